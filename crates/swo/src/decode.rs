@@ -1,0 +1,190 @@
+//! Cuts a stream of chunks into items.
+
+use crate::{Damage, ExtensionSource, Item, Packet, parse};
+
+const SYNC_ZEROS: u64 = 5;
+const WORD: usize = 8;
+
+/// Decodes a whole capture that is in one slice.
+pub fn decode(bytes: &[u8]) -> impl Iterator<Item = Item> + '_ {
+    let mut decoder = Decoder::new();
+    let mut rest = bytes;
+    core::iter::from_fn(move || decoder.next(&mut rest).or_else(|| decoder.finish()))
+}
+
+/// Decodes a stream that arrives in chunks. Where the chunks are cut never changes the result.
+///
+/// ```
+/// let mut decoder = swo::Decoder::new();
+/// assert_eq!(decoder.feed(&[0x17, 0x34, 0x12]).count(), 0);
+/// assert_eq!(decoder.feed(&[0x00, 0x08, 0x01]).count(), 1);
+/// let cut = decoder.finish().unwrap();
+/// assert_eq!((cut.offset, cut.length), (5, 1));
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Decoder {
+    /// Where the next item begins.
+    offset: u64,
+    /// The start of a packet that the last chunk cut, first byte lowest.
+    carry: u64,
+    carried: usize,
+    /// The length so far of a run of zeros.
+    zeros: u64,
+    port_pages: bool,
+    first_port: u8,
+}
+
+impl Decoder {
+    /// A decoder at the start of a stream.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Lets one-byte ITM extension packets select a page of 32 ports, until the next sync.
+    ///
+    /// This is off by default because junk often looks like such a packet, and a stream without
+    /// syncs would then lose its console for good.
+    #[must_use]
+    pub fn port_pages(mut self, enabled: bool) -> Self {
+        self.port_pages = enabled;
+        self
+    }
+
+    /// The items that end in `chunk`. Run the iterator to its end: bytes left in it are dropped.
+    ///
+    /// [`Iterator::for_each`] is faster than a `for` loop here, most of all with a closure marked
+    /// `#[inline(always)]`.
+    #[inline]
+    pub fn feed<'a>(&'a mut self, chunk: &'a [u8]) -> Items<'a> {
+        Items { decoder: self, rest: chunk }
+    }
+
+    /// Ends the stream, or marks a place where bytes were lost, and returns the packet cut there.
+    ///
+    /// Feeding may go on afterwards: the next byte is a header, and offsets keep counting.
+    pub fn finish(&mut self) -> Option<Item> {
+        let packet = Packet::Unknown { reason: Damage::Truncated };
+        if self.zeros > 0 {
+            return Some(self.end_zeros(0, packet));
+        }
+        (self.carried > 0).then(|| self.end_carry(self.carry, self.carried, packet))
+    }
+
+    /// Takes one item from the front of `rest`, or all of `rest` if no item ends in it.
+    #[inline(always)]
+    pub(crate) fn next(&mut self, rest: &mut &[u8]) -> Option<Item> {
+        match self.whole_word(rest) {
+            Some(word) if self.carried == 0 && self.zeros == 0 => {
+                let (packet, length) = parse::packet(word, self.first_port, |p, n| (p, n));
+                let item = Item::new(self.offset, length, packet, word);
+                self.offset += length as u64;
+                *rest = &rest[length..];
+                Some(item)
+            }
+            _ => self.next_slowly(rest),
+        }
+    }
+
+    /// The next eight bytes, if they are there and their packet cannot change the decoder's state.
+    #[inline(always)]
+    fn whole_word(&self, rest: &[u8]) -> Option<u64> {
+        let word = u64::from_le_bytes(*rest.first_chunk()?);
+        // One test for the two headers that need state, 00 and the page selects `0ppp1000`. It
+        // also sends the short timestamps this way, so they are let back in.
+        let header = word as u8;
+        (header & 0x87 != 0 || (header != 0 && header & 0x08 == 0)).then_some(word)
+    }
+
+    /// Handles chunk edges, zeros and page selects.
+    #[inline(never)]
+    fn next_slowly(&mut self, rest: &mut &[u8]) -> Option<Item> {
+        let first = *rest.first()?;
+        if self.zeros > 0 || (self.carried == 0 && first == 0) {
+            return self.next_in_zeros(rest);
+        }
+        let taken = rest.len().min(WORD - self.carried);
+        let mut bytes = self.carry.to_le_bytes();
+        bytes[self.carried..][..taken].copy_from_slice(&rest[..taken]);
+        let word = u64::from_le_bytes(bytes);
+        // Missing bytes read as zero, so a cut packet always claims more than there is.
+        let (packet, length) = parse::packet(word, self.first_port, |p, n| (p, n));
+        if length > self.carried + taken {
+            (self.carry, self.carried) = (word, self.carried + taken);
+            *rest = &[];
+            return None;
+        }
+        *rest = &rest[length - self.carried..];
+        if let Packet::Extension { source: ExtensionSource::Itm, value } = packet
+            && self.port_pages
+            && length == 1
+        {
+            self.first_port = (value as u8) << 5;
+        }
+        Some(self.end_carry(word, length, packet))
+    }
+
+    fn next_in_zeros(&mut self, rest: &mut &[u8]) -> Option<Item> {
+        let run = rest.iter().position(|&byte| byte != 0).unwrap_or(rest.len());
+        self.zeros += run as u64;
+        *rest = &rest[run..];
+        if *rest.first()? == 0x80 && self.zeros >= SYNC_ZEROS {
+            *rest = &rest[1..];
+            self.first_port = 0;
+            Some(self.end_zeros(1, Packet::Sync))
+        } else {
+            Some(self.end_zeros(0, Packet::Unknown { reason: Damage::StrayZeros }))
+        }
+    }
+
+    fn end_zeros(&mut self, trailer: u64, packet: Packet) -> Item {
+        let item = Item::zeros(self.offset, core::mem::take(&mut self.zeros) + trailer, packet);
+        self.offset = item.end();
+        item
+    }
+
+    fn end_carry(&mut self, word: u64, length: usize, packet: Packet) -> Item {
+        let item = Item::new(self.offset, length, packet, word);
+        (self.offset, self.carry, self.carried) = (item.end(), 0, 0);
+        item
+    }
+}
+
+/// The items of one chunk; see [`Decoder::feed`].
+#[derive(Debug)]
+#[must_use = "the chunk is decoded only as the iterator is run"]
+pub struct Items<'a> {
+    decoder: &'a mut Decoder,
+    rest: &'a [u8],
+}
+
+impl Iterator for Items<'_> {
+    type Item = Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Item> {
+        self.decoder.next(&mut self.rest)
+    }
+
+    /// The tuned path: the position stays in registers, and `visit` is inlined into the grammar.
+    #[inline(always)]
+    fn for_each<F: FnMut(Item)>(self, mut visit: F) {
+        let Self { decoder, mut rest } = self;
+        while let Some(item) = decoder.next_slowly(&mut rest) {
+            visit(item);
+            let (mut fast, first_port) = (rest, decoder.first_port);
+            let end = decoder.offset + fast.len() as u64;
+            while let Some(word) = decoder.whole_word(fast) {
+                fast = parse::packet(
+                    word,
+                    first_port,
+                    #[inline(always)]
+                    |packet, length| {
+                        visit(Item::new(end - fast.len() as u64, length, packet, word));
+                        &fast[length..]
+                    },
+                );
+            }
+            (decoder.offset, rest) = (end - fast.len() as u64, fast);
+        }
+    }
+}

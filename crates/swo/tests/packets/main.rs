@@ -1,0 +1,149 @@
+//! The decoder and encoder, against the format, a slow grammar and the `itm` crate.
+
+mod differential;
+mod grammar;
+mod strategies;
+
+use proptest::collection::vec;
+use proptest::prelude::*;
+use strategies::{hostile_bytes, packet, seeded};
+use swo::{Damage, Decoder, Item, Packet, Reader, Size, decode};
+
+fn in_chunks(bytes: &[u8], sizes: &[usize], pages: bool, tuned: bool) -> Vec<Item> {
+    let (mut decoder, mut items, mut rest) = (Decoder::new().port_pages(pages), Vec::new(), bytes);
+    for &size in sizes.iter().chain([&usize::MAX]) {
+        let (chunk, after) = rest.split_at(size.min(rest.len()));
+        if tuned {
+            decoder.feed(chunk).for_each(|item| items.push(item));
+        } else {
+            for item in decoder.feed(chunk) {
+                items.push(item);
+            }
+        }
+        rest = after;
+    }
+    items.extend(decoder.finish());
+    items
+}
+
+proptest! {
+    #![proptest_config(seeded(1000))]
+
+    #[test]
+    fn encoding_then_decoding_is_the_identity(packets in vec(packet(), 0..40)) {
+        let bytes: Vec<u8> = packets.iter().flat_map(|p| p.encode().unwrap().to_vec()).collect();
+        prop_assert_eq!(decode(&bytes).map(|item| item.packet).collect::<Vec<_>>(), packets);
+    }
+
+    #[test]
+    fn chunking_changes_nothing(
+        bytes in hostile_bytes(), sizes in vec(0..24usize, 0..40), pages: bool, tuned: bool
+    ) {
+        let bytewise = in_chunks(&bytes, &vec![1; bytes.len()], pages, false);
+        prop_assert_eq!(in_chunks(&bytes, &sizes, pages, tuned), bytewise);
+    }
+
+    #[test]
+    fn items_cover_any_input_exactly_once(bytes in hostile_bytes()) {
+        let mut covered = Vec::new();
+        for item in decode(&bytes) {
+            prop_assert_eq!(item.offset, covered.len() as u64);
+            prop_assert!(item.length > 0);
+            covered.extend(item.bytes());
+        }
+        prop_assert_eq!(covered, bytes);
+    }
+
+    #[test]
+    fn the_fast_decoder_equals_the_slow_grammar_at_every_cut(bytes in hostile_bytes()) {
+        let slow = grammar::items(&bytes);
+        for cut in 0..=bytes.len() {
+            let fast = in_chunks(&bytes, &[cut], false, true);
+            prop_assert_eq!(&fast.iter().map(|i| (i.packet, i.length)).collect::<Vec<_>>(), &slow);
+        }
+    }
+}
+
+#[test]
+fn every_header_and_first_payload_byte_agree_with_the_grammar() {
+    for start in 0..=u16::MAX {
+        for tail in [[0x81, 0xa2, 0xc3, 0x84, 0x25, 0x70, 0x70], [0x91, 0xb2, 0x7f, 0, 0, 0, 0x80]]
+        {
+            let bytes = [&start.to_le_bytes()[..], &tail].concat();
+            let fast: Vec<_> = decode(&bytes).map(|item| (item.packet, item.length)).collect();
+            assert_eq!(fast, grammar::items(&bytes), "{bytes:02x?}");
+        }
+    }
+}
+
+#[test]
+fn the_reader_crosses_its_buffer_and_reports_the_cut_end() {
+    let mut bytes = [0x17, 0x34, 0x12, 0x00, 0x08].repeat(30_000);
+    bytes.push(0x17);
+    let iterated: Vec<Item> = Reader::new(&bytes[..]).map(Result::unwrap).collect();
+    assert_eq!(iterated.len(), 30_001);
+    assert_eq!(iterated[30_000].packet, Packet::Unknown { reason: Damage::Truncated });
+
+    let mut reader = Reader::new(&bytes[..]);
+    let mut visited = vec![reader.next().unwrap().unwrap()];
+    reader.visit(|item| visited.push(item)).unwrap();
+    assert_eq!(visited, iterated);
+}
+
+#[test]
+fn offsets_pass_four_gibibytes() {
+    let (mut decoder, zeros) = (Decoder::new(), vec![0; 1 << 20]);
+    for _ in 0..4097 {
+        assert_eq!(decoder.feed(&zeros).count(), 0);
+    }
+    let items: Vec<_> = decoder.feed(&[0x80, 0x70]).map(|i| (i.offset, i.length)).collect();
+    assert_eq!(items, [(0, (4097 << 20) + 1), ((4097 << 20) + 1, 1)]);
+}
+
+#[test]
+fn pages_apply_on_request_until_a_sync() {
+    let bytes = [
+        0x38, // page 3
+        0x09, 0x41, // port 1
+        0, 0, 0, 0, 0, 0x80, // sync
+        0x09, 0x41, // port 1
+    ];
+    let ports = |pages| -> Vec<u8> {
+        let port = |item: Item| match item.packet {
+            Packet::Instrumentation { port, .. } => Some(port),
+            _ => None,
+        };
+        in_chunks(&bytes, &[], pages, true).into_iter().filter_map(port).collect()
+    };
+    assert_eq!(ports(true), [97, 1]);
+    assert_eq!(ports(false), [1, 1]);
+}
+
+#[test]
+fn fields_out_of_range_do_not_encode() {
+    for packet in [
+        Packet::Instrumentation { port: 32, size: Size::Byte, value: 0 },
+        Packet::Instrumentation { port: 0, size: Size::Byte, value: 256 },
+        Packet::LocalTimestamp { delta: 1 << 28, relation: swo::Relation::Synchronous },
+        Packet::GlobalTimestampLow { value: 1, bits: 7, wrap: true, clock_change: false },
+        Packet::GlobalTimestampLow { value: 1, bits: 0, wrap: false, clock_change: false },
+        Packet::GlobalTimestampHigh { value: 1 << 38 },
+        Packet::DataMatch { comparator: 255 },
+        Packet::Hardware { source: 2, size: Size::Word, value: 0 },
+        Packet::Unknown { reason: Damage::StrayZeros },
+    ] {
+        assert_eq!(packet.encode().unwrap_err().packet, packet);
+    }
+}
+
+#[cfg(feature = "serde")]
+proptest! {
+    #![proptest_config(seeded(300))]
+
+    #[test]
+    fn json_reads_back(packet in packet()) {
+        let json = serde_json::to_value(packet).unwrap();
+        prop_assert_eq!(&json["kind"], packet.kind().name());
+        prop_assert_eq!(serde_json::from_value::<Packet>(json).unwrap(), packet);
+    }
+}
