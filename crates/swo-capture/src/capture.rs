@@ -1,0 +1,135 @@
+//! The one pipeline: source, saved form, framing.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use swo::framing::Framing;
+
+use crate::saved::Saved;
+use crate::supply::Supply;
+use crate::unframe::Unframer;
+use crate::{Error, Form, Gap, Input, Options, Piece};
+
+/// An open input, on its way to becoming an ITM stream.
+pub struct Capture {
+    supply: Supply,
+    saved: Saved,
+    unframer: Unframer,
+    summary: Summary,
+    ended: bool,
+}
+
+/// What a capture has seen so far.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Summary {
+    /// Bytes from the source, before any saved form was undone.
+    pub bytes_read: u64,
+    /// Bytes of the capture itself, frames included.
+    pub bytes: u64,
+    /// The framing, once it is settled.
+    pub framing: Option<Framing>,
+    /// The source taken from frames.
+    pub source_id: Option<u8>,
+    /// Bytes of each source seen in frames, without padding and triggers.
+    pub sources: BTreeMap<u8, u64>,
+    /// Bytes dropped because the consumer stalled.
+    pub dropped_bytes: u64,
+    /// Overruns that the probe reported.
+    pub probe_overruns: u64,
+    /// Times that the source came back, or that a followed file was cut back.
+    pub restarts: u64,
+    /// Rows of a saved form that were unreadable, missing or marked as errors.
+    pub bad_rows: u64,
+    /// OFLOW frames dropped, and places where TPIU frames lost their alignment.
+    pub bad_frames: u64,
+    /// For a live link, the time since it was opened.
+    pub elapsed: Option<Duration>,
+}
+
+impl Summary {
+    fn count(&mut self, gap: Gap) {
+        match gap {
+            Gap::Dropped(bytes) => self.dropped_bytes += bytes,
+            Gap::ProbeOverrun => self.probe_overruns += 1,
+            Gap::Restart => self.restarts += 1,
+            Gap::BadRow => self.bad_rows += 1,
+            Gap::BadFrame => self.bad_frames += 1,
+        }
+    }
+}
+
+impl Capture {
+    /// Opens `input`. Anything but a regular file starts being read at once, on its own thread.
+    ///
+    /// # Errors
+    /// If the source or the recording cannot be opened.
+    pub fn open(input: Input, options: Options) -> Result<Self, Error> {
+        let supply = Supply::open(input, &options)?;
+        Ok(Self::from_supply(supply, &options))
+    }
+
+    pub(crate) fn from_supply(supply: Supply, options: &Options) -> Self {
+        Self {
+            saved: Saved::new(options.form.or(supply.is_link().then_some(Form::Binary))),
+            unframer: Unframer::new(supply.framing().or(options.framing), options.source_id),
+            supply,
+            summary: Summary::default(),
+            ended: false,
+        }
+    }
+
+    /// The size of a regular file. Other inputs have none.
+    pub fn length(&self) -> Option<u64> {
+        self.supply.length()
+    }
+
+    /// Waits briefly for input, and passes what it yields to `visit`. Returns `false` at the end.
+    ///
+    /// # Errors
+    /// If the source fails or the input is no capture. Everything read before has been passed on.
+    pub fn step(&mut self, visit: &mut dyn FnMut(Piece<'_>)) -> Result<bool, Error> {
+        if self.ended {
+            return Ok(false);
+        }
+        let Self { supply, saved, unframer, summary, ended } = self;
+        let (mut bytes, mut bytes_read) = (0, 0);
+        let mut counted = |piece: Piece<'_>| {
+            if let Piece::Gap(gap) = piece {
+                summary.count(gap);
+            }
+            visit(piece);
+        };
+        let mut framed = |piece: Piece<'_>| {
+            if let Piece::Bytes(chunk) = piece {
+                bytes += chunk.len() as u64;
+            }
+            unframer.accept(piece, &mut counted);
+        };
+        let mut refusal = Ok(());
+        let more = supply.step(&mut |piece| {
+            if let Piece::Bytes(chunk) = piece {
+                bytes_read += chunk.len() as u64;
+            }
+            if refusal.is_ok() {
+                refusal = saved.accept(piece, &mut framed);
+            }
+        });
+        *ended = refusal.is_err() || !matches!(more, Ok(true));
+        if *ended {
+            refusal = refusal.and_then(|()| saved.finish(&mut framed));
+            unframer.finish(&mut counted);
+        }
+        summary.bytes += bytes;
+        summary.bytes_read += bytes_read;
+        summary.elapsed = supply.elapsed();
+        refusal.and(more)
+    }
+
+    /// What has been seen so far.
+    pub fn summary(&self) -> Summary {
+        let mut summary = self.summary.clone();
+        self.unframer.describe(&mut summary);
+        summary
+    }
+}

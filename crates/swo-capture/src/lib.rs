@@ -1,0 +1,44 @@
+//! Where SWO bytes come from: files and the text forms that people save them in, UARTs, debug
+//! servers and USB probes.
+//!
+//! A [`Capture`] reads an [`Input`], undoes its saved form and its framing, and hands out
+//! [`Piece`]s of the ITM stream for a [`swo::Decoder`].
+//!
+//! ```
+//! use swo_capture::{Capture, Input, Options, Piece};
+//!
+//! let hex_dump: &[u8] = b"01 48 01 69\n";
+//! let mut capture = Capture::open(Input::Reader(Box::new(hex_dump)), Options::default())?;
+//! let mut itm = Vec::new();
+//! while capture.step(&mut |piece| {
+//!     if let Piece::Bytes(bytes) = piece {
+//!         itm.extend_from_slice(bytes);
+//!     }
+//! })? {}
+//! assert_eq!(itm, b"\x01H\x01i");
+//! # Ok::<(), swo_capture::Error>(())
+//! ```
+//!
+//! [`setup`] computes the register writes that make a target send trace. The `probe` module needs
+//! the `usb` feature, which is on by default.
+
+mod capture;
+mod error;
+mod options;
+mod piece;
+#[cfg(feature = "usb")]
+pub mod probe;
+mod queue;
+mod reader;
+mod saved;
+pub mod setup;
+mod source;
+mod supply;
+mod unframe;
+
+pub use capture::{Capture, Summary};
+pub use error::Error;
+pub use options::{Input, Options, Stop};
+pub use piece::{Gap, Piece};
+pub use saved::{Form, read_saved};
+pub use source::serial_ports;

@@ -1,0 +1,77 @@
+//! What to read, and how.
+
+use std::io::Read;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use swo::framing::Framing;
+
+use crate::Form;
+
+/// Where the bytes come from.
+#[non_exhaustive]
+pub enum Input {
+    /// A file or a FIFO.
+    File(PathBuf),
+    /// Standard input.
+    Stdin,
+    /// Any reader. Like a pipe, it is read on a thread and never drops a byte.
+    Reader(Box<dyn Read + Send>),
+    /// A file from its first byte, and then whatever is added. It may not exist yet.
+    Follow(PathBuf),
+    /// A serial port wired to the SWO pin.
+    Uart {
+        /// Such as `/dev/ttyUSB0` or `COM3`.
+        device: String,
+        /// Bits a second.
+        baud: u32,
+    },
+    /// A debug server, as `HOST:PORT`.
+    Tcp(String),
+    /// A USB probe.
+    #[cfg(feature = "usb")]
+    Probe(crate::probe::Config),
+}
+
+/// How to read. Start from `Options::default()` and set fields.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Options {
+    /// The saved form, or `None` to recognise it. Live links are always binary unless told.
+    pub form: Option<Form>,
+    /// The framing, or `None` to recognise it.
+    pub framing: Option<Framing>,
+    /// The source to take from frames, or `None` for the lowest that holds ITM.
+    pub source_id: Option<u8>,
+    /// A file that gets every byte as it arrives.
+    pub record: Option<PathBuf>,
+    /// Let the recording replace a file.
+    pub overwrite: bool,
+    /// End a live run after this long.
+    pub duration: Option<Duration>,
+    /// Wait for a UART, server or probe that is absent or goes away.
+    pub reconnect: bool,
+    /// Prefer prompt output: judge the framing on what has come, and send ticks and pauses.
+    /// Without this, the pieces never depend on timing.
+    pub streaming: bool,
+    /// Ends the run from another thread.
+    pub stop: Stop,
+}
+
+/// A shared switch that ends a capture. What has been read is still handed out.
+#[derive(Clone, Debug, Default)]
+pub struct Stop(Arc<AtomicBool>);
+
+impl Stop {
+    /// Asks the capture to end.
+    pub fn request(&self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+
+    /// Whether that has been asked.
+    pub fn requested(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+}

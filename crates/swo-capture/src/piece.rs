@@ -1,0 +1,58 @@
+//! What a capture hands out.
+
+/// One step of the ITM stream, or news about it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Piece<'a> {
+    /// The next bytes.
+    Bytes(&'a [u8]),
+    /// Bytes are missing here.
+    Gap(Gap),
+    /// Another 40 ms of a busy live stream have passed. Only with [`Options::streaming`].
+    ///
+    /// [`Options::streaming`]: crate::Options::streaming
+    Tick,
+    /// No byte has come for 80 ms. Only with [`Options::streaming`].
+    ///
+    /// [`Options::streaming`]: crate::Options::streaming
+    Pause,
+    /// A line for the user.
+    Note(&'a str),
+}
+
+/// Why bytes are missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Gap {
+    /// The consumer stalled with the queue full, and this many bytes were dropped.
+    Dropped(u64),
+    /// The probe said that its buffer overran.
+    ProbeOverrun,
+    /// The source went away and came back, or a followed file was cut back.
+    Restart,
+    /// A row of a saved form was unreadable, missing, or marked as a framing error.
+    BadRow,
+    /// An OFLOW frame was dropped, or TPIU frames lost their alignment.
+    BadFrame,
+}
+
+/// Where a stage sends its output.
+pub(crate) type Sink<'a> = &'a mut dyn FnMut(Piece<'_>);
+
+/// Gathers many short runs of bytes into one piece, keeping gaps in their place.
+#[derive(Default)]
+pub(crate) struct Batch(pub(crate) Vec<u8>);
+
+impl Batch {
+    pub(crate) fn flush(&mut self, sink: Sink<'_>) {
+        if !self.0.is_empty() {
+            sink(Piece::Bytes(&self.0));
+            self.0.clear();
+        }
+    }
+
+    pub(crate) fn gap(&mut self, gap: Gap, sink: Sink<'_>) {
+        self.flush(sink);
+        sink(Piece::Gap(gap));
+    }
+}

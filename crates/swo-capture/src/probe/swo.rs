@@ -1,0 +1,171 @@
+//! The SWO pin through a CMSIS-DAP probe, an ST-Link or a J-Link.
+
+use std::time::Duration;
+
+use probe_rs::architecture::arm::{SwoAccess, SwoConfig, SwoMode};
+use probe_rs::probe::Probe;
+use probe_rs::probe::jlink::{self, JLink};
+
+use super::debug_port::DebugPort;
+use super::{Info, Model, list, warnings};
+use crate::setup::registers::{DWT_CTRL, TPIU_DEVID};
+use crate::setup::{self, Chip, Setup, Step};
+use crate::source::{Reading, Source};
+use crate::{Error, Gap};
+
+/// A streaming CMSIS-DAP probe discards its transfer on a timeout, so timeouts must be rare.
+const STREAM_TIMEOUT: Duration = Duration::from_millis(100);
+/// A J-Link read always waits this out.
+const JLINK_TIMEOUT: Duration = Duration::from_millis(10);
+const IDLE_SLEEP: Duration = Duration::from_millis(1);
+
+const DWT_NO_COUNTERS: u32 = 1 << 24;
+const DWT_NO_CYCLE_COUNTER: u32 = 1 << 25;
+const DWT_NO_TRACE: u32 = 1 << 27;
+
+pub(super) struct Pin {
+    access: Access,
+    info: Info,
+    /// The bytes that came with news of an overrun, to follow its gap.
+    after_gap: Vec<u8>,
+}
+
+enum Access {
+    Probe(Probe),
+    Port(DebugPort),
+}
+
+pub(super) fn listen(
+    mut probe: Probe,
+    info: Info,
+    baud: Option<u32>,
+    manchester: bool,
+) -> Result<Pin, Error> {
+    let baud = baud.filter(|&baud| baud > 0);
+    let baud = baud.ok_or_else(|| info.refusal("needs the pin's rate; give --baud"))?;
+    let config = config(&mut probe, &info, baud, manchester)?;
+    let mut pin = Pin { access: Access::Probe(probe), info, after_gap: Vec::new() };
+    start(pin.access.swo(&pin.info)?, &pin.info, &config)?;
+    Ok(pin)
+}
+
+pub(super) fn trace(mut probe: Probe, info: Info, setup: &Setup) -> Result<Pin, Error> {
+    let config = config(&mut probe, &info, setup.actual_baud()?, setup.manchester)?;
+    let mut port = DebugPort::open(probe, info.clone(), setup.chip)?;
+    let core = port.core().or_else(|unknown| setup.chip.map(Chip::core).ok_or(unknown))?;
+    for (index, step) in setup.steps(core)?.into_iter().enumerate() {
+        port.apply(step)?;
+        // The trace units can be read only once the first step has powered them.
+        if index == 0 {
+            check_target(&mut port, setup)?;
+        }
+        if step == Step::StartCapture {
+            start(&mut *port.interface, &info, &config)?;
+        }
+    }
+    Ok(Pin { access: Access::Port(port), info, after_gap: Vec::new() })
+}
+
+/// Refuses what the probe cannot do: `probe-rs` would capture garbage without a word.
+fn config(probe: &mut Probe, info: &Info, baud: u32, manchester: bool) -> Result<SwoConfig, Error> {
+    if manchester && info.model != Model::CmsisDap {
+        return Err(info.refusal("cannot capture Manchester; use UART mode"));
+    }
+    let limit = match info.model {
+        Model::StLinkV2 => Some(2_250_000),
+        Model::StLinkV3 => Some(24_000_000),
+        _ => Probe::try_into::<JLink>(probe)
+            .and_then(|jlink| jlink.read_swo_speeds(jlink::swo::SwoMode::Uart).ok())
+            .map(|speeds| speeds.max_speed_hz()),
+    };
+    if let Some(limit) = limit.filter(|&limit| baud > limit) {
+        return Err(
+            info.refusal(format!("captures at most {limit} baud, not {baud}; lower --baud"))
+        );
+    }
+    let mode = if manchester { SwoMode::Manchester } else { SwoMode::Uart };
+    // The clock matters only to the target set-up of `probe-rs`, which is not used.
+    Ok(SwoConfig::new(baud).set_baud(baud).set_mode(mode))
+}
+
+fn start(swo: &mut dyn SwoAccess, info: &Info, config: &SwoConfig) -> Result<(), Error> {
+    let (result, warnings) = warnings::during(|| swo.enable_swo(config));
+    result.map_err(|error| {
+        let cause = list::chain(&error);
+        info.refusal(format!("cannot capture SWO in this mode ({cause}); try the other mode"))
+    })?;
+    let offered = warnings.iter().filter(|warning| warning.contains("baud rate not met"));
+    let asked = config.baud();
+    match offered.filter_map(|warning| warning.rsplit(' ').next()?.parse::<u32>().ok()).next() {
+        Some(rate) if u64::from(rate.abs_diff(asked)) * 100 > u64::from(asked) * 3 => {
+            Err(info.refusal(format!("offers {rate} baud instead of {asked}; use that rate")))
+        }
+        _ => Ok(()),
+    }
+}
+
+fn check_target(port: &mut DebugPort, setup: &Setup) -> Result<(), Error> {
+    let control = port.read(DWT_CTRL)?;
+    let comparators = (control >> 28) as usize;
+    if setup.watches.len() > comparators {
+        return Err(setup::Error::TooManyWatches(comparators).into());
+    }
+    // Some ports leave DEVID blank, so only one that lists the other mode alone is believed.
+    let has_tpiu = setup.chip.and_then(Chip::own_swo_block).is_none();
+    let modes = if has_tpiu { port.read(TPIU_DEVID)? >> 10 & 3 } else { 0 };
+    let needs = |wanted: bool, absent: u32| wanted && control & absent != 0;
+    let lack = if needs(setup.pc, DWT_NO_TRACE | DWT_NO_CYCLE_COUNTER) {
+        "PC sampling; use `swodec profile --pcsr`"
+    } else if needs(setup.exceptions || !setup.watches.is_empty(), DWT_NO_TRACE) {
+        "exception or data trace; trace text only"
+    } else if needs(setup.counters, DWT_NO_COUNTERS) {
+        "profiling counters; leave them out of --trace"
+    } else if modes == 0b10 && setup.manchester {
+        "Manchester mode; leave --manchester out"
+    } else if modes == 0b01 && !setup.manchester {
+        "UART mode; add --manchester"
+    } else {
+        return Ok(());
+    };
+    Err(Error::Probe(format!("this chip was built without {lack}")))
+}
+
+impl Access {
+    fn swo(&mut self, info: &Info) -> Result<&mut dyn SwoAccess, Error> {
+        match self {
+            Self::Port(port) => Ok(&mut *port.interface),
+            Self::Probe(probe) => probe
+                .get_swo_interface_mut()
+                .ok_or_else(|| info.refusal("has no SWO input; use a UART adapter with --uart")),
+        }
+    }
+}
+
+impl Source for Pin {
+    fn read(&mut self) -> Result<Reading, Error> {
+        if !self.after_gap.is_empty() {
+            return Ok(Reading::Bytes(std::mem::take(&mut self.after_gap).into()));
+        }
+        let timeout = if self.info.model == Model::JLink { JLINK_TIMEOUT } else { STREAM_TIMEOUT };
+        let swo = self.access.swo(&self.info)?;
+        let (bytes, warnings) = warnings::during(|| swo.read_swo_timeout(timeout));
+        let mut bytes = bytes.map_err(|error| self.info.failed(&error))?;
+        bytes.shrink_to_fit();
+        if warnings.iter().any(|warning| warning.contains("overrun")) {
+            self.after_gap = bytes;
+            Ok(Reading::Gap(Gap::ProbeOverrun))
+        } else if bytes.is_empty() {
+            std::thread::sleep(IDLE_SLEEP);
+            Ok(Reading::Nothing)
+        } else {
+            Ok(Reading::Bytes(bytes.into()))
+        }
+    }
+}
+
+impl Drop for Pin {
+    fn drop(&mut self) {
+        // A probe that is gone has nothing left to stop.
+        let _ = self.access.swo(&self.info).map(|swo| swo.disable_swo());
+    }
+}

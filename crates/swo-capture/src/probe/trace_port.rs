@@ -1,0 +1,108 @@
+//! Probes with a USB interface for trace alone: Black Magic Probe and ORBTrace.
+
+use std::io;
+use std::time::Duration;
+
+use bytes::Bytes;
+use swo::framing::Framing;
+
+use super::{Info, Mode, Model};
+use crate::Error;
+use crate::source::{Reading, Source};
+
+const READ_TIMEOUT: Duration = Duration::from_millis(50);
+
+const BLACK_MAGIC_INTERFACE: u8 = 5;
+const ORBTRACE_SUBCLASS: u8 = 0x54;
+const ORBTRACE_SET_MODE: u8 = 1;
+const ORBTRACE_SET_BAUD: u8 = 2;
+const ORBTRACE_UART_BAUD: std::ops::RangeInclusive<u32> = 125_000..=62_000_000;
+const ORBTRACE_MANCHESTER_BAUD: std::ops::RangeInclusive<u32> = 1..=48_000_000;
+
+/// One alternate setting of an interface, with its first bulk IN endpoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Setting {
+    pub(super) interface: u8,
+    pub(super) alternate: u8,
+    /// Class, subclass and protocol.
+    pub(super) kind: [u8; 3],
+    pub(super) endpoint: u8,
+    pub(super) packet_size: usize,
+}
+
+/// What these probes need of USB. It is small so that tests can stand in for a device.
+pub(super) trait Usb: Send {
+    fn settings(&self) -> Vec<Setting>;
+    /// Claims the interface, and keeps transfers of `length` bytes queued on its endpoint.
+    fn start(&mut self, setting: Setting, length: usize) -> io::Result<()>;
+    /// A vendor request to the claimed interface.
+    fn request(&mut self, request: u8, value: u16, data: &[u8]) -> io::Result<()>;
+    /// The next transfer; empty after `timeout`.
+    fn transfer(&mut self, timeout: Duration) -> io::Result<Bytes>;
+}
+
+pub(super) struct TracePort<U> {
+    usb: U,
+    info: Info,
+    framing: Option<Framing>,
+}
+
+/// `pin_framing` is what the user says the target sends.
+pub(super) fn open<U: Usb>(
+    mut usb: U,
+    info: Info,
+    mode: &Mode,
+    pin_framing: Option<Framing>,
+) -> Result<TracePort<U>, Error> {
+    let &Mode::Listen { baud, manchester } = mode else {
+        return Err(info.refusal(
+            "only listens, and cannot reach the target; apply the output of `swodec setup` in \
+             your debugger, then run this again without --trace, --watch or --pcsr",
+        ));
+    };
+    let is_orbtrace = info.model == Model::Orbtrace;
+    let settings = usb.settings().into_iter().filter(|setting| match setting.kind {
+        [0xff, ORBTRACE_SUBCLASS, _] => is_orbtrace,
+        [0xff, 0xff, 0xff] => !is_orbtrace && setting.interface == BLACK_MAGIC_INTERFACE,
+        _ => false,
+    });
+    // OFLOW has the highest protocol number, and is the one with checksums.
+    let setting = settings.max_by_key(|setting| setting.kind[2]);
+    let setting = setting
+        .ok_or_else(|| info.refusal("has no trace interface; flash firmware that has SWO"))?;
+    let failed = |error: io::Error| info.failed(&error);
+    if !is_orbtrace {
+        // It sends no short packet to end a transfer, so a longer one would hold bytes back.
+        usb.start(setting, setting.packet_size).map_err(failed)?;
+        return Ok(TracePort { usb, info, framing: None });
+    }
+    let range = if manchester { ORBTRACE_MANCHESTER_BAUD } else { ORBTRACE_UART_BAUD };
+    if !baud.map_or(manchester, |baud| range.contains(&baud)) {
+        let (low, high) = range.into_inner();
+        return Err(info.refusal(format!("needs a --baud from {low} to {high} in this mode")));
+    }
+    usb.start(setting, 32 * setting.packet_size).map_err(failed)?;
+    let coding = if manchester { 0x10 } else { 0x12 };
+    let formatted = u16::from(pin_framing == Some(Framing::Tpiu));
+    usb.request(ORBTRACE_SET_MODE, coding | formatted, &[]).map_err(failed)?;
+    if let Some(baud) = baud.filter(|_| !manchester) {
+        usb.request(ORBTRACE_SET_BAUD, 0, &baud.to_le_bytes()).map_err(failed)?;
+    }
+    let framing = match setting.kind[2] {
+        0x10 => Some(Framing::Oflow),
+        0x01 => Some(Framing::Tpiu),
+        _ => None,
+    };
+    Ok(TracePort { usb, info, framing })
+}
+
+impl<U: Usb> Source for TracePort<U> {
+    fn read(&mut self) -> Result<Reading, Error> {
+        let bytes = self.usb.transfer(READ_TIMEOUT).map_err(|error| self.info.failed(&error))?;
+        Ok(if bytes.is_empty() { Reading::Nothing } else { Reading::Bytes(bytes) })
+    }
+
+    fn framing(&self) -> Option<Framing> {
+        self.framing
+    }
+}

@@ -1,0 +1,114 @@
+//! The bounded queue between the reading thread and the consumer.
+
+use std::collections::VecDeque;
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
+use std::time::{Duration, Instant};
+
+use bytes::Bytes;
+
+use crate::{Error, Gap};
+
+/// A link drops bytes once the queue has been full, with nothing taken, for this long.
+const STALL: Duration = Duration::from_secs(1);
+/// What a message costs beside its bytes, so that tiny chunks are bounded too.
+const OVERHEAD: usize = 96;
+
+pub(crate) enum Message {
+    Bytes(Bytes),
+    Gap(Gap),
+    Note(String),
+    End(Result<(), Error>),
+}
+
+impl Message {
+    fn cost(&self) -> usize {
+        OVERHEAD + if let Self::Bytes(bytes) = self { bytes.len() } else { 0 }
+    }
+}
+
+#[derive(Default)]
+struct State {
+    messages: VecDeque<Message>,
+    cost: usize,
+    /// Since when the sender has waited without the receiver taking anything.
+    blocked_since: Option<Instant>,
+    closed: bool,
+}
+
+#[derive(Default)]
+struct Shared {
+    state: Mutex<State>,
+    changed: Condvar,
+}
+
+impl Shared {
+    fn lock(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn wait<'a>(&self, state: MutexGuard<'a, State>, limit: Duration) -> MutexGuard<'a, State> {
+        self.changed.wait_timeout(state, limit).unwrap_or_else(PoisonError::into_inner).0
+    }
+}
+
+pub(crate) struct Sender {
+    shared: Arc<Shared>,
+    capacity: usize,
+    may_drop: bool,
+}
+
+pub(crate) struct Receiver(Arc<Shared>);
+
+pub(crate) fn bounded(capacity: usize, may_drop: bool) -> (Sender, Receiver) {
+    let shared = Arc::<Shared>::default();
+    (Sender { shared: shared.clone(), capacity, may_drop }, Receiver(shared))
+}
+
+impl Sender {
+    pub(crate) fn is_closed(&self) -> bool {
+        self.shared.lock().closed
+    }
+
+    /// Waits for room. Bytes that may not wait any longer become a gap at the queue's end.
+    pub(crate) fn send(&self, mut message: Message) {
+        let mut state = self.shared.lock();
+        while state.cost >= self.capacity && !state.closed && !matches!(message, Message::End(_)) {
+            let stalled = state.blocked_since.get_or_insert_with(Instant::now).elapsed();
+            if self.may_drop && stalled >= STALL {
+                let lost = (message.cost() - OVERHEAD) as u64;
+                if let Some(Message::Gap(Gap::Dropped(total))) = state.messages.back_mut() {
+                    *total += lost;
+                    return;
+                }
+                message = Message::Gap(Gap::Dropped(lost));
+                break;
+            }
+            state = self.shared.wait(state, STALL / 10);
+        }
+        state.cost += message.cost();
+        state.messages.push_back(message);
+        self.shared.changed.notify_all();
+    }
+}
+
+impl Receiver {
+    pub(crate) fn receive(&self, limit: Duration) -> Option<Message> {
+        let mut state = self.0.lock();
+        if state.messages.is_empty() {
+            state = self.0.wait(state, limit);
+        }
+        let message = state.messages.pop_front()?;
+        state.cost -= message.cost();
+        if state.blocked_since.take().is_some() {
+            self.0.changed.notify_all();
+        }
+        Some(message)
+    }
+}
+
+impl Drop for Receiver {
+    fn drop(&mut self) {
+        self.0.lock().closed = true;
+        self.0.changed.notify_all();
+    }
+}

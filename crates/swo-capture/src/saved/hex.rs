@@ -1,0 +1,115 @@
+//! Hex without offsets: a terminal's hex mode, `xxd -p`, or an array in source code.
+
+use super::text::{Fault, quoted};
+
+#[derive(Default)]
+pub(super) struct Hex {
+    comment: Option<Comment>,
+    /// In C, a number without `0x` is decimal.
+    in_braces: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Comment {
+    Block,
+    Line,
+}
+
+fn is_separator(c: char) -> bool {
+    c.is_whitespace() || ",;:-{}[]()\"'\\".contains(c)
+}
+
+/// Appends the bytes that an even number of hex digits stand for.
+pub(super) fn push_pairs(digits: &str, bytes: &mut Vec<u8>) -> bool {
+    let valid = digits.len() % 2 == 0 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    if valid {
+        let nibble = |digit: u8| (digit & 15) + 9 * (digit >> 6);
+        let pairs = digits.as_bytes().chunks_exact(2);
+        bytes.extend(pairs.map(|pair| nibble(pair[0]) << 4 | nibble(pair[1])));
+    }
+    valid
+}
+
+/// The value of `0x17`, `0X7` or `0x17u`.
+pub(super) fn prefixed_byte(word: &str) -> Option<u8> {
+    let digits = word.strip_prefix('0').unwrap_or(word).strip_prefix(['x', 'X'])?;
+    let digits = digits.strip_suffix(['u', 'U']).unwrap_or(digits);
+    u8::from_str_radix(digits, 16).ok().filter(|_| digits.len() <= 2 && !digits.starts_with('+'))
+}
+
+impl Hex {
+    /// How many bytes of text in `lines` are hex, and how many are something else.
+    pub(super) fn survey(lines: &[&str]) -> (usize, usize) {
+        let (mut hex, mut good, mut bad) = (Self::default(), 0, 0);
+        for line in lines {
+            let mut bytes = Vec::new();
+            match hex.row(line, true, &mut bytes) {
+                Ok(()) => good += bytes.len(),
+                Err(_) => bad += line.len(),
+            }
+        }
+        (good, bad)
+    }
+
+    /// Splits an unfinished line after its last whole word, or its last whole byte.
+    pub(super) fn split_long(line: &str) -> (&str, &str) {
+        let word = line.rsplit(is_separator).next().map_or(0, str::len);
+        let left = if word > 16 { word % 2 } else { word };
+        line.split_at_checked(line.len() - left).unwrap_or((line, ""))
+    }
+
+    /// Reads a line, or a part of one unless `whole`. A bad line adds no byte.
+    pub(super) fn row(&mut self, line: &str, whole: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let (start, mut rest, mut result) = (out.len(), line, Ok(()));
+        while !rest.is_empty() {
+            let code;
+            (code, rest) = self.next_code(rest);
+            result = result.and(self.words(code, out));
+        }
+        self.comment.take_if(|comment| whole && *comment == Comment::Line);
+        result.inspect_err(|_| out.truncate(start))
+    }
+
+    /// The text before the next comment, and what follows that comment's opening.
+    fn next_code<'a>(&mut self, text: &'a str) -> (&'a str, &'a str) {
+        match self.comment {
+            Some(Comment::Line) => ("", ""),
+            Some(Comment::Block) => {
+                let after = text.split_once("*/").map(|(_, after)| after);
+                self.comment.take_if(|_| after.is_some());
+                ("", after.unwrap_or(""))
+            }
+            None => match text.find(['/', '#']).map(|at| text.split_at(at)) {
+                Some((code, rest)) if rest.starts_with("/*") => {
+                    self.comment = Some(Comment::Block);
+                    (code, &rest[2..])
+                }
+                Some((code, rest)) if rest.starts_with("//") || rest.starts_with('#') => {
+                    self.comment = Some(Comment::Line);
+                    (code, "")
+                }
+                _ => (text, ""),
+            },
+        }
+    }
+
+    fn words(&mut self, mut code: &str, out: &mut Vec<u8>) -> Result<(), Fault> {
+        if let Some((name, value)) = code.split_once('=') {
+            // A declaration. What `xxd -i` ends with, a length, has no list.
+            match value.find(['{', '[', '"']) {
+                Some(list) => code = &value[list..],
+                None if name.contains('[') || value.trim_end().ends_with(';') => return Ok(()),
+                None => {}
+            }
+        }
+        self.in_braces |= code.contains('{');
+        for word in code.split(is_separator).filter(|word| !word.is_empty()) {
+            if let Some(byte) = prefixed_byte(word) {
+                out.push(byte);
+            } else if self.in_braces || !push_pairs(word, out) {
+                return Err(Fault::Bad(format!("{} is not hex bytes; row skipped", quoted(word))));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,136 @@
+//! Turns a capture as people save it (a hex dump, an analyser's CSV, a PuTTY log) back into bytes.
+
+mod dump;
+mod hex;
+mod recognise;
+mod table;
+mod text;
+
+use self::recognise::{HEAD, Verdict};
+use self::text::Text;
+use crate::piece::Sink;
+use crate::{Error, Piece};
+
+/// How a capture was saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// The bytes themselves.
+    Binary,
+    /// Hex text: plain, a C array, or a dump with offsets.
+    Hex,
+    /// A logic analyser's table, one byte a row.
+    Csv,
+}
+
+pub(crate) struct Saved {
+    forced: Option<Form>,
+    state: State,
+}
+
+enum State {
+    /// The start is held until it shows what it is.
+    Recognising(Vec<u8>),
+    Binary,
+    Text(Box<Text>),
+}
+
+impl Saved {
+    pub(crate) fn new(forced: Option<Form>) -> Self {
+        let binary = forced == Some(Form::Binary);
+        Self { forced, state: if binary { State::Binary } else { State::Recognising(Vec::new()) } }
+    }
+
+    pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) -> Result<(), Error> {
+        match (&mut self.state, piece) {
+            (State::Recognising(head), Piece::Bytes(bytes)) => {
+                head.extend_from_slice(bytes);
+                return self.recognise(Patience::Wait, sink);
+            }
+            (State::Recognising(_), Piece::Tick) => self.recognise(Patience::IfClear, sink)?,
+            (State::Recognising(_), Piece::Pause) => self.recognise(Patience::Paused, sink)?,
+            (State::Text(text), Piece::Bytes(bytes)) => return text.feed(bytes, false, sink),
+            (State::Text(text), Piece::Pause) => text.pause(sink)?,
+            (_, Piece::Gap(_)) => {
+                // The file was cut back, so it starts anew.
+                self.finish(sink)?;
+                *self = Self::new(self.forced);
+            }
+            _ => {}
+        }
+        sink(piece);
+        Ok(())
+    }
+
+    pub(crate) fn finish(&mut self, sink: Sink<'_>) -> Result<(), Error> {
+        self.recognise(Patience::Ended, sink)?;
+        match &mut self.state {
+            State::Text(text) => text.feed(&[], true, sink),
+            _ => Ok(()),
+        }
+    }
+
+    fn recognise(&mut self, patience: Patience, sink: Sink<'_>) -> Result<(), Error> {
+        let State::Recognising(head) = &mut self.state else { return Ok(()) };
+        while let Some(length) = recognise::putty_header(head) {
+            head.drain(..length);
+        }
+        let patience = if head.len() >= HEAD { Patience::Full } else { patience };
+        let state = match recognise::judge(&head[..head.len().min(HEAD)], self.forced, patience)? {
+            Verdict::Undecided => return Ok(()),
+            Verdict::Binary => State::Binary,
+            Verdict::Text(layout) => State::Text(Box::new(Text::new(layout))),
+        };
+        let head = std::mem::take(head);
+        self.state = state;
+        self.accept(Piece::Bytes(&head), sink)
+    }
+}
+
+/// How much longer the start of a stream may be held.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Patience {
+    /// Until it is surely binary.
+    Wait,
+    /// Until it is surely anything: the consumer is live.
+    IfClear,
+    /// The writer has paused, perhaps after a header.
+    Paused,
+    /// Enough has come.
+    Full,
+    /// Nothing more will come.
+    Ended,
+}
+
+/// The bytes that `file` stands for, if it is a text form or a PuTTY log; otherwise `file` itself.
+///
+/// This serves small files of any kind, such as a gmon.out dumped over a console. Streams go
+/// through [`Capture`](crate::Capture).
+///
+/// # Errors
+/// If a row in the middle is bad, if the form has lost data, or past `limit` bytes.
+pub fn read_saved(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
+    if !recognise::may_be_saved(&file[..file.len().min(HEAD)]) {
+        return Ok(file);
+    }
+    let (mut bytes, mut last_note, mut hole) = (Vec::new(), String::new(), None);
+    let mut fault = None;
+    let mut gather = |piece: Piece<'_>| match piece {
+        Piece::Bytes(_) if fault.is_some() => {}
+        Piece::Bytes(run) if bytes.len() + run.len() > limit => {
+            fault = Some(format!("the dump stands for more than {} MiB", limit >> 20));
+        }
+        // Rubbish after the last row, such as a prompt, shifts nothing.
+        Piece::Bytes(_) if hole.is_some() => fault = hole.take(),
+        Piece::Bytes(run) => bytes.extend_from_slice(run),
+        Piece::Note(note) => note.clone_into(&mut last_note),
+        Piece::Gap(_) => _ = hole.get_or_insert_with(|| last_note.clone()),
+        _ => {}
+    };
+    let mut saved = Saved::new(None);
+    for chunk in file.chunks(HEAD) {
+        saved.accept(Piece::Bytes(chunk), &mut gather)?;
+    }
+    saved.finish(&mut gather)?;
+    fault.map_or(Ok(bytes), |cause| Err(Error::unusable(cause, "dump the file again")))
+}

@@ -1,0 +1,153 @@
+//! Tells the saved form from the start of a file. In doubt it is binary.
+
+use encoding_rs::{Encoding, UTF_8};
+
+use super::dump::{self, Dump};
+use super::hex::Hex;
+use super::table::Table;
+use super::text::Layout;
+use super::{Form, Patience};
+use crate::Error;
+
+/// How many bytes are looked at.
+pub(super) const HEAD: usize = 4096;
+
+const PUTTY: &[u8] = b"=~=~=~=~=~=~=~=~=~=~=~= PuTTY log ";
+const EXPORT: &str = "decode the pin as a UART in the analyser, and export the bytes as hex CSV";
+
+/// Files that people mistake for a capture: signature, cause, remedy.
+const NOT_CAPTURES: [(&[u8], &str, &str); 6] = [
+    (b"\x7fELF", "this is an ELF file, not a capture", "pass firmware with --elf"),
+    (
+        b"PK\x03\x04",
+        "this is a zip archive such as a sigrok .sr or Saleae .sal session, not a capture",
+        "extract the bytes, as in `sigrok-cli -i FILE.sr -P uart:rx=D0:baudrate=N -B uart=rx`",
+    ),
+    (b"<SALEAE>", "this is a Saleae binary export: edges, not bytes", EXPORT),
+    (b"\x1f\x8b\x08", "this is a gzip archive, not a capture", "pipe it through `zcat`"),
+    (b"gmon\x01\0\0\0", "this is a gmon.out, not a capture", "read it with `swodec gmon inspect`"),
+    (b"gmon\0\0\0\x01", "this is a gmon.out, not a capture", "read it with `swodec gmon inspect`"),
+];
+
+pub(super) enum Verdict {
+    Undecided,
+    Binary,
+    Text(Layout),
+}
+
+/// The length of the line that PuTTY puts before a log, if `head` starts with a whole one.
+pub(super) fn putty_header(head: &[u8]) -> Option<usize> {
+    let line = head.iter().take(128).position(|&byte| byte == b'\n')? + 1;
+    without_bom(head).starts_with(PUTTY).then_some(line)
+}
+
+fn without_bom(head: &[u8]) -> &[u8] {
+    head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head)
+}
+
+/// Whether `head` could be anything but plain binary.
+pub(super) fn may_be_saved(head: &[u8]) -> bool {
+    putty_header(head).is_some() || is_utf16(head) || is_text(&UTF_8.decode(head).0)
+}
+
+/// Raw ITM is full of control bytes. Text may have a few: colours, or an end-of-file mark.
+fn is_text(text: &str) -> bool {
+    !text.chars().any(|c| c.is_ascii_control() && !"\t\n\r\x0c\x1a\x1b\x7f".contains(c))
+}
+
+/// A byte-order mark alone could be junk at the start of a capture, so the rest must fit too: a
+/// shell maps each byte to Latin, Greek, Cyrillic, a symbol or the replacement character.
+fn is_utf16(head: &[u8]) -> bool {
+    let Some((encoding, 2)) = Encoding::for_bom(head) else { return false };
+    let text = encoding.decode_with_bom_removal(head).0;
+    let count = |test: fn(&char) -> bool| text.chars().filter(test).count();
+    let mapped = count(|c| matches!(c, '\0'..='\u{4ff}' | '\u{2000}'..='\u{25ff}' | '\u{fffd}'));
+    let all = count(|_| true);
+    mapped * 50 >= all * 49 && count(char::is_ascii) * 4 >= all && all >= 2
+}
+
+/// Ports 4 to 15 have printable headers, so a console on one of them is all text.
+fn is_console(head: &[u8]) -> bool {
+    let same_header = |header: &u8| head.iter().step_by(2).all(|byte| byte == header);
+    head.len() >= 4 && head.first().is_some_and(|first| first & 7 == 1 && same_header(first))
+}
+
+pub(super) fn judge(
+    head: &[u8],
+    forced: Option<Form>,
+    patience: Patience,
+) -> Result<Verdict, Error> {
+    let is_cut = |signature: &[u8]| signature.starts_with(head);
+    let marked = matches!(Encoding::for_bom(head), Some((_, 2)));
+    let might_be_special = NOT_CAPTURES.iter().any(|(signature, ..)| is_cut(signature))
+        || (head.len() < 128 && without_bom(head).starts_with(PUTTY));
+    if patience < Patience::Full
+        && (head.is_empty() || might_be_special && patience < Patience::Paused)
+    {
+        return Ok(Verdict::Undecided);
+    }
+    if forced.is_none() {
+        if let Some((_, cause, remedy)) = NOT_CAPTURES.iter().find(|(s, ..)| head.starts_with(s)) {
+            return Err(Error::unusable(cause, remedy));
+        }
+        let surely_binary = if marked {
+            patience >= Patience::Paused && !is_utf16(head)
+        } else {
+            !is_text(&UTF_8.decode(head).0) || patience > Patience::Wait && is_console(head)
+        };
+        if surely_binary {
+            return Ok(Verdict::Binary);
+        }
+    }
+    if patience == Patience::Wait {
+        return Ok(Verdict::Undecided);
+    }
+    let text = UTF_8.decode(head).0;
+    match layout(&text, forced, patience)? {
+        Some(layout) => Ok(Verdict::Text(layout)),
+        None if patience == Patience::IfClear => Ok(Verdict::Undecided),
+        None if patience == Patience::Paused && (forced.is_some() || Table::awaits_rows(&text)) => {
+            Ok(Verdict::Undecided)
+        }
+        None if forced == Some(Form::Csv) => {
+            Err(Error::unusable("no CSV header with a `Value` or `data` column was found", EXPORT))
+        }
+        None if forced == Some(Form::Hex) => Ok(Verdict::Text(Layout::Hex(Hex::default()))),
+        None if marked => Err(Error::unusable(
+            "this is binary data turned into UTF-16 text, as `>` does in Windows PowerShell, \
+             and bytes were lost",
+            "capture again with --record, or redirect in cmd.exe",
+        )),
+        None => Ok(Verdict::Binary),
+    }
+}
+
+fn layout(text: &str, forced: Option<Form>, patience: Patience) -> Result<Option<Layout>, Error> {
+    let mut lines: Vec<&str> = text.split(['\r', '\n']).filter(|l| !l.trim().is_empty()).collect();
+    if patience != Patience::Ended && !text.ends_with(['\r', '\n']) {
+        // The last line is cut. If it is the only one, its whole words will have to do.
+        let words = lines.pop().filter(|_| lines.is_empty() && patience >= Patience::Paused);
+        lines.extend(words.map(|line| Hex::split_long(line).0));
+    }
+    if forced != Some(Form::Hex)
+        && let Some(table) =
+            Table::recognise(&lines, forced.is_some(), patience == Patience::Ended)?
+    {
+        return Ok(Some(Layout::Table(table)));
+    }
+    // A few bytes with no blank among them are as likely to be packets that happen to be digits.
+    let too_slight = text.len() < 8 && !text.contains([' ', '\n']);
+    if forced == Some(Form::Csv) || forced.is_none() && too_slight {
+        return Ok(None);
+    }
+    let rows = lines.iter().filter(|line| dump::is_row(line)).count();
+    let (good, bad) = Hex::survey(&lines);
+    if rows > 0 && rows * 3 >= lines.len() {
+        dump::refuse_words(&lines)?;
+        Ok(Some(Layout::Dump(Dump::default())))
+    } else if good > 0 && good * 3 > bad {
+        Ok(Some(Layout::Hex(Hex::default())))
+    } else {
+        Ok(None)
+    }
+}

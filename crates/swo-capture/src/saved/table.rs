@@ -1,0 +1,154 @@
+//! A logic analyser's CSV export: one byte a row.
+
+use std::collections::VecDeque;
+
+use csv::{Reader, ReaderBuilder, StringRecord};
+
+use super::hex::prefixed_byte;
+use super::text::{Fault, quoted};
+use crate::Error;
+
+pub(super) struct Table {
+    splitter: Splitter,
+    header: Vec<String>,
+    past_header: bool,
+    value: usize,
+    errors: Vec<usize>,
+    /// The column that names the analyser, and the first name in it.
+    analyser: Option<(usize, Option<String>)>,
+    decimal: bool,
+}
+
+/// Splits one line at a time, so that a stray quote spoils one row and not the rest.
+struct Splitter {
+    delimiter: u8,
+    reader: Reader<VecDeque<u8>>,
+    record: StringRecord,
+}
+
+impl Splitter {
+    fn new(delimiter: u8) -> Self {
+        let mut builder = ReaderBuilder::new();
+        builder.delimiter(delimiter).has_headers(false).flexible(true);
+        let reader = builder.from_reader(VecDeque::new());
+        Self { delimiter, reader, record: StringRecord::new() }
+    }
+
+    fn split(&mut self, line: &str) -> Option<&StringRecord> {
+        self.reader.get_mut().extend(line.as_bytes().iter().chain(b"\n"));
+        if self.reader.read_record(&mut self.record).is_err() || self.reader.is_done() {
+            *self = Self::new(self.delimiter);
+            return None;
+        }
+        Some(&self.record)
+    }
+}
+
+fn cell(text: &str) -> &str {
+    text.trim().trim_matches('"').trim()
+}
+
+/// The value of `0x17`, `0b0001 0111` or `A (0x41)`.
+fn marked_byte(text: &str) -> Option<u8> {
+    let inner = text.strip_suffix(')').and_then(|text| text.rsplit_once('('));
+    let text = inner.map_or(text, |(_, inner)| inner);
+    match text.strip_prefix("0b") {
+        Some(bits) => u8::from_str_radix(&bits.replace(' ', ""), 2).ok(),
+        None => prefixed_byte(text).filter(|_| text.starts_with('0')),
+    }
+}
+
+impl Table {
+    fn from_header(line: &str, forced: bool) -> Option<Self> {
+        let names_a_value = ["value", "data"].iter().any(|n| line.to_lowercase().contains(n));
+        [b',', b';', b'\t', b'|'].into_iter().filter(|_| names_a_value).find_map(|delimiter| {
+            let mut splitter = Splitter::new(delimiter);
+            let header: Vec<_> =
+                splitter.split(line)?.iter().map(|n| cell(n).to_lowercase()).collect();
+            let find = |name: &str| header.iter().position(|column| column == name);
+            let value = find("value").or(find("data"))?;
+            (forced || header.iter().any(|column| column.contains("time"))).then_some(())?;
+            Some(Self {
+                errors: (0..header.len()).filter(|&at| header[at].contains("error")).collect(),
+                analyser: find("name").map(|column| (column, None)),
+                splitter,
+                header,
+                past_header: false,
+                value,
+                decimal: false,
+            })
+        })
+    }
+
+    /// Whether `text` has a header, so that it is worth waiting for rows.
+    pub(super) fn awaits_rows(text: &str) -> bool {
+        text.lines().any(|line| Self::from_header(line, false).is_some())
+    }
+
+    /// Finds the header among the first `lines`, and the radix from the rows after it.
+    pub(super) fn recognise(
+        lines: &[&str],
+        forced: bool,
+        ended: bool,
+    ) -> Result<Option<Self>, Error> {
+        let mut rows = lines.iter();
+        let Some(mut table) = rows.find_map(|line| Self::from_header(line, forced)) else {
+            return Ok(None);
+        };
+        let column = table.value;
+        let values: Vec<String> = rows
+            .filter_map(|line| Some(cell(table.splitter.split(line)?.get(column)?).to_owned()))
+            .filter(|value| !value.is_empty())
+            .collect();
+        if values.is_empty() {
+            return Ok(ended.then_some(table));
+        }
+        if 2 * values.iter().filter_map(|value| marked_byte(value)).count() >= values.len() {
+            return Ok(Some(table));
+        }
+        // Single digits could be characters, and a leading zero means hex that lost its mark.
+        let decimal = |value: &String| value.parse::<u8>().is_ok_and(|n| n.to_string() == *value);
+        table.decimal = values.iter().all(decimal) && values.iter().any(|value| value.len() > 1);
+        table.decimal.then_some(Some(table)).ok_or_else(|| {
+            Error::unusable(
+                "this CSV's values are not 0x numbers, and ASCII mode loses data",
+                "set the analyser's display radix to hex and export again",
+            )
+        })
+    }
+
+    pub(super) fn row(&mut self, line: &str, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let bad = |what: &str| Fault::Bad(format!("{what}; row skipped"));
+        let record = self.splitter.split(line);
+        let field = |column: usize| record.and_then(|record| record.get(column)).map(cell);
+        if field(self.value).is_some_and(|name| name.eq_ignore_ascii_case(&self.header[self.value]))
+        {
+            self.past_header = true;
+            return Ok(());
+        }
+        let blank = record.is_some_and(|record| record.iter().all(|text| cell(text).is_empty()));
+        if !self.past_header || blank || line.starts_with('#') {
+            return Ok(());
+        }
+        let is_set =
+            |text: &str| !["", "0", "false"].iter().any(|no| text.eq_ignore_ascii_case(no));
+        if self.errors.iter().any(|&column| field(column).is_some_and(is_set)) {
+            return Err(bad("the analyser marked a framing or parity error"));
+        }
+        let text =
+            field(self.value).ok_or_else(|| bad(&format!("{} has no value", quoted(line))))?;
+        let byte = if self.decimal { text.parse().ok() } else { marked_byte(text) };
+        let byte = byte.ok_or_else(|| bad(&format!("{} is not a byte", quoted(text))))?;
+        if let Some((column, first)) = &mut self.analyser
+            && let Some(name) = field(*column).filter(|name| !name.is_empty())
+            && !first.get_or_insert_with(|| name.into()).eq_ignore_ascii_case(name)
+        {
+            return Err(Fault::Fatal {
+                cause: format!("a second analyser, {}, is mixed into the table", quoted(name)),
+                remedy: "export only the analyser on the SWO pin",
+            });
+        }
+        out.push(byte);
+        Ok(())
+    }
+}

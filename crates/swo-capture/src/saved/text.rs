@@ -1,0 +1,150 @@
+//! Cuts a text form into numbered lines, and reports the bad ones.
+
+use encoding_rs::{Decoder, UTF_8};
+
+use super::dump::Dump;
+use super::hex::Hex;
+use super::table::Table;
+use crate::piece::{Batch, Sink};
+use crate::{Error, Gap, Piece};
+
+/// Only plain hex has longer lines, and it is read in parts.
+const LONGEST_LINE: usize = 64 << 10;
+const BAD_ROWS_NAMED: u64 = 3;
+
+pub(super) enum Layout {
+    Hex(Hex),
+    Dump(Dump),
+    Table(Table),
+}
+
+/// What is wrong with a row.
+pub(super) enum Fault {
+    /// Bytes are missing here, and reading goes on.
+    Bad(String),
+    /// Nothing sensible can follow.
+    Fatal { cause: String, remedy: &'static str },
+}
+
+/// Where a layout puts the bytes of a row.
+pub(super) struct Output<'a, 'b> {
+    pub(super) batch: &'a mut Batch,
+    pub(super) sink: Sink<'b>,
+    reports: &'a mut Reports,
+}
+
+#[derive(Default)]
+struct Reports {
+    /// The number of whole lines read.
+    lines: u64,
+    bad_rows: u64,
+    has_data: bool,
+}
+
+impl Output<'_, '_> {
+    /// Reports a fault of the current line, and marks a gap unless no data has come yet.
+    pub(super) fn bad_row(&mut self, what: &str) {
+        self.reports.bad_rows += 1;
+        if self.reports.bad_rows <= BAD_ROWS_NAMED {
+            (self.sink)(Piece::Note(&format!("line {}: {what}", self.reports.lines + 1)));
+        }
+        if self.reports.has_data {
+            self.batch.gap(Gap::BadRow, self.sink);
+        }
+    }
+}
+
+pub(super) struct Text {
+    layout: Layout,
+    decoder: Decoder,
+    /// The start of a line whose end has not come.
+    pending: String,
+    after_carriage_return: bool,
+    batch: Batch,
+    reports: Reports,
+}
+
+impl Text {
+    pub(super) fn new(layout: Layout) -> Self {
+        Self {
+            layout,
+            decoder: UTF_8.new_decoder(),
+            pending: String::new(),
+            after_carriage_return: false,
+            batch: Batch::default(),
+            reports: Reports::default(),
+        }
+    }
+
+    pub(super) fn feed(&mut self, bytes: &[u8], last: bool, sink: Sink<'_>) -> Result<(), Error> {
+        let mut text = std::mem::take(&mut self.pending);
+        text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+        let _ = self.decoder.decode_to_string(bytes, &mut text, last);
+        let result = self.lines(&text, last, sink);
+        self.batch.flush(sink);
+        let unread = result?;
+        text.drain(..text.len() - unread);
+        self.pending = text;
+        Ok(())
+    }
+
+    /// A terminal in hex mode ends a line only when it is full, so its whole words are read now.
+    pub(super) fn pause(&mut self, sink: Sink<'_>) -> Result<(), Error> {
+        if matches!(self.layout, Layout::Hex(_)) && self.pending.ends_with([' ', ',']) {
+            let words = std::mem::take(&mut self.pending);
+            self.row(&words, false, sink)?;
+            self.batch.flush(sink);
+        }
+        Ok(())
+    }
+
+    /// Returns how many bytes of `text` are left unread.
+    fn lines(&mut self, mut text: &str, last: bool, sink: Sink<'_>) -> Result<usize, Error> {
+        while let Some(end) = text.bytes().position(|byte| byte == b'\n' || byte == b'\r') {
+            let is_return = text.as_bytes()[end] == b'\r';
+            if end > 0 || is_return || !self.after_carriage_return {
+                self.row(&text[..end], true, sink)?;
+                self.reports.lines += 1;
+            }
+            self.after_carriage_return = is_return;
+            text = &text[end + 1..];
+        }
+        if last || text.len() > LONGEST_LINE {
+            let (now, later) = match self.layout {
+                Layout::Hex(_) if !last => Hex::split_long(text),
+                _ => (text, ""),
+            };
+            self.row(now, last, sink)?;
+            self.after_carriage_return = false;
+            text = later;
+        }
+        Ok(text.len())
+    }
+
+    fn row(&mut self, line: &str, whole: bool, sink: Sink<'_>) -> Result<(), Error> {
+        let line = line.trim_end_matches('\x1a');
+        let before = self.batch.0.len();
+        let mut output = Output { batch: &mut self.batch, sink, reports: &mut self.reports };
+        let result = match &mut self.layout {
+            Layout::Hex(hex) => hex.row(line, whole, &mut output.batch.0),
+            _ if line.trim().is_empty() => Ok(()),
+            Layout::Dump(dump) => dump.row(line, &mut output),
+            Layout::Table(table) => table.row(line, &mut output.batch.0),
+        };
+        output.reports.has_data |= output.batch.0.len() > before;
+        match result {
+            Ok(()) => {}
+            Err(Fault::Bad(what)) => output.bad_row(&what),
+            Err(Fault::Fatal { cause, remedy }) => {
+                let cause = format!("line {}: {cause}", self.reports.lines + 1);
+                return Err(Error::unusable(cause, remedy));
+            }
+        }
+        Ok(())
+    }
+}
+
+/// The start of `text`, quoted and safe to print.
+pub(super) fn quoted(text: &str) -> String {
+    format!("{:?}", text.trim().chars().take(24).collect::<String>())
+}

@@ -1,0 +1,76 @@
+//! The baud rate divider and the sampling interval.
+
+use super::{Chip, Error, Setup};
+
+const LARGEST_DIVIDER: u64 = 0x2000;
+const TOLERANCE_PERCENT: u64 = 3;
+const SLOWEST_INTERVAL: u32 = 16 * 1024;
+
+/// Every interval that the DWT has, shortest first.
+fn intervals() -> impl DoubleEndedIterator<Item = u32> {
+    (1..=16).map(|count| count * 64).chain((2..=16).map(|count| count * 1024))
+}
+
+impl Setup {
+    /// The clock that the SWO rate is divided from.
+    pub(crate) fn swo_clock(&self) -> u32 {
+        self.trace_clock.or(self.chip.and_then(Chip::trace_clock)).unwrap_or(self.clock)
+    }
+
+    /// Data bits a second with no divider. Manchester spends two clocks on each.
+    fn top_rate(&self) -> u64 {
+        u64::from(self.swo_clock()) >> u8::from(self.manchester)
+    }
+
+    pub(super) fn divider(&self) -> Result<u32, Error> {
+        let (top, baud) = (self.top_rate(), u64::from(self.baud.max(1)));
+        let around = [top / baud + 1, top / baud].map(|divider| divider.clamp(1, LARGEST_DIVIDER));
+        let miss = |divider: u64| (top / divider).abs_diff(baud);
+        let best = if miss(around[0]) < miss(around[1]) { around[0] } else { around[1] };
+        if miss(best) * 100 > baud * TOLERANCE_PERCENT {
+            let mut nearest = around.map(|divider| (top / divider) as u32).to_vec();
+            nearest.dedup();
+            return Err(Error::Baud { baud: self.baud, clock: self.swo_clock(), nearest });
+        }
+        Ok(best as u32)
+    }
+
+    /// The rate that the pin will really have, which the receiver should use.
+    ///
+    /// # Errors
+    /// If that is more than 3 % from [`Setup::baud`].
+    pub fn actual_baud(&self) -> Result<u32, Error> {
+        Ok((self.top_rate() / u64::from(self.divider()?)) as u32)
+    }
+
+    /// The baud rate that PC samples alone fill at `interval`.
+    pub fn sampling_baud(&self, interval: u32) -> u64 {
+        // A timestamp of up to three bytes follows each sample.
+        let bytes = if self.timestamps { 8 } else { 5 };
+        (10 * bytes * u64::from(self.clock)).div_ceil(interval.max(1).into())
+    }
+
+    /// The cycles between PC samples, or `None` if there are to be none.
+    ///
+    /// # Errors
+    /// If the DWT has no such interval, or none was given and even the slowest overfills the link.
+    pub fn sampling_interval(&self) -> Result<Option<u32>, Error> {
+        let baud = u64::from(self.actual_baud()?);
+        match self.interval {
+            _ if !self.pc => Ok(None),
+            Some(interval) if intervals().any(|valid| valid == interval) => Ok(Some(interval)),
+            Some(interval) => {
+                let below = intervals().rfind(|&valid| valid < interval);
+                let above = intervals().find(|&valid| valid > interval);
+                Err(Error::Interval { interval, nearest: below.into_iter().chain(above).collect() })
+            }
+            None if self.sampling_baud(SLOWEST_INTERVAL) > baud => {
+                Err(Error::LinkTooSlow { needed: self.sampling_baud(SLOWEST_INTERVAL) })
+            }
+            None => {
+                let roomy = intervals().find(|&interval| 2 * self.sampling_baud(interval) <= baud);
+                Ok(roomy.or(Some(SLOWEST_INTERVAL)))
+            }
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! The architecture's debug and trace registers.
+
+use super::Register;
+
+macro_rules! registers {
+    ($($name:ident $address:literal,)*) => {
+        $(pub(crate) const $name: Register = Register::new(stringify!($name), $address);)*
+    };
+}
+
+registers! {
+    DEMCR 0xe000_edfc,
+    TPIU_CSPSR 0xe004_0004,
+    TPIU_ACPR 0xe004_0010,
+    TPIU_SPPR 0xe004_00f0,
+    TPIU_FFCR 0xe004_0304,
+    ITM_TER 0xe000_0e00,
+    ITM_TPR 0xe000_0e40,
+    ITM_TCR 0xe000_0e80,
+    ITM_LAR 0xe000_0fb0,
+    DWT_CTRL 0xe000_1000,
+    DWT_COMP 0xe000_1020,
+    DWT_MASK 0xe000_1024,
+    DWT_FUNCTION 0xe000_1028,
+    DWT_LAR 0xe000_1fb0,
+}
+
+#[cfg(feature = "usb")]
+registers! {
+    CPUID 0xe000_ed00,
+    TPIU_DEVID 0xe004_0fc8,
+    DWT_PCSR 0xe000_101c,
+}
+
+/// In DEMCR: powers the DWT and ITM.
+pub(crate) const TRCENA: u32 = 1 << 24;
+/// Written to a lock access register, it opens the unit.
+pub(super) const UNLOCK: u32 = 0xc5ac_ce55;

@@ -1,0 +1,171 @@
+//! From a `Setup` to its list of writes.
+
+use super::registers::*;
+use super::{Access, Chip, Core, Error, Setup, Watch};
+
+/// Comparators beyond these cannot send values.
+const MOST_WATCHES: usize = 4;
+
+const TCR_ITMENA: u32 = 1;
+const TCR_TSENA: u32 = 1 << 1;
+const TCR_SYNCENA: u32 = 1 << 2;
+const TCR_TXENA: u32 = 1 << 3;
+const TCR_BUS_ID_1: u32 = 1 << 16;
+const TCR_BUSY: u32 = 1 << 23;
+
+const CTRL_CYCCNTENA: u32 = 1;
+const CTRL_CYCTAP: u32 = 1 << 9;
+/// A sync packet every 2^24 cycles.
+const CTRL_SYNCTAP_24: u32 = 1 << 10;
+const CTRL_PCSAMPLENA: u32 = 1 << 12;
+const CTRL_EXCTRCENA: u32 = 1 << 16;
+/// CPI, exception, sleep, load/store and fold.
+const CTRL_COUNTER_EVENTS: u32 = 0x1f << 17;
+
+const FORMATTER_OFF: u32 = 0x100;
+
+/// A 32-bit register of the target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Register {
+    /// Its name in the manuals.
+    pub name: &'static str,
+    /// Its address.
+    pub address: u32,
+}
+
+/// One step of a set-up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Step {
+    /// Write a value.
+    Write {
+        /// Where.
+        register: Register,
+        /// What.
+        value: u32,
+    },
+    /// Change some bits and keep the rest.
+    Modify {
+        /// Where.
+        register: Register,
+        /// The bits to clear first.
+        clear: u32,
+        /// The bits to set then.
+        set: u32,
+    },
+    /// Wait, but not for ever, until some bits are clear.
+    WaitClear {
+        /// Where.
+        register: Register,
+        /// Which bits.
+        mask: u32,
+    },
+    /// The old trace has stopped: start the receiver now.
+    StartCapture,
+}
+
+impl Register {
+    pub(super) const fn new(name: &'static str, address: u32) -> Self {
+        Self { name, address }
+    }
+
+    pub(super) fn write(self, value: u32) -> Step {
+        Step::Write { register: self, value }
+    }
+
+    pub(super) fn modify(self, clear: u32, set: u32) -> Step {
+        Step::Modify { register: self, clear, set }
+    }
+}
+
+fn when(condition: bool, bits: u32) -> u32 {
+    if condition { bits } else { 0 }
+}
+
+impl Setup {
+    /// The steps that set `core` up, in order. None of them halts or resets it.
+    ///
+    /// # Errors
+    /// If the core has no SWO, or cannot do what is asked.
+    pub fn steps(&self, core: Core) -> Result<Vec<Step>, Error> {
+        if !core.has_swo() {
+            return Err(Error::NoSwo(core));
+        }
+        if self.watches.len() > MOST_WATCHES {
+            return Err(Error::TooManyWatches(MOST_WATCHES));
+        }
+        let mut steps = vec![DEMCR.modify(0, TRCENA)];
+        steps.extend(self.chip.map(Chip::steps).unwrap_or_default());
+        steps.extend([
+            ITM_LAR.write(UNLOCK),
+            DWT_LAR.write(UNLOCK),
+            DWT_CTRL.write(0),
+            ITM_TCR.write(0),
+            Step::WaitClear { register: ITM_TCR, mask: TCR_BUSY },
+            Step::StartCapture,
+        ]);
+        steps.extend(self.port_steps()?);
+        steps.extend([
+            ITM_TCR.write(self.itm_control()?),
+            ITM_TPR.write(0),
+            ITM_TER.write(when(self.text, u32::MAX)),
+        ]);
+        for (comparator, watch) in (0..).zip(&self.watches) {
+            steps.extend(watch.steps(comparator, core)?);
+        }
+        // The interval may only change while sampling is off.
+        let timer = match self.sampling_interval()? {
+            Some(cycles @ ..1024) => (cycles / 64 - 1) << 1,
+            Some(cycles) => (cycles / 1024 - 1) << 1 | CTRL_CYCTAP,
+            None => 0,
+        } | CTRL_SYNCTAP_24;
+        let enables = CTRL_CYCCNTENA
+            | when(self.pc, CTRL_PCSAMPLENA)
+            | when(self.exceptions, CTRL_EXCTRCENA)
+            | when(self.counters, CTRL_COUNTER_EVENTS);
+        steps.extend([DWT_CTRL.write(timer), DWT_CTRL.write(timer | enables)]);
+        Ok(steps)
+    }
+
+    fn port_steps(&self) -> Result<Vec<Step>, Error> {
+        let (prescale, protocol) = (self.divider()? - 1, if self.manchester { 1 } else { 2 });
+        Ok(match self.chip.and_then(Chip::own_swo_block) {
+            Some((divider, mode)) => vec![divider.write(prescale), mode.write(protocol)],
+            None => vec![
+                TPIU_CSPSR.write(1),
+                TPIU_ACPR.write(prescale),
+                TPIU_SPPR.write(protocol),
+                TPIU_FFCR.write(FORMATTER_OFF),
+            ],
+        })
+    }
+
+    fn itm_control(&self) -> Result<u32, Error> {
+        let prescale = [1, 4, 16, 64].iter().position(|&valid| valid == self.prescaler);
+        let prescale = prescale.ok_or(Error::Prescaler(self.prescaler))? as u32;
+        let always = TCR_BUS_ID_1 | TCR_TXENA | TCR_SYNCENA | TCR_ITMENA;
+        Ok(always | when(self.timestamps, TCR_TSENA | prescale << 8))
+    }
+}
+
+impl Watch {
+    fn steps(&self, comparator: u32, core: Core) -> Result<Vec<Step>, Error> {
+        let log_size = self.size.bytes().ilog2();
+        if self.address.trailing_zeros() < log_size {
+            return Err(Error::Misaligned(self.address));
+        }
+        let of = |first: Register| Register::new(first.name, first.address + 16 * comparator);
+        // "PC and data value", for ARMv7-M and for Armv8-M.
+        let (v7, v8) = match self.access {
+            Access::ReadWrite => (0x03, 0x3c),
+            Access::Read => (0x0e, 0x3e),
+            Access::Write => (0x0f, 0x3d),
+        };
+        let address = of(DWT_COMP).write(self.address);
+        Ok(if core.is_armv8() {
+            vec![address, of(DWT_FUNCTION).write(v8 | log_size << 10)]
+        } else {
+            vec![address, of(DWT_MASK).write(log_size), of(DWT_FUNCTION).write(v7)]
+        })
+    }
+}

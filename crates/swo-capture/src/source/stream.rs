@@ -1,0 +1,118 @@
+//! Sources that are a plain `Read`: pipes, serial ports and sockets.
+
+use std::io::{self, ErrorKind, Read};
+use std::net::{TcpStream, ToSocketAddrs};
+use std::time::Duration;
+
+use bytes::Bytes;
+
+use super::{FILE_REMEDY, Origin, Reading, Source};
+use crate::Error;
+
+const READ_TIMEOUT: Duration = Duration::from_millis(50);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
+/// Small enough that a slow consumer still takes one often, and so is not thought to be stalled.
+const CHUNK: usize = 16 << 10;
+
+type Reader = Box<dyn Read + Send>;
+type Opener = Box<dyn FnOnce() -> io::Result<Reader> + Send>;
+
+struct Stream {
+    /// Run by the first read, on the reading thread: opening a FIFO waits for its writer.
+    opener: Option<Opener>,
+    reader: Reader,
+    buffer: Vec<u8>,
+    name: String,
+    remedy: &'static str,
+}
+
+impl Stream {
+    fn new(reader: Reader, name: &str, remedy: &'static str) -> Self {
+        Self { opener: None, reader, buffer: vec![0; CHUNK], name: name.into(), remedy }
+    }
+
+    fn fill(&mut self) -> io::Result<usize> {
+        if let Some(open) = self.opener.take() {
+            self.reader = open()?;
+        }
+        self.reader.read(&mut self.buffer)
+    }
+}
+
+impl Source for Stream {
+    fn read(&mut self) -> Result<Reading, Error> {
+        use ErrorKind::{Interrupted, TimedOut, WouldBlock};
+        match self.fill() {
+            Ok(0) => Ok(Reading::End),
+            Ok(count) => Ok(Reading::Bytes(Bytes::copy_from_slice(&self.buffer[..count]))),
+            Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {
+                Ok(Reading::Nothing)
+            }
+            Err(error) => Err(Error::source(&self.name, error, self.remedy)),
+        }
+    }
+}
+
+pub(super) fn pipe(
+    name: String,
+    open: impl FnOnce() -> io::Result<Reader> + Send + 'static,
+) -> Origin {
+    let mut opener: Option<Opener> = Some(Box::new(open));
+    Origin::new(false, format!("check the program that writes to {name}"), move || {
+        let unopened = Stream::new(Box::new(io::empty()), &name, FILE_REMEDY);
+        Ok(Stream { opener: opener.take(), ..unopened })
+    })
+}
+
+pub(super) fn uart(device: String, baud: u32) -> Result<Origin, Error> {
+    if baud == 0 {
+        return Err(Error::source(device, "the baud rate is 0", "give the target's SWO rate"));
+    }
+    let advice = "check that RX is wired to the SWO pin, that ground is shared, and that the \
+                  target sends trace in UART mode (`swodec setup` prints the register writes)";
+    Ok(Origin::new(true, advice, move || {
+        let port = serialport::new(&device, baud).timeout(READ_TIMEOUT).open();
+        let port = port.map_err(|error| Error::source(&device, &error, uart_remedy(&error)))?;
+        let remedy = "the port went away: check its cable, or wait for it with --reconnect";
+        Ok(Stream::new(Box::new(port), &device, remedy))
+    }))
+}
+
+fn uart_remedy(error: &serialport::Error) -> &'static str {
+    match error.kind() {
+        serialport::ErrorKind::Io(ErrorKind::PermissionDenied) => {
+            "join the group that owns the device (often `dialout`) and log in again"
+        }
+        serialport::ErrorKind::NoDevice => "close the program that holds the port, or plug it in",
+        _ => "`swodec probes` lists the serial ports",
+    }
+}
+
+pub(super) fn tcp(address: String, duration: Option<Duration>) -> Origin {
+    let advice = "the server is there but sends nothing: check that it has SWO switched on, with \
+                  the right clock, and that the target is running (`swodec setup` prints the writes)";
+    let limit = duration.map_or(CONNECT_TIMEOUT, |d| d.clamp(READ_TIMEOUT, CONNECT_TIMEOUT));
+    Origin::new(true, advice, move || {
+        let remedy = "start the debug server with its SWO port open, or wait with --reconnect";
+        let socket = connect(&address, limit).map_err(|e| Error::source(&address, e, remedy))?;
+        Ok(Stream::new(Box::new(socket), &address, remedy))
+    })
+}
+
+fn connect(address: &str, limit: Duration) -> io::Result<TcpStream> {
+    let mut socket = Err(io::Error::new(ErrorKind::NotFound, "the host has no address"));
+    for address in address.to_socket_addrs()? {
+        socket = socket.or_else(|_| TcpStream::connect_timeout(&address, limit));
+    }
+    let socket = socket?;
+    socket.set_read_timeout(Some(READ_TIMEOUT))?;
+    Ok(socket)
+}
+
+/// The names of the system's serial ports, sorted. Empty if they cannot be listed.
+pub fn serial_ports() -> Vec<String> {
+    let ports = serialport::available_ports().unwrap_or_default();
+    let mut names: Vec<String> = ports.into_iter().map(|port| port.port_name).collect();
+    names.sort();
+    names
+}

@@ -1,0 +1,193 @@
+//! Runs a deframer over a stream, and finds its place again after lost bytes.
+
+use swo::framing::{Framing, find_alignment};
+use swo::{oflow, tpiu};
+
+use super::sources::Sources;
+use crate::piece::Sink;
+use crate::{Gap, Summary};
+
+/// How many bytes are gathered to check a TPIU alignment.
+const SURVEY: usize = 1024;
+
+pub(super) struct Frames {
+    deframer: Deframer,
+    sources: Sources,
+}
+
+enum Deframer {
+    Tpiu(Tpiu),
+    Oflow(Box<Oflow>),
+}
+
+impl Frames {
+    /// `start` is the start of the stream, if it has been seen already. It must still be fed.
+    pub(super) fn new(framing: Framing, source_id: Option<u8>, start: &[u8]) -> Self {
+        let deframer = match framing {
+            Framing::Tpiu => Deframer::Tpiu(Tpiu::new(find_alignment(start).unwrap_or(0))),
+            _ => Deframer::Oflow(Box::default()),
+        };
+        Self { deframer, sources: Sources::new(framing, source_id) }
+    }
+
+    pub(super) fn feed(&mut self, bytes: &[u8], sink: Sink<'_>) {
+        match &mut self.deframer {
+            Deframer::Tpiu(tpiu) => tpiu.feed(bytes, &mut self.sources, sink),
+            Deframer::Oflow(oflow) => oflow.feed(bytes, &mut self.sources, sink),
+        }
+        self.sources.flush(sink);
+    }
+
+    pub(super) fn gap(&mut self, gap: Gap, sink: Sink<'_>) {
+        match &mut self.deframer {
+            Deframer::Tpiu(tpiu) => {
+                tpiu.settle(&mut self.sources, sink);
+                *tpiu = Tpiu::new(0);
+            }
+            Deframer::Oflow(oflow) => **oflow = Oflow::default(),
+        }
+        self.sources.gap(gap, sink);
+    }
+
+    /// Without `insist`, an alignment that is still a guess keeps waiting for evidence.
+    pub(super) fn release(&mut self, insist: bool, sink: Sink<'_>) {
+        if let Deframer::Tpiu(tpiu) = &mut self.deframer
+            && (insist || tpiu.proven || tpiu.survey.as_deref().and_then(find_alignment).is_some())
+        {
+            tpiu.settle(&mut self.sources, sink);
+        }
+        self.sources.choose(sink);
+        self.sources.flush(sink);
+    }
+
+    pub(super) fn finish(&mut self, sink: Sink<'_>) {
+        self.release(true, sink);
+        self.sources.finish(sink);
+    }
+
+    pub(super) fn describe(&self, summary: &mut Summary) {
+        self.sources.describe(summary);
+    }
+}
+
+/// Without sync words, a lost byte shifts every later frame. That shows at once as source IDs that
+/// the stream has never used, so each of those starts a new survey of the alignment.
+struct Tpiu {
+    deframer: tpiu::Deframer,
+    survey: Option<Vec<u8>>,
+    /// The alignment to assume if the survey proves none.
+    guess: usize,
+    proven: bool,
+    /// One bit for each ID seen at a proven alignment.
+    known: u128,
+    realignments: u64,
+}
+
+impl Tpiu {
+    fn new(guess: usize) -> Self {
+        Self {
+            deframer: tpiu::Deframer::new(),
+            survey: Some(Vec::new()),
+            guess,
+            proven: false,
+            known: 1 << tpiu::PADDING | 1 << tpiu::TRIGGER,
+            realignments: 0,
+        }
+    }
+
+    fn feed(&mut self, mut rest: &[u8], sources: &mut Sources, sink: Sink<'_>) {
+        while !rest.is_empty() {
+            if let Some(survey) = &mut self.survey {
+                let (now, later) = rest.split_at(rest.len().min(SURVEY - survey.len()));
+                survey.extend_from_slice(now);
+                rest = later;
+                if survey.len() == SURVEY {
+                    self.settle(sources, sink);
+                }
+                continue;
+            }
+            while let Some(frame) = self.deframer.next_frame(&mut rest) {
+                if frame.sources().any(|id| self.known >> id & 1 == 0) {
+                    self.survey = Some(frame.0.to_vec());
+                    break;
+                }
+                self.unpack(&frame, sources, sink);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn unpack(&mut self, frame: &tpiu::Frame, sources: &mut Sources, sink: Sink<'_>) {
+        if self.realignments != self.deframer.realignments() {
+            self.realignments = self.deframer.realignments();
+            if sources.has_bytes() {
+                sources.gap(Gap::BadFrame, sink);
+            }
+        }
+        self.deframer.unpack(
+            frame,
+            #[inline(always)]
+            |id, run| {
+                if id != tpiu::PADDING && id < tpiu::FIRST_RESERVED {
+                    sources.add(id, run, sink);
+                }
+            },
+        );
+    }
+
+    fn settle(&mut self, sources: &mut Sources, sink: Sink<'_>) {
+        let Some(survey) = self.survey.take_if(|survey| !survey.is_empty()) else { return };
+        let found = find_alignment(&survey);
+        let skip = found.unwrap_or(self.guess);
+        if skip != 0 {
+            (self.deframer, self.realignments) = (tpiu::Deframer::new(), 0);
+            if self.proven {
+                sources.gap(Gap::BadFrame, sink);
+            }
+        }
+        self.guess = 0;
+        self.proven |= found.is_some();
+        let mut rest = survey.get(skip..).unwrap_or_default();
+        while let Some(frame) = self.deframer.next_frame(&mut rest) {
+            if found.is_some() {
+                self.known |= frame.sources().fold(0, |ids, id| ids | 1 << id);
+            }
+            self.unpack(&frame, sources, sink);
+        }
+    }
+}
+
+#[derive(Default)]
+struct Oflow {
+    deframer: oflow::Deframer,
+    /// How much of the file header the stream has begun with.
+    header_bytes: usize,
+    past_header: bool,
+    /// A stream may start inside a frame, which is no loss.
+    has_frame: bool,
+}
+
+impl Oflow {
+    fn feed(&mut self, mut rest: &[u8], sources: &mut Sources, sink: Sink<'_>) {
+        if !self.past_header {
+            let (seen, wanted) = oflow::FILE_HEADER.split_at(self.header_bytes);
+            if wanted.starts_with(rest) {
+                self.header_bytes += rest.len();
+                return;
+            }
+            self.past_header = true;
+            match rest.strip_prefix(wanted) {
+                Some(frames) => rest = frames,
+                None => self.feed(seen, sources, sink),
+            }
+        }
+        while let Some(frame) = self.deframer.next_frame(&mut rest) {
+            match frame {
+                Ok(frame) => sources.add(frame.tag, frame.payload, sink),
+                Err(_) if self.has_frame => sources.gap(Gap::BadFrame, sink),
+                Err(_) => {}
+            }
+            self.has_frame |= frame.is_ok();
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! Picks one source out of those that share the frames.
+
+use std::collections::BTreeMap;
+
+use swo::framing::{Framing, WINDOW, holds_itm};
+
+use crate::piece::{Batch, Sink};
+use crate::{Gap, Piece, Summary};
+
+/// Among many sources, one with fewer bytes than this is more likely junk.
+const FEW_BYTES: usize = 16;
+/// A source that has failed on a whole window needs this much to pass later.
+const SECOND_CHANCE_BYTES: usize = 512;
+
+pub(super) struct Sources {
+    framing: Framing,
+    chosen: Option<u8>,
+    /// The other IDs that the user has been told of; `None` if the user chose.
+    announced: Option<usize>,
+    bytes: [u64; 256],
+    /// The recent bytes of every source, while none is chosen.
+    candidates: BTreeMap<u8, Vec<u8>>,
+    unjudged: usize,
+    batch: Batch,
+}
+
+impl Sources {
+    pub(super) fn new(framing: Framing, chosen: Option<u8>) -> Self {
+        Self {
+            framing,
+            chosen,
+            announced: None,
+            bytes: [0; 256],
+            candidates: BTreeMap::new(),
+            unjudged: 0,
+            batch: Batch::default(),
+        }
+    }
+
+    pub(super) fn has_bytes(&self) -> bool {
+        self.chosen.is_some_and(|id| self.bytes[usize::from(id)] > 0)
+    }
+
+    #[inline(always)]
+    pub(super) fn add(&mut self, id: u8, run: &[u8], sink: Sink<'_>) {
+        self.bytes[usize::from(id)] += run.len() as u64;
+        match self.chosen {
+            Some(chosen) if chosen == id => self.batch.0.extend_from_slice(run),
+            Some(_) => {}
+            None => self.keep(id, run, sink),
+        }
+    }
+
+    fn keep(&mut self, id: u8, run: &[u8], sink: Sink<'_>) {
+        self.candidates.entry(id).or_default().extend_from_slice(run);
+        self.unjudged += run.len();
+        if self.unjudged >= WINDOW {
+            self.unjudged = 0;
+            self.choose(sink);
+        }
+    }
+
+    /// Takes the lowest source that holds ITM, if there is one yet.
+    pub(super) fn choose(&mut self, sink: Sink<'_>) {
+        let crowded = self.candidates.len() > 2;
+        let found = self.candidates.iter_mut().find(|(id, kept)| {
+            let has_failed = self.bytes[usize::from(**id)] > kept.len() as u64;
+            let needed =
+                if has_failed { SECOND_CHANCE_BYTES } else { FEW_BYTES * usize::from(crowded) };
+            kept.len() >= needed && holds_itm(kept)
+        });
+        let Some((&id, kept)) = found else {
+            self.candidates.retain(|_, kept| kept.len() < WINDOW);
+            return;
+        };
+        (self.chosen, self.batch.0) = (Some(id), std::mem::take(kept));
+        self.candidates.clear();
+        self.announce(id, sink);
+    }
+
+    fn announce(&mut self, id: u8, sink: Sink<'_>) {
+        let others = self.others();
+        let rest = match &others[..] {
+            [] => "no other ID seen".into(),
+            _ => format!("also seen: ID {} (choose with --source-id)", list(&others)),
+        };
+        sink(Piece::Note(&format!("{}: reading source ID {id}; {rest}", self.framing)));
+        self.announced = Some(others.len());
+    }
+
+    pub(super) fn gap(&mut self, gap: Gap, sink: Sink<'_>) {
+        // Kept bytes have no way to mark a gap, so this is the last moment to choose them.
+        self.choose(sink);
+        self.candidates.clear();
+        self.batch.gap(gap, sink);
+    }
+
+    pub(super) fn flush(&mut self, sink: Sink<'_>) {
+        self.batch.flush(sink);
+    }
+
+    pub(super) fn finish(&mut self, sink: Sink<'_>) {
+        let (framing, others) = (self.framing, self.others());
+        let seen = if others.is_empty() { "none".into() } else { list(&others) };
+        let note = match self.chosen {
+            None => format!("the {framing} hold no ITM; source IDs seen: {seen}"),
+            Some(id) if !self.has_bytes() => {
+                format!("the {framing} hold nothing from source ID {id}; IDs seen: {seen}")
+            }
+            Some(_) if self.announced.is_some_and(|told| told < others.len()) => {
+                format!("{framing}: other source IDs seen by the end: {seen}")
+            }
+            Some(_) => return,
+        };
+        sink(Piece::Note(&note));
+    }
+
+    pub(super) fn describe(&self, summary: &mut Summary) {
+        (summary.framing, summary.source_id) = (Some(self.framing), self.chosen);
+        summary.sources = self.seen().collect();
+    }
+
+    fn seen(&self) -> impl Iterator<Item = (u8, u64)> {
+        (0..=u8::MAX).zip(self.bytes).filter(|&(_, bytes)| bytes > 0)
+    }
+
+    fn others(&self) -> Vec<u8> {
+        self.seen().map(|(id, _)| id).filter(|&id| Some(id) != self.chosen).collect()
+    }
+}
+
+fn list(ids: &[u8]) -> String {
+    const SHOWN: usize = 8;
+    let text = ids.iter().take(SHOWN).map(u8::to_string).collect::<Vec<_>>().join(", ");
+    if ids.len() > SHOWN { format!("{text} and {} more", ids.len() - SHOWN) } else { text }
+}
