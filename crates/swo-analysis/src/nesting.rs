@@ -1,0 +1,100 @@
+//! The stack of open runs, and what exception packets and tag bytes do to it.
+
+use swo::{Action, ExceptionNumber};
+
+/// Hardware nests 256 deep at the most. A stream that goes past this has lost its exits.
+const DEEPEST: usize = 1024;
+const TAG_RESUMED: u8 = 0x80;
+
+/// Open runs, outermost first, each with an ID and whatever its owner keeps for it.
+#[derive(Clone, Debug)]
+pub(crate) struct Nesting<T> {
+    pub(crate) open: Vec<(u16, T)>,
+    /// How often the stack was emptied for being too deep.
+    pub(crate) too_deep: u64,
+}
+
+impl<T> Default for Nesting<T> {
+    fn default() -> Self {
+        Self { open: Vec::new(), too_deep: 0 }
+    }
+}
+
+/// What an event does: all but the first `keep` runs end, and then one may begin.
+#[derive(Clone, Copy)]
+pub(crate) struct Change {
+    pub(crate) keep: usize,
+    pub(crate) begin: Option<u16>,
+}
+
+/// The tag of a byte on the tag port, and whether it is entered rather than resumed.
+pub(crate) fn split_tag(byte: u8) -> (u8, bool) {
+    (byte & !TAG_RESUMED, byte & TAG_RESUMED == 0)
+}
+
+impl<T> Nesting<T> {
+    #[inline]
+    pub(crate) fn current(&self) -> Option<u16> {
+        self.open.last().map(|(id, _)| *id)
+    }
+
+    /// The depth of the innermost run of `id`.
+    #[inline]
+    pub(crate) fn depth_of(&self, id: u16) -> Option<usize> {
+        self.open.iter().rposition(|(open, _)| *open == id)
+    }
+
+    #[inline]
+    fn enter(&mut self, id: u16) -> Change {
+        let full = self.open.len() >= DEEPEST;
+        self.too_deep += u64::from(full);
+        Change { keep: if full { 0 } else { self.open.len() }, begin: Some(id) }
+    }
+
+    /// Going back to a run that is not open means that it began before the capture or in a gap,
+    /// so it is outside everything that is open.
+    #[inline]
+    fn resume(id: u16, depth: Option<usize>) -> Change {
+        match depth {
+            Some(depth) => Change { keep: depth + 1, begin: None },
+            None => Change { keep: 0, begin: Some(id).filter(|&id| id != 0) },
+        }
+    }
+
+    #[inline]
+    pub(crate) fn on_exception(
+        &mut self,
+        ExceptionNumber(id): ExceptionNumber,
+        action: Action,
+    ) -> Change {
+        let unchanged = self.open.len();
+        match action {
+            Action::Enter => self.enter(id),
+            Action::Exit => Change { keep: self.depth_of(id).unwrap_or(unchanged), begin: None },
+            Action::Return if id == 0 => Change { keep: 0, begin: None },
+            Action::Return => Self::resume(id, self.depth_of(id)),
+            Action::Reserved => Change { keep: unchanged, begin: None },
+        }
+    }
+
+    pub(crate) fn on_tag(&mut self, byte: u8) -> Change {
+        let (tag, entered) = split_tag(byte);
+        let id = u16::from(tag);
+        if entered {
+            return self.enter(id);
+        }
+        // The innermost run is the one that ended, even if it has the same tag.
+        let outer = self.open.split_last().map_or(&[][..], |(_, outer)| outer);
+        let depth = outer.iter().rposition(|(open, _)| *open == id);
+        Self::resume(id, depth.or(self.depth_of(id).filter(|_| id != 0)))
+    }
+
+    /// Makes the change, with `new` as what is kept for a run that begins.
+    #[inline]
+    pub(crate) fn apply(&mut self, change: Change, new: T) {
+        self.open.truncate(change.keep);
+        if let Some(id) = change.begin {
+            self.open.push((id, new));
+        }
+    }
+}

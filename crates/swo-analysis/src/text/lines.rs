@@ -1,0 +1,63 @@
+//! Joins each port's fragments into lines.
+
+use std::collections::BTreeMap;
+
+use super::Fragment;
+use crate::Time;
+
+/// A line is broken once it has this many bytes.
+pub const LONGEST_LINE: usize = 64 << 10;
+
+/// Keeps each port's unfinished line.
+#[derive(Clone, Debug, Default)]
+pub struct Lines {
+    open: BTreeMap<u8, (Option<Time>, Vec<u8>)>,
+    broken: u64,
+}
+
+impl Lines {
+    /// No text seen yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Calls `visit` with each line that ends in `fragment`: without its CR LF, and with the time
+    /// of its first byte.
+    pub fn push(&mut self, fragment: Fragment<'_>, mut visit: impl FnMut(Fragment<'_>)) {
+        let port = fragment.port;
+        let (time, line) = self.open.entry(port).or_default();
+        for &byte in fragment.bytes {
+            // A character is kept whole, unless the bytes are no UTF-8 at all.
+            let continues = byte & 0xc0 == 0x80 && line.len() < LONGEST_LINE + 3;
+            if line.len() >= LONGEST_LINE && byte != b'\n' && !continues {
+                self.broken += 1;
+                visit(Fragment { port, time: *time, bytes: line });
+                line.clear();
+            }
+            if line.is_empty() {
+                *time = fragment.time;
+            }
+            if byte == b'\n' {
+                visit(Fragment {
+                    port,
+                    time: *time,
+                    bytes: line.strip_suffix(b"\r").unwrap_or(line),
+                });
+                line.clear();
+            } else {
+                line.push(byte);
+            }
+        }
+    }
+
+    /// The lines that have begun and not ended, by port.
+    pub fn unfinished(&self) -> impl Iterator<Item = Fragment<'_>> {
+        let begun = self.open.iter().filter(|(_, (_, line))| !line.is_empty());
+        begun.map(|(&port, (time, line))| Fragment { port, time: *time, bytes: line })
+    }
+
+    /// How often a line was broken at [`LONGEST_LINE`].
+    pub fn broken(&self) -> u64 {
+        self.broken
+    }
+}

@@ -1,0 +1,123 @@
+//! The printf console: what firmware writes to stimulus ports.
+//!
+//! A [`Console`] yields [`Fragment`]s as they come. [`Lines`] joins them into lines, and [`Until`]
+//! looks for a text in them. Bytes stay bytes, so a UTF-8 character may straddle packets.
+
+mod lines;
+mod until;
+
+use std::io::Write;
+
+use swo::{Item, Packet, Size};
+
+pub use self::lines::{LONGEST_LINE, Lines};
+pub use self::until::Until;
+use crate::{Analysis, Consumer, Event, Gap, Time, ValueType};
+
+/// Some bytes that one port sent at one time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fragment<'a> {
+    /// The stimulus port.
+    pub port: u8,
+    /// Only known inside a [`Timed`](crate::Timed).
+    pub time: Option<Time>,
+    /// The text, without NULs.
+    pub bytes: &'a [u8],
+}
+
+/// Gathers the text of chosen ports. As a [`Consumer`] it is fastest; as an [`Analysis`] it has time.
+#[derive(Clone, Debug)]
+pub struct Console {
+    chosen: [bool; 256],
+    numbers: Option<ValueType>,
+    has_written: [bool; 256],
+    bytes: Vec<u8>,
+    /// The port and time of each fragment, and where it begins in `bytes`.
+    starts: Vec<(u8, Option<Time>, usize)>,
+    /// The port whose untimed text can simply be appended, or a number that is no port.
+    open_port: u16,
+}
+
+const NO_PORT: u16 = u16::MAX;
+
+impl Console {
+    /// Listens to `ports`. With `numbers`, each write is one number on a line of its own.
+    pub fn new(ports: impl IntoIterator<Item = u8>, numbers: Option<ValueType>) -> Self {
+        let mut chosen = [false; 256];
+        ports.into_iter().for_each(|port| chosen[usize::from(port)] = true);
+        let (bytes, starts) = (Vec::new(), Vec::new());
+        Self { chosen, numbers, has_written: [false; 256], bytes, starts, open_port: NO_PORT }
+    }
+
+    /// Hands over the text that has come since the last call.
+    pub fn drain(&mut self, mut visit: impl FnMut(Fragment<'_>)) {
+        let ends = self.starts.iter().skip(1).map(|start| start.2).chain([self.bytes.len()]);
+        for (&(port, time, start), end) in self.starts.iter().zip(ends) {
+            visit(Fragment { port, time, bytes: &self.bytes[start..end] });
+        }
+        self.bytes.clear();
+        self.starts.clear();
+        self.open_port = NO_PORT;
+    }
+
+    /// Every port that has been written to, chosen or not.
+    pub fn active_ports(&self) -> impl Iterator<Item = u8> + '_ {
+        (0..=u8::MAX).filter(|&port| self.has_written[usize::from(port)])
+    }
+
+    #[inline(always)]
+    fn append(&mut self, size: Size, value: u32) {
+        if size == Size::Byte && value != 0 {
+            self.bytes.push(value as u8);
+        } else {
+            self.bytes.extend(value.to_le_bytes().into_iter().filter(|&byte| byte != 0));
+        }
+    }
+
+    fn write(&mut self, port: u8, size: Size, value: u32, time: Option<Time>) {
+        self.has_written[usize::from(port)] = true;
+        if !self.chosen[usize::from(port)] {
+            return;
+        }
+        if self.starts.last().is_none_or(|last| (last.0, last.1) != (port, time)) {
+            self.starts.push((port, time, self.bytes.len()));
+        }
+        match self.numbers {
+            // Writing to a `Vec` cannot fail.
+            Some(numbers) => _ = writeln!(self.bytes, "{}", numbers.read(value, size)),
+            None => {
+                self.append(size, value);
+                self.open_port = if time.is_none() { port.into() } else { NO_PORT };
+            }
+        }
+    }
+}
+
+impl Consumer for Console {
+    #[inline(always)]
+    fn item(&mut self, item: Item) {
+        match item.packet {
+            Packet::Instrumentation { port, size, value } if u16::from(port) == self.open_port => {
+                self.append(size, value);
+            }
+            Packet::Instrumentation { port, size, value } => self.write(port, size, value, None),
+            _ => {}
+        }
+    }
+}
+
+impl Analysis for Console {
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        matches!(packet, Packet::Instrumentation { .. })
+    }
+
+    fn event(&mut self, event: Event) {
+        if let Packet::Instrumentation { port, size, value } = event.packet {
+            self.write(port, size, value, event.time);
+        }
+    }
+
+    fn gap(&mut self, _: Gap) {}
+}
