@@ -1,0 +1,134 @@
+//! Where the trace comes from.
+
+use std::io::IsTerminal;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{ArgGroup, ValueEnum};
+use swo::framing::Framing;
+use swo_capture::{Form, Input, Options};
+
+use super::numbers;
+use crate::exit::usage;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Input", group = ArgGroup::new("source"))]
+pub struct InputArgs {
+    /// The capture: binary, a hex dump or an analyser's CSV [default: stdin]
+    #[arg(group = "source")]
+    file: Option<PathBuf>,
+    /// The same as FILE
+    #[arg(short, long, value_name = "FILE", group = "source")]
+    input_file: Option<PathBuf>,
+    /// Read FILE from its start, then wait for more
+    #[arg(long)]
+    follow: bool,
+    /// Read a serial port, at --baud
+    #[arg(long, value_name = "DEVICE", group = "source", requires = "baud")]
+    uart: Option<String>,
+    /// Read the SWO port of OpenOCD, J-Link, pyOCD or orbuculum
+    #[arg(long, value_name = "HOST:PORT", group = "source", value_parser = host_and_port)]
+    tcp: Option<String>,
+    /// Read a USB probe: `auto` or VID:PID[:SERIAL]
+    #[arg(long, value_name = "PROBE", group = "source")]
+    #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
+    pub probe: Option<String>,
+    /// End a live run after this long, such as 5s
+    #[arg(long, value_name = "TIME", value_parser = numbers::duration)]
+    pub duration: Option<Duration>,
+    /// Wait for a UART, server or probe that is absent or goes away
+    #[arg(long)]
+    reconnect: bool,
+    /// Keep the raw bytes as they arrive
+    #[arg(long, value_name = "FILE")]
+    pub record: Option<PathBuf>,
+    /// Let --record replace a file
+    #[arg(long)]
+    force: bool,
+    /// What wraps the ITM bytes
+    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
+    framing: FramingArg,
+    /// The source to take from frames [default: the lowest that holds ITM]
+    #[arg(long, value_name = "N", value_parser = numbers::byte)]
+    source_id: Option<u8>,
+    /// How the capture was saved
+    #[arg(long, value_enum, ignore_case = true, value_name = "FORM", default_value = "auto")]
+    input_format: FormArg,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FramingArg {
+    Auto,
+    Raw,
+    Tpiu,
+    Oflow,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum FormArg {
+    Auto,
+    Bin,
+    Hex,
+    Csv,
+}
+
+fn host_and_port(text: &str) -> Result<String, &'static str> {
+    let parts = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
+    let (host, port) = parts.ok_or("expected HOST:PORT, such as localhost:3443")?;
+    Ok(format!("{}:{port}", if host.is_empty() { "localhost" } else { host }))
+}
+
+impl InputArgs {
+    /// The file that is read, unless that is stdin or a live link.
+    pub fn path(&self) -> Option<&Path> {
+        self.file.as_deref().or(self.input_file.as_deref()).filter(|path| *path != Path::new("-"))
+    }
+
+    /// Whether the input has no end of its own.
+    pub fn is_endless(&self) -> bool {
+        self.follow || self.uart.is_some() || self.tcp.is_some() || self.probe.is_some()
+    }
+
+    pub fn is_stdin(&self) -> bool {
+        self.path().is_none() && !self.is_endless()
+    }
+
+    /// Every input but a probe.
+    pub fn input(&self, baud: Option<u32>) -> Result<Input> {
+        Ok(match (self.path(), &self.uart, &self.tcp) {
+            (Some(path), ..) if self.follow => Input::Follow(path.into()),
+            _ if self.follow => return Err(usage("--follow needs a FILE")),
+            (Some(path), ..) => Input::File(path.into()),
+            (_, Some(device), _) => Input::Uart { device: device.clone(), baud: baud.unwrap_or(0) },
+            (.., Some(address)) => Input::Tcp(address.clone()),
+            _ if std::io::stdin().is_terminal() => {
+                return Err(usage(
+                    "no input: name a capture FILE, pipe one to stdin, or give --uart, --tcp or \
+                     --probe; see --help",
+                ));
+            }
+            _ => Input::Stdin,
+        })
+    }
+
+    pub fn options(&self) -> Options {
+        let mut options = Options::default();
+        options.form = match self.input_format {
+            FormArg::Auto => None,
+            FormArg::Bin => Some(Form::Binary),
+            FormArg::Hex => Some(Form::Hex),
+            FormArg::Csv => Some(Form::Csv),
+        };
+        options.framing = match self.framing {
+            FramingArg::Auto => None,
+            FramingArg::Raw => Some(Framing::Raw),
+            FramingArg::Tpiu => Some(Framing::Tpiu),
+            FramingArg::Oflow => Some(Framing::Oflow),
+        };
+        options.source_id = self.source_id;
+        (options.record, options.overwrite) = (self.record.clone(), self.force);
+        (options.duration, options.reconnect) = (self.duration, self.reconnect);
+        options
+    }
+}

@@ -1,0 +1,88 @@
+//! Lists of packet kinds and of ports.
+//!
+//! Case and blanks do not matter, empty items are skipped, and a leading `~` inverts the list.
+
+use anyhow::Result;
+use swo::Kind;
+
+use super::numbers;
+use crate::exit::usage;
+
+/// Whether the list is inverted, and its items.
+fn items(text: &str) -> (bool, impl Iterator<Item = String>) {
+    let text = text.trim_start();
+    let items = text.strip_prefix('~').unwrap_or(text).split(',');
+    let items = items.map(|item| item.trim().to_lowercase()).filter(|item| !item.is_empty());
+    (text.starts_with('~'), items)
+}
+
+#[derive(Clone, Copy)]
+pub struct Kinds(u32);
+
+impl Kinds {
+    pub const ALL: Self = Self(u32::MAX);
+
+    pub fn parse(text: &str) -> Result<Self, String> {
+        use Kind::*;
+        let (inverted, items) = items(text);
+        let mut bits = 0;
+        for item in items {
+            let kinds = match &item[..] {
+                "gts" => &[GlobalTimestampLow, GlobalTimestampHigh][..],
+                "dwt" => &[
+                    EventCounter,
+                    Exception,
+                    PcSample,
+                    PmuOverflow,
+                    DataMatch,
+                    DataPc,
+                    DataAddress,
+                    DataValue,
+                ],
+                _ => Kind::ALL.chunks(1).find(|kind| kind[0].name() == item).ok_or_else(|| {
+                    let known: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
+                    format!("{item:?} is no packet kind; use: {} gts dwt", known.join(" "))
+                })?,
+            };
+            bits = kinds.iter().fold(bits, |bits, &kind| bits | 1 << kind as u32);
+        }
+        Ok(Self(if inverted { !bits } else { bits }))
+    }
+
+    #[inline(always)]
+    pub fn contains(self, kind: Kind) -> bool {
+        self.0 >> kind as u32 & 1 == 1
+    }
+}
+
+#[derive(Clone)]
+pub struct Ports {
+    listed: Vec<u8>,
+    inverted: bool,
+}
+
+impl Ports {
+    pub fn parse(text: &str) -> Result<Self, String> {
+        let (inverted, items) = items(text);
+        Ok(Self {
+            listed: items.map(|item| numbers::byte(&item)).collect::<Result<_, _>>()?,
+            inverted,
+        })
+    }
+
+    /// The ports that the list stands for, in order.
+    pub fn resolve(&self, port_pages: bool) -> Result<Vec<u8>> {
+        self.listed.iter().try_for_each(|&port| check_port(port, port_pages))?;
+        let all = 0..=if port_pages { u8::MAX } else { 31 };
+        Ok(all.filter(|port| self.listed.contains(port) != self.inverted).collect())
+    }
+}
+
+pub fn check_port(port: u8, port_pages: bool) -> Result<()> {
+    if port > 31 && !port_pages {
+        return Err(usage(format!(
+            "there is no port {port}: ports end at 31 without --port-pages"
+        )));
+    }
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! Facts about the target, and what it should be set up to send.
+
+use std::fs::File;
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use clap::ValueEnum;
+use swo::Size;
+use swo_analysis::Settings;
+use swo_analysis::symbols::Symbols;
+use swo_capture::setup::{Access, Chip, Setup, Watch};
+
+use super::numbers;
+use crate::exit::usage;
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Target")]
+pub struct TargetArgs {
+    /// The firmware, for names and lines
+    #[arg(long, value_name = "FILE")]
+    pub elf: Option<PathBuf>,
+    /// The core's clock, such as 72M
+    #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate)]
+    pub clock: Option<u32>,
+    /// The SWO pin's rate, such as 2M
+    #[arg(long, value_name = "RATE", value_parser = numbers::whole_rate)]
+    pub baud: Option<u32>,
+    /// Cycles in a timestamp tick: 1, 4, 16 or 64
+    #[arg(long, value_name = "N", value_parser = numbers::prescaler, default_value = "1")]
+    prescaler: u8,
+    /// Cycles between PC samples [set-up default: the fewest that leave the link half free]
+    #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..))]
+    pub interval: Option<u32>,
+    /// Let extension packets select pages of 32 stimulus ports
+    #[arg(long)]
+    pub port_pages: bool,
+
+    /// Set the target up to send these
+    #[arg(long, value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',')]
+    #[arg(help_heading = SETUP)]
+    trace: Vec<Traced>,
+    /// Set the target up to send a variable's writes (w), reads (r) or both (rw); up to four
+    #[arg(long, value_name = "SYMBOL|ADDRESS[:r|w|rw]", help_heading = SETUP)]
+    watch: Vec<String>,
+    /// The chip, such as stm32f407, for its vendor's trace registers
+    #[arg(long, help_heading = SETUP)]
+    pub chip: Option<Chip>,
+    /// Manchester coding instead of UART
+    #[arg(long, help_heading = SETUP)]
+    pub manchester: bool,
+    /// The clock that SWO is divided from, where it is not the core's
+    #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate, help_heading = SETUP)]
+    trace_clock: Option<u32>,
+}
+
+const SETUP: &str = "Target set-up";
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+enum Traced {
+    #[value(alias = "tags")]
+    Text,
+    Pc,
+    #[value(alias = "exceptions")]
+    Exc,
+    Timestamps,
+    Counters,
+}
+
+pub fn load_symbols(path: Option<&Path>) -> Result<Option<Symbols>> {
+    let load = |path: &Path| -> Result<Symbols> {
+        // The signature comes first, so that a huge capture given by mistake is not read whole.
+        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
+        file.by_ref().take(4).read_to_end(&mut bytes)?;
+        if bytes == b"\x7fELF" {
+            file.read_to_end(&mut bytes)?;
+        }
+        Ok(Symbols::parse(&bytes)?)
+    };
+    path.map(|path| load(path).with_context(|| format!("--elf {}", path.display()))).transpose()
+}
+
+impl TargetArgs {
+    pub fn settings(&self) -> Settings {
+        let mut settings = Settings::default();
+        settings.clock = self.clock.map(u64::from);
+        (settings.prescaler, settings.port_pages) = (self.prescaler, self.port_pages);
+        settings
+    }
+
+    /// Whether anything is to be written to the target.
+    pub fn wants_setup(&self) -> bool {
+        !self.trace.is_empty() || !self.watch.is_empty()
+    }
+
+    /// What each `--watch` names, in comparator order.
+    pub fn watched_names(&self) -> impl Iterator<Item = &str> {
+        self.watch.iter().map(|text| split_watch(text).0)
+    }
+
+    pub fn setup(&self, symbols: Option<&Symbols>) -> Result<Setup> {
+        let (Some(clock), Some(baud)) = (self.clock, self.baud) else {
+            return Err(usage("setting the target up needs its --clock and a --baud"));
+        };
+        let traces = |what| self.trace.contains(&what);
+        let mut setup = Setup::new(clock, baud);
+        (setup.text, setup.pc) = (traces(Traced::Text), traces(Traced::Pc));
+        (setup.exceptions, setup.counters) = (traces(Traced::Exc), traces(Traced::Counters));
+        (setup.timestamps, setup.prescaler) = (traces(Traced::Timestamps), self.prescaler);
+        (setup.interval, setup.manchester) = (self.interval, self.manchester);
+        (setup.chip, setup.trace_clock) = (self.chip, self.trace_clock);
+        setup.watches =
+            self.watch.iter().map(|text| watch(text, symbols)).collect::<Result<_>>()?;
+        Ok(setup)
+    }
+}
+
+fn split_watch(text: &str) -> (&str, Access) {
+    match text.rsplit_once(':').filter(|(name, _)| !name.ends_with(':')) {
+        Some((name, "r")) => (name, Access::Read),
+        Some((name, "w")) => (name, Access::Write),
+        Some((name, "rw" | "wr")) => (name, Access::ReadWrite),
+        _ => (text, Access::Write),
+    }
+}
+
+fn watch(text: &str, symbols: Option<&Symbols>) -> Result<Watch> {
+    let (name, access) = split_watch(text);
+    let wrong = |what: &str| usage(format!("--watch {name}: {what}"));
+    let (address, bytes) = if name.starts_with(|c: char| c.is_ascii_digit()) {
+        let address = numbers::address(name).map_err(|error| wrong(&error))?;
+        (address, 1 << address.trailing_zeros().min(2))
+    } else {
+        match symbols.ok_or_else(|| wrong("a name needs --elf"))?.variables(name)[..] {
+            [variable] => (variable.address, variable.size),
+            [] => return Err(wrong("the ELF has no such variable; was it optimised away?")),
+            _ => return Err(wrong("several variables have this name; give the address")),
+        }
+    };
+    let size = u8::try_from(bytes).ok().and_then(|bytes| Size::try_from(bytes).ok());
+    let size = size.ok_or_else(|| {
+        wrong(&format!(
+            "it has {bytes} bytes, not 1, 2 or 4; give a field's address, from {address:#x} on"
+        ))
+    })?;
+    let address = u32::try_from(address).map_err(|_| wrong("the address has more than 32 bits"))?;
+    Ok(Watch { address, size, access })
+}

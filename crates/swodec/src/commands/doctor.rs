@@ -1,0 +1,125 @@
+//! `swodec doctor`: what a stream holds, and what is wrong with it.
+
+use std::cmp::Reverse;
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde_json::json;
+use swo::framing::Framing;
+use swo_analysis::Integrity;
+use swo_analysis::health::{Health, Link, Report};
+use swo_capture::Summary;
+use swo_capture::setup::Setup;
+
+use crate::args::{Format, TargetArgs, TraceArgs};
+use crate::output::{self, json_line, print, table, units};
+use crate::run::trouble;
+use crate::session::{Pace, Session};
+
+const LIVE_SAMPLE: Duration = Duration::from_secs(3);
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// How to print the report
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    trace_args: TraceArgs,
+}
+
+pub fn run(mut args: Args) -> Result<()> {
+    let input = &mut args.trace_args.input;
+    input.duration = input.duration.or(input.is_endless().then_some(LIVE_SAMPLE));
+    let session = Session::new(&args.trace_args)?;
+    let mut run =
+        session.start(Health::new(session.settings), Pace::Summary, session.inputs(None))?;
+    run.read_all()?;
+
+    let (summary, integrity, health) =
+        (run.summary(), run.pipeline.integrity(), &run.pipeline.consumer);
+    let link = link(&summary, &args.trace_args.target, health.timing().timestamps > 0);
+    let report = health.report(integrity, &link, session.symbols.as_ref());
+    print(|out| match args.format {
+        Format::Text => write_text(out, &report, &summary, integrity),
+        Format::Json => {
+            let mut document = json!({
+                "bytes": summary.bytes,
+                "framing": summary.framing,
+                "source_id": summary.source_id,
+                "sources": summary.sources,
+                "itm_bytes": integrity.bytes,
+                "damaged_bytes": integrity.damaged_bytes,
+                "damaged_places": integrity.damaged_places,
+                "gaps": integrity.gaps,
+            });
+            if let (Some(document), Some(rest)) =
+                (document.as_object_mut(), json!(report).as_object_mut())
+            {
+                document.append(rest);
+            }
+            json_line(out, &document)
+        }
+    })?;
+    run.result()
+}
+
+fn link(summary: &Summary, target: &TargetArgs, timestamps: bool) -> Link {
+    let mut link = Link::default();
+    (link.bytes, link.baud, link.probe_overruns) =
+        (summary.bytes, target.baud, summary.probe_overruns);
+    link.seconds = summary.elapsed.map(|elapsed| elapsed.as_secs_f64());
+    let has_itm = summary.source_id.is_some_and(|id| summary.sources.contains_key(&id));
+    let is_foreign = summary.framing != Some(Framing::Raw) && !has_itm;
+    link.foreign_sources = is_foreign.then(|| summary.sources.keys().copied().collect());
+    link.fitting_interval = target.clock.zip(target.baud).and_then(|(clock, baud)| {
+        let mut setup = Setup::new(clock, baud);
+        (setup.pc, setup.timestamps) = (true, timestamps);
+        setup.sampling_interval().ok()?
+    });
+    link
+}
+
+fn write_text(
+    out: &mut dyn Write,
+    report: &Report,
+    summary: &Summary,
+    integrity: &Integrity,
+) -> io::Result<()> {
+    let framing = summary.framing.unwrap_or(Framing::Raw);
+    writeln!(out, "input     {}, {framing}", units::count(summary.bytes, "byte"))?;
+    for (id, bytes) in summary.sources.iter().take(8) {
+        let chosen = if summary.source_id == Some(*id) { ", decoded here" } else { "" };
+        writeln!(out, "source    ID {id}: {}{chosen}", units::count(*bytes, "byte"))?;
+    }
+    let cycles = report.cycles.map(|cycles| units::count(cycles, "cycle"));
+    let length: Vec<_> = report.seconds.map(units::seconds).into_iter().chain(cycles).collect();
+    if !length.is_empty() {
+        writeln!(out, "duration  {}", length.join(", "))?;
+    }
+    if report.link_use.is_some() {
+        writeln!(out, "link      {} used", units::percent(report.link_use))?;
+    }
+    if !report.ports.is_empty() {
+        let ports =
+            report.ports.iter().map(|(port, &n)| format!("{port} ({})", units::count(n, "write")));
+        writeln!(out, "ports     {}", ports.collect::<Vec<_>>().join(", "))?;
+    }
+    if let Some(line) = trouble(integrity, summary) {
+        writeln!(out, "lost      {line}")?;
+    }
+    let mut kinds: Vec<_> = report.packets.iter().zip(report.packet_bytes.values()).collect();
+    kinds.sort_by_key(|&(_, &bytes)| Reverse(bytes));
+    let rows = kinds.iter().map(|&((kind, packets), &bytes)| {
+        let share = units::percent(units::share(Some(bytes), Some(integrity.bytes)));
+        vec![packets.to_string(), bytes.to_string(), share, kind.to_string()]
+    });
+    if !kinds.is_empty() {
+        writeln!(out)?;
+        table::text(out, &["packets", "bytes", "share", "kind"], rows)?;
+    }
+    if report.findings.is_empty() {
+        writeln!(out, "\nNothing is wrong that the bytes show.")?;
+    }
+    output::findings(out, report.findings.iter().map(|f| (f.code.name(), f.message.clone())))
+}

@@ -1,0 +1,248 @@
+//! `swodec gmon inspect` and `swodec gmon merge`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+use std::io::{self, Read, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use gmon::{ByteOrder, File, Layout, Profile};
+use serde::Serialize;
+use serde_json::{Value, json};
+use swo_analysis::profile::{By, MOST_ADDRESSES, Name, Report, Row};
+use swo_analysis::symbols::Symbols;
+
+use super::profile::{Limit, write_csv, write_table};
+use crate::args::{TableFormat, load_symbols};
+use crate::output::{self, Inputs, OutputFile, json_line, note, print, table, units};
+
+/// The histogram of 64 MiB of code, in the 4-byte bins that NuttX and glibc use.
+const LARGEST_FILE: usize = 32 << 20;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Say what a gmon.out holds, and why it may look empty
+    #[command(after_help = "Example:\n  swodec gmon inspect --elf app.elf gmon.out")]
+    Inspect(Inspect),
+    /// Add gmon files up, address by address
+    #[command(after_help = "Example:\n  swodec gmon merge -o all.out monday.out tuesday.out")]
+    Merge(Merge),
+}
+
+#[derive(clap::Args)]
+pub struct Inspect {
+    /// A gmon.out, or a hex dump of one; - for stdin
+    file: PathBuf,
+    /// The program, for function names
+    #[arg(long, value_name = "FILE")]
+    elf: Option<PathBuf>,
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: TableFormat,
+    #[command(flatten)]
+    limit: Limit,
+}
+
+#[derive(clap::Args)]
+pub struct Merge {
+    /// The files to add up
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
+    /// The file to write
+    #[arg(short, long, value_name = "OUT")]
+    output: PathBuf,
+    /// If rates differ, scale all counts to the highest instead of refusing
+    #[arg(long)]
+    rescale: bool,
+}
+
+pub fn run(command: Command) -> Result<()> {
+    match command {
+        Command::Inspect(args) => inspect(&args),
+        Command::Merge(args) => merge(&args),
+    }
+}
+
+fn with_file<T>(path: &Path, work: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
+    let read = || -> Result<Vec<u8>> {
+        let source: Box<dyn Read> = match path.to_str() {
+            Some("-") => Box::new(io::stdin()),
+            _ => Box::new(std::fs::File::open(path)?),
+        };
+        let mut bytes = Vec::new();
+        source.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)?;
+        ensure!(
+            bytes.len() <= LARGEST_FILE,
+            "over the limit of 32 MiB for a gmon file; is it one?"
+        );
+        Ok(swo_capture::read_saved(bytes, LARGEST_FILE)?)
+    };
+    let place = || path.display().to_string();
+    let bytes = read().with_context(place)?;
+    work(&File::parse(&bytes).with_context(place)?)
+}
+
+/// Writes `profile`, and says what the file could not hold.
+pub fn write_gmon(profile: &Profile, mut file: OutputFile) -> Result<()> {
+    let written = profile.write()?;
+    file.write(|out| out.write_all(&written.bytes))?;
+    file.commit()?;
+    let lost = written.left_out + written.unaddressable;
+    if lost > 0 {
+        let samples = units::count(lost, "isolated sample");
+        note(format_args!("the gmon file leaves out {samples}, to stay small enough for gprof"));
+    }
+    Ok(())
+}
+
+fn merge(args: &Merge) -> Result<()> {
+    let is_stdin = args.files.iter().any(|path| path == Path::new("-"));
+    let mut inputs = Inputs::new(args.files.iter().map(PathBuf::as_path), is_stdin);
+    let output = OutputFile::create(&args.output, &mut inputs)?;
+    let mut sum: Option<Profile> = None;
+    for path in &args.files {
+        let mut profile = with_file(path, |file| {
+            if file.missing.is_some() {
+                note(format_args!("{} is truncated; only what is there is merged", path.display()));
+            }
+            Ok(file.profile())
+        })?;
+        let Some(sum) = &mut sum else {
+            sum = Some(profile);
+            continue;
+        };
+        let added = match sum.merge(&profile) {
+            Err(gmon::Error::RatesDiffer(a, b)) if args.rescale => {
+                let rescaled = sum.rescale(a.max(b)).and_then(|()| profile.rescale(a.max(b)));
+                rescaled.and_then(|()| sum.merge(&profile))
+            }
+            other => other,
+        };
+        let hint = if matches!(added, Err(gmon::Error::RatesDiffer(..))) {
+            " without --rescale"
+        } else {
+            ""
+        };
+        added.with_context(|| format!("cannot merge {}{hint}", path.display()))?;
+    }
+    write_gmon(&sum.unwrap_or_default(), output)
+}
+
+#[derive(Serialize)]
+struct Call {
+    caller: String,
+    callee: String,
+    count: u64,
+}
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    facts: Value,
+    rows: &'a [Row],
+    calls: &'a [Call],
+}
+
+/// The arcs between functions, busiest first.
+fn calls(file: &File<'_>, symbols: Option<&Symbols>) -> Vec<Call> {
+    let name = |address| match symbols.and_then(|symbols| symbols.function(address)) {
+        Some(function) => function.name().to_owned(),
+        None => Name::Address(address).to_string(),
+    };
+    let mut sums = BTreeMap::new();
+    for arc in &file.arcs {
+        let sum: &mut u64 = sums.entry((name(arc.caller), name(arc.callee))).or_default();
+        *sum = sum.saturating_add(arc.count);
+    }
+    let calls = sums.into_iter().map(|((caller, callee), count)| Call { caller, callee, count });
+    let mut calls: Vec<_> = calls.collect();
+    calls.sort_by_key(|call| Reverse(call.count));
+    calls
+}
+
+fn range(file: &File<'_>) -> Option<(u64, u64)> {
+    let ranges = file.histograms.iter().map(|histogram| (histogram.low, histogram.high));
+    ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+fn inspect(args: &Inspect) -> Result<()> {
+    let symbols = load_symbols(args.elf.as_deref())?;
+    let symbols = symbols.as_ref();
+    with_file(&args.file, |file| {
+        let (report, calls) = (Report::of_gmon(file, By::Function, symbols), calls(file, symbols));
+        if report.unlisted > 0 {
+            note(format_args!(
+                "bins after the first {MOST_ADDRESSES} with samples count as outside"
+            ));
+        }
+        print(|out| match args.format {
+            TableFormat::Json => json_line(
+                out,
+                &Document { facts: facts(file, &report), rows: &report.rows, calls: &calls },
+            ),
+            TableFormat::Csv => write_csv(out, &report, file.rate()),
+            TableFormat::Text => write_text(out, file, &report, &calls, args.limit.rows()),
+        })
+    })
+}
+
+fn facts(file: &File<'_>, report: &Report) -> Value {
+    let findings = file.findings().into_iter();
+    json!({
+        "format": match file.layout {
+            Layout::Gnu => "gnu",
+            Layout::Bsd44 => "4.4bsd",
+            _ => "old-bsd",
+        },
+        "address_bits": 8 * file.width.bytes(),
+        "big_endian": file.order == ByteOrder::Big,
+        "histograms": file.histograms.len(),
+        "low": range(file).map(|range| range.0),
+        "high": range(file).map(|range| range.1),
+        "bin_size": file.histograms.first().and_then(|first| first.bytes_per_bin()),
+        "rate": file.rate(),
+        "samples": report.samples,
+        "outside": report.outside,
+        "arcs": file.arcs.len(),
+        "blocks": file.blocks.len(),
+        "findings": findings.map(|f| json!({ "code": f.code(), "message": f.to_string() })).collect::<Value>(),
+    })
+}
+
+fn write_text(
+    out: &mut dyn Write,
+    file: &File<'_>,
+    report: &Report,
+    calls: &[Call],
+    limit: usize,
+) -> io::Result<()> {
+    let order = if file.order == ByteOrder::Big { "big" } else { "little" };
+    writeln!(out, "format    {}, {}-bit, {order}-endian", file.layout, 8 * file.width.bytes())?;
+    if let Some((low, high)) = range(file) {
+        let histograms = units::count(file.histograms.len() as u64, "histogram");
+        writeln!(out, "range     {low:#010x} to {high:#010x}, in {histograms}")?;
+    }
+    if let Some(size) = file.histograms.first().and_then(|first| first.bytes_per_bin()) {
+        writeln!(out, "bin size  {} bytes", (size * 1e3).round() / 1e3)?;
+    }
+    let rate =
+        file.rate().map_or("not stated".into(), |rate| format!("{rate} Hz, as the file states"));
+    writeln!(out, "rate      {rate}")?;
+    let bins = units::count(file.bins().count() as u64, "bin");
+    let part = if file.missing.is_some() { " of the part that is here" } else { "" };
+    writeln!(out, "samples   {}, in {bins}{part}\narcs      {}", report.samples, file.arcs.len())?;
+    if report.samples > 0 {
+        writeln!(out)?;
+        write_table(out, report, file.rate(), None, limit)?;
+    }
+    if !calls.is_empty() {
+        writeln!(out)?;
+        let rows = calls.iter().take(limit);
+        let rows = rows.map(|c| vec![c.count.to_string(), format!("{} -> {}", c.caller, c.callee)]);
+        table::text(out, &["calls", "arc"], rows)?;
+    }
+    output::findings(
+        out,
+        file.findings().iter().map(|finding| (finding.code(), finding.to_string())),
+    )
+}

@@ -1,0 +1,112 @@
+//! `swodec [FILE]`: every packet on a line.
+
+mod lines;
+
+use anyhow::Result;
+use swo::{Item, Packet};
+use swo_analysis::Consumer;
+
+use self::lines::Lines;
+use crate::args::lists::{Kinds, Ports};
+use crate::args::{Format, TraceArgs};
+use crate::output::{json_line, print};
+use crate::run::MORE;
+use crate::session::{Pace, Session};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Show only these kinds, or with a leading ~ all others: unknown sync of lts gts gts1 gts2
+    /// ext inst hw dwt evcnt exc pc dtpc dtaddr dtval dtmatch pmu
+    #[arg(short, long, value_name = "LIST", value_parser = Kinds::parse)]
+    filter: Option<Kinds>,
+    /// Of instrumentation packets, show only these ports, or with a leading ~ all others
+    #[arg(long, value_name = "LIST", value_parser = Ports::parse, default_value = "~", hide_default_value = true)]
+    filter_inst: Ports,
+    /// Write the raw payloads of instrumentation packets, and nothing else
+    #[arg(long, conflicts_with = "format")]
+    dump_inst: bool,
+    /// Lines of text, or one JSON object a line
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: Format,
+    #[command(flatten)]
+    trace: TraceArgs,
+}
+
+/// One way of writing packets.
+trait Render {
+    fn put(&mut self, item: Item);
+    fn flush(&mut self) -> Result<()>;
+}
+
+struct Listing<R> {
+    kinds: Kinds,
+    ports: [bool; 256],
+    render: R,
+}
+
+impl<R: Render> Consumer for Listing<R> {
+    #[inline(always)]
+    fn item(&mut self, item: Item) {
+        let hidden = matches!(item.packet, Packet::Instrumentation { port, .. } if !self.ports[usize::from(port)]);
+        if self.kinds.contains(item.packet.kind()) && !hidden {
+            self.render.put(item);
+        }
+    }
+}
+
+fn print_and_clear(bytes: &mut Vec<u8>) -> Result<()> {
+    let result = print(|out| out.write_all(bytes));
+    bytes.clear();
+    result
+}
+
+struct Payloads(Vec<u8>);
+
+impl Render for Payloads {
+    #[inline(always)]
+    fn put(&mut self, item: Item) {
+        if let Packet::Instrumentation { size, value, .. } = item.packet {
+            // A copy of fixed length is one store.
+            let end = self.0.len() + size.bytes();
+            self.0.extend_from_slice(&value.to_le_bytes());
+            self.0.truncate(end);
+        }
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        print_and_clear(&mut self.0)
+    }
+}
+
+struct JsonLines(Vec<u8>);
+
+impl Render for JsonLines {
+    #[inline(never)]
+    fn put(&mut self, item: Item) {
+        // Neither a packet nor a `Vec` can make this fail.
+        let _ = json_line(&mut self.0, &item);
+    }
+
+    fn flush(&mut self) -> Result<()> {
+        print_and_clear(&mut self.0)
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let kinds = args.filter.unwrap_or(Kinds::ALL);
+    match args.format {
+        _ if args.dump_inst => list(&args, Kinds::ALL, Payloads(Vec::new())),
+        Format::Text => list(&args, kinds, Lines::new()),
+        Format::Json => list(&args, kinds, JsonLines(Vec::new())),
+    }
+}
+
+fn list(args: &Args, kinds: Kinds, render: impl Render) -> Result<()> {
+    let shown = args.filter_inst.resolve(args.trace.target.port_pages)?;
+    let ports = std::array::from_fn(|port| shown.contains(&(port as u8)));
+    let session = Session::new(&args.trace)?;
+    let mut run =
+        session.start(Listing { kinds, ports, render }, Pace::Streaming, session.inputs(None))?;
+    run.stream(|listing| listing.render.flush().and(MORE))?;
+    run.conclude()
+}

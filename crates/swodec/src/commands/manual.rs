@@ -1,0 +1,37 @@
+//! `swodec completions` and `swodec man`.
+
+use std::path::PathBuf;
+
+use anyhow::{Context, Result};
+use clap::CommandFactory;
+
+use crate::cli::Cli;
+use crate::output::print;
+
+#[derive(clap::Args)]
+pub struct Completions {
+    /// The shell to complete in
+    shell: clap_complete::Shell,
+}
+
+#[derive(clap::Args)]
+pub struct Man {
+    /// Write a page for each command into this folder
+    folder: Option<PathBuf>,
+}
+
+pub fn completions(args: Completions) -> Result<()> {
+    // The generator panics on a write error, so it writes to memory.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "swodec", &mut script);
+    print(|out| out.write_all(&script))
+}
+
+pub fn man(args: Man) -> Result<()> {
+    let Some(folder) = args.folder else {
+        return print(|out| clap_mangen::Man::new(Cli::command()).render(out));
+    };
+    std::fs::create_dir_all(&folder)
+        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+        .with_context(|| format!("cannot write man pages to {}", folder.display()))
+}

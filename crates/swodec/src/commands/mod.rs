@@ -1,0 +1,16 @@
+//! One module for each command.
+
+pub mod counters;
+pub mod data;
+pub mod doctor;
+pub mod exceptions;
+pub mod gmon;
+pub mod listing;
+pub mod manual;
+pub mod probes;
+pub mod profile;
+pub mod setup;
+pub mod tags;
+pub mod text;
+pub mod timeline;
+pub mod top;

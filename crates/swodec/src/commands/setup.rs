@@ -1,0 +1,60 @@
+//! `swodec setup`: the target's set-up, for a debugger or for firmware.
+
+use anyhow::Result;
+use clap::ValueEnum;
+use swo_capture::setup::{Chip, Core, Script};
+
+use crate::args::{TargetArgs, load_symbols};
+use crate::exit::usage;
+use crate::output::{note, print};
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The language to print
+    #[arg(long, value_enum, ignore_case = true, default_value = "openocd")]
+    emit: Emit,
+    /// The core, such as m4 or m33 [default: that of --chip; needed only for --watch]
+    #[arg(long)]
+    core: Option<Core>,
+    /// Also make OpenOCD capture the pin and serve it on this TCP port
+    #[arg(long, value_name = "PORT")]
+    serve: Option<u16>,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Emit {
+    Openocd,
+    Gdb,
+    C,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let script = match (args.emit, args.serve) {
+        (Emit::Openocd, port) => port.map_or(Script::OpenOcd, Script::OpenOcdServing),
+        (_, Some(_)) => return Err(usage("--serve is for --emit openocd")),
+        (Emit::Gdb, _) => Script::Gdb,
+        (Emit::C, _) => Script::C,
+    };
+    let mut setup = args.target.setup(load_symbols(args.target.elf.as_deref())?.as_ref())?;
+    setup.text |= !args.target.wants_setup();
+    let core = match args.core.or(args.target.chip.map(Chip::core)) {
+        Some(core) => core,
+        None if setup.watches.is_empty() => Core::M4,
+        None => {
+            return Err(usage(
+                "--watch is set up differently on Armv8-M, so give --core or --chip",
+            ));
+        }
+    };
+    let steps = setup.steps(core).map_err(usage)?;
+    if let Some(needed) = setup.sampling_interval()?.map(|interval| setup.sampling_baud(interval))
+        && needed > setup.actual_baud()?.into()
+    {
+        note(format_args!(
+            "PC samples alone need {needed} baud at this interval, so expect overflows"
+        ));
+    }
+    print(|out| out.write_all(script.write(&setup, &steps).as_bytes()))
+}

@@ -1,0 +1,140 @@
+//! Lays console text out, and keeps it harmless on a terminal.
+
+use std::io::{self, IsTerminal};
+
+use anyhow::Result;
+use serde_json::json;
+use swo_analysis::Settings;
+use swo_analysis::text::{Fragment, LONGEST_LINE, Lines};
+
+use crate::args::TableFormat;
+use crate::output::{note, print, safe, table, units};
+
+const COLUMNS: [&str; 3] = ["time", "port", "text"];
+
+/// Lines that were given a time, or should have been.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Tally {
+    pub(super) lines: u64,
+    pub(super) untimed: u64,
+    pub(super) delayed: u64,
+}
+
+pub(super) struct Printer {
+    format: TableFormat,
+    names_ports: bool,
+    /// For the stamps, if lines get them.
+    stamps: Option<Settings>,
+    /// Absent for one port as text, which never waits for a newline.
+    lines: Option<Lines>,
+    mid_line: bool,
+    out: Vec<u8>,
+    terminal: Option<(encoding_rs::Decoder, safe::Terminal)>,
+    pub(super) tally: Tally,
+}
+
+impl Printer {
+    pub(super) fn new(format: TableFormat, names_ports: bool, stamps: Option<Settings>) -> Self {
+        let mut out = Vec::new();
+        match format {
+            TableFormat::Json => out.extend(b"{\"lines\":["),
+            TableFormat::Csv => _ = table::csv_header(&mut out, &COLUMNS),
+            TableFormat::Text => {}
+        }
+        let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        Self {
+            format,
+            names_ports,
+            stamps,
+            lines: (names_ports || format != TableFormat::Text).then(Lines::new),
+            mid_line: false,
+            out,
+            terminal: io::stdout().is_terminal().then(|| (decoder, safe::Terminal::default())),
+            tally: Tally::default(),
+        }
+    }
+
+    pub(super) fn push(&mut self, fragment: Fragment<'_>) {
+        if let Some(mut lines) = self.lines.take() {
+            lines.push(fragment, |line| self.line(line));
+            self.lines = Some(lines);
+        } else if self.stamps.is_none() {
+            self.out.extend_from_slice(fragment.bytes);
+        } else {
+            for part in fragment.bytes.split_inclusive(|&byte| byte == b'\n') {
+                if !std::mem::replace(&mut self.mid_line, !part.ends_with(b"\n")) {
+                    self.begin_line(fragment);
+                }
+                self.out.extend_from_slice(part);
+            }
+        }
+    }
+
+    fn begin_line(&mut self, line: Fragment<'_>) {
+        self.tally.lines += 1;
+        self.tally.untimed += u64::from(line.time.is_none());
+        self.tally.delayed += u64::from(line.time.is_some_and(|time| time.delayed));
+        if let Some(settings) = self.stamps.filter(|_| self.format == TableFormat::Text) {
+            let time = units::moment(line.time.map(|time| time.cycles), &settings);
+            self.out.extend(format!("[{time}] ").bytes());
+        }
+    }
+
+    /// Writes into memory, which cannot fail.
+    fn line(&mut self, line: Fragment<'_>) {
+        self.begin_line(line);
+        let record = || {
+            let (time, text) =
+                (line.time.map(|time| time.cycles), String::from_utf8_lossy(line.bytes));
+            json!({ "time": time, "port": line.port, "text": text })
+        };
+        match self.format {
+            TableFormat::Text => {
+                if self.names_ports {
+                    self.out.extend(format!("{}: ", line.port).bytes());
+                }
+                self.out.extend(line.bytes.iter().chain(b"\n"));
+            }
+            TableFormat::Json => {
+                let comma = if self.tally.lines > 1 { "," } else { "" };
+                self.out.extend(format!("{comma}\n{}", record()).bytes());
+            }
+            TableFormat::Csv => _ = table::csv_rows(&mut self.out, &COLUMNS, [record()].iter()),
+        }
+    }
+
+    pub(super) fn flush(&mut self) -> Result<()> {
+        self.write(false)
+    }
+
+    pub(super) fn finish(&mut self) -> Result<()> {
+        let lines = self.lines.take().unwrap_or_default();
+        lines.unfinished().for_each(|line| self.line(line));
+        if self.format == TableFormat::Json {
+            self.out.extend(b"\n]}\n");
+        }
+        if lines.broken() > 0 {
+            let times = units::count(lines.broken(), "time");
+            note(format_args!(
+                "a line met the limit of {LONGEST_LINE} bytes and was broken, {times}"
+            ));
+        }
+        self.write(true)
+    }
+
+    fn write(&mut self, last: bool) -> Result<()> {
+        if let Some((decoder, terminal)) = &mut self.terminal {
+            let room = decoder.max_utf8_buffer_length(self.out.len()).unwrap_or(0);
+            let (mut text, mut shown) = (String::with_capacity(room), String::new());
+            let _ = decoder.decode_to_string(&self.out, &mut text, last);
+            terminal.push(&text, &mut shown);
+            if last {
+                terminal.finish(&mut shown);
+            }
+            self.out = shown.into();
+        }
+        let result = print(|out| out.write_all(&self.out));
+        self.out.clear();
+        result
+    }
+}

@@ -1,0 +1,110 @@
+//! `swodec top`: one live screen.
+//!
+//! This thread runs the analyses, and hands finished snapshots to another that draws them and reads
+//! keys. A slow terminal therefore never holds the capture up.
+
+mod model;
+mod screen;
+mod snapshot;
+#[cfg(test)]
+mod tests;
+mod view;
+
+use std::io::{self, IsTerminal};
+use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow};
+use swo_analysis::timeline::Labels;
+
+use self::model::Model;
+use self::screen::Request;
+use self::snapshot::{Choice, Snapshot};
+use crate::args::{LabelArgs, TraceArgs};
+use crate::exit::usage;
+use crate::run::{MORE, Run, trouble};
+use crate::session::{Pace, Session};
+
+const REFRESH: Duration = Duration::from_millis(200);
+const IDLE_POLL: Duration = Duration::from_millis(20);
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(flatten)]
+    labels: LabelArgs,
+    /// Poll DWT_PCSR through the probe, for cores without SWO
+    #[arg(long, requires = "probe", conflicts_with_all = ["trace", "watch"])]
+    pcsr: bool,
+    #[command(flatten)]
+    trace_args: TraceArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    if !io::stdout().is_terminal() {
+        return Err(usage(
+            "top needs a terminal; `profile`, `exceptions` and `text` write to pipes",
+        ));
+    }
+    let mut session = Session::new(&args.trace_args)?;
+    session.pcsr = args.pcsr;
+    let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
+    let inputs = session.inputs(args.labels.names.path.as_deref());
+    let mut run = session.start(Model::new(&labels, session.settings), Pace::Streaming, inputs)?;
+
+    let (snapshots, to_draw) = mpsc::sync_channel(1);
+    let (requests, requested) = mpsc::channel();
+    let screen = thread::spawn(move || screen::run(&to_draw, &requests));
+    let analysed = analyse(&mut run, &labels, &args.trace_args, snapshots, &requested);
+    let drawn = screen.join().map_err(|_| anyhow!("the screen's thread failed"))?;
+    analysed.and(drawn.context("cannot use the terminal"))?;
+    run.conclude()
+}
+
+/// Runs until the user quits or a live run is ended. Dropping `snapshots` closes the screen.
+fn analyse(
+    run: &mut Run<Model>,
+    labels: &Labels<'_>,
+    args: &TraceArgs,
+    snapshots: SyncSender<Snapshot>,
+    requests: &Receiver<Request>,
+) -> Result<()> {
+    let (started, is_live) = (Instant::now(), run.capture.length().is_none());
+    let (mut choice, mut reading, mut message) = (Choice::default(), true, String::new());
+    let mut due = Some(started);
+    while !run.stop.requested() {
+        match requests.try_recv() {
+            Ok(request) => {
+                match request {
+                    Request::Show(wanted) => choice = wanted,
+                    Request::Reset => run.pipeline.consumer.reset(),
+                }
+                due = Some(started);
+            }
+            Err(TryRecvError::Empty) => {}
+            Err(TryRecvError::Disconnected) => break,
+        }
+        if reading {
+            reading = run.step(&mut |_| MORE, &mut |note| note.clone_into(&mut message))?;
+            if is_live {
+                run.pipeline.consumer.age(Instant::now());
+            }
+        } else if is_live && args.input.duration.is_some_and(|limit| started.elapsed() >= limit) {
+            break;
+        } else {
+            thread::sleep(IDLE_POLL);
+        }
+        let now = Instant::now();
+        if due.is_some_and(|due| now >= due) {
+            let mut snapshot = Snapshot::take(&run.pipeline.consumer, labels, choice);
+            let summary = run.summary();
+            snapshot.describe_link(&summary, args.target.baud, reading);
+            snapshot.trouble = trouble(run.pipeline.integrity(), &summary);
+            snapshot.message = run.failure.as_ref().map_or(message.clone(), ToString::to_string);
+            let is_final = snapshots.try_send(snapshot).is_ok() && !reading;
+            // However large the profile, snapshots take at most a fifth of this thread's time.
+            due = (!is_final).then(|| now + REFRESH.max(5 * now.elapsed()));
+        }
+    }
+    Ok(())
+}

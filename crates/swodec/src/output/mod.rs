@@ -1,0 +1,57 @@
+//! Results go to stdout, notes to stderr.
+
+mod file;
+pub mod safe;
+pub mod table;
+pub mod units;
+
+use std::fmt::Display;
+use std::io::{self, BufWriter, Write};
+
+use anyhow::{Result, anyhow};
+use serde::Serialize;
+
+pub use self::file::{Inputs, OutputFile};
+use crate::exit::OutputClosed;
+
+/// One line on stderr. With stderr gone there is nobody to tell, so errors are ignored.
+pub fn note(message: impl Display) {
+    let line = format!("swodec: {}\n", safe::printable(&message.to_string()));
+    let _ = io::stderr().write_all(line.as_bytes());
+}
+
+/// Runs `write` on a buffered stdout, and flushes it.
+pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    let mut out = BufWriter::new(io::stdout().lock());
+    write(&mut out).and_then(|()| out.flush()).map_err(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe => OutputClosed.into(),
+        _ => anyhow!("cannot write the output: {error}; check where it goes, and the space there"),
+    })
+}
+
+/// Writes `value` as one line of JSON.
+pub fn json_line(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
+    serde_json::to_writer(&mut *out, value)?;
+    out.write_all(b"\n")
+}
+
+/// Writes findings as paragraphs, each under its code.
+pub fn findings<'a>(
+    out: &mut dyn Write,
+    findings: impl Iterator<Item = (&'a str, String)>,
+) -> io::Result<()> {
+    for (code, message) in findings {
+        write!(out, "\n{code}:")?;
+        let mut column = usize::MAX / 2;
+        for word in message.split(' ') {
+            if column + word.len() >= 80 {
+                write!(out, "\n ")?;
+                column = 1;
+            }
+            write!(out, " {word}")?;
+            column += 1 + word.len();
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}

@@ -1,0 +1,132 @@
+//! The loop that every command shares: capture to pipeline, and one line on what was lost.
+
+use std::io::{self, IsTerminal};
+use std::ops::ControlFlow;
+
+use anyhow::Result;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use swo_analysis::{Consumer, Integrity, Pipeline};
+use swo_capture::{Capture, Error, Piece, Stop, Summary};
+
+use crate::output::{note, units::count};
+use crate::session::Pace;
+
+/// Shorter files are done before a bar could be read.
+const LONG_FILE: u64 = 16 << 20;
+
+pub const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
+
+/// Writes out what a streaming consumer has ready, and says whether to go on.
+type Drain<'a, C> = &'a mut dyn FnMut(&mut C) -> Result<ControlFlow<()>>;
+
+pub struct Run<C> {
+    pub pipeline: Pipeline<C>,
+    pub capture: Capture,
+    pub stop: Stop,
+    /// A source that failed part way. The report so far comes first.
+    pub failure: Option<Error>,
+    pace: Pace,
+}
+
+impl<C: Consumer> Run<C> {
+    pub fn new(capture: Capture, pipeline: Pipeline<C>, pace: Pace, stop: Stop) -> Self {
+        Self { pipeline, capture, stop, failure: None, pace }
+    }
+
+    /// Takes in what the source has now. Returns `false` once the run is over.
+    pub fn step(&mut self, drain: Drain<'_, C>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
+        let (pipeline, mut flow) = (&mut self.pipeline, MORE);
+        let more = self.capture.step(&mut |piece| {
+            match piece {
+                _ if !matches!(flow, Ok(ControlFlow::Continue(()))) => return,
+                Piece::Bytes(bytes) => pipeline.feed(bytes),
+                Piece::Gap(_) => pipeline.gap(),
+                Piece::Tick => pipeline.consumer.tick(),
+                Piece::Pause => pipeline.consumer.pause(),
+                Piece::Note(text) => tell(text),
+                _ => {}
+            }
+            flow = drain(&mut pipeline.consumer);
+        });
+        match (flow?, more) {
+            (ControlFlow::Break(()), _) => return Ok(false),
+            (_, Ok(true)) => return Ok(true),
+            (_, Ok(false)) => {}
+            // A report on part of a file, or on nothing, would only mislead.
+            (_, Err(error)) if self.capture.length().is_some() || self.summary().bytes == 0 => {
+                return Err(error.into());
+            }
+            (_, Err(error)) => self.failure = Some(error),
+        }
+        self.pipeline.finish();
+        drain(&mut self.pipeline.consumer).map(|_| false)
+    }
+
+    /// Reads to the end, for a command that writes as it goes.
+    pub fn stream(
+        &mut self,
+        mut drain: impl FnMut(&mut C) -> Result<ControlFlow<()>>,
+    ) -> Result<()> {
+        let bar = self.progress_bar();
+        while self.step(&mut drain, &mut |text| bar.suspend(|| note(text)))? {
+            if !bar.is_hidden() {
+                bar.set_position(self.summary().bytes_read);
+            }
+        }
+        Ok(())
+    }
+
+    /// Reads to the end, for a command that then reports.
+    pub fn read_all(&mut self) -> Result<()> {
+        self.stream(|_| MORE)
+    }
+
+    pub fn summary(&self) -> Summary {
+        self.capture.summary()
+    }
+
+    fn progress_bar(&self) -> ProgressBar {
+        let scrolls = self.pace == Pace::Streaming && io::stdout().is_terminal();
+        let Some(length) = self.capture.length().filter(|&length| length >= LONG_FILE && !scrolls)
+        else {
+            return ProgressBar::hidden();
+        };
+        // It hides itself unless stderr is a terminal.
+        let style =
+            ProgressStyle::with_template("{wide_bar} {percent:>3}% of {total_bytes}, {eta} left");
+        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
+        ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
+    }
+
+    /// Ends a run whose report is out: says what was lost, and passes on the source's failure.
+    pub fn conclude(self) -> Result<()> {
+        if let Some(line) = trouble(self.pipeline.integrity(), &self.summary()) {
+            note(format_args!("{line}; `swodec doctor` says more"));
+        }
+        self.result()
+    }
+
+    pub fn result(self) -> Result<()> {
+        self.failure.map_or(Ok(()), |error| Err(error.into()))
+    }
+}
+
+/// Everything that went wrong with a stream, in one line.
+pub fn trouble(integrity: &Integrity, summary: &Summary) -> Option<String> {
+    if integrity.is_idle() {
+        return Some("this stream is not ITM but an idle pin".into());
+    } else if integrity.is_noise() {
+        return Some("this stream is mostly not ITM, so do not trust the result".into());
+    }
+    let counts = [
+        (integrity.overflows, "overflow", ""),
+        (integrity.damaged_bytes, "damaged byte", ""),
+        (summary.dropped_bytes, "byte", " dropped while the output was stalled"),
+        (summary.probe_overruns, "probe overrun", ""),
+        (summary.restarts, "gap", " where the source restarted"),
+        (summary.bad_rows, "gap", " for bad rows"),
+        (summary.bad_frames, "gap", " for bad frames"),
+    ];
+    let parts = counts.into_iter().filter(|(number, ..)| *number > 0);
+    parts.map(|(number, noun, rest)| count(number, noun) + rest).reduce(|a, b| a + ", " + &b)
+}

@@ -1,0 +1,123 @@
+//! From the shared flags to an open capture.
+
+use std::path::Path;
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+use swo_analysis::symbols::Symbols;
+use swo_analysis::{Consumer, Pipeline, Settings};
+use swo_capture::setup::{Chip, Core, Setup};
+use swo_capture::{Capture, Input, Stop};
+
+use crate::args::{TraceArgs, load_symbols};
+use crate::exit::usage;
+use crate::output::Inputs;
+use crate::run::Run;
+
+/// When a command's output comes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Pace {
+    /// As the input does.
+    Streaming,
+    /// At the end, and never depending on timing.
+    Summary,
+}
+
+/// Everything that can be checked before the source is touched.
+pub struct Session<'a> {
+    args: &'a TraceArgs,
+    pub settings: Settings,
+    pub symbols: Option<Symbols>,
+    /// Cycles between PC samples, as given or as set up.
+    pub interval: Option<u32>,
+    /// Poll DWT_PCSR instead of reading SWO.
+    pub pcsr: bool,
+    setup: Option<Setup>,
+}
+
+impl<'a> Session<'a> {
+    pub fn new(args: &'a TraceArgs) -> Result<Self> {
+        let target = &args.target;
+        let symbols = load_symbols(target.elf.as_deref())?;
+        if target.wants_setup() && args.input.probe.is_none() {
+            return Err(usage(
+                "--trace and --watch reach the target only through --probe; for other sources, \
+                 apply the output of `swodec setup` in your debugger or firmware",
+            ));
+        }
+        let setup = target.wants_setup().then(|| target.setup(symbols.as_ref())).transpose()?;
+        let mut interval = target.interval;
+        if let Some(setup) = &setup {
+            // The real core is known only later, but a wrong call need not wait for it.
+            setup.steps(target.chip.map_or(Core::M4, Chip::core)).map_err(usage)?;
+            interval = setup.sampling_interval()?;
+        }
+        Ok(Self { args, settings: target.settings(), symbols, interval, pcsr: false, setup })
+    }
+
+    /// The files that no output may replace. `other` is one that only this command reads.
+    pub fn inputs(&self, other: Option<&Path>) -> Inputs {
+        let paths = [self.args.input.path(), self.args.target.elf.as_deref(), other];
+        Inputs::new(paths.into_iter().flatten(), self.args.input.is_stdin())
+    }
+
+    /// Opens the source. `inputs` already holds the command's other outputs.
+    pub fn start<C: Consumer>(
+        &self,
+        consumer: C,
+        pace: Pace,
+        mut inputs: Inputs,
+    ) -> Result<Run<C>> {
+        let flags = &self.args.input;
+        if let Some(record) = &flags.record {
+            inputs.claim(record)?;
+        }
+        let input = match &flags.probe {
+            Some(selector) => self.probe(selector)?,
+            None => flags.input(self.args.target.baud)?,
+        };
+        let mut options = flags.options();
+        options.streaming = pace == Pace::Streaming;
+        let stop = options.stop.clone();
+        stop_on_signals(stop.clone())?;
+        Ok(Run::new(
+            Capture::open(input, options)?,
+            Pipeline::new(consumer, self.settings),
+            pace,
+            stop,
+        ))
+    }
+
+    #[cfg(feature = "usb")]
+    fn probe(&self, selector: &str) -> Result<Input> {
+        use swo_capture::probe::{Config, Mode};
+        let target = &self.args.target;
+        let mode = match &self.setup {
+            _ if self.pcsr => Mode::Pcsr(target.chip),
+            Some(setup) => Mode::Trace(setup.clone()),
+            None => Mode::Listen { baud: target.baud, manchester: target.manchester },
+        };
+        Ok(Input::Probe(Config { selector: selector.parse().map_err(usage)?, mode }))
+    }
+
+    #[cfg(not(feature = "usb"))]
+    fn probe(&self, _: &str) -> Result<Input> {
+        let instead =
+            if self.setup.is_some() || self.pcsr { "" } else { ", or use --uart or --tcp" };
+        anyhow::bail!(
+            "this swodec was built without USB; build it with its default features{instead}"
+        )
+    }
+}
+
+/// The first signal ends the run with its report. A later one gives up on a blocked output.
+fn stop_on_signals(stop: Stop) -> Result<()> {
+    let mut first = None;
+    Ok(ctrlc::set_handler(move || {
+        stop.request();
+        // `timeout` and some shells send one signal twice.
+        if first.get_or_insert_with(Instant::now).elapsed() > Duration::from_millis(500) {
+            std::process::exit(130);
+        }
+    })?)
+}
