@@ -3,8 +3,6 @@
 //! A local timestamp follows the packets that it stamps, so they wait for it in a bounded queue.
 //! They then wait a few bytes more: a lost byte shows only in what follows the packet it spoiled.
 
-use std::collections::VecDeque;
-
 use swo::{Item, Packet, Relation};
 
 use crate::{Consumer, Settings};
@@ -161,7 +159,9 @@ pub struct Timed<A> {
     /// What is being fed.
     pub analysis: A,
     timing: Timing,
-    queue: VecDeque<Held>,
+    queue: Vec<Held>,
+    /// The length at which the queue is next looked through.
+    limit: usize,
     /// How many events at the queue's end still wait for a timestamp.
     unstamped: usize,
     /// The end of the last item, and where that was at the last tick.
@@ -172,8 +172,16 @@ pub struct Timed<A> {
 impl<A: Analysis> Timed<A> {
     /// Starts the clock at 0.
     pub fn new(analysis: A, settings: Settings) -> Self {
-        let (timing, queue) = (Timing::new(settings), VecDeque::new());
-        Self { analysis, timing, queue, unstamped: 0, position: 0, position_at_tick: 0 }
+        let (timing, queue) = (Timing::new(settings), Vec::new());
+        Self {
+            analysis,
+            timing,
+            queue,
+            limit: BATCH,
+            unstamped: 0,
+            position: 0,
+            position_at_tick: 0,
+        }
     }
 
     /// The timestamps so far.
@@ -194,10 +202,10 @@ impl<A: Analysis> Timed<A> {
 
     #[inline(always)]
     fn hold(&mut self, what: What) {
-        if self.queue.len() >= BATCH {
+        if self.queue.len() >= self.limit {
             self.release_settled();
         }
-        self.queue.push_back(Held { what, end: self.position, rests_on: self.position });
+        self.queue.push(Held { what, end: self.position, rests_on: self.position });
     }
 
     #[cold]
@@ -205,7 +213,7 @@ impl<A: Analysis> Timed<A> {
         // The timestamp that they wait for may be among what was lost.
         self.unstamped = 0;
         let gap = Gap { overflow, cycles: self.timing.now() };
-        match self.queue.back() {
+        match self.queue.last() {
             Some(Held { what: What::Gap(last), .. }) if *last == gap => {}
             _ => self.hold(What::Gap(gap)),
         }
@@ -233,18 +241,19 @@ impl<A: Analysis> Timed<A> {
 
     #[inline(always)]
     fn release_while(&mut self, is_due: impl Fn(&Held, bool) -> bool) {
-        while let Some(held) = self.queue.front() {
-            let waiting = self.queue.len() == self.unstamped;
-            if !is_due(held, waiting) {
-                break;
-            }
+        let (first_waiting, mut released) = (self.queue.len() - self.unstamped, 0);
+        while let Some(held) = self.queue.get(released)
+            && is_due(held, released >= first_waiting)
+        {
             match held.what {
                 What::Event(event) => self.analysis.event(event),
                 What::Gap(gap) => self.analysis.gap(gap),
             }
-            self.unstamped -= usize::from(waiting);
-            self.queue.pop_front();
+            released += 1;
         }
+        self.queue.drain(..released);
+        self.unstamped = self.unstamped.min(self.queue.len());
+        self.limit = 2 * self.queue.len() + BATCH;
     }
 }
 

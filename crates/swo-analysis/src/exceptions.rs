@@ -220,6 +220,11 @@ impl Analysis for Exceptions {
     #[inline(always)]
     fn event(&mut self, Event { packet, time, .. }: Event) {
         let Packet::Exception { number, action } = packet else { return };
+        if number == ExceptionNumber::THREAD && action == Action::Enter {
+            // No core enters thread mode: this is a return that lost a byte.
+            self.stretch += 1;
+            return;
+        }
         let change = self.nesting.on_exception(number, action);
         // An exit that was never entered means lost packets. An untimed event hides self time.
         let stray_exit = action == Action::Exit && change.keep == self.nesting.open.len();

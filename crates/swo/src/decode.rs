@@ -73,26 +73,20 @@ impl Decoder {
     /// Takes one item from the front of `rest`, or all of `rest` if no item ends in it.
     #[inline(always)]
     pub(crate) fn next(&mut self, rest: &mut &[u8]) -> Option<Item> {
-        match self.whole_word(rest) {
-            Some(word) if self.carried == 0 && self.zeros == 0 => {
-                let (packet, length) = parse::packet(word, self.first_port, |p, n| (p, n));
+        if let Some(&bytes) = rest.first_chunk()
+            && self.carried == 0
+            && self.zeros == 0
+        {
+            let word = u64::from_le_bytes(bytes);
+            let (packet, length) = parse::packet(word, self.first_port, |p, n| (p, n));
+            if is_stateless(&packet) {
                 let item = Item::new(self.offset, length, packet, word);
                 self.offset += length as u64;
                 *rest = &rest[length..];
-                Some(item)
+                return Some(item);
             }
-            _ => self.next_slowly(rest),
         }
-    }
-
-    /// The next eight bytes, if they are there and their packet cannot change the decoder's state.
-    #[inline(always)]
-    fn whole_word(&self, rest: &[u8]) -> Option<u64> {
-        let word = u64::from_le_bytes(*rest.first_chunk()?);
-        // One test for the two headers that need state, 00 and the page selects `0ppp1000`. It
-        // also sends the short timestamps this way, so they are let back in.
-        let header = word as u8;
-        (header & 0x87 != 0 || (header != 0 && header & 0x08 == 0)).then_some(word)
+        self.next_slowly(rest)
     }
 
     /// Handles chunk edges, zeros and page selects.
@@ -149,6 +143,48 @@ impl Decoder {
     }
 }
 
+/// False for what may change the decoder's state: a page select, or the first zero of a run.
+#[inline(always)]
+fn is_stateless(packet: &Packet) -> bool {
+    !matches!(packet, Packet::Extension { .. } | Packet::Unknown { .. })
+}
+
+/// The tuned path's place in a chunk. It lives in registers.
+struct Cursor<'a> {
+    rest: &'a [u8],
+    /// The stream offset of the chunk's end.
+    end: u64,
+    first_port: u8,
+}
+
+impl Cursor<'_> {
+    #[inline(always)]
+    fn offset(&self) -> u64 {
+        self.end - self.rest.len() as u64
+    }
+
+    /// Visits the next packet, if its header is `wanted`, it is stateless, and a whole word is left.
+    #[inline(always)]
+    fn take(&mut self, wanted: impl Fn(u8) -> bool, visit: &mut impl FnMut(Item)) -> bool {
+        let Some(word) = self.rest.first_chunk().map(|&bytes| u64::from_le_bytes(bytes)) else {
+            return false;
+        };
+        wanted(word as u8)
+            && parse::packet(
+                word,
+                self.first_port,
+                #[inline(always)]
+                |packet, length| {
+                    if is_stateless(&packet) {
+                        visit(Item::new(self.offset(), length, packet, word));
+                        self.rest = &self.rest[length..];
+                    }
+                    is_stateless(&packet)
+                },
+            )
+    }
+}
+
 /// The items of one chunk; see [`Decoder::feed`].
 #[derive(Debug)]
 #[must_use = "the chunk is decoded only as the iterator is run"]
@@ -171,20 +207,14 @@ impl Iterator for Items<'_> {
         let Self { decoder, mut rest } = self;
         while let Some(item) = decoder.next_slowly(&mut rest) {
             visit(item);
-            let (mut fast, first_port) = (rest, decoder.first_port);
-            let end = decoder.offset + fast.len() as u64;
-            while let Some(word) = decoder.whole_word(fast) {
-                fast = parse::packet(
-                    word,
-                    first_port,
-                    #[inline(always)]
-                    |packet, length| {
-                        visit(Item::new(end - fast.len() as u64, length, packet, word));
-                        &fast[length..]
-                    },
-                );
+            let end = decoder.offset + rest.len() as u64;
+            let mut cursor = Cursor { rest, end, first_port: decoder.first_port };
+            while cursor.take(|_| true, &mut visit) {
+                // Samples and text come in runs, which go fastest in loops of their own.
+                while cursor.take(|header| header == parse::PC_SAMPLE, &mut visit) {}
+                while cursor.take(|header| header == parse::PORT_0_BYTE, &mut visit) {}
             }
-            (decoder.offset, rest) = (end - fast.len() as u64, fast);
+            (decoder.offset, rest) = (cursor.offset(), cursor.rest);
         }
     }
 }

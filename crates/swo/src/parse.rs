@@ -8,24 +8,29 @@ use crate::{
     Action, Counters, Damage, ExceptionNumber, ExtensionSource, Packet, Relation, Sample, Size,
 };
 
-/// Parses the packet at the start of `word`. A run of zeros is the decoder's job, not this one's.
+pub(crate) const PC_SAMPLE: u8 = 0x17;
+pub(crate) const PORT_0_BYTE: u8 = 0x01;
+const EXCEPTION: u8 = 0x0e;
+const SIZES: [Size; 4] = [Size::Byte, Size::Byte, Size::Half, Size::Word];
+
+/// Parses the packet at the start of `word`. A zero is unknown here: runs are the decoder's job.
 #[inline(always)]
 pub(crate) fn packet<R>(word: u64, first_port: u8, found: impl FnOnce(Packet, usize) -> R) -> R {
     let header = word as u8;
     let payload = word >> 8;
     // The commonest headers come first, each with a fixed length, so that the processor can run
     // ahead to the next packet without waiting for this one's bytes.
-    if header == 0x17 {
+    if header == PC_SAMPLE {
         found(Packet::PcSample(Sample::Pc(payload as u32)), 5)
-    } else if header & 0x07 == 0x01 {
-        let (port, value) = (first_port | header >> 3, payload as u8 as u32);
+    } else if header == PORT_0_BYTE {
+        let (port, value) = (first_port, payload as u8 as u32);
         found(Packet::Instrumentation { port, size: Size::Byte, value }, 2)
-    } else if header == 0x0e {
+    } else if header == EXCEPTION {
         found(exception(payload as u16), 3)
     } else if header & 0x03 == 0 {
         protocol(header, payload, found)
     } else {
-        let size = [Size::Byte, Size::Byte, Size::Half, Size::Word][usize::from(header & 3)];
+        let size = SIZES[usize::from(header & 3)];
         let value = (payload & ((1 << (8 * size.bytes())) - 1)) as u32;
         if header & 0x04 == 0 {
             let port = first_port | header >> 3;
@@ -75,7 +80,7 @@ fn protocol<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R)
     if header & 0xcf == 0xc0 && count <= 4 {
         let relation = RELATIONS[usize::from(header >> 4 & 3)];
         found(Packet::LocalTimestamp { delta: join(payload, count), relation }, 1 + count)
-    } else if header & 0x8f == 0 && header != 0x70 {
+    } else if header & 0x8f == 0 && (0x10..=0x60).contains(&header) {
         let delta = u32::from(header >> 4);
         found(Packet::LocalTimestamp { delta, relation: Relation::Synchronous }, 1)
     } else {

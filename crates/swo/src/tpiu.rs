@@ -60,31 +60,34 @@ impl Frame {
     ///
     /// `source` is the source that the frame before ended on, and is updated. Bytes are dropped
     /// while it is `None`.
-    #[inline]
+    #[inline(always)]
     pub fn unpack(&self, source: &mut Option<u8>, mut visit: impl FnMut(u8, &[u8])) {
         let word = u128::from_le_bytes(self.0);
         let auxiliary = self.0[15];
-        let data = (word | spread(auxiliary & 15) | spread(auxiliary >> 4) << 64).to_le_bytes();
-        let mut run = |source: Option<u8>, from: usize, to: usize| {
-            if let Some(source) = source
-                && from < to
-            {
-                visit(source, &data[from..to]);
-            }
-        };
+        let mut data = (word | spread(auxiliary & 15) | spread(auxiliary >> 4) << 64).to_le_bytes();
         let (mut changes, mut start) = (word & LOW_BITS, 0);
-        while changes != 0 {
-            let at = changes.trailing_zeros() as usize / 8;
-            changes &= changes - 1;
-            run(*source, start, at);
-            start = at + 1;
-            if auxiliary >> (at / 2) & 1 == 1 && at < 14 {
-                run(*source, start, start + 1);
-                start += 1;
-            }
-            *source = Some(self.0[at] >> 1);
+        // A busy source fills whole frames, and copies of a fixed length are the fastest.
+        match *source {
+            Some(id) if changes == 0 => return visit(id, &data[..15]),
+            Some(id) if changes == 1 && self.0[0] >> 1 == id => return visit(id, &data[1..15]),
+            _ => {}
         }
-        run(*source, start, 15);
+        loop {
+            let at = (changes.trailing_zeros() as usize / 8).min(15);
+            let mut end = at;
+            if at < 14 && auxiliary >> (at / 2) & 1 == 1 {
+                // The byte after a delayed change still belongs to the old source.
+                (data[at], end) = (data[at + 1], at + 1);
+            }
+            if let Some(id) = source.filter(|_| start < end) {
+                visit(id, &data[start..end]);
+            }
+            if changes == 0 {
+                return;
+            }
+            (*source, start) = (Some(self.0[at] >> 1), end + 1);
+            changes &= changes - 1;
+        }
     }
 
     /// The source IDs that this frame changes to.
@@ -132,7 +135,7 @@ impl Deframer {
     }
 
     /// Takes one frame from the front of `rest`, or all of `rest` if no frame ends in it.
-    #[inline]
+    #[inline(always)]
     pub fn next_frame(&mut self, rest: &mut &[u8]) -> Option<Frame> {
         while self.filled == 0
             && let Some((frame, after)) = rest.split_first_chunk::<16>()
@@ -151,7 +154,7 @@ impl Deframer {
     }
 
     /// [`Frame::unpack`], with the source that this stream has reached.
-    #[inline]
+    #[inline(always)]
     pub fn unpack(&mut self, frame: &Frame, visit: impl FnMut(u8, &[u8])) {
         frame.unpack(&mut self.source, visit);
     }

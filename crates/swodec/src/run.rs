@@ -118,9 +118,11 @@ pub fn trouble(integrity: &Integrity, summary: &Summary) -> Option<String> {
     } else if integrity.is_noise() {
         return Some("this stream is mostly not ITM, so do not trust the result".into());
     }
+    let at_edges =
+        if integrity.damaged_places + integrity.gaps == 0 { " at the start or end" } else { "" };
     let counts = [
         (integrity.overflows, "overflow", ""),
-        (integrity.damaged_bytes, "damaged byte", ""),
+        (integrity.damaged_bytes, "damaged byte", at_edges),
         (summary.dropped_bytes, "byte", " dropped while the output was stalled"),
         (summary.probe_overruns, "probe overrun", ""),
         (summary.restarts, "gap", " where the source restarted"),

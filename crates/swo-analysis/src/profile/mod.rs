@@ -20,6 +20,8 @@ pub const MOST_ADDRESSES: usize = 900_000;
 /// set aside, unless they ended more than this many bytes before the damage.
 const DOUBT: u64 = 16;
 
+const BATCH: usize = 256;
+
 /// What DWT_PCSR reads as on a halted core.
 const HALTED: u32 = u32::MAX;
 /// Stands for the exception, after a gap that may have hidden its exit.
@@ -30,6 +32,17 @@ const UNKNOWN_EXCEPTION: u16 = u16::MAX;
 struct Key(u64);
 
 impl Key {
+    // Samples that are counted under no address. No exception has these numbers.
+    const SLEEP: Self = Self(1 << 48);
+    const PROHIBITED: Self = Self(2 << 48);
+    const UNLISTED: Self = Self(3 << 48);
+    const SUSPECT: Self = Self(4 << 48);
+    const OTHERS: [Self; 4] = [Self::SLEEP, Self::PROHIBITED, Self::UNLISTED, Self::SUSPECT];
+
+    fn is_address(self) -> bool {
+        self.0 < Self::SLEEP.0
+    }
+
     #[inline(always)]
     fn new(exception: u16, pc: u32) -> Self {
         Self(u64::from(exception) << 32 | u64::from(pc))
@@ -44,28 +57,19 @@ impl Key {
     }
 }
 
-/// Where a sample was counted, so that it can be taken back.
-#[derive(Clone, Copy, Debug)]
-enum Counted {
-    At(Key),
-    Sleep,
-    Prohibited,
-    Unlisted,
-}
-
 /// Counts samples by address. Its memory follows the number of distinct addresses.
 #[derive(Clone, Debug)]
 pub struct Profile {
     settings: Settings,
     range: Option<Range<u64>>,
     counts: FxHashMap<Key, u64>,
-    samples: u64,
-    sleep: u64,
-    prohibited: u64,
-    unlisted: u64,
-    suspect: u64,
-    /// The last two samples with their ends, each in the slot of its number's parity.
-    recent: [Option<(Counted, u64)>; 2],
+    /// The sum of `counts`.
+    counted: u64,
+    /// Samples still to be counted, each with the offset of its end.
+    batch: Box<[(Key, u64); BATCH]>,
+    batched: usize,
+    /// The last two samples counted, so that they can be taken back.
+    recent: [Option<(Key, u64)>; 2],
     nesting: Nesting<()>,
     exception: u16,
     has_exceptions: bool,
@@ -78,12 +82,10 @@ impl Profile {
         Self {
             settings,
             range: None,
-            counts: FxHashMap::default(),
-            samples: 0,
-            sleep: 0,
-            prohibited: 0,
-            unlisted: 0,
-            suspect: 0,
+            counts: Key::OTHERS.into_iter().map(|key| (key, 0)).collect(),
+            counted: 0,
+            batch: Box::new([(Key::SLEEP, 0); BATCH]),
+            batched: 0,
             recent: [None; 2],
             nesting: Nesting::default(),
             exception: 0,
@@ -100,8 +102,9 @@ impl Profile {
     }
 
     /// All samples so far.
+    #[inline]
     pub fn samples(&self) -> u64 {
-        self.samples
+        self.counted + self.batched as u64
     }
 
     /// The mean cycles between samples, if the stream has timestamps to measure that by.
@@ -116,52 +119,46 @@ impl Profile {
 
     #[inline(always)]
     fn add(&mut self, sample: Sample, end: u64) {
-        let counted = match sample {
-            Sample::Pc(pc) => {
-                let key = Key::new(self.exception, pc);
-                match self.counts.get_mut(&key) {
-                    Some(count) => {
-                        *count += 1;
-                        Counted::At(key)
-                    }
-                    None => self.add_address(key),
-                }
-            }
-            Sample::Sleep => {
-                self.sleep += 1;
-                Counted::Sleep
-            }
-            _ => {
-                self.prohibited += 1;
-                Counted::Prohibited
-            }
+        let key = match sample {
+            Sample::Pc(pc) => Key::new(self.exception, pc),
+            Sample::Sleep => Key::SLEEP,
+            _ => Key::PROHIBITED,
         };
-        self.samples += 1;
-        self.recent[self.samples as usize & 1] = Some((counted, end));
+        if self.batched >= BATCH {
+            self.count_batch();
+        }
+        self.batch[self.batched % BATCH] = (key, end);
+        self.batched += 1;
     }
 
-    #[cold]
-    fn add_address(&mut self, key: Key) -> Counted {
-        // Counts taken back to zero stay in the table, which so never grows past this.
-        if self.counts.len() >= MOST_ADDRESSES {
-            self.unlisted += 1;
-            return Counted::Unlisted;
+    /// A loop of nothing but look-ups overlaps their cache misses.
+    #[inline(never)]
+    fn count_batch(&mut self) {
+        let batch = &mut self.batch[..std::mem::take(&mut self.batched)];
+        for (key, _) in &mut *batch {
+            if let Some(count) = self.counts.get_mut(key) {
+                *count += 1;
+            } else {
+                // Counts taken back to zero stay in the table, which so never grows past this.
+                if key.is_address() && self.counts.len() >= MOST_ADDRESSES + Key::OTHERS.len() {
+                    *key = Key::UNLISTED;
+                }
+                *self.counts.entry(*key).or_default() += 1;
+            }
         }
-        self.counts.insert(key, 1);
-        Counted::At(key)
+        for &sample in &batch[batch.len().saturating_sub(2)..] {
+            self.recent = [self.recent[1], Some(sample)];
+        }
+        self.counted += batch.len() as u64;
     }
 
     #[cold]
     fn damage(&mut self, offset: u64) {
+        self.count_batch();
         let recent = std::mem::take(&mut self.recent).into_iter().flatten();
-        for (counted, _) in recent.filter(|&(_, end)| offset <= end + DOUBT) {
-            *match counted {
-                Counted::At(key) => self.counts.entry(key).or_insert(1),
-                Counted::Sleep => &mut self.sleep,
-                Counted::Prohibited => &mut self.prohibited,
-                Counted::Unlisted => &mut self.unlisted,
-            } -= 1;
-            self.suspect += 1;
+        for (key, _) in recent.filter(|&(_, end)| offset <= end + DOUBT) {
+            self.counts.entry(key).and_modify(|count| *count -= 1);
+            *self.counts.entry(Key::SUSPECT).or_default() += 1;
         }
         self.gap();
     }
@@ -179,15 +176,23 @@ impl Consumer for Profile {
         match item.packet {
             _ if self.settings.shows_damage(&item) => self.damage(item.offset),
             Packet::PcSample(sample) => self.add(sample, item.end()),
-            Packet::LocalTimestamp { delta, .. } => self.meter.timestamp(delta, self.samples),
+            Packet::LocalTimestamp { delta, .. } => self.meter.timestamp(delta, self.samples()),
             Packet::Exception { number, action } => self.on_exception(number, action),
             Packet::Overflow => self.gap(),
             _ => {}
         }
     }
 
+    fn chunk_done(&mut self, _: &[u8]) {
+        self.count_batch();
+    }
+
+    fn finish(&mut self) {
+        self.count_batch();
+    }
+
     fn gap(&mut self) {
-        self.meter.gap(self.samples);
+        self.meter.gap(self.samples());
         if self.nesting.current().is_some() {
             self.nesting.open.clear();
             self.exception = UNKNOWN_EXCEPTION;

@@ -183,20 +183,29 @@ impl Profile {
         self.range.as_ref().is_none_or(|range| range.contains(&pc.into()))
     }
 
+    fn count(&self, key: Key) -> u64 {
+        self.counts.get(&key).copied().unwrap_or(0)
+    }
+
+    fn addresses(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
+        let counts = self.counts.iter().map(|(&key, &count)| (key, count));
+        counts.filter(|&(key, count)| count > 0 && key.is_address())
+    }
+
     /// The counts that a row may hold.
     fn listed(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
-        let counts = self.counts.iter().map(|(&key, &count)| (key, count));
-        counts.filter(|&(key, count)| count > 0 && key.pc() != HALTED && self.in_range(key.pc()))
+        self.addresses().filter(|(key, _)| key.pc() != HALTED && self.in_range(key.pc()))
     }
 
     fn sum_where(&self, is_counted: impl Fn(u32) -> bool) -> u64 {
-        self.counts.iter().filter(|(key, _)| is_counted(key.pc())).map(|(_, count)| count).sum()
+        self.addresses().filter(|(key, _)| is_counted(key.pc())).map(|(_, count)| count).sum()
     }
 
     /// The flat profile so far.
     pub fn report(&self, by: By, symbols: Option<&Symbols>) -> Report {
         let listed = Report::of(self.listed().map(|(key, n)| (key.pc().into(), n)), by, symbols);
-        let Self { samples, sleep, suspect, prohibited, unlisted, .. } = *self;
+        let (samples, [sleep, prohibited, unlisted, suspect]) =
+            (self.counted, Key::OTHERS.map(|key| self.count(key)));
         Report {
             samples,
             sleep,
@@ -228,7 +237,8 @@ impl Profile {
             ))
         });
         let listed: u64 = rows.iter().map(|row| row.samples).sum();
-        let outside = self.samples - self.sleep - self.suspect - listed;
+        let (sleep, suspect) = (self.count(Key::SLEEP), self.count(Key::SUSPECT));
+        let outside = self.counted - sleep - suspect - listed;
         let stacks = rows.into_iter().map(move |Row { name, samples, group }| {
             let root = self.has_exceptions.then(|| match group as u16 {
                 UNKNOWN_EXCEPTION => "[unknown exception]".into(),
@@ -241,7 +251,7 @@ impl Profile {
                 samples,
             }
         });
-        let rest = [("[sleep]", self.sleep), ("[outside]", outside), ("[suspect]", self.suspect)];
+        let rest = [("[sleep]", sleep), ("[outside]", outside), ("[suspect]", suspect)];
         let rest = rest.into_iter().filter(|&(_, samples)| samples > 0);
         stacks.chain(rest.map(|(name, samples)| Stack { frames: vec![name.into()], samples }))
     }

@@ -79,7 +79,12 @@ impl Text {
     pub(super) fn feed(&mut self, bytes: &[u8], last: bool, sink: Sink<'_>) -> Result<(), Error> {
         let mut text = std::mem::take(&mut self.pending);
         text.reserve(self.decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0));
+        let old = text.len();
         let _ = self.decoder.decode_to_string(bytes, &mut text, last);
+        if !last && text.len() <= LONGEST_LINE && !text[old..].contains(['\n', '\r']) {
+            self.pending = text;
+            return Ok(());
+        }
         let result = self.lines(&text, last, sink);
         self.batch.flush(sink);
         let unread = result?;

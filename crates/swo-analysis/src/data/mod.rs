@@ -1,15 +1,16 @@
 //! Accesses to watched variables.
 
+mod habits;
+
 use std::collections::VecDeque;
 
 use swo::{Packet, Size};
 
+use self::habits::Habits;
 use crate::{Analysis, Event, Gap, Time, Value, ValueType};
 
 /// A PC or address stops waiting for its value once this many later accesses have come.
 const PATIENCE: usize = 64;
-/// After this many pairs in a row, a comparator is known to send pairs.
-const HABIT: u32 = 4;
 
 /// What the user calls a comparator's variable, and its type.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -98,8 +99,7 @@ pub struct Data {
     /// In stream order, so that a lone PC keeps its place.
     slots: VecDeque<Slot>,
     ready: Vec<Access>,
-    /// For each comparator, how many pairs it has sent in a row.
-    pairs: [u32; 4],
+    habits: Habits,
     tally: Tally,
 }
 
@@ -123,22 +123,19 @@ impl Data {
         self.slots.iter().position(|slot| slot.open && slot.access.comparator == comparator)
     }
 
-    /// Gives up waiting for the value of the slot at `index`.
-    fn close(&mut self, index: usize) {
-        let slot = &mut self.slots[index];
-        slot.open = false;
-        let pairs = std::mem::take(&mut self.pairs[usize::from(slot.access.comparator & 3)]);
-        // Text that has slipped by a byte reads as bare matches and addresses, with no other sign.
-        // One of those from a comparator that sends pairs is not believed; a second one is.
-        if pairs >= HABIT && slot.access.pc.is_none_or(|pc| pc.size != Size::Word) {
+    /// Gives up waiting for the value of the slot at `index`. With an `excuse`, the value's absence
+    /// is no reason to doubt the rest.
+    fn close(&mut self, index: usize, excuse: bool) {
+        self.slots[index].open = false;
+        if !excuse && !self.habits.believes_alone(&self.slots[index].access) {
             self.slots.remove(index);
             self.tally.dropped += 1;
         }
     }
 
-    fn close_where(&mut self, is_due: impl Fn(&Slot) -> bool) {
+    fn close_where(&mut self, excuse: bool, is_due: impl Fn(&Slot) -> bool) {
         while let Some(index) = self.slots.iter().position(|slot| slot.open && is_due(slot)) {
-            self.close(index);
+            self.close(index, excuse);
         }
         self.release();
     }
@@ -148,7 +145,7 @@ impl Data {
             if open && self.slots.len() <= PATIENCE {
                 break;
             } else if open {
-                self.close(0);
+                self.close(0, false);
                 continue;
             }
             self.slots.pop_front();
@@ -188,36 +185,43 @@ impl Analysis for Data {
     fn event(&mut self, event: Event) {
         let Some(mut access) = half(event.packet, event.time) else { return };
         let earlier = self.open_slot(access.comparator);
+        let mut believed = !event.suspect;
         if access.value.is_none() {
-            earlier.into_iter().for_each(|index| self.close(index));
+            // What is in doubt may be the earlier half's own value, misread.
+            self.habits.has_damage |= event.suspect;
+            earlier.into_iter().for_each(|index| self.close(index, false));
         } else if let Some(first) = earlier.and_then(|index| self.slots.remove(index)) {
             (access.pc, access.address) = (first.access.pc, first.access.address);
             access.time = access.time.or(first.access.time);
-            let pairs = &mut self.pairs[usize::from(access.comparator & 3)];
-            *pairs = pairs.saturating_add(1);
-        }
-        if event.suspect {
-            self.tally.dropped += 1;
+            if believed {
+                self.habits.add_pair(&access);
+            }
         } else {
+            believed = believed && self.habits.believes_alone(&access);
+        }
+        if believed {
             self.slots.push_back(Slot { access, open: access.value.is_none(), old: false });
+        } else {
+            self.tally.dropped += 1;
         }
         self.release();
     }
 
-    fn gap(&mut self, _: Gap) {
-        self.close_where(|_| true);
+    fn gap(&mut self, gap: Gap) {
+        self.habits.add_gap(gap);
+        self.close_where(gap.overflow, |_| true);
     }
 
     fn tick(&mut self) {
-        self.close_where(|slot| slot.old);
+        self.close_where(true, |slot| slot.old);
         self.slots.iter_mut().for_each(|slot| slot.old = true);
     }
 
     fn pause(&mut self) {
-        self.close_where(|_| true);
+        self.close_where(true, |_| true);
     }
 
     fn finish(&mut self, _: u64) {
-        self.close_where(|_| true);
+        self.close_where(true, |_| true);
     }
 }

@@ -1,0 +1,92 @@
+use swo_analysis::Settings;
+use swo_analysis::health::{Health, Link, Report};
+
+use crate::{hex, run};
+
+fn report(bytes: &[u8]) -> Report {
+    let pipeline = run(Health::new(Settings::default()), bytes);
+    pipeline.consumer.report(pipeline.integrity(), &Link::default(), None)
+}
+
+/// Asserts the findings' codes, and a part of the first one's message.
+#[track_caller]
+fn expect(bytes: &[u8], codes: &[&str], phrase: &str) {
+    let findings = report(bytes).findings;
+    assert_eq!(findings.iter().map(|f| f.code.name()).collect::<Vec<_>>(), codes, "{findings:?}");
+    assert!(findings.first().is_none_or(|first| first.message.contains(phrase)), "{findings:?}");
+}
+
+fn samples(count: usize) -> Vec<u8> {
+    hex("1784020008").repeat(count)
+}
+
+fn noise(length: usize) -> Vec<u8> {
+    let mut rng = fastrand::Rng::with_seed(1);
+    (0..length).map(|_| rng.u8(..)).collect()
+}
+
+#[test]
+fn junk_at_the_start_and_a_cut_end_raise_no_alarm() {
+    expect(&[noise(90), samples(100), hex("1784")].concat(), &[], "");
+    expect(&[vec![0; 3000], samples(100)].concat(), &[], "");
+    expect(&b"AhAeAlAlAo".repeat(50), &[], "");
+}
+
+#[test]
+fn streams_that_are_no_trace() {
+    expect(&[], &["no-data"], "No byte");
+    expect(&[0x00; 5000], &["no-data"], "idle");
+    expect(&[0xff; 5001], &["no-data"], "idle");
+    expect(&noise(5000), &["not-itm"], "baud rate is wrong");
+    expect(&hex("0006181e6066787e8086989ee0e6f8fe").repeat(99), &["not-itm"], "too fast");
+    expect(&b"boot ok\r\nhello world\r\n".repeat(9), &["plain-text"], "UART console");
+}
+
+#[test]
+fn a_stream_that_turns_is_given_its_offset() {
+    expect(
+        &[samples(2000), hex("0404040404"), noise(900)].concat(),
+        &["not-itm", "damage"],
+        "up to offset 10000,",
+    );
+    expect(
+        &[noise(2000), hex("04040404040404"), samples(900)].concat(),
+        &["not-itm", "damage"],
+        "offset 2007, and sound",
+    );
+}
+
+#[test]
+fn losses_after_multiples_of_one_size_are_the_probe() {
+    let lossy = |places: &[usize]| {
+        let mut stream = samples(60_000);
+        places.iter().for_each(|&place| stream[place.next_multiple_of(5)..][..5].fill(0x04));
+        stream
+    };
+    expect(
+        &lossy(&[2048, 3 * 2048, 77_777, 140 * 2048]),
+        &["probe-overrun", "damage"],
+        "2048 bytes",
+    );
+    expect(
+        &lossy(&[1000, 7000, 12_000, 51_000, 99_000]),
+        &["probe-overrun", "damage"],
+        "1000 bytes",
+    );
+    expect(&lossy(&[4096, 8192]), &["damage"], "2 places");
+    expect(&lossy(&[3000, 77_777, 200_100]), &["damage"], "3 places");
+}
+
+#[test]
+fn overflows_name_what_fills_the_link() {
+    expect(&hex("0141 0142 0143 1500 70").repeat(9), &["overflow"], "stimulus writes");
+    expect(&hex("0e0f10 0e0f20").repeat(9), &["no-timestamps"], "TSENA");
+}
+
+#[test]
+fn global_time_is_put_together_and_is_stale_after_a_wrap() {
+    let start = "9481808000 b482808000 9405 20";
+    let known = report(&hex(start));
+    assert_eq!((known.global_time, known.cycles), (Some(2 << 26 | 5), Some(2)));
+    assert_eq!(report(&hex(&format!("{start} 9480808040"))).global_time, None);
+}

@@ -1,0 +1,60 @@
+use swo_analysis::profile::{By, MOST_ADDRESSES, Profile};
+use swo_analysis::{Pipeline, Settings};
+
+use crate::{hex, run};
+
+fn profile(text: &str) -> Profile {
+    run(Profile::new(Settings::default()), &hex(text)).consumer
+}
+
+#[test]
+fn every_sample_is_in_one_place() {
+    let stream = hex(
+        "1710000008 1710000008 1500 15ff 17ffffffff 1700000020 1712000008 1714000008 08 1710000008 17",
+    );
+    let report = run(Profile::new(Settings::default()).within(0..0x1000_0000), &stream)
+        .consumer
+        .report(By::Address, None);
+    assert_eq!((report.samples, report.sleep, report.outside, report.suspect), (9, 1, 3, 2));
+    assert_eq!((report.halted, report.prohibited, report.out_of_range), (1, 1, 1));
+    let rows: Vec<_> = report.rows.iter().map(|row| (row.name.to_string(), row.samples)).collect();
+    assert_eq!(rows, [("0x08000010".into(), 3)]);
+}
+
+#[test]
+fn stacks_begin_with_the_active_exception_while_that_is_known() {
+    let profile = profile(
+        "0e0f10 1702000000 0e2c10 1704000000 0e2c20 0e0f30 1702000000 70 1706000000 0e0030 1708000000",
+    );
+    let stacks: Vec<_> =
+        profile.stacks(None).map(|s| format!("{} {}", s.frames.join(";"), s.samples)).collect();
+    let expected = [
+        "SysTick;0x00000002 2",
+        "External interrupt 28;0x00000004 1",
+        "[unknown exception];0x00000006 1",
+        "Thread;0x00000008 1",
+    ];
+    assert_eq!(stacks, expected);
+}
+
+#[test]
+fn the_rate_is_measured_between_samples_and_never_across_a_gap() {
+    let mut settings = Settings::default();
+    (settings.clock, settings.prescaler) = (Some(8_000_000), 4);
+    let mut pipeline = Pipeline::new(Profile::new(settings), settings);
+    // Samples are 100 ticks apart.
+    pipeline.feed(&hex("1500 c007 0141 c028 1500 c03c 70 1500 c07f 1500 c064 c055"));
+    assert_eq!(pipeline.consumer.measured_rate(), Some(20_000.0));
+    assert_eq!(profile("1500 10 1500 10").measured_rate(), None);
+}
+
+#[test]
+fn addresses_past_the_limit_are_counted_but_not_listed() {
+    let sample = |n: u32| [0x17].into_iter().chain((2 * n).to_le_bytes());
+    let stream: Vec<u8> = (0..MOST_ADDRESSES as u32 + 5).chain([0]).flat_map(sample).collect();
+    let report = run(Profile::new(Settings::default()), &stream).consumer.report(By::Address, None);
+    assert_eq!(
+        (report.rows.len(), report.rows[0].samples, report.unlisted),
+        (MOST_ADDRESSES, 2, 5)
+    );
+}

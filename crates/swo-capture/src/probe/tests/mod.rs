@@ -1,0 +1,59 @@
+//! Probes, against simulated ones.
+
+mod debug_probes;
+mod simulated;
+mod trace_ports;
+
+use std::time::Duration;
+
+use super::list::choose;
+use super::{Info, Model};
+use crate::source::{Origin, Source};
+use crate::supply::Supply;
+use crate::{Capture, Error, Options, Piece, Summary};
+
+fn info(model: Model) -> Info {
+    Info::new(model, (0x1234, 0x5678), Some("A1"), true)
+}
+
+/// Runs a source through the whole capture pipeline, until it fails or 200 ms have passed.
+fn capture(source: Box<dyn Source>) -> (Vec<u8>, Summary, Result<bool, Error>) {
+    let mut source = Some(source);
+    let open = Box::new(move || Ok(source.take().unwrap()));
+    let options = Options { duration: Some(Duration::from_millis(200)), ..Options::default() };
+    let supply = Supply::live(Origin { open, is_link: true, advice: String::new() }, &options);
+    let (mut capture, mut itm) = (Capture::from_supply(supply.unwrap(), &options), Vec::new());
+    loop {
+        let more = capture.step(&mut |piece| {
+            if let Piece::Bytes(bytes) = piece {
+                itm.extend_from_slice(bytes);
+            }
+        });
+        if !matches!(more, Ok(true)) {
+            return (itm, capture.summary(), more);
+        }
+    }
+}
+
+#[test]
+fn a_probe_is_chosen_only_when_one_matches() {
+    let pick = |selector: &str| {
+        let probes =
+            ["A1", "B:2"].map(|s| (Info::new(Model::JLink, (0x1366, 1), Some(s), true), s));
+        let chosen = choose(probes.to_vec(), &selector.parse()?);
+        chosen.map(|(_, serial)| serial)
+    };
+    assert_eq!(pick("1366:0001:B:2").unwrap(), "B:2");
+    assert!(pick("auto").unwrap_err().to_string().contains("1366:0001:A1, 1366:0001:B:2"));
+    assert!(pick("0483:3748").unwrap_err().to_string().contains("no probe found"));
+    assert!(pick("stlink").unwrap_err().to_string().contains("VID:PID"));
+}
+
+#[test]
+fn a_busy_probe_and_a_forbidden_one_get_their_remedies() {
+    let message = |kind: std::io::ErrorKind| {
+        info(Model::StLinkV2).failed(&std::io::Error::from(kind)).to_string()
+    };
+    assert!(message(std::io::ErrorKind::ResourceBusy).contains("--tcp"));
+    assert!(message(std::io::ErrorKind::PermissionDenied).contains("--udev"));
+}

@@ -1,0 +1,196 @@
+//! Saved forms and framings, through the whole pipeline and at many chunk sizes.
+
+use std::io::{self, Read};
+
+use swo::{oflow, tpiu};
+use swo_capture::{Capture, Gap, Input, Options, Piece};
+
+struct Trickle(io::Cursor<Vec<u8>>, usize);
+
+impl Read for Trickle {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let length = buffer.len().min(self.1);
+        self.0.read(&mut buffer[..length])
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+struct Outcome {
+    itm: Vec<u8>,
+    gaps: Vec<(usize, Gap)>,
+    /// Notes, and then the error if there is one.
+    said: String,
+}
+
+/// The outcome, which must not depend on how the input is cut.
+fn read(input: impl AsRef<[u8]>) -> Outcome {
+    let outcomes = [usize::MAX, 1, 37].map(|chunk| {
+        let reader = Box::new(Trickle(io::Cursor::new(input.as_ref().to_vec()), chunk));
+        let mut capture = Capture::open(Input::Reader(reader), Options::default()).unwrap();
+        let mut outcome = Outcome::default();
+        loop {
+            match capture.step(&mut |piece| match piece {
+                Piece::Bytes(bytes) => outcome.itm.extend_from_slice(bytes),
+                Piece::Gap(gap) => outcome.gaps.push((outcome.itm.len(), gap)),
+                Piece::Note(note) => outcome.said += note,
+                _ => {}
+            }) {
+                Ok(true) => {}
+                Ok(false) => return outcome,
+                Err(error) => {
+                    return Outcome { said: outcome.said + &error.to_string(), ..outcome };
+                }
+            }
+        }
+    });
+    let [whole, others @ ..] = outcomes;
+    assert!(others.iter().all(|other| *other == whole), "the chunk size changed the outcome");
+    whole
+}
+
+fn clean(itm: &[u8]) -> Outcome {
+    Outcome { itm: itm.into(), ..Outcome::default() }
+}
+
+fn utf16(text: &str) -> Vec<u8> {
+    "\u{feff}".encode_utf16().chain(text.encode_utf16()).flat_map(u16::to_le_bytes).collect()
+}
+
+const BYTES: [u8; 6] = [0x01, 0x41, 0x01, 0xab, 0x61, 0x62];
+
+#[test]
+fn every_form_gives_the_same_bytes_however_it_was_saved() {
+    let rows = |row: fn(u8) -> String| BYTES.map(row).concat();
+    let forms = [
+        "01 41 01 ab 61 62 \n".into(),
+        "014101\nab6162".into(),
+        "0x01, 0x41, 0x1,\n0xab, 0x61, 0x62,\n".into(),
+        "// trace\nunsigned char t[] = {\n 0x01, 0x41, /* 0xff\n*/ 0x01,\n 0xab, 0x61, 0x62\n};\nunsigned int t_len = 6;\n".into(),
+        "00000000: 0141 01ab  .A..\n00000004: 6162       ab\n".into(),
+        "00000000  01 41 01 ab 61 62  |.A..ab|\n00000006\n".into(),
+        "0000000 01 41 01 ab 61 62\n0000006\n".into(),
+        "/t at 00000000:\n0000: 01 41 01 ab .A..\n/t at 00000004:\n0000: 61 62 ab\n".into(),
+        format!("Time [s],Value,Parity Error,Framing Error\n{}", rows(|b| format!("0.5,{b:#04x},,\n"))),
+        format!("Export\n\nTime [s];Value;Framing Error\n;;\n{}", rows(|b| format!("0,5;{b};\n"))),
+        format!("name,type,start_time,\"data\"\n{}", rows(|b| format!("\"A, b\",\"data\",0.1,{b:#04x}\n"))),
+    ];
+    for form in &forms {
+        let variants = [
+            form.clone().into_bytes(),
+            form.to_uppercase().into(),
+            form.replace('\n', "\r\n\r\n").into(),
+            form.replace('\n', "\r").into(),
+            format!("\u{feff}{form}").into(),
+            utf16(form),
+        ];
+        for (index, variant) in variants.iter().enumerate() {
+            assert_eq!(read(variant), clean(&BYTES), "variant {index} of {form:?}");
+        }
+    }
+    let putty =
+        b"=~=~=~=~=~=~=~=~=~=~=~= PuTTY log 2026.01.02 03:04:05 =~=~=~=~=~=~=~=~=~=~=~=\r\n";
+    assert_eq!(read([&putty[..], &BYTES].concat()), clean(&BYTES));
+    assert_eq!(read([putty, forms[0].as_bytes()].concat()), clean(&BYTES));
+}
+
+#[test]
+fn one_endless_line_of_hex_is_a_stream() {
+    for unit in ["0141", "0x01, 0x41, "] {
+        assert_eq!(read(unit.repeat(20_000)), clean(&b"\x01A".repeat(20_000)));
+    }
+}
+
+#[test]
+fn a_star_repeats_the_row_before_it_within_a_limit() {
+    let dump = |end: &str| read(format!("00000000  01 41  |.A|\n*\n{end}  70  |p|\n"));
+    assert_eq!(dump("00000006"), clean(b"\x01A\x01A\x01A\x70"));
+    assert!(dump("ffffffff00").said.contains("line 3: `*` rows stand for more than 256 MiB"));
+}
+
+#[test]
+fn a_bad_row_is_a_gap_with_its_line_number() {
+    for text in [
+        "Time [s],Value,Framing Error\n1,0x70,\n\n2,0x55,Error\n3,0x70,\n",
+        "Time [s],Value\n1,0x70\n\n2,\"0x5G\n3,0x70\n",
+        "70\r\n\r\n\r\n7z\r\n70\r\n",
+        "0000: 70  p\n\n\n0009: 70  p\n",
+    ] {
+        let outcome = read(text);
+        assert_eq!(
+            (outcome.itm, outcome.gaps),
+            (vec![0x70, 0x70], vec![(1, Gap::BadRow)]),
+            "{text}"
+        );
+        assert!(outcome.said.starts_with("line 4: "), "{}", outcome.said);
+    }
+}
+
+#[test]
+fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
+    let cases: [(Vec<u8>, &str); 6] = [
+        ("Time [s],Value\n0.1,'1'\n0.2,A\n0.3,COMMA\n".into(), "hex"),
+        ("name,start_time,data\nA,1,0x01\nB,1,0x02\n".into(), "only the analyser"),
+        ("0000000 4101 4201\n0000004\n".into(), "hexdump -C"),
+        (utf16(&"\u{17}\u{18}\u{2}\0\u{8}\u{2514}".repeat(50)), "PowerShell"),
+        (b"\x7fELF\x01\x01\x01\0".into(), "--elf"),
+        (b"PK\x03\x04\x14\0\0\0version".into(), "sigrok-cli"),
+    ];
+    for (input, remedy) in cases {
+        assert!(read(input).said.contains(remedy), "{remedy}");
+    }
+}
+
+#[test]
+fn raw_captures_are_never_taken_for_text() {
+    let junk_like_a_mark = [&[0xff, 0xfe][..], &itm()].concat();
+    for raw in
+        [&b"A1A2A3A4AbAc"[..], b"00", b"ppp", b"\x010\x011", b"hello world\r\n", &junk_like_a_mark]
+    {
+        assert_eq!(read(raw), clean(raw));
+    }
+}
+
+fn itm() -> Vec<u8> {
+    (0..3000u32).flat_map(|n| [0x17, (n * 6) as u8, (n / 7) as u8, 0x00, 0x08]).collect()
+}
+
+fn frames(source: u8, bytes: &[u8]) -> Vec<u8> {
+    bytes.chunks(14).flat_map(|chunk| tpiu::Frame::pack(source, chunk).0.0).collect()
+}
+
+#[test]
+fn frames_are_found_after_an_idle_pin_and_after_a_source_that_is_not_itm() {
+    let etm = frames(1, &[0xbc, 0xf4, 0x84, 0x24].repeat(3000));
+    let etm: Vec<u8> = etm.chunks(16).flat_map(|frame| [frame, &tpiu::SYNC].concat()).collect();
+    for start in [vec![0; 5003], etm] {
+        let outcome = read([start, frames(9, &itm())].concat());
+        assert!(outcome.itm == itm() && outcome.said.contains("source ID 9"), "{}", outcome.said);
+    }
+}
+
+#[test]
+fn frames_without_sync_words_are_found_again_after_a_lost_byte() {
+    for place in [1500, 2100, 9001, 9002, 9015] {
+        let mut stream = frames(1, &itm());
+        stream.remove(place);
+        let outcome = read(stream);
+        let (before, after) = (place / 16 * 14, (place / 16 + 3) * 14);
+        assert!(
+            outcome.itm.starts_with(&itm()[..before]) && outcome.itm.ends_with(&itm()[after..])
+        );
+        assert!(matches!(outcome.gaps[..], [(_, Gap::BadFrame)]), "{place}: {:?}", outcome.gaps);
+    }
+}
+
+#[test]
+fn oflow_drops_only_the_bad_frame() {
+    let mut stream = oflow::FILE_HEADER.to_vec();
+    for payload in itm().chunks(100) {
+        oflow::Frame { tag: 1, payload }.encode(|bytes| stream.extend_from_slice(bytes)).unwrap();
+    }
+    assert!(read(&stream).itm == itm());
+    stream.remove(16 + 104 * 3 + 50);
+    let outcome = read(&stream);
+    assert!(outcome.itm == [&itm()[..300], &itm()[400..]].concat());
+    assert_eq!(outcome.gaps, [(300, Gap::BadFrame)]);
+}

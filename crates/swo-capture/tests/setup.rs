@@ -1,0 +1,94 @@
+//! Rates and register values, against worked examples.
+
+use swo::Size;
+use swo_capture::setup::{Access, Core, Error, Setup, Step, Watch};
+
+/// The last value written to a register, or the bits set in it.
+fn value(setup: &Setup, core: Core, address: u32) -> Option<u32> {
+    setup.steps(core).unwrap().into_iter().rev().find_map(|step| match step {
+        Step::Write { register, value } | Step::Modify { register, set: value, .. } => {
+            (register.address == address).then_some(value)
+        }
+        _ => None,
+    })
+}
+
+fn sampling(clock: u32, baud: u32) -> Setup {
+    let mut setup = Setup::new(clock, baud);
+    setup.pc = true;
+    setup
+}
+
+#[test]
+fn a_baud_rate_within_three_percent_is_rounded_and_another_is_refused() {
+    assert_eq!(Setup::new(72_000_000, 1_990_000).actual_baud(), Ok(2_000_000));
+    let nearest = |clock, baud| match Setup::new(clock, baud).actual_baud() {
+        Err(Error::Baud { nearest, .. }) => nearest,
+        other => panic!("{other:?}"),
+    };
+    assert_eq!(nearest(8_000_000, 3_000_000), [2_666_666, 4_000_000]);
+    assert_eq!(nearest(8_000_000, 20_000_000), [8_000_000]);
+    assert_eq!(nearest(480_000_000, 9600), [58_593]);
+}
+
+#[test]
+fn sampling_leaves_the_link_half_free() {
+    // 50 x 72 MHz / 1 Mbaud is 3,600 cycles; with 8 bytes a sample, 5,760.
+    let mut setup = sampling(72_000_000, 2_000_000);
+    assert_eq!(setup.sampling_interval(), Ok(Some(4096)));
+    setup.timestamps = true;
+    assert_eq!(setup.sampling_interval(), Ok(Some(6144)));
+    setup.interval = Some(1500);
+    assert_eq!(
+        setup.sampling_interval(),
+        Err(Error::Interval { interval: 1500, nearest: vec![1024, 2048] })
+    );
+    assert_eq!(
+        sampling(168_000_000, 500_000).sampling_interval(),
+        Err(Error::LinkTooSlow { needed: 512_696 })
+    );
+}
+
+#[test]
+fn every_interval_is_its_preset_times_its_tap() {
+    for interval in (1..=16).flat_map(|count| [count * 64, count * 1024]) {
+        let mut setup = sampling(8_000_000, 2_000_000);
+        setup.interval = Some(interval);
+        let control = value(&setup, Core::M3, 0xe000_1000).unwrap();
+        assert_eq!(
+            ((control >> 1 & 15) + 1) * if control & 0x200 == 0 { 64 } else { 1024 },
+            interval
+        );
+    }
+}
+
+#[test]
+fn chips_and_codings_change_the_divider() {
+    let mut setup = Setup::new(64_000_000, 2_000_000);
+    setup.chip = Some("nRF52840".parse().unwrap());
+    assert_eq!(value(&setup, Core::M4, 0xe004_0010), Some(15));
+    setup.chip = Some("STM32H743ZI".parse().unwrap());
+    assert_eq!(
+        (value(&setup, Core::M7, 0xe004_0010), value(&setup, Core::M7, 0x5c00_3010)),
+        (None, Some(31))
+    );
+    (setup.chip, setup.manchester) = (None, true);
+    assert_eq!(
+        (value(&setup, Core::M4, 0xe004_0010), value(&setup, Core::M4, 0xe004_00f0)),
+        (Some(15), Some(1))
+    );
+}
+
+#[test]
+fn watches_are_encoded_for_the_architecture() {
+    let mut setup = Setup::new(8_000_000, 2_000_000);
+    for access in [Access::ReadWrite, Access::Read, Access::Write] {
+        setup.watches.push(Watch { address: 0x2000_0002, size: Size::Half, access });
+    }
+    let functions =
+        |core| [0xe000_1028, 0xe000_1038, 0xe000_1048].map(|at| value(&setup, core, at).unwrap());
+    assert_eq!(functions("Cortex-M4F".parse().unwrap()), [0x03, 0x0e, 0x0f]);
+    assert_eq!(functions(Core::M55), [0x43c, 0x43e, 0x43d]);
+    setup.watches[0].size = Size::Word;
+    assert_eq!(setup.steps(Core::M4), Err(Error::Misaligned(0x2000_0002)));
+}
