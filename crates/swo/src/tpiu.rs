@@ -62,19 +62,23 @@ impl Frame {
     /// while it is `None`.
     #[inline(always)]
     pub fn unpack(&self, source: &mut Option<u8>, mut visit: impl FnMut(u8, &[u8])) {
+        // Whole-word arithmetic keeps the frame in registers; indexing its bytes would not.
         let word = u128::from_le_bytes(self.0);
-        let auxiliary = self.0[15];
-        let mut data = (word | spread(auxiliary & 15) | spread(auxiliary >> 4) << 64).to_le_bytes();
+        let auxiliary = (word >> 120) as u8;
+        let data = word | spread(auxiliary & 15) | spread(auxiliary >> 4) << 64;
         let (mut changes, mut start) = (word & LOW_BITS, 0);
         // A busy source fills whole frames, and copies of a fixed length are the fastest.
         match *source {
-            Some(id) if changes == 0 => return visit(id, &data[..15]),
-            Some(id) if changes == 1 && self.0[0] >> 1 == id => return visit(id, &data[1..15]),
+            Some(id) if changes == 0 => return visit(id, &data.to_le_bytes()[..15]),
+            Some(id) if changes == 1 && word as u8 >> 1 == id => {
+                return visit(id, &(data >> 8).to_le_bytes()[..14]);
+            }
             _ => {}
         }
+        let mut data = data.to_le_bytes();
         loop {
             let at = (changes.trailing_zeros() as usize / 8).min(15);
-            let mut end = at;
+            let (next_source, mut end) = (data[at] >> 1, at);
             if at < 14 && auxiliary >> (at / 2) & 1 == 1 {
                 // The byte after a delayed change still belongs to the old source.
                 (data[at], end) = (data[at + 1], at + 1);
@@ -85,17 +89,18 @@ impl Frame {
             if changes == 0 {
                 return;
             }
-            (*source, start) = (Some(self.0[at] >> 1), end + 1);
+            (*source, start) = (Some(next_source), end + 1);
             changes &= changes - 1;
         }
     }
 
     /// The source IDs that this frame changes to.
-    #[inline]
-    pub fn sources(&self) -> impl Iterator<Item = u8> + '_ {
-        let mut changes = u128::from_le_bytes(self.0) & LOW_BITS;
+    #[inline(always)]
+    pub fn sources(&self) -> impl Iterator<Item = u8> + use<> {
+        let word = u128::from_le_bytes(self.0);
+        let mut changes = word & LOW_BITS;
         core::iter::from_fn(move || {
-            let id = self.0.get(changes.trailing_zeros() as usize / 8)? >> 1;
+            let id = word.checked_shr(changes.trailing_zeros())? as u8 >> 1;
             changes &= changes - 1;
             Some(id)
         })
@@ -150,7 +155,7 @@ impl Deframer {
                 break;
             }
         }
-        self.next_frame_slowly(rest)
+        self.fill_slowly(rest).then_some(Frame(self.frame))
     }
 
     /// [`Frame::unpack`], with the source that this stream has reached.
@@ -164,7 +169,8 @@ impl Deframer {
         self.realignments
     }
 
-    fn next_frame_slowly(&mut self, rest: &mut &[u8]) -> Option<Frame> {
+    /// Returns whether `self.frame` is now whole.
+    fn fill_slowly(&mut self, rest: &mut &[u8]) -> bool {
         while let Some((&byte, after)) = rest.split_first() {
             *rest = after;
             self.recent = self.recent << 8 | u32::from(byte);
@@ -180,10 +186,10 @@ impl Deframer {
                 self.filled -= 2;
             } else if self.filled == self.frame.len() {
                 self.filled = 0;
-                return Some(Frame(self.frame));
+                return true;
             }
         }
-        None
+        false
     }
 }
 

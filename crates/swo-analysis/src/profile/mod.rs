@@ -1,75 +1,39 @@
 //! Where the time goes, from periodic PC samples.
 
+mod counts;
 mod rate;
 mod report;
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
 use swo::{Item, Packet, Sample};
 
+pub use self::counts::MOST_ADDRESSES;
+use self::counts::{Counts, Key};
 use self::rate::RateMeter;
 pub use self::report::{By, Name, Report, Row, Stack};
 use crate::nesting::Nesting;
 use crate::{Consumer, Settings};
 
-/// The most distinct addresses that are counted: about as many as 2 MiB of code has instructions.
-pub const MOST_ADDRESSES: usize = 900_000;
-
 /// A lost byte spoils the sample that it is in, and often shows only after the next one. Both are
 /// set aside, unless they ended more than this many bytes before the damage.
 const DOUBT: u64 = 16;
-
-const BATCH: usize = 256;
 
 /// What DWT_PCSR reads as on a halted core.
 const HALTED: u32 = u32::MAX;
 /// Stands for the exception, after a gap that may have hidden its exit.
 const UNKNOWN_EXCEPTION: u16 = u16::MAX;
 
-/// The active exception and the PC.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-struct Key(u64);
-
-impl Key {
-    // Samples that are counted under no address. No exception has these numbers.
-    const SLEEP: Self = Self(1 << 48);
-    const PROHIBITED: Self = Self(2 << 48);
-    const UNLISTED: Self = Self(3 << 48);
-    const SUSPECT: Self = Self(4 << 48);
-    const OTHERS: [Self; 4] = [Self::SLEEP, Self::PROHIBITED, Self::UNLISTED, Self::SUSPECT];
-
-    fn is_address(self) -> bool {
-        self.0 < Self::SLEEP.0
-    }
-
-    #[inline(always)]
-    fn new(exception: u16, pc: u32) -> Self {
-        Self(u64::from(exception) << 32 | u64::from(pc))
-    }
-
-    fn exception(self) -> u16 {
-        (self.0 >> 32) as u16
-    }
-
-    fn pc(self) -> u32 {
-        self.0 as u32
-    }
-}
-
 /// Counts samples by address. Its memory follows the number of distinct addresses.
 #[derive(Clone, Debug)]
 pub struct Profile {
     settings: Settings,
     range: Option<Range<u64>>,
-    counts: FxHashMap<Key, u64>,
-    /// The sum of `counts`.
-    counted: u64,
-    /// Samples still to be counted, each with the offset of its end.
-    batch: Box<[(Key, u64); BATCH]>,
-    batched: usize,
-    /// The last two samples counted, so that they can be taken back.
-    recent: [Option<(Key, u64)>; 2],
+    counts: Counts,
+    samples: u64,
+    /// The last two samples, each with its end, so that they can be taken back. They take turns
+    /// with the two slots, and an end of 0 marks an empty one.
+    recent: [(Key, u64); 2],
     nesting: Nesting<()>,
     exception: u16,
     has_exceptions: bool,
@@ -82,11 +46,9 @@ impl Profile {
         Self {
             settings,
             range: None,
-            counts: Key::OTHERS.into_iter().map(|key| (key, 0)).collect(),
-            counted: 0,
-            batch: Box::new([(Key::SLEEP, 0); BATCH]),
-            batched: 0,
-            recent: [None; 2],
+            counts: Counts::new(),
+            samples: 0,
+            recent: [(Key::SLEEP, 0); 2],
             nesting: Nesting::default(),
             exception: 0,
             has_exceptions: false,
@@ -102,9 +64,8 @@ impl Profile {
     }
 
     /// All samples so far.
-    #[inline]
     pub fn samples(&self) -> u64 {
-        self.counted + self.batched as u64
+        self.samples
     }
 
     /// The mean cycles between samples, if the stream has timestamps to measure that by.
@@ -124,41 +85,17 @@ impl Profile {
             Sample::Sleep => Key::SLEEP,
             _ => Key::PROHIBITED,
         };
-        if self.batched >= BATCH {
-            self.count_batch();
-        }
-        self.batch[self.batched % BATCH] = (key, end);
-        self.batched += 1;
-    }
-
-    /// A loop of nothing but look-ups overlaps their cache misses.
-    #[inline(never)]
-    fn count_batch(&mut self) {
-        let batch = &mut self.batch[..std::mem::take(&mut self.batched)];
-        for (key, _) in &mut *batch {
-            if let Some(count) = self.counts.get_mut(key) {
-                *count += 1;
-            } else {
-                // Counts taken back to zero stay in the table, which so never grows past this.
-                if key.is_address() && self.counts.len() >= MOST_ADDRESSES + Key::OTHERS.len() {
-                    *key = Key::UNLISTED;
-                }
-                *self.counts.entry(*key).or_default() += 1;
-            }
-        }
-        for &sample in &batch[batch.len().saturating_sub(2)..] {
-            self.recent = [self.recent[1], Some(sample)];
-        }
-        self.counted += batch.len() as u64;
+        self.samples += 1;
+        self.recent[self.samples as usize % 2] = (self.counts.add(key), end);
     }
 
     #[cold]
     fn damage(&mut self, offset: u64) {
-        self.count_batch();
-        let recent = std::mem::take(&mut self.recent).into_iter().flatten();
-        for (key, _) in recent.filter(|&(_, end)| offset <= end + DOUBT) {
-            self.counts.entry(key).and_modify(|count| *count -= 1);
-            *self.counts.entry(Key::SUSPECT).or_default() += 1;
+        for (key, end) in &mut self.recent {
+            if *end > 0 && offset <= std::mem::take(end) + DOUBT {
+                self.counts.take_back(*key);
+                self.counts.add(Key::SUSPECT);
+            }
         }
         self.gap();
     }
@@ -176,23 +113,15 @@ impl Consumer for Profile {
         match item.packet {
             _ if self.settings.shows_damage(&item) => self.damage(item.offset),
             Packet::PcSample(sample) => self.add(sample, item.end()),
-            Packet::LocalTimestamp { delta, .. } => self.meter.timestamp(delta, self.samples()),
+            Packet::LocalTimestamp { delta, .. } => self.meter.timestamp(delta, self.samples),
             Packet::Exception { number, action } => self.on_exception(number, action),
             Packet::Overflow => self.gap(),
             _ => {}
         }
     }
 
-    fn chunk_done(&mut self, _: &[u8]) {
-        self.count_batch();
-    }
-
-    fn finish(&mut self) {
-        self.count_batch();
-    }
-
     fn gap(&mut self) {
-        self.meter.gap(self.samples());
+        self.meter.gap(self.samples);
         if self.nesting.current().is_some() {
             self.nesting.open.clear();
             self.exception = UNKNOWN_EXCEPTION;

@@ -183,29 +183,27 @@ impl Profile {
         self.range.as_ref().is_none_or(|range| range.contains(&pc.into()))
     }
 
-    fn count(&self, key: Key) -> u64 {
-        self.counts.get(&key).copied().unwrap_or(0)
-    }
-
-    fn addresses(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
-        let counts = self.counts.iter().map(|(&key, &count)| (key, count));
-        counts.filter(|&(key, count)| count > 0 && key.is_address())
-    }
-
     /// The counts that a row may hold.
     fn listed(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
-        self.addresses().filter(|(key, _)| key.pc() != HALTED && self.in_range(key.pc()))
+        self.counts.by_address().filter(|(key, _)| key.pc() != HALTED && self.in_range(key.pc()))
     }
 
     fn sum_where(&self, is_counted: impl Fn(u32) -> bool) -> u64 {
-        self.addresses().filter(|(key, _)| is_counted(key.pc())).map(|(_, count)| count).sum()
+        self.counts
+            .by_address()
+            .filter(|(key, _)| is_counted(key.pc()))
+            .map(|(_, count)| count)
+            .sum()
     }
 
     /// The flat profile so far.
     pub fn report(&self, by: By, symbols: Option<&Symbols>) -> Report {
         let listed = Report::of(self.listed().map(|(key, n)| (key.pc().into(), n)), by, symbols);
-        let (samples, [sleep, prohibited, unlisted, suspect]) =
-            (self.counted, Key::OTHERS.map(|key| self.count(key)));
+        let (samples, [sleep, prohibited, unlisted, suspect]) = (
+            self.samples,
+            [Key::SLEEP, Key::PROHIBITED, Key::UNLISTED, Key::SUSPECT]
+                .map(|key| self.counts.get(key)),
+        );
         Report {
             samples,
             sleep,
@@ -221,7 +219,7 @@ impl Profile {
 
     /// Every sample in a stack, largest first, and then `[sleep]`, `[outside]` and `[suspect]`.
     pub fn stacks<'a>(&'a self, symbols: Option<&'a Symbols>) -> impl Iterator<Item = Stack> + 'a {
-        let mut rows = Vec::with_capacity(self.counts.len());
+        let mut rows = Vec::with_capacity(self.counts.addresses());
         rows.extend(self.listed().map(|(key, samples)| Row {
             name: Name::Address(key.pc().into()),
             samples,
@@ -237,8 +235,8 @@ impl Profile {
             ))
         });
         let listed: u64 = rows.iter().map(|row| row.samples).sum();
-        let (sleep, suspect) = (self.count(Key::SLEEP), self.count(Key::SUSPECT));
-        let outside = self.counted - sleep - suspect - listed;
+        let (sleep, suspect) = (self.counts.get(Key::SLEEP), self.counts.get(Key::SUSPECT));
+        let outside = self.samples - sleep - suspect - listed;
         let stacks = rows.into_iter().map(move |Row { name, samples, group }| {
             let root = self.has_exceptions.then(|| match group as u16 {
                 UNKNOWN_EXCEPTION => "[unknown exception]".into(),
@@ -260,7 +258,7 @@ impl Profile {
     ///
     /// With symbols, samples in no function are left out: gprof would give them to the one before.
     pub fn to_gmon(&self, symbols: Option<&Symbols>, rate: Option<f64>) -> gmon::Profile {
-        let mut samples = Vec::with_capacity(self.counts.len());
+        let mut samples = Vec::with_capacity(self.counts.addresses());
         samples.extend(self.listed().map(|(key, count)| (u64::from(key.pc()), count)));
         samples.retain(|&(pc, _)| symbols.is_none_or(|symbols| symbols.function(pc).is_some()));
         let mut profile = gmon::Profile::from_samples(samples);

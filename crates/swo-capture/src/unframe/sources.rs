@@ -47,12 +47,13 @@ impl Sources {
         match self.chosen {
             Some(chosen) if chosen == id => self.batch.0.extend_from_slice(run),
             Some(_) => {}
-            None => self.keep(id, run, sink),
+            // The copy spares the common case above from having to keep `run` in memory.
+            None => self.keep(id, run.to_vec(), sink),
         }
     }
 
-    fn keep(&mut self, id: u8, run: &[u8], sink: Sink<'_>) {
-        self.candidates.entry(id).or_default().extend_from_slice(run);
+    fn keep(&mut self, id: u8, run: Vec<u8>, sink: Sink<'_>) {
+        self.candidates.entry(id).or_default().extend_from_slice(&run);
         self.unjudged += run.len();
         if self.unjudged >= WINDOW {
             self.unjudged = 0;
