@@ -1,0 +1,216 @@
+//! Each command's output. Figures for the demo follow from the constants of `examples/demo.rs`.
+
+use std::collections::HashMap;
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn profile_names_functions_lines_and_inlined_frames() {
+    let folder = Folder::new();
+    let report = folder.swodec("profile --elf demo.elf --clock 72M --format json demo.bin").json();
+    assert_eq!(
+        (&report["rows"][0]["name"], &report["rows"][1]["name"]),
+        (&json!("crc32"), &json!("fir_filter"))
+    );
+    assert!((report["rate"].as_f64().unwrap() - 72e6 / 8192.0).abs() < 0.1);
+    assert_eq!((&report["outside"], &report["suspect"]), (&json!(0), &json!(0)));
+    let folded =
+        folder.swodec("profile --elf demo.elf --format folded --flamegraph f.svg demo.bin");
+    assert!(folded.text().contains("\nExternal interrupt 18;pid_step;clamp "));
+    assert!(String::from_utf8(read(folder.path("f.svg"))).unwrap().contains("fir_filter"));
+    assert!(
+        folder
+            .swodec("profile --elf demo.elf --by file demo.bin")
+            .text()
+            .contains("firmware/swo_tag.h")
+    );
+}
+
+#[test]
+fn profile_without_an_elf_or_a_rate_invents_neither() {
+    let stream = [samples([0x0800_1234, 0x0800_1234, 0x10]), hex("1500")].concat();
+    let report = swodec("profile --format json", &stream).json();
+    assert_eq!(
+        columns(&report["rows"], &["name", "samples"]),
+        json!([["0x08001234", 2], ["0x00000010", 1]])
+    );
+    assert_eq!(columns(&json!([report]), &["samples", "sleep", "rate"]), json!([[4, 1, null]]));
+    let csv = swodec("profile --format csv --clock 8M --interval 1000 --range 0x100:", &stream);
+    assert_eq!(
+        csv.text(),
+        "name,samples,share,seconds\n0x08001234,2,0.5,0.00025\n[sleep],1,0.25,0.000125\n[outside],1,0.25,0.000125\n"
+    );
+    swodec("profile --by line", &stream).says(2, "--elf");
+    swodec("profile --elf demo.bin", &stream).says(1, "not an ELF");
+    swodec("profile", &[stream, hex("70")].concat()).says(0, "unreliable");
+}
+
+#[test]
+fn gmon_files_are_inspected_and_merged() {
+    let folder = Folder::new();
+    folder.swodec_on("profile --gmon a --rate 100", &samples([0x100, 0x100])).text();
+    folder.swodec_on("profile --gmon b --rate 1k", &samples([0x100, 0x2000_0000])).text();
+    folder.swodec("gmon merge a b -o c").says(1, "--rescale");
+    folder.swodec("gmon merge a b -o c --rescale").text();
+    let report = folder.swodec("gmon inspect c --format json").json();
+    assert_eq!(
+        columns(&report["rows"], &["name", "samples"]),
+        json!([["0x00000100", 21], ["0x20000000", 1]])
+    );
+    assert_eq!((&report["rate"], codes(&report)), (&json!(1000.0), vec!["no-arcs"]));
+    folder.swodec("gmon inspect demo.bin").says(1, "no GNU or BSD gmon header");
+}
+
+#[test]
+fn exceptions_are_named_from_the_vector_table() {
+    let report = Folder::new().swodec("exceptions --elf demo.elf --format json demo.bin").json();
+    let names = json!([[15, "SysTick_Handler"], [34, "ADC_IRQHandler"], [53, "USART1_IRQHandler"]]);
+    assert_eq!(columns(&report["rows"], &["number", "name"]), names);
+    assert_eq!(report["rows"][1]["period"].as_f64().unwrap().round(), 57_600.0);
+    // HardFault shares the default handler, whose name would say less.
+    let untimed = swodec("exceptions --elf demo.elf --format csv", &hex("0e0310"));
+    assert_eq!(untimed.text().lines().nth(1), Some("3,HardFault,1,0,0,,,,,,,,,"));
+    untimed.says(0, "TSENA");
+}
+
+#[test]
+fn tags_take_their_names_from_a_file() {
+    let report =
+        swodec("tags --names tags.txt --format json", &hex("c10110 c18050 70 c10220")).json();
+    let rows = json!([[0, "main", 0, 1], [1, "control", 1, 5], [2, "telemetry", 1, 0]]);
+    assert_eq!(
+        (columns(&report["rows"], &["tag", "name", "count", "self"]), &report["unknown"]),
+        (rows, &json!(2))
+    );
+    swodec("tags --names demo.elf", &[]).says(1, "line 1");
+}
+
+#[test]
+fn data_is_named_and_typed() {
+    let stream = hex("47e0000008 8f0000c03f 30 5e3412 95ff");
+    let flags = "data --elf demo.elf --comparator 0==speed:f32 --comparator 1=trim:i8 --format";
+    let rows = "3,0,true,4,1.5,134217952,,'=speed,crc32\n,1,false,1,-1,,4660,trim,\n";
+    assert_eq!(swodec(&format!("{flags} csv"), &stream).text().split_once('\n').unwrap().1, rows);
+    let records = json!(swodec(&format!("{flags} json"), &stream).json_lines());
+    assert_eq!(
+        columns(&records, &["time", "value", "address"]),
+        json!([[3, 1.5, null], [null, -1, 4660]])
+    );
+}
+
+#[test]
+fn counters_stand_for_cycles() {
+    let report = swodec("counters --format json --interval 1024", &hex("0521 0505 1d81")).json();
+    assert_eq!(columns(&json!([report]), &["cpi", "exc", "sleep", "cyc"]), json!([[2, 0, 1, 1]]));
+    assert_eq!(columns(&json!([report["cycles"]]), &["cpi", "cyc"]), json!([[512, 1024]]));
+    assert_eq!(report["pmu"], json!([1, 0, 0, 0, 0, 0, 0, 1]));
+}
+
+#[test]
+fn text_in_each_layout() {
+    let stream = [console(0, "a"), hex("20 0b620a0000"), console(0, "é\nc"), hex("30")].concat();
+    assert_eq!(swodec("text", &stream).text(), "aé\nc");
+    assert_eq!(swodec("text --port 0,1", &stream).text(), "1: b\n0: aé\n0: c\n");
+    assert_eq!(
+        swodec("text --timestamps --clock 1k", &stream).text(),
+        "[    0.002000] aé\n[    0.005000] c"
+    );
+    assert_eq!(swodec("text --port 1 --as hex", &stream).text(), "0x00000a62\n");
+    let lines = json!({ "lines": [{ "time": 5, "port": 1, "text": "b" }] });
+    assert_eq!(swodec("text --port 1 --format json", &stream).json(), lines);
+    swodec("text --port 5", &stream).says(0, "--port 0,1");
+    assert_eq!(swodec("text --until é", &stream).text(), "aé\n");
+    swodec("text --until b", &stream).says(1, "without the text");
+}
+
+/// The fields of a protobuf message: number, and varint or bytes.
+fn fields(mut bytes: &[u8]) -> Vec<(u64, u64, &[u8])> {
+    fn varint(bytes: &mut &[u8]) -> u64 {
+        let length = bytes.iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
+        bytes
+            .split_off(..length)
+            .unwrap()
+            .iter()
+            .rev()
+            .fold(0, |n, byte| n << 7 | u64::from(byte & 0x7f))
+    }
+    let mut all = Vec::new();
+    while !bytes.is_empty() {
+        let key = varint(&mut bytes);
+        let number = if key & 7 == 1 { 8 } else { varint(&mut bytes) };
+        let length = if key & 7 == 0 { 0 } else { number as usize };
+        all.push((key >> 3, number, bytes.split_off(..length).unwrap()));
+    }
+    all
+}
+
+#[test]
+fn the_timeline_ends_every_slice_that_it_begins() {
+    let folder = Folder::new();
+    let stream =
+        hex("0e2c1010 c10110 0e4910c00a 0e4920c014 70 0e2c2020 0e0f1010 8d0710 02410a20 1500 10");
+    folder.swodec_on("timeline -o t --clock 500M", &stream).says(0, "wrote 12 events");
+    let (trace, mut tracks) = (read(folder.path("t")), HashMap::<u64, String>::new());
+    for (.., packet) in fields(&trace) {
+        let get = |bytes, wanted| fields(bytes).into_iter().find(|field| field.0 == wanted);
+        let Some((.., event)) = get(packet, 11) else { continue };
+        let name = get(event, 23).map_or("".into(), |name| String::from_utf8_lossy(name.2));
+        let mark = ["", "begin ", "end", "at ", "value"][get(event, 9).unwrap().1 as usize];
+        *tracks.entry(get(event, 11).unwrap().1).or_default() +=
+            &format!("{} {mark}{name}; ", get(packet, 8).unwrap().1);
+    }
+    let mut tracks: Vec<_> = tracks.into_values().collect();
+    tracks.sort();
+    let exceptions = "2 begin External interrupt 28; 24 begin External interrupt 57; 64 end; 64 end; 70 begin SysTick; 78 end; ";
+    assert_eq!(
+        tracks,
+        [
+            exceptions,
+            "4 begin tag 1; 64 end; ",
+            "64 at overflow; ",
+            "72 value; ",
+            "76 at A; ",
+            "78 at sleep; "
+        ]
+    );
+
+    folder.swodec_on("timeline -o u", &hex("0e0f10")).says(1, "TSENA");
+    assert!(!folder.path("u").exists());
+}
+
+#[test]
+fn doctor_finds_the_demo_sound_and_another_program_foreign() {
+    let report = Folder::new()
+        .swodec("doctor --elf demo.elf --clock 72M --baud 2M --format json demo.bin")
+        .json();
+    assert_eq!(
+        (codes(&report), &report["framing"], &report["damaged_bytes"]),
+        (vec![], &json!("raw"), &json!(0))
+    );
+    let capacity = 0.248 * 200_000.0;
+    assert!(
+        (report["link_use"].as_f64().unwrap() - read("testdata/demo.bin").len() as f64 / capacity)
+            .abs()
+            < 0.01
+    );
+    let foreign = swodec("doctor --elf demo.elf --format json", &samples([0x0010_0000; 50])).json();
+    assert_eq!(codes(&foreign), ["elf-mismatch"]);
+}
+
+#[test]
+fn setup_watches_by_name_and_refuses_what_cannot_work() {
+    let setup = |flags: &str| Folder::new().swodec(&format!("setup --clock 72M {flags}"));
+    let script =
+        setup("--baud 2M --core m33 --elf demo.elf --watch integral:rw --watch 0x20000002");
+    assert!(
+        script.text().contains("mww 0xe0001028 0x0000083c")
+            && script.text().contains("mww 0xe0001038 0x0000043d")
+    );
+    setup("--baud 2M --core m4 --elf demo.elf --watch history").says(2, "128 bytes");
+    setup("--baud 2M --watch 0x20000000").says(2, "--core");
+    setup("--baud 2M --core m0+").says(2, "--pcsr");
+    setup("--baud 30M").says(2, "24000000 or 36000000");
+    swodec("text --trace text", &[]).says(2, "swodec setup");
+}

@@ -1,0 +1,230 @@
+//! Live sources: a pty, a loopback server, a growing file and a FIFO.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::process::{Child, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+#[cfg(target_os = "linux")]
+use serialport::{SerialPort, TTYPort};
+
+use crate::support::*;
+
+fn listen(folder: &Folder, arguments: &str) -> (Child, TcpListener, TcpStream) {
+    let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+    let arguments = format!("{arguments} --tcp {}", listener.local_addr().unwrap());
+    let child = folder.command(SWODEC, &arguments).spawn().unwrap();
+    let socket = listener.accept().unwrap().0;
+    socket.set_nodelay(true).unwrap();
+    (child, listener, socket)
+}
+
+/// Reads stdout while the source is still open, so this only passes if nothing is held back.
+/// Every caller has a `--duration`, which turns a hang into a failure.
+#[track_caller]
+fn expect(child: &mut Child, text: &str) {
+    let mut bytes = vec![0; text.len()];
+    child.stdout.as_mut().unwrap().read_exact(&mut bytes).unwrap();
+    assert_eq!((String::from_utf8_lossy(&bytes), child.try_wait().unwrap()), (text.into(), None));
+}
+
+fn wait_for_recording(folder: &Folder, length: usize) {
+    for _ in 0..3000 {
+        if folder.path("r").metadata().is_ok_and(|file| file.len() == length as u64) {
+            return;
+        }
+        sleep(Duration::from_millis(10));
+    }
+    panic!("the recording never had {length} bytes");
+}
+
+fn signal(child: &Child, name: &str) {
+    let mut shell = std::process::Command::new("sh");
+    assert!(
+        shell.args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success()
+    );
+}
+
+fn end(child: Child) -> Outcome {
+    child.wait_with_output().unwrap().into()
+}
+
+#[test]
+fn text_needs_no_newline_and_packets_may_straddle_reads() {
+    let folder = Folder::new();
+    let (mut child, _, mut socket) = listen(&folder, "text --duration 30s");
+    for (bytes, text) in [(&b"\x01$\x03ab"[..], "$"), (b"cd", "abcd")] {
+        socket.write_all(bytes).unwrap();
+        expect(&mut child, text);
+    }
+    drop(socket);
+    assert_eq!(end(child), Outcome { code: 0, stdout: vec![], stderr: String::new() });
+}
+
+#[test]
+fn a_stream_that_never_pauses_is_not_held_back_either() {
+    let folder = Folder::new();
+    let (mut child, _, mut socket) = listen(&folder, "data --format csv --duration 5s");
+    let sender = std::thread::spawn(move || {
+        while socket.write_all(&hex("8d07")).is_ok() {
+            sleep(Duration::from_millis(20));
+        }
+    });
+    expect(
+        &mut child,
+        "time,comparator,write,size,value,pc,address,name,function\n,0,true,1,7,,,,\n",
+    );
+    signal(&child, "INT");
+    assert_eq!(end(child).code, 0);
+    sender.join().unwrap();
+}
+
+#[test]
+fn a_summary_does_not_depend_on_pauses() {
+    let (folder, frames) = (Folder::new(), workloads::framed(1, &read("testdata/demo.bin")));
+    let (child, _, mut socket) = listen(&folder, "exceptions --format json");
+    for part in [&frames[..21], &frames[21..5000], &frames[5000..]] {
+        socket.write_all(part).unwrap();
+        sleep(Duration::from_millis(120));
+    }
+    drop(socket);
+    assert_eq!(end(child).json(), folder.swodec("exceptions --format json demo.bin").json());
+}
+
+#[test]
+fn a_signal_finishes_the_report_and_its_files() {
+    for name in ["INT", "TERM"] {
+        let folder = Folder::new();
+        let (child, _, mut socket) = listen(&folder, "profile --format json --gmon g --record r");
+        socket.write_all(&samples([0x100; 7])).unwrap();
+        wait_for_recording(&folder, 35);
+        signal(&child, name);
+        assert_eq!(end(child).json()["samples"], 7);
+        assert_eq!(folder.swodec("gmon inspect g --format json").json()["samples"], 7);
+    }
+}
+
+#[test]
+fn fifty_megabytes_arrive_whole() {
+    let (folder, stream) = (Folder::new(), samples([0x0800_0100; 1000]).repeat(10_000));
+    let (child, _, mut socket) = listen(&folder, "profile --format json --record r");
+    socket.write_all(&stream).unwrap();
+    drop(socket);
+    let outcome = end(child);
+    assert_eq!(
+        (&outcome.json()["rows"][0]["samples"], &outcome.stderr[..]),
+        (&10_000_000.into(), "")
+    );
+    assert!(read(folder.path("r")) == stream);
+}
+
+#[test]
+fn a_stalled_consumer_costs_a_counted_gap_but_not_the_recording() {
+    let (folder, stream) = (Folder::new(), hex("0341424344").repeat(6_000_000));
+    let (child, _, mut socket) = listen(&folder, "--dump-inst --record r");
+    socket.write_all(&stream).unwrap();
+    drop(socket);
+    wait_for_recording(&folder, stream.len());
+    let outcome = end(child);
+    outcome.says(0, "dropped while the output was stalled");
+    let count = outcome.stderr.split(" bytes dropped").next().unwrap().rsplit(' ').next().unwrap();
+    assert_eq!((stream.len() - count.parse::<usize>().unwrap()) / 5, outcome.stdout.len() / 4);
+}
+
+#[test]
+fn reconnecting_is_a_gap() {
+    let folder = Folder::new();
+    let (child, listener, mut socket) =
+        listen(&folder, "text --reconnect --until AB --duration 30s");
+    socket.write_all(b"\x01A\x03cut").unwrap();
+    drop(socket);
+    listener.accept().unwrap().0.write_all(b"\x01B").unwrap();
+    let outcome = end(child);
+    assert_eq!(outcome.text(), "AB");
+    outcome.says(0, "1 gap where the source restarted");
+}
+
+#[test]
+fn silence_is_mentioned_once_and_a_missing_server_is_a_failure() {
+    let folder = Folder::new();
+    let (child, listener, _socket) = listen(&folder, "doctor --format json");
+    let (outcome, address) = (end(child), listener.local_addr().unwrap());
+    assert_eq!(
+        (codes(&outcome.json()), outcome.stderr.matches("no data for 2 s").count()),
+        (vec!["no-data"], 1)
+    );
+    drop(listener);
+    folder.swodec(&format!("text --tcp {address}")).says(1, "--reconnect");
+}
+
+/// A pty's two ends. The second is given by name, since a child would inherit an open one.
+#[cfg(target_os = "linux")]
+fn pty() -> (TTYPort, String) {
+    let (mut master, slave) = TTYPort::pair().unwrap();
+    master.set_timeout(Duration::from_secs(20)).unwrap();
+    // Unlike the original, a clone is not inherited either.
+    (master.try_clone_native().unwrap(), slave.name().unwrap())
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_uart_that_goes_away_gives_the_report_so_far() {
+    let (folder, (mut master, name)) = (Folder::new(), pty());
+    let arguments = format!("profile --format json --record r --uart {name} --baud 1234567 --duration 30s");
+    let child = folder.command(SWODEC, &arguments).spawn().unwrap();
+    wait_for_recording(&folder, 0);
+    let every_byte = samples((0..=255).map(|byte| byte << 8));
+    master.write_all(&every_byte).unwrap();
+    wait_for_recording(&folder, every_byte.len());
+    drop(master);
+    let outcome = end(child);
+    outcome.says(1, "--reconnect");
+    assert!(outcome.stdout.starts_with(br#"{"rate":null,"overflows":0,"samples":256,"#));
+    assert_eq!(read(folder.path("r")), every_byte);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn terminals_get_a_hint_instead_of_a_hang_and_only_harmless_text() {
+    let (folder, (mut master, name)) = (Folder::new(), pty());
+    let terminal = File::options().read(true).write(true).open(name).unwrap();
+    let idle = folder.command(SWODEC, "").stdin(terminal.try_clone().unwrap()).output().unwrap();
+    Outcome::from(idle).says(2, "no input");
+    folder.write("t", console(0, "\x1b[31mA\x1b[2J"));
+    folder.command(SWODEC, "text t").stdout(terminal.try_clone().unwrap()).output().unwrap();
+    let mut shown = [0; 17];
+    master.read_exact(&mut shown).unwrap();
+    assert_eq!(&shown, b"\x1b[31mA\\x1b[2J\x1b[0m");
+}
+
+#[test]
+fn a_followed_file_may_appear_grow_and_be_cut_back() {
+    let folder = Folder::new();
+    let mut child =
+        folder.command(SWODEC, "text --follow f --until END --duration 30s").spawn().unwrap();
+    sleep(Duration::from_millis(100));
+    let mut file = File::create(folder.path("f")).unwrap();
+    for text in ["one ", "two "] {
+        file.write_all(&console(0, text)).unwrap();
+        expect(&mut child, text);
+    }
+    folder.write("f", console(0, "longer than before, END"));
+    assert_eq!(end(child).text(), "longer than before, END");
+}
+
+#[test]
+fn fifos_and_pipes_end_with_their_writer_or_their_duration() {
+    let folder = Folder::new();
+    folder.tool("mkfifo", "f").text();
+    folder.swodec("text f --until never --duration 100ms").says(1, "without the text");
+    let child = folder.command(SWODEC, "text f").spawn().unwrap();
+    folder.write("f", console(0, "hi"));
+    assert_eq!(end(child).text(), "hi");
+
+    let mut child = folder.command(SWODEC, "--duration 30s").stdin(Stdio::piped()).spawn().unwrap();
+    child.stdin.as_ref().unwrap().write_all(b"15 00 15 00 ").unwrap();
+    expect(&mut child, "Periodic PC sleep\nPeriodic PC sleep\n");
+    assert_eq!(end(child).text(), "");
+}

@@ -1,0 +1,19 @@
+//! The real binary, as users run it.
+//!
+//! Tests that need real captures or outside programs are ignored by default. `.ci/run` runs them,
+//! with `SWODEC_SHARED` naming the folder that holds `captures/` and `saved-forms/`.
+
+mod analyses;
+mod baud;
+mod captures;
+mod files;
+#[cfg(target_os = "linux")]
+mod limits;
+mod listing;
+#[cfg(unix)]
+mod live;
+#[cfg(unix)]
+mod manual;
+mod openocd;
+mod support;
+mod toolchain;

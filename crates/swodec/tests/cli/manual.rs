@@ -1,0 +1,57 @@
+//! The README's commands and the built-in help.
+
+use crate::support::*;
+
+#[test]
+fn the_readmes_commands_run() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
+    let readme = String::from_utf8(read("README.md")).unwrap();
+    let on_the_demo =
+        |line: &&str| line.contains("testdata/demo.bin") && !line.contains("swodec top");
+    let commands: Vec<_> = readme
+        .lines()
+        .filter(on_the_demo)
+        .filter_map(|line| {
+            let line = line.trim().trim_start_matches("$ ");
+            line.strip_prefix("cargo run --release --").or(line.strip_prefix("swodec"))
+        })
+        .collect();
+    assert!(commands.len() >= 9);
+    for arguments in commands {
+        let outcome = Outcome::from(
+            folder.command("sh", "-c").arg(format!("'{SWODEC}'{arguments}")).output().unwrap(),
+        );
+        assert!(!outcome.text().is_empty() || outcome.stderr.contains("wrote"), "{arguments}");
+    }
+    let sample = readme.split("$ swodec ").nth(1).unwrap().split("```").next().unwrap();
+    let (arguments, shown) = sample.split_once('\n').unwrap();
+    assert_eq!(folder.swodec(arguments).text(), shown);
+}
+
+#[test]
+fn every_command_has_an_example_a_man_page_and_completions() {
+    let folder = Folder::new();
+    let (help, completions) = (folder.swodec("--help"), folder.swodec("completions bash"));
+    let list = help.text().split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
+    let names = list
+        .lines()
+        .filter(|line| !line.starts_with("   "))
+        .filter_map(|l| l.split_whitespace().next());
+    let names: Vec<_> = names.filter(|&name| name != "help").collect();
+    assert_eq!(names.len(), 14);
+    folder.swodec("man pages").text();
+    for name in names {
+        assert!(
+            folder
+                .swodec(&format!("{name} --help"))
+                .text()
+                .contains(&format!("Example:\n  swodec {name}"))
+        );
+        assert!(
+            folder.path(&format!("pages/swodec-{name}.1")).exists()
+                && completions.text().contains(name)
+        );
+    }
+    assert_eq!(folder.swodec("-V").text(), format!("swodec {}\n", env!("CARGO_PKG_VERSION")));
+}

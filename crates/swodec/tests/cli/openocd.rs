@@ -1,0 +1,141 @@
+//! Real OpenOCD on loopback, in front of a mock ST-Link server.
+
+use std::collections::HashMap;
+use std::io::{self, Read, Write};
+use std::net::{TcpListener, TcpStream};
+use std::sync::{Arc, Mutex};
+
+use crate::support::*;
+
+const ITM_TCR: u32 = 0xe000_0e80;
+const DWT_CTRL: u32 = 0xe000_1000;
+
+#[derive(Default)]
+struct StLink {
+    memory: HashMap<u32, u32>,
+    /// Sent once the target has been set up and a client is there to take it.
+    trace: Vec<u8>,
+}
+
+fn word(bytes: &[u8]) -> u32 {
+    u32::from_le_bytes(bytes[..4].try_into().unwrap())
+}
+
+fn words(values: &[u32]) -> Vec<u8> {
+    values.iter().flat_map(|value| value.to_le_bytes()).collect()
+}
+
+impl StLink {
+    fn command(&mut self, command: &[u8], data: &[u8], length: usize) -> Vec<u8> {
+        let address = word(&command[2..]);
+        let load = |address: u32| self.memory.get(&address).copied().unwrap_or(0);
+        match command[..2] {
+            [0xf1, _] => vec![0x29, 0x40, 0x83, 0x04, 0x48, 0x37], // V2 J37, VID, PID
+            [0xf5, _] => vec![1],
+            [0xf7, _] => words(&[1489, 2047]),
+            [0xf2, 0x31] => words(&[0x80, 0x2ba0_1477]),
+            [0xf2, 0x36] => words(&[0x80, load(address)]),
+            [0xf2, 0x07] => {
+                (address..).step_by(4).take(length / 4).flat_map(|a| words(&[load(a)])).collect()
+            }
+            [0xf2, 0x42] => (self.trace.len().min(1024) as u16).to_le_bytes().into(),
+            [0xf2, 0x35] => {
+                self.memory.insert(address, word(&command[6..]));
+                vec![0x80]
+            }
+            [0xf2, 0x08] => {
+                self.memory.extend((address..).step_by(4).zip(data.chunks(4).map(word)));
+                vec![]
+            }
+            _ => vec![0x80],
+        }
+    }
+}
+
+fn serve(mut socket: TcpStream, probe: &Mutex<StLink>) -> io::Result<()> {
+    socket.set_nodelay(true)?;
+    loop {
+        let mut request = [0; 32];
+        socket.read_exact(&mut request[..1])?;
+        let length = [2, 1, 8, 8, 8, 32, 4][usize::from(request[0])];
+        socket.read_exact(&mut request[1..length])?;
+        let reply = match request[0] {
+            6 => words(&[2, 2, 1, 0]),
+            2 => [words(&[1, 7]), vec![b'0'; 24], vec![0; 8], vec![0x83, 0x04, 0x48, 0x37, 0]]
+                .concat(),
+            3 => words(&[1, 9]),
+            5 => {
+                let (direction, length) = (request[24], word(&request[28..]) as usize);
+                let mut data = vec![0; if direction == 0 { length } else { 0 }];
+                socket.read_exact(&mut data)?;
+                let probe = &mut *probe.lock().unwrap();
+                let mut answer = match direction {
+                    3 => probe.trace.drain(..length).collect(),
+                    _ => probe.command(&request[8..24], &data, length),
+                };
+                answer.resize(length - data.len(), 0);
+                [words(&[1]), answer].concat()
+            }
+            _ => words(&[1]),
+        };
+        socket.write_all(&reply)?;
+    }
+}
+
+struct Running(std::process::Child);
+
+impl Drop for Running {
+    fn drop(&mut self) {
+        let _ = (self.0.kill(), self.0.wait());
+    }
+}
+
+#[test]
+#[ignore = "needs openocd"]
+fn openocd_applies_our_script_and_serves_a_capture() {
+    let (folder, probe) = (Folder::new(), Arc::<Mutex<StLink>>::default());
+    // CPUID of a Cortex-M4, TPIU_DEVID, and a bit of DBGMCU_CR that must be kept.
+    probe.lock().unwrap().memory.extend([
+        (0xe000_ed00, 0x410f_c241),
+        (0xe004_0fc8, 0xca0),
+        (0xe004_2004, 0x100),
+    ]);
+    let server = TcpListener::bind("127.0.0.1:0").unwrap();
+    let (mock_port, shared) = (server.local_addr().unwrap().port(), probe.clone());
+    std::thread::spawn(move || serve(server.accept()?.0, &shared));
+
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let flags =
+        "--chip stm32f407 --clock 72M --baud 2M --trace text,pc,exc,timestamps --interval 2048";
+    folder.write(
+        "swo.cfg",
+        folder.swodec(&format!("setup --emit openocd --serve {port} {flags}")).text(),
+    );
+    folder.write(
+        "board.cfg",
+        format!(
+            "source [find interface/stlink.cfg]\nhla_stlink_backend tcp {mock_port}\n\
+             source [find target/stm32f4x.cfg]\nbindto 127.0.0.1\n\
+             gdb_port disabled\ntcl_port disabled\ntelnet_port disabled\n"
+        ),
+    );
+    let _openocd =
+        Running(folder.command("openocd", "-l log -f board.cfg -f swo.cfg").spawn().unwrap());
+    let arguments =
+        format!("text --tcp 127.0.0.1:{port} --reconnect --record r --until END --duration 30s");
+    let reader = folder.command(SWODEC, &arguments).spawn().unwrap();
+
+    let log = || String::from_utf8(std::fs::read(folder.path("log")).unwrap_or_default()).unwrap();
+    let ready = (0..2000).any(|_| {
+        std::thread::sleep(std::time::Duration::from_millis(10));
+        log().contains("accepting")
+            && probe.lock().unwrap().memory.get(&DWT_CTRL) == Some(&0x0001_1603)
+    });
+    assert!(ready, "{}", log());
+    let stream = [read("testdata/demo.bin"), console(0, "END")].concat();
+    probe.lock().unwrap().trace = stream.clone();
+    let outcome = Outcome::from(reader.wait_with_output().unwrap());
+    assert!(outcome.text().starts_with("motor: boot\n") && read(folder.path("r")) == stream);
+    let memory = &probe.lock().unwrap().memory;
+    assert_eq!([ITM_TCR, 0xe004_0010, 0xe004_2004].map(|at| memory[&at]), [0x0001_000f, 35, 0x127]);
+}

@@ -1,0 +1,142 @@
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const SWODEC: &str = env!("CARGO_BIN_EXE_swodec");
+
+pub fn root() -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
+}
+
+pub fn read(path: impl AsRef<Path>) -> Vec<u8> {
+    std::fs::read(root().join(path)).unwrap()
+}
+
+/// A file of the shared material.
+pub fn shared(path: &str) -> Vec<u8> {
+    let folder = std::env::var_os("SWODEC_SHARED").expect("SWODEC_SHARED must be set");
+    read(Path::new(&folder).join(path))
+}
+
+pub fn hex(text: &str) -> Vec<u8> {
+    let digits = text.replace(' ', "");
+    (0..digits.len())
+        .step_by(2)
+        .map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap())
+        .collect()
+}
+
+/// `text` as one-byte writes to `port`.
+pub fn console(port: u8, text: &str) -> Vec<u8> {
+    text.bytes().flat_map(|byte| [port << 3 | 1, byte]).collect()
+}
+
+pub fn samples(pcs: impl IntoIterator<Item = u32>) -> Vec<u8> {
+    pcs.into_iter().flat_map(|pc| [0x17].into_iter().chain(pc.to_le_bytes())).collect()
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Outcome {
+    pub code: i32,
+    pub stdout: Vec<u8>,
+    pub stderr: String,
+}
+
+impl From<std::process::Output> for Outcome {
+    fn from(output: std::process::Output) -> Self {
+        let stderr = String::from_utf8_lossy(&output.stderr).into();
+        Self { code: output.status.code().unwrap_or(-1), stdout: output.stdout, stderr }
+    }
+}
+
+impl Outcome {
+    /// Stdout of a run that succeeded.
+    #[track_caller]
+    pub fn text(&self) -> &str {
+        assert_eq!(self.code, 0, "{}", self.stderr);
+        std::str::from_utf8(&self.stdout).unwrap()
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(self.text()).unwrap()
+    }
+
+    #[track_caller]
+    pub fn json_lines(&self) -> Vec<Value> {
+        self.text().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn says(&self, code: i32, phrase: &str) {
+        assert!(
+            self.code == code && self.stderr.contains(phrase),
+            "exit {}: {}",
+            self.code,
+            self.stderr
+        );
+    }
+}
+
+/// These fields of each object in a list.
+pub fn columns(list: &Value, fields: &[&str]) -> Value {
+    let pick = |row: &Value| fields.iter().map(|&field| row[field].clone()).collect::<Value>();
+    list.as_array().unwrap().iter().map(pick).collect()
+}
+
+pub fn codes(report: &Value) -> Vec<&str> {
+    report["findings"].as_array().unwrap().iter().map(|f| f["code"].as_str().unwrap()).collect()
+}
+
+/// A scratch folder to run in, which starts with a copy of `testdata/`.
+pub struct Folder(TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        for name in ["demo.bin", "demo.elf", "tags.txt"] {
+            folder.write(name, read(format!("testdata/{name}")));
+        }
+        folder
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
+        std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// `arguments` are split at spaces.
+    pub fn command(&self, program: &str, arguments: &str) -> Command {
+        let mut command = Command::new(program);
+        command
+            .args(arguments.split(' ').filter(|word| !word.is_empty()))
+            .current_dir(self.0.path());
+        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+
+    pub fn tool(&self, program: &str, arguments: &str) -> Outcome {
+        self.command(program, arguments).output().expect(program).into()
+    }
+
+    pub fn swodec(&self, arguments: &str) -> Outcome {
+        self.tool(SWODEC, arguments)
+    }
+
+    /// Runs with `input` redirected from a file.
+    pub fn swodec_on(&self, arguments: &str, input: &[u8]) -> Outcome {
+        let mut file = tempfile::tempfile().unwrap();
+        file.write_all(input).and_then(|()| std::io::Seek::rewind(&mut file)).unwrap();
+        self.command(SWODEC, arguments).stdin(file).output().unwrap().into()
+    }
+}
+
+pub fn swodec(arguments: &str, input: &[u8]) -> Outcome {
+    Folder::new().swodec_on(arguments, input)
+}
