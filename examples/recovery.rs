@@ -18,7 +18,9 @@ const PIECE: u64 = 8192;
 /// How many of each record a result holds.
 type Records = HashMap<String, u64>;
 
-const ANALYSES: [(&str, fn(&[u8]) -> Records); 3] =
+type Recorder = fn(&[u8]) -> Records;
+
+const ANALYSES: [(&str, Recorder); 3] =
     [("profile", samples), ("exceptions", runs), ("data", accesses)];
 
 fn analyse<C: Consumer>(consumer: C, bytes: &[u8]) -> C {
@@ -93,7 +95,7 @@ fn surplus(of: &Records, over: &Records) -> u64 {
 }
 
 /// The mean numbers of wrong and of lost records for each loss.
-fn measure(stream: &[u8], analysis: fn(&[u8]) -> Records, losses: usize) -> (f64, f64) {
+fn measure(stream: &[u8], analysis: Recorder, losses: usize) -> (f64, f64) {
     let mut cuts = vec![0];
     for item in swo::decode(stream) {
         if item.offset >= cuts.len() as u64 * PIECE {

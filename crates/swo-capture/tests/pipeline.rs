@@ -94,6 +94,14 @@ fn every_form_gives_the_same_bytes_however_it_was_saved() {
 }
 
 #[test]
+fn a_glitch_or_a_spreadsheet_error_spoils_no_more_than_its_row() {
+    let glitch = read(format!("\0\n{}", "01 41\n".repeat(50)));
+    assert_eq!((glitch.itm, &glitch.said[..8]), (b"\x01A".repeat(50), "line 1: "));
+    assert_eq!(read("Time [s],Value\n# note\n#DIV/0!,0x70\n"), clean(&[0x70]));
+    assert!(read(format!("Time [s],Value\n{}", "0.1,\n".repeat(999))).itm.is_empty());
+}
+
+#[test]
 fn one_endless_line_of_hex_is_a_stream() {
     for unit in ["0141", "0x01, 0x41, "] {
         assert_eq!(read(unit.repeat(20_000)), clean(&b"\x01A".repeat(20_000)));

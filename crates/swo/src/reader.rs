@@ -44,6 +44,7 @@ impl<R: Read> Reader<R> {
     /// # Errors
     /// The source's first error.
     #[inline(always)]
+    #[allow(clippy::redundant_closure, reason = "it carries the attribute that inlines `visit`")]
     pub fn visit(&mut self, mut visit: impl FnMut(Item)) -> io::Result<()> {
         loop {
             self.decoder.feed(&self.buffer[self.start..self.end]).for_each(

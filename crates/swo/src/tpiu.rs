@@ -110,7 +110,7 @@ impl Frame {
 /// Moves four bits to bit 0 of the four even bytes of a word.
 #[inline]
 fn spread(bits: u8) -> u128 {
-    (u64::from(bits) * 0x0000_2000_4000_8001 & LOW_BITS as u64).into()
+    ((u64::from(bits) * 0x0000_2000_4000_8001) & LOW_BITS as u64).into()
 }
 
 /// Cuts a stream into frames, dropping filler and following sync words.
@@ -182,7 +182,7 @@ impl Deframer {
                     self.source = None;
                 }
                 self.filled = 0;
-            } else if self.filled % 2 == 0 && self.recent as u16 == FILLER {
+            } else if self.filled.is_multiple_of(2) && self.recent as u16 == FILLER {
                 self.filled -= 2;
             } else if self.filled == self.frame.len() {
                 self.filled = 0;
@@ -196,5 +196,5 @@ impl Deframer {
 /// No frame has `FF` in an even byte, so one there belongs to filler or a sync word.
 #[inline]
 fn has_even_ff(frame: &[u8; 16]) -> bool {
-    ((u128::from_le_bytes(*frame) & LOW_BITS * 0xff) + LOW_BITS) & LOW_BITS << 8 != 0
+    ((u128::from_le_bytes(*frame) & (LOW_BITS * 0xff)) + LOW_BITS) & LOW_BITS << 8 != 0
 }

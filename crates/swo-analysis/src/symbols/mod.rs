@@ -92,8 +92,10 @@ impl Symbols {
         frames
     }
 
-    /// The file and line of `address`, within the innermost inlined function.
+    /// The file and line of `address`, within the innermost inlined function. `None` in no function.
     pub fn line(&self, address: u64) -> Option<(&str, u32)> {
+        // The linker leaves the lines of code that it has discarded.
+        self.function(address)?;
         self.lines.as_ref()?.line(address)
     }
 }

@@ -58,3 +58,13 @@ fn addresses_past_the_limit_are_counted_but_not_listed() {
         (MOST_ADDRESSES, 2, 5)
     );
 }
+
+#[test]
+fn an_address_in_no_function_has_no_line() {
+    let elf = std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata/demo.elf"));
+    let symbols = swo_analysis::symbols::Symbols::parse(&elf.unwrap()).unwrap();
+    assert_eq!(symbols.line(0x2000_0000).map(|(file, _)| file), Some("firmware/main.c"));
+    for address in [0, 0x0800_0004, u64::MAX] {
+        assert_eq!((symbols.line(address), symbols.frames(address)), (None, vec![]));
+    }
+}

@@ -21,7 +21,8 @@ fn is_separator(c: char) -> bool {
 
 /// Appends the bytes that an even number of hex digits stand for.
 pub(super) fn push_pairs(digits: &str, bytes: &mut Vec<u8>) -> bool {
-    let valid = digits.len() % 2 == 0 && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
+    let valid =
+        digits.len().is_multiple_of(2) && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
     if valid {
         let nibble = |digit: u8| (digit & 15) + 9 * (digit >> 6);
         let pairs = digits.as_bytes().chunks_exact(2);

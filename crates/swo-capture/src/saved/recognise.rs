@@ -12,6 +12,9 @@ use crate::Error;
 /// How many bytes are looked at.
 pub(super) const HEAD: usize = 4096;
 
+/// A long enough head may have this many stray control bytes, and still be text.
+const MOST_GLITCHES: usize = 2;
+
 const PUTTY: &[u8] = b"=~=~=~=~=~=~=~=~=~=~=~= PuTTY log ";
 const EXPORT: &str = "decode the pin as a UART in the analyser, and export the bytes as hex CSV";
 
@@ -47,12 +50,12 @@ fn without_bom(head: &[u8]) -> &[u8] {
 
 /// Whether `head` could be anything but plain binary.
 pub(super) fn may_be_saved(head: &[u8]) -> bool {
-    putty_header(head).is_some() || is_utf16(head) || is_text(&UTF_8.decode(head).0)
+    putty_header(head).is_some() || is_utf16(head) || control_bytes(head) <= MOST_GLITCHES
 }
 
-/// Raw ITM is full of control bytes. Text may have a few: colours, or an end-of-file mark.
-fn is_text(text: &str) -> bool {
-    !text.chars().any(|c| c.is_ascii_control() && !"\t\n\r\x0c\x1a\x1b\x7f".contains(c))
+/// Raw ITM is full of control bytes. Text has only colours, an end-of-file mark and the odd glitch.
+fn control_bytes(head: &[u8]) -> usize {
+    head.iter().filter(|&&byte| byte < b' ' && !b"\t\n\r\x0c\x1a\x1b".contains(&byte)).count()
 }
 
 /// A byte-order mark alone could be junk at the start of a capture, so the rest must fit too: a
@@ -93,7 +96,9 @@ pub(super) fn judge(
         let surely_binary = if marked {
             patience >= Patience::Paused && !is_utf16(head)
         } else {
-            !is_text(&UTF_8.decode(head).0) || patience > Patience::Wait && is_console(head)
+            let is_short = patience > Patience::Wait && head.len() < 256;
+            control_bytes(head) > if is_short { 0 } else { MOST_GLITCHES }
+                || patience > Patience::Wait && is_console(head)
         };
         if surely_binary {
             return Ok(Verdict::Binary);
@@ -133,7 +138,7 @@ fn layout(text: &str, forced: Option<Form>, patience: Patience) -> Result<Option
         && let Some(table) =
             Table::recognise(&lines, forced.is_some(), patience == Patience::Ended)?
     {
-        return Ok(Some(Layout::Table(table)));
+        return Ok(Some(Layout::Table(Box::new(table))));
     }
     // A few bytes with no blank among them are as likely to be packets that happen to be digits.
     let too_slight = text.len() < 8 && !text.contains([' ', '\n']);

@@ -95,13 +95,13 @@ impl Table {
         let Some(mut table) = rows.find_map(|line| Self::from_header(line, forced)) else {
             return Ok(None);
         };
-        let column = table.value;
+        let (column, has_rows) = (table.value, rows.len() > 8);
         let values: Vec<String> = rows
             .filter_map(|line| Some(cell(table.splitter.split(line)?.get(column)?).to_owned()))
             .filter(|value| !value.is_empty())
             .collect();
         if values.is_empty() {
-            return Ok(ended.then_some(table));
+            return Ok((ended || has_rows).then_some(table));
         }
         if 2 * values.iter().filter_map(|value| marked_byte(value)).count() >= values.len() {
             return Ok(Some(table));
@@ -127,7 +127,8 @@ impl Table {
             return Ok(());
         }
         let blank = record.is_some_and(|record| record.iter().all(|text| cell(text).is_empty()));
-        if !self.past_header || blank || line.starts_with('#') {
+        let is_comment = line.starts_with('#') && field(self.value).is_none();
+        if !self.past_header || blank || is_comment {
             return Ok(());
         }
         let is_set =

@@ -15,7 +15,7 @@ const BAD_ROWS_NAMED: u64 = 3;
 pub(super) enum Layout {
     Hex(Hex),
     Dump(Dump),
-    Table(Table),
+    Table(Box<Table>),
 }
 
 /// What is wrong with a row.

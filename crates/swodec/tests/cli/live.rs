@@ -172,7 +172,8 @@ fn pty() -> (TTYPort, String) {
 #[test]
 fn a_uart_that_goes_away_gives_the_report_so_far() {
     let (folder, (mut master, name)) = (Folder::new(), pty());
-    let arguments = format!("profile --format json --record r --uart {name} --baud 1234567 --duration 30s");
+    let arguments =
+        format!("profile --format json --record r --uart {name} --baud 1234567 --duration 30s");
     let child = folder.command(SWODEC, &arguments).spawn().unwrap();
     wait_for_recording(&folder, 0);
     let every_byte = samples((0..=255).map(|byte| byte << 8));
