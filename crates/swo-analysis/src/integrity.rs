@@ -15,7 +15,7 @@ pub(crate) const NOISE_PERCENT: u64 = 12;
 const PLACES_KEPT: usize = 256;
 
 /// A tally of a stream's damage, which every [`Pipeline`](crate::Pipeline) keeps.
-#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Integrity {
     /// Bytes of ITM stream.
@@ -28,7 +28,6 @@ pub struct Integrity {
     pub damaged_bytes: u64,
     /// Places where those stand, not counting junk at the start or a cut end.
     pub damaged_places: u64,
-    #[serde(skip)]
     pub(crate) map: DamageMap,
 }
 

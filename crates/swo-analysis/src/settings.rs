@@ -36,7 +36,7 @@ impl Settings {
     /// That covers extension packets unless they select port pages: `08` ends every flash address.
     /// A cut end is no such sign.
     #[inline(always)]
-    pub fn shows_damage(&self, item: &Item) -> bool {
+    pub(crate) fn shows_damage(&self, item: &Item) -> bool {
         match item.packet {
             Packet::Unknown { reason } => reason != Damage::Truncated,
             Packet::Hardware { .. } => true,

@@ -83,7 +83,7 @@ fn chips_and_codings_change_the_divider() {
 fn watches_are_encoded_for_the_architecture() {
     let mut setup = Setup::new(8_000_000, 2_000_000);
     for access in [Access::ReadWrite, Access::Read, Access::Write] {
-        setup.watches.push(Watch { address: 0x2000_0002, size: Size::Half, access });
+        setup.watches.push(Watch::new(0x2000_0002, Size::Half, access));
     }
     let functions =
         |core| [0xe000_1028, 0xe000_1038, 0xe000_1048].map(|at| value(&setup, core, at).unwrap());

@@ -3,6 +3,7 @@
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 
+use crate::args::TableArgs;
 use crate::commands::*;
 
 /// Decode, profile and diagnose ARM Cortex-M SWO trace.
@@ -41,7 +42,7 @@ enum Command {
     Profile(profile::Args),
     /// Count and time exception handlers
     #[command(after_help = "Example:\n  swodec exceptions --elf app.elf --clock 72M capture.bin")]
-    Exceptions(exceptions::Args),
+    Exceptions(TableArgs),
     /// Account cycles to activities that the firmware marks
     #[command(after_help = "Example:\n  swodec tags --names tags.txt capture.bin")]
     Tags(tags::Args),
@@ -52,7 +53,7 @@ enum Command {
     Data(data::Args),
     /// Sum up the DWT's stall, sleep and overhead counters
     #[command(after_help = "Example:\n  swodec counters capture.bin")]
-    Counters(counters::Args),
+    Counters(TableArgs),
     /// Write a trace for ui.perfetto.dev
     #[command(after_help = "Example:\n  swodec timeline --clock 72M -o run.pftrace capture.bin")]
     Timeline(timeline::Args),

@@ -97,7 +97,7 @@ impl<'a> Session<'a> {
             Some(setup) => Mode::Trace(setup.clone()),
             None => Mode::Listen { baud: target.baud, manchester: target.manchester },
         };
-        Ok(Input::Probe(Config { selector: selector.parse().map_err(usage)?, mode }))
+        Ok(Input::Probe(Config::new(selector.parse().map_err(usage)?, mode)))
     }
 
     #[cfg(not(feature = "usb"))]

@@ -14,6 +14,7 @@ const PATIENCE: usize = 64;
 
 /// What the user calls a comparator's variable, and its type.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Variable {
     /// Its name.
     pub name: Option<String>,

@@ -1,6 +1,7 @@
 //! Where the time goes, from periodic PC samples.
 
 mod counts;
+mod gprof;
 mod rate;
 mod report;
 
@@ -10,6 +11,7 @@ use swo::{Item, Packet, Sample};
 
 pub use self::counts::MOST_ADDRESSES;
 use self::counts::{Counts, Key};
+pub use self::gprof::{Call, calls};
 use self::rate::RateMeter;
 pub use self::report::{By, Name, Report, Row, Stack};
 use crate::nesting::Nesting;

@@ -1,13 +1,13 @@
-//! From counts by address to rows, stacks and gmon histograms.
+//! From counts by address to rows and stacks.
 
 use std::cmp::Reverse;
 use std::fmt;
-use std::rc::Rc;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 use serde::Serialize;
 
-use super::{HALTED, Key, MOST_ADDRESSES, Profile, UNKNOWN_EXCEPTION};
+use super::{HALTED, Key, Profile, UNKNOWN_EXCEPTION};
 use crate::exceptions;
 use crate::symbols::Symbols;
 
@@ -32,7 +32,7 @@ pub enum Name {
     /// An address.
     Address(u64),
     /// Text from the ELF file, which may hold any character.
-    Text(Rc<str>),
+    Text(Arc<str>),
 }
 
 impl fmt::Display for Name {
@@ -81,7 +81,7 @@ pub struct Report {
     pub halted: u64,
     /// Of `outside`: in code that may not be traced.
     pub prohibited: u64,
-    /// Of `outside`: at addresses first seen after [`MOST_ADDRESSES`] others.
+    /// Of `outside`: at addresses first seen after [`MOST_ADDRESSES`](super::MOST_ADDRESSES) others.
     pub unlisted: u64,
     /// Most samples first.
     pub rows: Vec<Row>,
@@ -126,12 +126,12 @@ fn regroup(rows: &mut Vec<Row>, mut name: impl FnMut(u64) -> Option<(Name, u64)>
 
 /// Shares the text of equal names.
 #[derive(Default)]
-struct Names(FxHashSet<Rc<str>>);
+struct Names(FxHashSet<Arc<str>>);
 
 impl Names {
     fn get(&mut self, text: &str) -> Name {
         Name::Text(self.0.get(text).cloned().unwrap_or_else(|| {
-            let text = Rc::<str>::from(text);
+            let text = Arc::<str>::from(text);
             self.0.insert(text.clone());
             text
         }))
@@ -139,21 +139,11 @@ impl Names {
 }
 
 impl Report {
-    /// The flat profile of a gmon file. A bin that covers two functions goes to the first.
-    pub fn of_gmon(file: &gmon::File<'_>, by: By, symbols: Option<&Symbols>) -> Self {
-        let is_code = |address| symbols.is_some_and(|symbols| symbols.function(address).is_some());
-        let bins = file.bins().take(MOST_ADDRESSES).map(|bin| {
-            // A wide bin may begin in the padding before its function.
-            let last = bin.end.saturating_sub(2).max(bin.address);
-            let address = if !is_code(bin.address) && is_code(last) { last } else { bin.address };
-            (address, bin.count.into())
-        });
-        let listed = Self::of(bins, by, symbols);
-        let (samples, unlisted) = (file.samples(), file.samples() - listed.samples);
-        Self { samples, unlisted, outside: listed.outside + unlisted, ..listed }
-    }
-
-    fn of(samples: impl Iterator<Item = (u64, u64)>, by: By, symbols: Option<&Symbols>) -> Self {
+    pub(super) fn of(
+        samples: impl Iterator<Item = (u64, u64)>,
+        by: By,
+        symbols: Option<&Symbols>,
+    ) -> Self {
         let mut rows = Vec::with_capacity(samples.size_hint().1.unwrap_or(0));
         rows.extend(samples.map(|(at, samples)| Row {
             name: Name::Address(at),
@@ -184,7 +174,7 @@ impl Profile {
     }
 
     /// The counts that a row may hold.
-    fn listed(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
+    pub(super) fn listed(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
         self.counts.by_address().filter(|(key, _)| key.pc() != HALTED && self.in_range(key.pc()))
     }
 
@@ -252,20 +242,5 @@ impl Profile {
         let rest = [("[sleep]", sleep), ("[outside]", outside), ("[suspect]", suspect)];
         let rest = rest.into_iter().filter(|&(_, samples)| samples > 0);
         stacks.chain(rest.map(|(name, samples)| Stack { frames: vec![name.into()], samples }))
-    }
-
-    /// The samples that the rows hold, for gprof.
-    ///
-    /// With symbols, samples in no function are left out: gprof would give them to the one before.
-    pub fn to_gmon(&self, symbols: Option<&Symbols>, rate: Option<f64>) -> gmon::Profile {
-        let mut samples = Vec::with_capacity(self.counts.addresses());
-        samples.extend(self.listed().map(|(key, count)| (u64::from(key.pc()), count)));
-        samples.retain(|&(pc, _)| symbols.is_none_or(|symbols| symbols.function(pc).is_some()));
-        let mut profile = gmon::Profile::from_samples(samples);
-        profile.rate = rate;
-        if symbols.is_some_and(|symbols| symbols.is_big_endian) {
-            profile.order = gmon::ByteOrder::Big;
-        }
-        profile
     }
 }

@@ -1,8 +1,8 @@
 //! Files, lines and inlined functions from DWARF.
 
-use std::rc::Rc;
+use std::sync::Arc;
 
-use gimli::{EndianRcSlice, RunTimeEndian};
+use gimli::{EndianArcSlice, RunTimeEndian};
 use object::{Object, ObjectSection};
 
 /// One function at an address.
@@ -15,7 +15,7 @@ pub struct Frame {
     pub line: Option<(String, u32)>,
 }
 
-pub(super) struct Lines(addr2line::Context<EndianRcSlice<RunTimeEndian>>);
+pub(super) struct Lines(addr2line::Context<EndianArcSlice<RunTimeEndian>>);
 
 impl Lines {
     pub(super) fn read(file: &object::File<'_>) -> Option<Self> {
@@ -25,8 +25,8 @@ impl Lines {
         let dwarf = gimli::Dwarf::load(|id| {
             let section = file.section_by_name(id.name());
             let bytes = section.map(|section| section.uncompressed_data()).transpose()?;
-            Ok::<_, object::Error>(EndianRcSlice::new(
-                Rc::from(&*bytes.unwrap_or_default()),
+            Ok::<_, object::Error>(EndianArcSlice::new(
+                Arc::from(&*bytes.unwrap_or_default()),
                 endian,
             ))
         });

@@ -56,6 +56,8 @@ pub struct Tally {
     pub delayed: u64,
     /// How often nesting went past 1,024 deep, so that the open slices were ended.
     pub too_deep: u64,
+    /// How often a console line was broken for its length.
+    pub broken_lines: u64,
 }
 
 /// Turns events into the bytes of a `.pftrace` file.
@@ -99,7 +101,12 @@ impl<'a> Timeline<'a> {
     /// The counts so far.
     pub fn tally(&self) -> Tally {
         let too_deep = self.exceptions.too_deep + self.tags.too_deep;
-        Tally { events: self.writer.events, too_deep, ..self.tally }
+        Tally {
+            events: self.writer.events,
+            too_deep,
+            broken_lines: self.lines.broken(),
+            ..self.tally
+        }
     }
 
     /// Draws a change of the exceptions or the tags. With no time for it, their slices end.

@@ -23,11 +23,19 @@ use crate::source::{Origin, Source};
 
 /// Which probe to use, and for what.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Config {
     /// Which probe.
     pub selector: Selector,
     /// What it does.
     pub mode: Mode,
+}
+
+impl Config {
+    /// Uses the probe that `selector` names in `mode`.
+    pub fn new(selector: Selector, mode: Mode) -> Self {
+        Self { selector, mode }
+    }
 }
 
 /// What a probe is used for.

@@ -77,6 +77,7 @@ impl Setup {
 
 /// A variable whose accesses are traced, each with its PC and value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Watch {
     /// Its address, which must be a multiple of its size.
     pub address: u32,
@@ -84,6 +85,13 @@ pub struct Watch {
     pub size: swo::Size,
     /// Which accesses.
     pub access: Access,
+}
+
+impl Watch {
+    /// Watches the `size` bytes at `address`.
+    pub fn new(address: u32, size: swo::Size, access: Access) -> Self {
+        Self { address, size, access }
+    }
 }
 
 /// Which accesses a [`Watch`] traces.

@@ -51,7 +51,9 @@ fn comparator(text: &str) -> Result<(usize, Variable), &'static str> {
         None => (label, None),
     };
     let name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
-    Ok((number, Variable { name, value_type }))
+    let mut variable = Variable::default();
+    (variable.name, variable.value_type) = (name, value_type);
+    Ok((number, variable))
 }
 
 impl VariableArgs {

@@ -36,3 +36,26 @@ pub enum TableFormat {
     Json,
     Csv,
 }
+
+#[derive(clap::Args)]
+pub struct Limit {
+    /// The most rows in a text table; 0 for all
+    #[arg(long, value_name = "N", default_value = "50")]
+    limit: usize,
+}
+
+impl Limit {
+    pub fn rows(&self) -> usize {
+        if self.limit == 0 { usize::MAX } else { self.limit }
+    }
+}
+
+/// What the commands that print one table take.
+#[derive(clap::Args)]
+pub struct TableArgs {
+    /// How to print the table
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    pub format: TableFormat,
+    #[command(flatten)]
+    pub trace_args: TraceArgs,
+}

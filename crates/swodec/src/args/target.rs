@@ -144,5 +144,5 @@ fn watch(text: &str, symbols: Option<&Symbols>) -> Result<Watch> {
         ))
     })?;
     let address = u32::try_from(address).map_err(|_| wrong("the address has more than 32 bits"))?;
-    Ok(Watch { address, size, access })
+    Ok(Watch::new(address, size, access))
 }

@@ -4,20 +4,11 @@ use anyhow::Result;
 use serde_json::{Map, Value, json};
 use swo_analysis::counters::Counters;
 
-use crate::args::{TableFormat, TraceArgs};
+use crate::args::{TableArgs, TableFormat};
 use crate::output::{json_line, note, print, table, units};
 use crate::session::{Pace, Session};
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// How to print the table
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TableFormat,
-    #[command(flatten)]
-    trace_args: TraceArgs,
-}
-
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: TableArgs) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let mut run =
         session.start(Counters::new(session.settings), Pace::Summary, session.inputs(None))?;

@@ -4,15 +4,15 @@ use std::cmp::Reverse;
 use std::io::{self, Write};
 
 use anyhow::Result;
-use serde::Serialize;
 use serde_json::json;
 use swo::ExceptionNumber;
 use swo_analysis::exceptions::{Exceptions, Row};
 use swo_analysis::{Settings, Timed};
 
-use crate::args::{TableFormat, TraceArgs};
+use crate::args::{TableArgs, TableFormat};
+use crate::output::table::{self, WithShare};
 use crate::output::units::{self, ENABLE_TIMESTAMPS, span, whole_span};
-use crate::output::{json_line, note, print, table};
+use crate::output::{json_line, note, note_depth_limit, print};
 use crate::session::{Pace, Session};
 
 const COLUMNS: [&str; 14] = [
@@ -20,24 +20,7 @@ const COLUMNS: [&str; 14] = [
     "period", "jitter", "share",
 ];
 
-#[derive(clap::Args)]
-pub struct Args {
-    /// How to print the table
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TableFormat,
-    #[command(flatten)]
-    trace_args: TraceArgs,
-}
-
-/// A row of some table, with its share of the whole.
-#[derive(Serialize)]
-pub struct WithShare<R> {
-    #[serde(flatten)]
-    pub row: R,
-    pub share: Option<f64>,
-}
-
-pub fn run(args: Args) -> Result<()> {
+pub fn run(args: TableArgs) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let timed = Timed::new(Exceptions::new(), session.settings);
     let mut run = session.start(timed, Pace::Summary, session.inputs(None))?;
@@ -72,17 +55,8 @@ pub fn run(args: Args) -> Result<()> {
     run.conclude()
 }
 
-pub fn note_depth_limit(times: u64) {
-    if times > 0 {
-        let times = units::count(times, "time");
-        note(format_args!(
-            "nesting met the limit of 1024 deep {times}; the open runs were given up"
-        ));
-    }
-}
-
 /// The handler's name with the architecture's, if they differ.
-pub fn full_name(row: &Row) -> String {
+fn full_name(row: &Row) -> String {
     let plain = ExceptionNumber(row.number).to_string();
     if row.name == plain { plain } else { format!("{} ({plain})", row.name) }
 }

@@ -1,7 +1,5 @@
 //! `swodec gmon inspect` and `swodec gmon merge`.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
@@ -9,11 +7,10 @@ use anyhow::{Context, Result, ensure};
 use gmon::{ByteOrder, File, Layout, Profile};
 use serde::Serialize;
 use serde_json::{Value, json};
-use swo_analysis::profile::{By, MOST_ADDRESSES, Name, Report, Row};
-use swo_analysis::symbols::Symbols;
+use swo_analysis::profile::{By, Call, MOST_ADDRESSES, Report, Row, calls};
 
-use super::profile::{Limit, write_csv, write_table};
-use crate::args::{TableFormat, load_symbols};
+use crate::args::{Limit, TableFormat, load_symbols};
+use crate::output::profile::{write_csv, write_gmon, write_table};
 use crate::output::{self, Inputs, OutputFile, json_line, note, print, table, units};
 
 /// The histogram of 64 MiB of code, in the 4-byte bins that NuttX and glibc use.
@@ -82,19 +79,6 @@ fn with_file<T>(path: &Path, work: impl FnOnce(&File<'_>) -> Result<T>) -> Resul
     work(&File::parse(&bytes).with_context(place)?)
 }
 
-/// Writes `profile`, and says what the file could not hold.
-pub fn write_gmon(profile: &Profile, mut file: OutputFile) -> Result<()> {
-    let written = profile.write()?;
-    file.write(|out| out.write_all(&written.bytes))?;
-    file.commit()?;
-    let lost = written.left_out + written.unaddressable;
-    if lost > 0 {
-        let samples = units::count(lost, "isolated sample");
-        note(format_args!("the gmon file leaves out {samples}, to stay small enough for gprof"));
-    }
-    Ok(())
-}
-
 fn merge(args: &Merge) -> Result<()> {
     let is_stdin = args.files.iter().any(|path| path == Path::new("-"));
     let mut inputs = Inputs::new(args.files.iter().map(PathBuf::as_path), is_stdin);
@@ -129,35 +113,11 @@ fn merge(args: &Merge) -> Result<()> {
 }
 
 #[derive(Serialize)]
-struct Call {
-    caller: String,
-    callee: String,
-    count: u64,
-}
-
-#[derive(Serialize)]
 struct Document<'a> {
     #[serde(flatten)]
     facts: Value,
     rows: &'a [Row],
     calls: &'a [Call],
-}
-
-/// The arcs between functions, busiest first.
-fn calls(file: &File<'_>, symbols: Option<&Symbols>) -> Vec<Call> {
-    let name = |address| match symbols.and_then(|symbols| symbols.function(address)) {
-        Some(function) => function.name().to_owned(),
-        None => Name::Address(address).to_string(),
-    };
-    let mut sums = BTreeMap::new();
-    for arc in &file.arcs {
-        let sum: &mut u64 = sums.entry((name(arc.caller), name(arc.callee))).or_default();
-        *sum = sum.saturating_add(arc.count);
-    }
-    let calls = sums.into_iter().map(|((caller, callee), count)| Call { caller, callee, count });
-    let mut calls: Vec<_> = calls.collect();
-    calls.sort_by_key(|call| Reverse(call.count));
-    calls
 }
 
 fn range(file: &File<'_>) -> Option<(u64, u64)> {

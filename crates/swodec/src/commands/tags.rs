@@ -5,11 +5,11 @@ use serde_json::json;
 use swo_analysis::Timed;
 use swo_analysis::tags::{DEFAULT_PORT, Report, Tags};
 
-use super::exceptions::{WithShare, note_depth_limit};
 use crate::args::lists::check_port;
-use crate::args::{TableFormat, TagNamesArg, TraceArgs, numbers};
+use crate::args::{TableArgs, TableFormat, TagNamesArg, numbers};
+use crate::output::table::{self, WithShare};
 use crate::output::units::{self, ENABLE_TIMESTAMPS, whole_span};
-use crate::output::{json_line, note, print, table};
+use crate::output::{json_line, note, note_depth_limit, print};
 use crate::session::{Pace, Session};
 
 #[derive(clap::Args)]
@@ -19,15 +19,12 @@ pub struct Args {
     port: u8,
     #[command(flatten)]
     names: TagNamesArg,
-    /// How to print the table
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: TableFormat,
     #[command(flatten)]
-    trace_args: TraceArgs,
+    table: TableArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.trace_args)?;
+    let session = Session::new(&args.table.trace_args)?;
     let (settings, names) = (session.settings, args.names.load()?);
     check_port(args.port, settings.port_pages)?;
     let timed = Timed::new(Tags::new(args.port), settings);
@@ -40,7 +37,7 @@ pub fn run(args: Args) -> Result<()> {
     let share = |cycles| units::share(cycles, Some(known.saturating_add(unknown)));
     let rows: Vec<_> =
         report.rows.iter().map(|row| WithShare { share: share(row.own), row }).collect();
-    print(|out| match args.format {
+    print(|out| match args.table.format {
         TableFormat::Json => json_line(
             out,
             &json!({ "known": known, "unknown": unknown, "untimed": untimed, "delayed": delayed, "rows": rows }),

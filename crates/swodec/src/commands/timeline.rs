@@ -7,10 +7,9 @@ use serde_json::json;
 use swo_analysis::Timed;
 use swo_analysis::timeline::{Tally, Timeline};
 
-use super::exceptions::note_depth_limit;
 use crate::args::{Format, LabelArgs, TraceArgs};
 use crate::output::units::ENABLE_TIMESTAMPS;
-use crate::output::{OutputFile, json_line, note, print};
+use crate::output::{OutputFile, json_line, note, note_depth_limit, note_line_limit, print};
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
@@ -42,7 +41,8 @@ pub fn run(args: Args) -> Result<()> {
         bail!("a timeline needs time, and this stream has none; {ENABLE_TIMESTAMPS}");
     }
     file.commit()?;
-    let Tally { events, untimed, delayed, too_deep, .. } = run.pipeline.consumer.analysis.tally();
+    let Tally { events, untimed, delayed, too_deep, broken_lines, .. } =
+        run.pipeline.consumer.analysis.tally();
     if args.format == Format::Json {
         print(|out| {
             json_line(out, &json!({ "events": events, "untimed": untimed, "delayed": delayed }))
@@ -57,5 +57,6 @@ pub fn run(args: Args) -> Result<()> {
         note("without --clock, a cycle is drawn as a nanosecond");
     }
     note_depth_limit(too_deep);
+    note_line_limit(broken_lines);
     run.conclude()
 }

@@ -1,6 +1,7 @@
 //! Results go to stdout, notes to stderr.
 
 mod file;
+pub mod profile;
 pub mod safe;
 pub mod table;
 pub mod units;
@@ -10,6 +11,7 @@ use std::io::{self, BufWriter, Write};
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
+use swo_analysis::text::LONGEST_LINE;
 
 pub use self::file::{Inputs, OutputFile};
 use crate::exit::OutputClosed;
@@ -54,4 +56,20 @@ pub fn findings<'a>(
         writeln!(out)?;
     }
     Ok(())
+}
+
+pub fn note_depth_limit(times: u64) {
+    if times > 0 {
+        let times = units::count(times, "time");
+        note(format_args!(
+            "nesting met the limit of 1024 deep {times}; the open runs were given up"
+        ));
+    }
+}
+
+pub fn note_line_limit(times: u64) {
+    if times > 0 {
+        let times = units::count(times, "time");
+        note(format_args!("a line met the limit of {LONGEST_LINE} bytes and was broken, {times}"));
+    }
 }

@@ -5,10 +5,10 @@ use std::io::{self, IsTerminal};
 use anyhow::Result;
 use serde_json::json;
 use swo_analysis::Settings;
-use swo_analysis::text::{Fragment, LONGEST_LINE, Lines};
+use swo_analysis::text::{Fragment, Lines};
 
 use crate::args::TableFormat;
-use crate::output::{note, print, safe, table, units};
+use crate::output::{note_line_limit, print, safe, table, units};
 
 const COLUMNS: [&str; 3] = ["time", "port", "text"];
 
@@ -113,12 +113,7 @@ impl Printer {
         if self.format == TableFormat::Json {
             self.out.extend(b"\n]}\n");
         }
-        if lines.broken() > 0 {
-            let times = units::count(lines.broken(), "time");
-            note(format_args!(
-                "a line met the limit of {LONGEST_LINE} bytes and was broken, {times}"
-            ));
-        }
+        note_line_limit(lines.broken());
         self.write(true)
     }
 
