@@ -50,6 +50,8 @@ fn records<'a>(
         let after = match tag {
             HISTOGRAM => match histogram(body, fields, bytes.len()) {
                 Ok((_, histogram)) if histogram.high < histogram.low => {
+                    // Kept as evidence of the address size; the file is refused all the same.
+                    file.histograms.push(histogram);
                     return damaged("a histogram that ends before it begins");
                 }
                 parsed => parsed.map(|(after, histogram)| {

@@ -93,6 +93,8 @@ fn damage_is_named() {
     let mut bytes = example(Layout::Gnu, SHAPES[0]);
     bytes[61] = 9;
     assert!(matches!(File::parse(&bytes), Err(Error::Record { offset: 61, .. })));
+    bytes[26] = 0; // the range now ends at 0x10
+    assert!(matches!(File::parse(&bytes[..53]), Err(Error::Record { offset: 20, .. })));
     bytes[4] = 2;
     assert_eq!(File::parse(&bytes), Err(Error::Version(2)));
     assert_eq!(File::parse(&[0; 500]), Err(Error::NotGmon(500)));

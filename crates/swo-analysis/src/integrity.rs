@@ -36,6 +36,8 @@ pub struct Integrity {
 pub(crate) struct DamageMap {
     /// Bytes in long runs of `00` or `FF`.
     pub(crate) idle: u64,
+    /// The last such run, as a range of offsets.
+    pub(crate) last_idle_run: (u64, u64),
     /// Damaged bytes that are neither idle nor cut.
     pub(crate) noise: u64,
     noise_at_start: u64,
@@ -88,7 +90,11 @@ impl Integrity {
             _ => matches!(item.packet, Packet::Hardware { source: 31, value: u32::MAX, .. }),
         };
         let before = map.mark(item.offset);
-        map.idle += if idle { item.length } else { 0 };
+        if idle {
+            map.idle += item.length;
+            let (start, end) = map.last_idle_run;
+            map.last_idle_run = (if end == item.offset { start } else { item.offset }, item.end());
+        }
         if matches!(item.packet, Packet::Unknown { reason: Damage::Truncated }) {
             return;
         }

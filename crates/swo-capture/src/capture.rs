@@ -41,8 +41,10 @@ pub struct Summary {
     pub restarts: u64,
     /// Rows of a saved form that were unreadable, missing or marked as errors.
     pub bad_rows: u64,
-    /// OFLOW frames dropped, and places where TPIU frames lost their alignment.
+    /// Places where OFLOW frames were dropped, or TPIU frames lost their alignment.
     pub bad_frames: u64,
+    /// The frames have given way to kilobytes that are none, and have not come back.
+    pub ends_in_noise: bool,
     /// For a live link, the time since it was opened.
     pub elapsed: Option<Duration>,
 }

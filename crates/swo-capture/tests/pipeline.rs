@@ -69,6 +69,7 @@ fn every_form_gives_the_same_bytes_however_it_was_saved() {
         "00000000: 0141 01ab  .A..\n00000004: 6162       ab\n".into(),
         "00000000  01 41 01 ab 61 62  |.A..ab|\n00000006\n".into(),
         "0000000 01 41 01 ab 61 62\n0000006\n".into(),
+"0x20000000 <t>:\t0x01\t0x41\t0x01\n0x20000003 <t+3>:\t0xab\t0x61\t0x62\n".into(),
         "/t at 00000000:\n0000: 01 41 01 ab .A..\n/t at 00000004:\n0000: 61 62 ab\n".into(),
         format!("Time [s],Value,Parity Error,Framing Error\n{}", rows(|b| format!("0.5,{b:#04x},,\n"))),
         format!("Export\n\nTime [s];Value;Framing Error\n;;\n{}", rows(|b| format!("0,5;{b};\n"))),
@@ -109,6 +110,21 @@ fn one_endless_line_of_hex_is_a_stream() {
 }
 
 #[test]
+fn offsets_may_be_hex_decimal_or_octal() {
+    for second in ["0000010", "0000016", "0000020"] {
+        let row = " 70".repeat(16);
+        assert_eq!(read(format!("0000000{row}\n{second}{row}\n")), clean(&[0x70; 32]), "{second}");
+    }
+}
+
+#[test]
+fn a_line_of_hex_cut_inside_a_byte_keeps_its_start() {
+    for unit in ["01 41 ", "0141"] {
+        assert_eq!(read(unit.repeat(9) + "0").itm, b"\x01A".repeat(9));
+    }
+}
+
+#[test]
 fn a_star_repeats_the_row_before_it_within_a_limit() {
     let dump = |end: &str| read(format!("00000000  01 41  |.A|\n*\n{end}  70  |p|\n"));
     assert_eq!(dump("00000006"), clean(b"\x01A\x01A\x01A\x70"));
@@ -135,11 +151,13 @@ fn a_bad_row_is_a_gap_with_its_line_number() {
 
 #[test]
 fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
-    let cases: [(Vec<u8>, &str); 6] = [
+    let cases: [(Vec<u8>, &str); 8] = [
         ("Time [s],Value\n0.1,'1'\n0.2,A\n0.3,COMMA\n".into(), "hex"),
         ("name,start_time,data\nA,1,0x01\nB,1,0x02\n".into(), "only the analyser"),
         ("0000000 4101 4201\n0000004\n".into(), "hexdump -C"),
         (utf16(&"\u{17}\u{18}\u{2}\0\u{8}\u{2514}".repeat(50)), "PowerShell"),
+        ("000000 4101 4201\n000004\n".into(), "hexdump -C"),
+        ("00000000: 42014101 44014301  .A.B.C.D\n".into(), "hexdump -C"),
         (b"\x7fELF\x01\x01\x01\0".into(), "--elf"),
         (b"PK\x03\x04\x14\0\0\0version".into(), "sigrok-cli"),
     ];
@@ -151,9 +169,16 @@ fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
 #[test]
 fn raw_captures_are_never_taken_for_text() {
     let junk_like_a_mark = [&[0xff, 0xfe][..], &itm()].concat();
-    for raw in
-        [&b"A1A2A3A4AbAc"[..], b"00", b"ppp", b"\x010\x011", b"hello world\r\n", &junk_like_a_mark]
-    {
+    for raw in [
+        &b"A1A2A3A4AbAc"[..],
+        b"00",
+        b"ppp",
+        b"\x010\x011",
+        b"hello world\r\n",
+        b"C0000C0001C0002",
+        b"00001000 Feed watchdog\n001001: ADC ready\n",
+        &junk_like_a_mark,
+    ] {
         assert_eq!(read(raw), clean(raw));
     }
 }

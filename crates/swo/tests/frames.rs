@@ -104,6 +104,58 @@ fn raw_streams_noise_and_idle_pins_are_not_frames() {
     }
 }
 
+#[test]
+fn damaged_repetitive_text_is_not_frames() {
+    for line in ["Hello world line ", "tick ", "adc=", "motor: at speed "] {
+        let text: String = (0..900).map(|n| format!("{line}{n}\n")).collect();
+        assert_eq!(detect(text.as_bytes()), Framing::Raw, "{line:?} as plain text");
+        for (header, size) in [(0x01, 1), (0x02, 2), (0x03, 4)] {
+            let writes =
+                text.as_bytes().chunks_exact(size).flat_map(|part| [&[header], part].concat());
+            let clean: Vec<u8> = writes.collect();
+            for step in (40..440).step_by(13) {
+                let kept = clean.iter().enumerate().filter(|(at, _)| at % step != 7);
+                let lossy: Vec<u8> = kept.map(|(_, &byte)| byte).collect();
+                let junk_first = [&vec![0x04; step], &clean[..]].concat();
+                let idle_between =
+                    [&lossy[..step / 4], &[0x01], &[0; 900], &itm()[..40], &[0x04; 3]].concat();
+                for stream in [&lossy[..], &lossy[..step], &junk_first, &idle_between] {
+                    assert_eq!(
+                        detect(stream),
+                        Framing::Raw,
+                        "{line:?}, {size}, {step}, {}",
+                        stream.len()
+                    );
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn a_few_frames_and_frames_that_rarely_name_their_source_are_found() {
+    let frame = tpiu::Frame::pack(1, b"\x01P\x01A\x01S\x01S").0.0;
+    assert_eq!(detect(&[&tpiu::SYNC.repeat(4)[..], &frame, &tpiu::SYNC].concat()), Framing::Tpiu);
+    assert_eq!(detect(&framed(1, &itm()[..70], 14)), Framing::Tpiu);
+
+    let unnamed = |data: &[u8]| {
+        let auxiliary = (0..8).map(|slot| (data[2 * slot] & 1) << slot).sum();
+        (0..15).map(|at| data[at] & !u8::from(at % 2 == 0)).chain([auxiliary]).collect::<Vec<u8>>()
+    };
+    let stream: Vec<u8> = itm().chunks_exact(15).flat_map(unnamed).collect();
+    assert_eq!((detect(&stream[3..]), find_alignment(&stream[3..1000])), (Framing::Tpiu, Some(13)));
+}
+
+#[test]
+fn oflow_is_found_however_large_its_frames() {
+    for size in [600, 2048, 3000, oflow::MAX_PAYLOAD] {
+        let wire: Vec<u8> = itm().repeat(4).chunks(size).flat_map(oflow_frame).collect();
+        for cut in [0, 1, 10, size / 2] {
+            assert_eq!(detect(&wire[cut..]), Framing::Oflow, "{size} a frame, cut at {cut}");
+        }
+    }
+}
+
 fn oflow_frame(payload: &[u8]) -> Vec<u8> {
     let mut wire = Vec::new();
     oflow::Frame { tag: 1, payload }.encode(|bytes| wire.extend_from_slice(bytes)).unwrap();

@@ -13,5 +13,10 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    exit::code(cli::Cli::parse().run())
+    match cli::Cli::try_parse() {
+        Ok(cli) => exit::code(cli.run()),
+        Err(wrong) if wrong.use_stderr() => wrong.exit(),
+        // Help and the version are output like any other, so a full disk is a failure.
+        Err(help) => exit::code(output::print(|_| help.print())),
+    }
 }

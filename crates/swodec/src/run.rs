@@ -118,6 +118,9 @@ pub fn trouble(integrity: &Integrity, summary: &Summary) -> Option<String> {
     } else if integrity.is_noise() {
         return Some("this stream is mostly not ITM, so do not trust the result".into());
     }
+    if summary.ends_in_noise {
+        return Some("the frames give way to noise that is not ITM".into());
+    }
     let at_edges =
         if integrity.damaged_places + integrity.gaps == 0 { " at the start or end" } else { "" };
     let counts = [

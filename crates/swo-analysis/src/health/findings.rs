@@ -79,13 +79,14 @@ pub(super) fn all(
     symbols: Option<&Symbols>,
 ) -> Vec<Finding> {
     // Noise decodes as overflows and exceptions too, and those mean nothing.
-    if let Some(turn) = turned(integrity) {
+    if let Some(turn) = turned(integrity, link) {
         return [Some(turn), damage(integrity)].into_iter().flatten().collect();
     }
     if let Some(cause) = no_trace(health, integrity, link) {
         return vec![cause];
     }
     let findings = [
+        falls_idle(integrity),
         probe_overrun(integrity, link),
         overflow(health, integrity, link),
         damage(integrity),
@@ -95,8 +96,9 @@ pub(super) fn all(
     findings.into_iter().flatten().collect()
 }
 
-fn turned(integrity: &Integrity) -> Option<Finding> {
-    let message = if let Some(offset) = patterns::turns_bad(integrity) {
+fn turned(integrity: &Integrity, link: &Link) -> Option<Finding> {
+    let end_of_frames = link.ends_in_noise.then_some(integrity.bytes);
+    let message = if let Some(offset) = end_of_frames.or(patterns::turns_bad(integrity)) {
         format!(
             "The trace is sound up to offset {offset}, and noise from there on. Most likely the \
              firmware changed its clock, and the baud rate with it. Set trace up after that \
@@ -128,7 +130,9 @@ fn no_trace(health: &Health, integrity: &Integrity, link: &Link) -> Option<Findi
                        enabled, and that the debug connection is SWD, not JTAG.";
         return finding(Code::NoData, format!("{message} {ENABLE}"));
     }
-    if integrity.is_idle() {
+    let is_blank = integrity.damaged_bytes == integrity.bytes
+        && health.start.iter().all(|byte| [0, 0xff].contains(byte));
+    if integrity.is_idle() || is_blank {
         let message = "The bytes are runs of 00 or FF: the pin is idle, unpowered or stuck. Check \
                        the target's power, the wire, and that the pin is in its SWO function.";
         return finding(Code::NoData, format!("{message} {ENABLE}"));
@@ -150,6 +154,15 @@ fn no_trace(health: &Health, integrity: &Integrity, link: &Link) -> Option<Findi
     let share = percent(integrity.damaged_bytes, integrity.bytes);
     let message = format!("This is not ITM: {share} of the bytes are no packet. {advice}");
     finding(Code::NotItm, message).filter(|_| integrity.is_noise())
+}
+
+fn falls_idle(integrity: &Integrity) -> Option<Finding> {
+    let offset = patterns::falls_idle(integrity)?;
+    let message = format!(
+        "From offset {offset} on there are only runs of 00 or FF: the pin fell idle. Check whether \
+         the target lost power, was reset, or went into a sleep mode that stops its debug clock."
+    );
+    finding(Code::NoData, message)
 }
 
 fn probe_overrun(integrity: &Integrity, link: &Link) -> Option<Finding> {
@@ -187,20 +200,33 @@ fn overflow(health: &Health, integrity: &Integrity, link: &Link) -> Option<Findi
     ];
     let bytes =
         |kinds: &[Kind]| kinds.iter().map(|&kind| health.kinds[kind as usize].1).sum::<u64>();
-    let (kinds, source, remedy) =
-        sources.into_iter().rev().max_by_key(|(kinds, ..)| bytes(kinds))?;
+    let busiest = sources.into_iter().rev().max_by_key(|(kinds, ..)| bytes(kinds));
+    let advice = match busiest.filter(|(kinds, ..)| bytes(kinds) > 0) {
+        Some((kinds, source, remedy)) => {
+            format!(
+                "The largest source is {source} ({}): {remedy}",
+                percent(bytes(kinds), integrity.bytes)
+            )
+        }
+        None => "Trace less".into(),
+    };
     let faster = link.baud.map_or(String::new(), |baud| format!(" (to {})", 2 * u64::from(baud)));
+    let times = if integrity.overflows == 1 {
+        "once".into()
+    } else {
+        format!("{} times", integrity.overflows)
+    };
     let message = format!(
-        "The target dropped packets {} times because the link was full. Most bytes are {source} \
-         ({}): {remedy}, or double the baud rate{faster}.",
-        integrity.overflows,
-        percent(bytes(kinds), integrity.bytes),
+        "The target dropped packets {times} because the link was full. {advice}, or double the baud rate{faster}."
     );
     finding(Code::Overflow, message)
 }
 
 fn damage(integrity: &Integrity) -> Option<Finding> {
-    let places = integrity.damaged_places + integrity.gaps;
+    // Where the pin fell idle, that is the finding.
+    let is_place = |offset| integrity.map.places.last().is_some_and(|place| place.0 == offset);
+    let idle_end = patterns::falls_idle(integrity).is_some_and(is_place);
+    let places = integrity.damaged_places + integrity.gaps - u64::from(idle_end);
     let first = integrity.map.places.first();
     let first = first.map_or(String::new(), |(offset, _)| format!(", first at offset {offset}"));
     let message = format!(

@@ -28,6 +28,8 @@ pub struct Link {
     pub seconds: Option<f64>,
     /// If the stream is in frames and none of their sources is ITM, the sources that there are.
     pub foreign_sources: Option<Vec<u8>>,
+    /// The frames gave way to noise, which the ITM stream does not show.
+    pub ends_in_noise: bool,
     /// Overruns that the probe itself reported.
     pub probe_overruns: u64,
     /// A PC sampling interval that would leave this link half free.

@@ -8,6 +8,9 @@ const BLOCK_SLACK: u64 = 8;
 /// A part of a stream must be this long to be judged by itself.
 const LEAST_PART: u64 = 2 * START_JUNK;
 
+/// Fewer zeros than this may just pad a buffer.
+const LEAST_IDLE_END: u64 = 2048;
+
 fn share(bytes: &[u8], is_counted: impl Fn(u8) -> bool) -> f64 {
     bytes.iter().filter(|&&byte| is_counted(byte)).count() as f64 / bytes.len().max(1) as f64
 }
@@ -49,6 +52,13 @@ pub(super) fn turns_bad(integrity: &Integrity) -> Option<u64> {
 pub(super) fn turns_good(integrity: &Integrity) -> Option<u64> {
     let (turn, end) = (integrity.map.worst, integrity.map.mark(integrity.bytes));
     (is_noise(Mark::default(), turn) && is_sound(turn, end)).then_some(turn.offset)
+}
+
+/// The offset at which trace gave way to an idle pin for good.
+pub(super) fn falls_idle(integrity: &Integrity) -> Option<u64> {
+    let (start, end) = integrity.map.last_idle_run;
+    // The last few bytes may be a cut packet.
+    (end - start >= LEAST_IDLE_END && end + 8 > integrity.bytes).then_some(start)
 }
 
 /// The block size just after whose multiples most of the damage lies.

@@ -57,6 +57,14 @@ fn a_stream_that_turns_is_given_its_offset() {
 }
 
 #[test]
+fn a_pin_that_falls_idle_is_noticed() {
+    for level in [0x00, 0xff] {
+        expect(&[samples(600), vec![level; 6003]].concat(), &["no-data"], "From offset 3000");
+        expect(&[level; 3], &["no-data"], "idle");
+    }
+}
+
+#[test]
 fn losses_after_multiples_of_one_size_are_the_probe() {
     let lossy = |places: &[usize]| {
         let mut stream = samples(60_000);

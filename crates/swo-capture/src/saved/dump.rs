@@ -1,6 +1,6 @@
-//! Hex with offsets: `xxd`, `hexdump -C`, `od -t x1` and the NuttX shell.
+//! Hex with offsets: `xxd`, `hexdump -C`, `od -t x1`, GDB and the NuttX shell.
 
-use super::hex::push_pairs;
+use super::hex::{prefixed_byte, push_pairs};
 use super::text::{Fault, Output, quoted};
 use crate::Error;
 
@@ -12,42 +12,47 @@ const BATCH: usize = 64 << 10;
 pub(super) struct Dump {
     /// The offset that the next row should have; `None` at the start and after a bad row.
     expected: Option<u64>,
+    radix: Option<u32>,
     last_row: Vec<u8>,
     repeating: bool,
     repeated: u64,
 }
 
-/// A row's offset, and the text after it.
-fn split_offset(line: &str) -> Option<(u64, &str)> {
+/// A row's offset, whether a colon ends it, and the text after it.
+fn split_offset(line: &str) -> Option<(&str, bool, &str)> {
     let line = line.trim_start();
     let line = line.strip_prefix("0x").or(line.strip_prefix("0X")).unwrap_or(line);
     let (digits, rest) = line.split_at(line.bytes().take_while(u8::is_ascii_hexdigit).count());
-    let (rest, radix) = match rest.strip_prefix(':') {
-        Some(rest) => (rest, 16),
-        // Only `od` writes seven digits, and it counts in octal.
-        None => (rest, if digits.len() == 7 { 8 } else { 16 }),
-    };
-    let offset = u64::from_str_radix(digits, radix).ok()?;
-    (digits.len() >= 4 && rest.chars().next().is_none_or(char::is_whitespace))
-        .then_some((offset, rest))
+    // GDB names the place too: `0x20000000 <buffer+8>:`.
+    let symbol_end = rest.strip_prefix(" <").and_then(|symbol| symbol.split_once(">:"));
+    let after_colon = symbol_end.map(|(_, after)| after).or(rest.strip_prefix(':'));
+    let rest = after_colon.unwrap_or(rest);
+    let is_offset =
+        (4..=16).contains(&digits.len()) && rest.chars().next().is_none_or(char::is_whitespace);
+    is_offset.then_some((digits, after_colon.is_some(), rest))
 }
 
-/// Whether `line` has an offset and bytes, and is not just plain hex in groups.
+/// Whether a colon ends the offset, and the text after it, unless `line` is plain hex in groups.
+fn split_row(line: &str) -> Option<(bool, &str)> {
+    let (offset, colon, text) = split_offset(line)?;
+    (colon || offset.len() > text.split_whitespace().next()?.len()).then_some((colon, text))
+}
+
+/// Whether `line` has an offset and bytes.
 pub(super) fn is_row(line: &str) -> bool {
-    let mut words = line.split_whitespace();
-    let (Some(offset), Some(first)) = (words.next(), words.next()) else { return false };
-    let is_hex = first.bytes().all(|digit| digit.is_ascii_hexdigit());
-    is_hex && (offset.ends_with(':') || offset.len() > first.len()) && split_offset(line).is_some()
+    split_row(line).is_some_and(|(_, text)| row_bytes(text).is_ok_and(|bytes| !bytes.is_empty()))
 }
 
-/// Plain `hexdump` and `od` print words in the host's byte order, and pad an odd length.
+/// Plain `hexdump` and `od`, and `xxd -e`, print words in the host's byte order.
 pub(super) fn refuse_words(lines: &[&str]) -> Result<(), Error> {
-    let in_words = |line: &&str| {
-        let mut words = line.split_whitespace();
-        words.next().is_some_and(|offset| offset.len() == 7 && !offset.ends_with(':'))
-            && words.next().is_some_and(|first| first.len() > 2)
+    let in_words = |line: &&&str| {
+        split_row(line).is_some_and(|(colon, text)| {
+            let is_word = |word: &str| word.len() > 2 && push_pairs(word, &mut Vec::new());
+            let has_words = text.split_whitespace().take(2).all(is_word) && !text.trim().is_empty();
+            has_words && (!colon || row_bytes(text).is_err())
+        })
     };
-    if lines.iter().filter(|line| is_row(line)).all(in_words) {
+    if 3 * lines.iter().filter(in_words).count() > lines.len() {
         let cause = "this dump shows words, whose byte order it does not state";
         return Err(Error::unusable(cause, "dump bytes, with `hexdump -C` or `xxd`"));
     }
@@ -73,7 +78,9 @@ fn row_bytes(text: &str) -> Result<Vec<u8>, Fault> {
         }
         let (word, after) =
             column.split_at(column.find(char::is_whitespace).unwrap_or(column.len()));
-        if !push_pairs(word, &mut bytes) {
+        if let Some(byte) = prefixed_byte(word).filter(|_| word.len() == 4) {
+            bytes.push(byte);
+        } else if !push_pairs(word, &mut bytes) {
             // An edited row keeps its old characters. But after words, they are the only proof
             // of the byte order.
             let set_apart = rest.starts_with("  ") && bytes.len() != 8 || bytes.len() == 16;
@@ -90,7 +97,7 @@ fn row_bytes(text: &str) -> Result<Vec<u8>, Fault> {
 
 impl Dump {
     pub(super) fn row(&mut self, line: &str, output: &mut Output<'_, '_>) -> Result<(), Fault> {
-        let Some((offset, text)) = split_offset(line) else {
+        let Some((digits, _, text)) = split_offset(line) else {
             self.repeating |= line.trim() == "*";
             // NuttX heads each block with "FILE at OFFSET:".
             let heading = line.to_lowercase().contains(" at ") && line.trim_end().ends_with(':');
@@ -100,6 +107,7 @@ impl Dump {
             self.expected = None;
             return Err(Fault::Bad(format!("{} is not a row of the dump; skipped", quoted(line))));
         };
+        let offset = self.offset(digits);
         let repeating = std::mem::take(&mut self.repeating);
         match self.expected.take() {
             Some(expected) if repeating && offset > expected => {
@@ -115,6 +123,16 @@ impl Dump {
         self.expected = offset.checked_add(self.last_row.len() as u64);
         output.batch.0.extend_from_slice(&self.last_row);
         Ok(())
+    }
+
+    /// `od` counts in octal and `xxd -d` in decimal, which shows in how one row follows another.
+    fn offset(&mut self, digits: &str) -> u64 {
+        let read = |radix| u64::from_str_radix(digits, radix).ok();
+        let usual = self.radix.unwrap_or(if digits.len() == 7 { 8 } else { 16 });
+        if self.radix.is_none() && self.expected >= Some(10) {
+            self.radix = [16, 10, 8].into_iter().find(|&radix| read(radix) == self.expected);
+        }
+        read(self.radix.unwrap_or(usual)).or(read(16)).unwrap_or(0)
     }
 
     fn repeat(&mut self, length: u64, output: &mut Output<'_, '_>) -> Result<(), Fault> {

@@ -2,6 +2,9 @@
 
 use super::text::{Fault, quoted};
 
+/// So many bytes are no words of a title that happen to be hex.
+const LONG_START: usize = 8;
+
 #[derive(Default)]
 pub(super) struct Hex {
     comment: Option<Comment>,
@@ -44,10 +47,9 @@ impl Hex {
         let (mut hex, mut good, mut bad) = (Self::default(), 0, 0);
         for line in lines {
             let mut bytes = Vec::new();
-            match hex.row(line, true, &mut bytes) {
-                Ok(()) => good += bytes.len(),
-                Err(_) => bad += line.len(),
-            }
+            let result = hex.row(line, true, &mut bytes);
+            good += bytes.len();
+            bad += if result.is_ok() { 0 } else { line.len().saturating_sub(2 * bytes.len()) };
         }
         (good, bad)
     }
@@ -59,16 +61,19 @@ impl Hex {
         line.split_at_checked(line.len() - left).unwrap_or((line, ""))
     }
 
-    /// Reads a line, or a part of one unless `whole`. A bad line adds no byte.
+    /// Reads a line, or a part of one unless `whole`. Of a bad line, only a long good start is kept.
     pub(super) fn row(&mut self, line: &str, whole: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
         let (start, mut rest, mut result) = (out.len(), line, Ok(()));
         while !rest.is_empty() {
             let code;
             (code, rest) = self.next_code(rest);
-            result = result.and(self.words(code, out));
+            result = result.and_then(|()| self.words(code, out));
         }
         self.comment.take_if(|comment| whole && *comment == Comment::Line);
-        result.inspect_err(|_| out.truncate(start))
+        if result.is_err() && out.len() - start < LONG_START {
+            out.truncate(start);
+        }
+        result
     }
 
     /// The text before the next comment, and what follows that comment's opening.
@@ -108,7 +113,15 @@ impl Hex {
             if let Some(byte) = prefixed_byte(word) {
                 out.push(byte);
             } else if self.in_braces || !push_pairs(word, out) {
-                return Err(Fault::Bad(format!("{} is not hex bytes; row skipped", quoted(word))));
+                // An unbroken run of digits may be cut in the middle of its last byte.
+                push_pairs(
+                    word.get(..word.len() - 1).filter(|_| !self.in_braces).unwrap_or(""),
+                    out,
+                );
+                return Err(Fault::Bad(format!(
+                    "{} is not hex bytes; the row ends there",
+                    quoted(word)
+                )));
             }
         }
         Ok(())

@@ -71,8 +71,15 @@ fn is_utf16(head: &[u8]) -> bool {
 
 /// Ports 4 to 15 have printable headers, so a console on one of them is all text.
 fn is_console(head: &[u8]) -> bool {
-    let same_header = |header: &u8| head.iter().step_by(2).all(|byte| byte == header);
-    head.len() >= 4 && head.first().is_some_and(|first| first & 7 == 1 && same_header(first))
+    let stride = match head.first().map(|header| header & 7) {
+        Some(1) => 2,
+        // Blanks between pairs of digits have these strides too.
+        _ if head.iter().any(u8::is_ascii_whitespace) => return false,
+        Some(2) => 3,
+        Some(3) => 5,
+        _ => return false,
+    };
+    head.len() >= 2 * stride && head.iter().step_by(stride).all(|byte| *byte == head[0])
 }
 
 pub(super) fn judge(
@@ -145,10 +152,10 @@ fn layout(text: &str, forced: Option<Form>, patience: Patience) -> Result<Option
     if forced == Some(Form::Csv) || forced.is_none() && too_slight {
         return Ok(None);
     }
+    dump::refuse_words(&lines)?;
     let rows = lines.iter().filter(|line| dump::is_row(line)).count();
     let (good, bad) = Hex::survey(&lines);
     if rows > 0 && rows * 3 >= lines.len() {
-        dump::refuse_words(&lines)?;
         Ok(Some(Layout::Dump(Dump::default())))
     } else if good > 0 && good * 3 > bad {
         Ok(Some(Layout::Hex(Hex::default())))

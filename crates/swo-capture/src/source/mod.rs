@@ -63,6 +63,7 @@ pub(crate) fn open(input: Input, options: &Options) -> Result<Opened, Error> {
         Input::File(path) => return open_file(&path),
         Input::Stdin => return Ok(open_stdin()),
         Input::Reader(reader) => stream::pipe("the input".into(), move || Ok(reader)),
+        Input::Follow(path) if path.exists() && !path.is_file() => return open_file(&path),
         Input::Follow(path) => follow::origin(path),
         Input::Uart { device, baud } => stream::uart(device, baud)?,
         Input::Tcp(address) => stream::tcp(address, options.duration),

@@ -7,6 +7,8 @@ use super::sources::Sources;
 use crate::piece::Sink;
 use crate::{Gap, Summary};
 
+/// A survey that proves no alignment and has more source IDs than this is noise.
+const NOISE_IDS: u32 = 24;
 /// How many bytes are gathered to check a TPIU alignment.
 const SURVEY: usize = 1024;
 
@@ -78,9 +80,15 @@ struct Tpiu {
     /// The alignment to assume if the survey proves none.
     guess: usize,
     proven: bool,
+    /// Whether any frame has named its source yet.
+    is_named: bool,
     /// One bit for each ID seen at a proven alignment.
     known: u128,
     realignments: u64,
+}
+
+fn add_ids(ids: u128, frame: tpiu::Frame) -> u128 {
+    frame.sources().fold(ids, |ids, id| ids | 1 << id)
 }
 
 impl Tpiu {
@@ -90,6 +98,7 @@ impl Tpiu {
             survey: Some(Vec::new()),
             guess,
             proven: false,
+            is_named: false,
             known: 1 << tpiu::PADDING | 1 << tpiu::TRIGGER,
             realignments: 0,
         }
@@ -124,6 +133,10 @@ impl Tpiu {
                 sources.gap(Gap::BadFrame, sink);
             }
         }
+        if !self.is_named {
+            self.is_named = frame.sources().next().is_some();
+            sources.unnamed_frames += u64::from(!self.is_named);
+        }
         self.deframer.unpack(
             frame,
             #[inline(always)]
@@ -138,6 +151,15 @@ impl Tpiu {
     fn settle(&mut self, sources: &mut Sources, sink: Sink<'_>) {
         let Some(survey) = self.survey.take_if(|survey| !survey.is_empty()) else { return };
         let found = find_alignment(&survey);
+        let frames = survey.as_chunks().0.iter().map(|&bytes| tpiu::Frame(bytes));
+        if found.is_none() && self.proven && frames.fold(0, add_ids).count_ones() > NOISE_IDS {
+            self.survey = Some(Vec::new());
+            return sources.noise(survey.len(), sink);
+        }
+        // After noise, the old deframer's place means nothing.
+        if sources.end_noise() {
+            (self.deframer, self.realignments) = (tpiu::Deframer::new(), 0);
+        }
         let skip = found.unwrap_or(self.guess);
         if skip != 0 {
             (self.deframer, self.realignments) = (tpiu::Deframer::new(), 0);
@@ -150,7 +172,7 @@ impl Tpiu {
         let mut rest = survey.get(skip..).unwrap_or_default();
         while let Some(frame) = self.deframer.next_frame(&mut rest) {
             if found.is_some() {
-                self.known |= frame.sources().fold(0, |ids, id| ids | 1 << id);
+                self.known = add_ids(self.known, frame);
             }
             self.unpack(&frame, sources, sink);
         }
@@ -165,6 +187,8 @@ struct Oflow {
     past_header: bool,
     /// A stream may start inside a frame, which is no loss.
     has_frame: bool,
+    /// The wire bytes of the frame so far.
+    frame_bytes: usize,
 }
 
 impl Oflow {
@@ -181,10 +205,20 @@ impl Oflow {
                 None => self.feed(seen, sources, sink),
             }
         }
-        while let Some(frame) = self.deframer.next_frame(&mut rest) {
+        while !rest.is_empty() {
+            let before = rest.len();
+            let frame = self.deframer.next_frame(&mut rest);
+            self.frame_bytes += before - rest.len();
+            let Some(frame) = frame else { break };
+            let length = std::mem::take(&mut self.frame_bytes);
             match frame {
-                Ok(frame) => sources.add(frame.tag, frame.payload, sink),
-                Err(_) if self.has_frame => sources.gap(Gap::BadFrame, sink),
+                // Noise makes a right checksum now and then.
+                Ok(frame) if sources.is_in_noise() && !sources.is_chosen(frame.tag) => {}
+                Ok(frame) => {
+                    sources.end_noise();
+                    sources.add(frame.tag, frame.payload, sink);
+                }
+                Err(_) if self.has_frame => sources.noise(length, sink),
                 Err(_) => {}
             }
             self.has_frame |= frame.is_ok();

@@ -54,7 +54,7 @@ impl Unframer {
             (State::Framed(frames), Piece::Gap(gap)) => frames.gap(gap, sink),
             (State::Judging(start), Piece::Bytes(bytes)) => {
                 let rest = start.fill(bytes);
-                if start.window.len() == WINDOW {
+                if start.room() == 0 {
                     self.settle(sink);
                     self.accept(Piece::Bytes(rest), sink);
                 } else if start.shown.is_some() {
@@ -132,10 +132,14 @@ impl Unframer {
 }
 
 impl Start {
+    fn room(&self) -> usize {
+        framing::bytes_needed(&self.window) - self.window.len()
+    }
+
     /// Fills the window, and returns the bytes that did not fit.
     fn fill<'a>(&mut self, mut bytes: &'a [u8]) -> &'a [u8] {
-        while !bytes.is_empty() && self.window.len() < WINDOW {
-            let (now, later) = bytes.split_at(bytes.len().min(WINDOW - self.window.len()));
+        while !bytes.is_empty() && self.room() > 0 {
+            let (now, later) = bytes.split_at(bytes.len().min(self.room()));
             self.window.extend_from_slice(now);
             bytes = later;
             while let Some(block @ [byte @ (0x00 | 0xff), ..]) = self.window.get(..IDLE_START)

@@ -12,6 +12,10 @@ const FEW_BYTES: usize = 16;
 /// A source that has failed on a whole window needs this much to pass later.
 const SECOND_CHANCE_BYTES: usize = 512;
 
+const LONG_NOISE: usize = 2048;
+/// A formatter names its source again every few frames.
+const FEW_UNNAMED_FRAMES: u64 = 16;
+
 pub(super) struct Sources {
     framing: Framing,
     chosen: Option<u8>,
@@ -22,6 +26,10 @@ pub(super) struct Sources {
     candidates: BTreeMap<u8, Vec<u8>>,
     unjudged: usize,
     batch: Batch,
+    /// Bytes since the last sound frame.
+    noise: usize,
+    /// TPIU frames before the first source ID, which cannot be given to any source.
+    pub(super) unnamed_frames: u64,
 }
 
 impl Sources {
@@ -34,6 +42,8 @@ impl Sources {
             candidates: BTreeMap::new(),
             unjudged: 0,
             batch: Batch::default(),
+            noise: 0,
+            unnamed_frames: 0,
         }
     }
 
@@ -96,6 +106,28 @@ impl Sources {
         self.batch.gap(gap, sink);
     }
 
+    /// Skips bytes that are no frame. However long that goes on, it is one gap.
+    pub(super) fn noise(&mut self, length: usize, sink: Sink<'_>) {
+        if self.noise == 0 {
+            self.gap(Gap::BadFrame, sink);
+        }
+        self.noise = self.noise.saturating_add(length);
+    }
+
+    /// Returns whether there was any.
+    pub(super) fn end_noise(&mut self) -> bool {
+        std::mem::take(&mut self.noise) > 0
+    }
+
+    /// Whether the noise has gone on for longer than a damaged frame or two would.
+    pub(super) fn is_in_noise(&self) -> bool {
+        self.noise >= LONG_NOISE
+    }
+
+    pub(super) fn is_chosen(&self, id: u8) -> bool {
+        self.chosen.is_none_or(|chosen| chosen == id)
+    }
+
     pub(super) fn flush(&mut self, sink: Sink<'_>) {
         self.batch.flush(sink);
     }
@@ -103,13 +135,21 @@ impl Sources {
     pub(super) fn finish(&mut self, sink: Sink<'_>) {
         let (framing, others) = (self.framing, self.others());
         let seen = if others.is_empty() { "none".into() } else { list(&others) };
+        if self.unnamed_frames > FEW_UNNAMED_FRAMES {
+            let frames = self.unnamed_frames;
+            sink(Piece::Note(&format!(
+                "{frames} frames were skipped: no source ID came before them"
+            )));
+        }
         let note = match self.chosen {
             None => format!("the {framing} hold no ITM; source IDs seen: {seen}"),
             Some(id) if !self.has_bytes() => {
                 format!("the {framing} hold nothing from source ID {id}; IDs seen: {seen}")
             }
             Some(_) if self.announced.is_some_and(|told| told < others.len()) => {
-                format!("{framing}: other source IDs seen by the end: {seen}")
+                format!(
+                    "{framing}: other source IDs seen by the end: {seen} (choose with --source-id)"
+                )
             }
             Some(_) => return,
         };
@@ -118,6 +158,7 @@ impl Sources {
 
     pub(super) fn describe(&self, summary: &mut Summary) {
         (summary.framing, summary.source_id) = (Some(self.framing), self.chosen);
+        summary.ends_in_noise = self.is_in_noise();
         summary.sources = self.seen().collect();
     }
 

@@ -103,6 +103,9 @@ impl TargetArgs {
             return Err(usage("setting the target up needs its --clock and a --baud"));
         };
         let traces = |what| self.trace.contains(&what);
+        if self.interval.is_some() && !traces(Traced::Pc) {
+            return Err(usage("--interval is for PC samples; add pc to --trace"));
+        }
         let mut setup = Setup::new(clock, baud);
         (setup.text, setup.pc) = (traces(Traced::Text), traces(Traced::Pc));
         (setup.exceptions, setup.counters) = (traces(Traced::Exc), traces(Traced::Counters));

@@ -121,7 +121,7 @@ pub fn run(args: Args) -> Result<()> {
         note("no watched access; set a DWT comparator up, as --watch does");
     } else if tally.untimed + tally.delayed + tally.dropped > 0 {
         note(format_args!(
-            "of {} accesses, {} have no time and {} a delayed one; {} left out as suspect",
+            "accesses: {} in all, {} with no time, {} on delayed timestamps; {} left out as suspect",
             tally.accesses,
             tally.untimed,
             tally.delayed,

@@ -68,6 +68,7 @@ fn link(summary: &Summary, target: &TargetArgs, timestamps: bool) -> Link {
     let mut link = Link::default();
     (link.bytes, link.baud, link.probe_overruns) =
         (summary.bytes, target.baud, summary.probe_overruns);
+    link.ends_in_noise = summary.ends_in_noise;
     link.seconds = summary.elapsed.map(|elapsed| elapsed.as_secs_f64());
     let has_itm = summary.source_id.is_some_and(|id| summary.sources.contains_key(&id));
     let is_foreign = summary.framing != Some(Framing::Raw) && !has_itm;

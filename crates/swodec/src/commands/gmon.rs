@@ -76,7 +76,14 @@ fn with_file<T>(path: &Path, work: impl FnOnce(&File<'_>) -> Result<T>) -> Resul
     };
     let place = || path.display().to_string();
     let bytes = read().with_context(place)?;
-    work(&File::parse(&bytes).with_context(place)?)
+    let file = File::parse(&bytes).with_context(place)?;
+    if file.histograms.iter().any(|histogram| histogram.rate() != file.rate()) {
+        note(format_args!(
+            "{} states several rates; as in gprof, the first is used for all",
+            place()
+        ));
+    }
+    work(&file)
 }
 
 fn merge(args: &Merge) -> Result<()> {

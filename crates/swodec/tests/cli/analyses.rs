@@ -200,6 +200,17 @@ fn doctor_finds_the_demo_sound_and_another_program_foreign() {
 }
 
 #[test]
+fn frames_that_turn_to_noise_are_not_decoded_further() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let noise = (0..30_000).map(|_| rng.u8(..)).collect();
+    let stream = [workloads::framed(1, &samples([0x0800_0100; 1400])), noise].concat();
+    let report = swodec("doctor --format json", &stream).json();
+    assert_eq!((codes(&report)[0], &report["sources"]), ("not-itm", &json!({ "1": 7000 })));
+    assert!(report["findings"][0]["message"].as_str().unwrap().contains("offset 7000"));
+    swodec("profile", &stream).says(0, "not ITM");
+}
+
+#[test]
 fn setup_watches_by_name_and_refuses_what_cannot_work() {
     let setup = |flags: &str| Folder::new().swodec(&format!("setup --clock 72M {flags}"));
     let script =

@@ -36,7 +36,7 @@ fn a_recording_replaces_a_file_only_when_forced() {
 #[test]
 fn a_full_disk_is_a_failure_that_leaves_the_old_file() {
     let folder = Folder::new();
-    for command in ["", "text", "data", "profile", "doctor"] {
+    for command in ["", "text", "data", "profile", "doctor", "--help"] {
         let full = std::fs::File::create("/dev/full").unwrap();
         let output = folder.command(SWODEC, &format!("{command} demo.bin")).stdout(full).output();
         Outcome::from(output.unwrap()).says(1, "No space left");

@@ -84,6 +84,7 @@ fn every_way_of_naming_the_input_agrees() {
     let framed = folder.swodec_on("", &workloads::framed(13, &demo));
     assert!(framed.stdout == expected.stdout);
     framed.says(0, "source ID 13");
+    folder.swodec("--clock 1M profile").says(2, "command first");
     folder.swodec("missing.bin").says(1, "missing.bin");
 }
 

@@ -220,7 +220,7 @@ fn fifos_and_pipes_end_with_their_writer_or_their_duration() {
     let folder = Folder::new();
     folder.tool("mkfifo", "f").text();
     folder.swodec("text f --until never --duration 100ms").says(1, "without the text");
-    let child = folder.command(SWODEC, "text f").spawn().unwrap();
+    let child = folder.command(SWODEC, "text --follow f").spawn().unwrap();
     folder.write("f", console(0, "hi"));
     assert_eq!(end(child).text(), "hi");
 

@@ -32,6 +32,13 @@ pub struct Args {
     trace: TraceArgs,
 }
 
+impl Args {
+    /// The name given as FILE, if there is no such file.
+    pub fn missing_file(&self) -> Option<&str> {
+        self.trace.input.path().filter(|path| !path.exists())?.to_str()
+    }
+}
+
 /// One way of writing packets.
 trait Render {
     fn put(&mut self, item: Item);

@@ -94,8 +94,11 @@ fn show<C: Consumer>(
     let finished = printer.finish();
     streamed.and(finished)?;
 
+    let is_empty = run.pipeline.integrity().bytes == 0;
     let console = console(&mut run.pipeline.consumer);
-    if console.active_ports().next().is_none() {
+    if is_empty {
+        note("the input gave no ITM bytes; `swodec doctor` says what to check");
+    } else if console.active_ports().next().is_none() {
         note(
             "no stimulus port was written to; check that ITM_TER enables the port, as --trace text does",
         );
@@ -107,7 +110,7 @@ fn show<C: Consumer>(
         note(format_args!("no line has a time; {ENABLE_TIMESTAMPS}"));
     } else if args.timestamps && tally.untimed + tally.delayed > 0 {
         note(format_args!(
-            "of {} lines, {} have no time and {} a delayed one",
+            "lines: {} in all, {} with no time, {} on delayed timestamps",
             tally.lines, tally.untimed, tally.delayed
         ));
     }
