@@ -200,6 +200,19 @@ fn terminals_get_a_hint_instead_of_a_hang_and_only_harmless_text() {
     assert_eq!(&shown, b"\x1b[31mA\\x1b[2J\x1b[0m");
 }
 
+#[cfg(target_os = "linux")]
+#[test]
+fn top_ends_when_its_terminal_is_closed() {
+    let (folder, (mut master, name)) = (Folder::new(), pty());
+    let terminal = File::options().read(true).write(true).open(name).unwrap();
+    let mut top = folder.command("timeout", &format!("-s KILL 20 {SWODEC} top demo.bin"));
+    let child = top.stdin(terminal.try_clone().unwrap()).stdout(terminal).spawn().unwrap();
+    master.read_exact(&mut [0; 8]).unwrap();
+    sleep(Duration::from_millis(200));
+    drop(master);
+    assert!(matches!(end(child).code, 0 | 1));
+}
+
 #[test]
 fn a_followed_file_may_appear_grow_and_be_cut_back() {
     let folder = Folder::new();

@@ -15,7 +15,7 @@ use std::sync::mpsc::{self, Receiver, SyncSender, TryRecvError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result};
 use swo_analysis::timeline::Labels;
 
 use self::model::Model;
@@ -27,6 +27,7 @@ use crate::run::{MORE, Run, trouble};
 use crate::session::{Pace, Session};
 
 const REFRESH: Duration = Duration::from_millis(200);
+const SCREEN_GRACE: Duration = Duration::from_secs(1);
 const IDLE_POLL: Duration = Duration::from_millis(20);
 
 #[derive(clap::Args)]
@@ -54,9 +55,11 @@ pub fn run(args: Args) -> Result<()> {
 
     let (snapshots, to_draw) = mpsc::sync_channel(1);
     let (requests, requested) = mpsc::channel();
-    let screen = thread::spawn(move || screen::run(&to_draw, &requests));
+    let (ending, ended) = mpsc::channel();
+    thread::spawn(move || ending.send(screen::run(&to_draw, &requests)));
     let analysed = analyse(&mut run, &labels, &args.trace_args, snapshots, &requested);
-    let drawn = screen.join().map_err(|_| anyhow!("the screen's thread failed"))?;
+    // On a terminal that has been closed, the wait for a key never returns.
+    let drawn = ended.recv_timeout(SCREEN_GRACE).unwrap_or_else(|_| ratatui::try_restore());
     analysed.and(drawn.context("cannot use the terminal"))?;
     run.conclude()
 }
@@ -72,7 +75,7 @@ fn analyse(
     let (started, is_live) = (Instant::now(), run.capture.length().is_none());
     let (mut choice, mut reading, mut message) = (Choice::default(), true, String::new());
     let mut due = Some(started);
-    while !run.stop.requested() {
+    while !run.stop.requested() && io::stdout().is_terminal() {
         match requests.try_recv() {
             Ok(request) => {
                 match request {
