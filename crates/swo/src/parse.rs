@@ -76,13 +76,16 @@ fn protocol<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R)
         Relation::DataDelayed,
         Relation::BothDelayed,
     ];
-    let count = continued_length(payload);
-    if header & 0xcf == 0xc0 && count <= 4 {
-        let relation = RELATIONS[usize::from(header >> 4 & 3)];
-        found(Packet::LocalTimestamp { delta: join(payload, count), relation }, 1 + count)
-    } else if header & 0x8f == 0 && (0x10..=0x60).contains(&header) {
-        let delta = u32::from(header >> 4);
-        found(Packet::LocalTimestamp { delta, relation: Relation::Synchronous }, 1)
+    /// One bit for each high nibble that begins a local timestamp: 1 to 6, and C to F.
+    const TIMESTAMPS: u16 = 0xf07e;
+    let (count, nibble) = (continued_length(payload), header >> 4);
+    // Short and long timestamps come in no order, so arithmetic tells them apart, not a branch.
+    let long = 0u8.wrapping_sub(header >> 7);
+    let stamp_bytes = count & usize::from(long);
+    if header & 0x0f == 0 && TIMESTAMPS >> nibble & 1 == 1 && stamp_bytes <= 4 {
+        let delta = join(payload, stamp_bytes) | u32::from(nibble & !long);
+        let relation = RELATIONS[usize::from(nibble & long & 3)];
+        found(Packet::LocalTimestamp { delta, relation }, 1 + stamp_bytes)
     } else {
         let (packet, length) = rare_protocol(header, payload, count);
         found(packet, length)
