@@ -34,7 +34,7 @@ def cpu_seconds(command: list[str]) -> float:
     _, status, usage = os.wait4(process.pid, 0)
     if status != 0:
         sys.exit(f"failed: {' '.join(command)}")
-    return usage.ru_utime + usage.ru_stime
+    return float(usage.ru_utime + usage.ru_stime)
 
 
 def peak_mebibytes(command: list[str]) -> float:
