@@ -127,6 +127,8 @@ fn a_stalled_consumer_costs_a_counted_gap_but_not_the_recording() {
     socket.write_all(&stream).unwrap();
     drop(socket);
     wait_for_recording(&folder, stream.len());
+    // The last chunk is recorded a moment before it is dropped.
+    sleep(Duration::from_millis(300));
     let outcome = end(child);
     outcome.says(0, "dropped while the output was stalled");
     let count = outcome.stderr.split(" bytes dropped").next().unwrap().rsplit(' ').next().unwrap();
