@@ -47,10 +47,16 @@ impl Saved {
                 head.extend_from_slice(bytes);
                 return self.recognise(Patience::Wait, sink);
             }
-            (State::Recognising(_), Piece::Tick) => self.recognise(Patience::IfClear, sink)?,
-            (State::Recognising(_), Piece::Pause) => self.recognise(Patience::Paused, sink)?,
             (State::Text(text), Piece::Bytes(bytes)) => return text.feed(bytes, false, sink),
-            (State::Text(text), Piece::Pause) => text.pause(sink)?,
+            (_, Piece::Tick | Piece::Pause) => {
+                self.recognise(
+                    if piece == Piece::Tick { Patience::IfClear } else { Patience::Paused },
+                    sink,
+                )?;
+                if let State::Text(text) = &mut self.state {
+                    text.release(sink)?;
+                }
+            }
             (_, Piece::Gap(_)) => {
                 // The file was cut back, so it starts anew.
                 self.finish(sink)?;

@@ -94,7 +94,7 @@ impl Text {
     }
 
     /// A terminal in hex mode ends a line only when it is full, so its whole words are read now.
-    pub(super) fn pause(&mut self, sink: Sink<'_>) -> Result<(), Error> {
+    pub(super) fn release(&mut self, sink: Sink<'_>) -> Result<(), Error> {
         if matches!(self.layout, Layout::Hex(_)) && self.pending.ends_with([' ', ',']) {
             let words = std::mem::take(&mut self.pending);
             self.row(&words, false, sink)?;

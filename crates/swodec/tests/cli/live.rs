@@ -240,7 +240,10 @@ fn fifos_and_pipes_end_with_their_writer_or_their_duration() {
     assert_eq!(end(child).text(), "hi");
 
     let mut child = folder.command(SWODEC, "--duration 30s").stdin(Stdio::piped()).spawn().unwrap();
-    child.stdin.as_ref().unwrap().write_all(b"15 00 15 00 ").unwrap();
-    expect(&mut child, "Periodic PC sleep\nPeriodic PC sleep\n");
+    // The second round shows that the first was not merely flushed by the end of the run.
+    for _ in 0..2 {
+        child.stdin.as_ref().unwrap().write_all(b"15 00 15 00 ").unwrap();
+        expect(&mut child, "Periodic PC sleep\nPeriodic PC sleep\n");
+    }
     assert_eq!(end(child).text(), "");
 }
