@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use super::{By, MOST_ADDRESSES, Name, Profile, Report};
+use super::{By, MOST_ADDRESSES, Profile, Report, place_name};
 use crate::symbols::Symbols;
 
 /// How often one function, or else address, called another.
@@ -20,10 +20,7 @@ pub struct Call {
 
 /// A gmon file's arcs between functions, busiest first.
 pub fn calls(file: &gmon::File<'_>, symbols: Option<&Symbols>) -> Vec<Call> {
-    let name = |address| match symbols.and_then(|symbols| symbols.function(address)) {
-        Some(function) => function.name().to_owned(),
-        None => Name::Address(address).to_string(),
-    };
+    let name = |address| place_name(address, symbols);
     let mut sums = BTreeMap::new();
     for arc in &file.arcs {
         let sum: &mut u64 = sums.entry((name(arc.caller), name(arc.callee))).or_default();
@@ -46,7 +43,8 @@ impl Report {
             (address, bin.count.into())
         });
         let listed = Self::of(bins, by, symbols);
-        let (samples, unlisted) = (file.samples(), file.samples() - listed.samples);
+        let samples = file.samples();
+        let unlisted = samples - listed.samples;
         Self { samples, unlisted, outside: listed.outside + unlisted, ..listed }
     }
 }

@@ -13,6 +13,7 @@ pub use self::counts::MOST_ADDRESSES;
 use self::counts::{Counts, Key};
 pub use self::gprof::{Call, calls};
 use self::rate::RateMeter;
+pub(crate) use self::report::place_name;
 pub use self::report::{By, Name, Report, Row, Stack};
 use crate::nesting::Nesting;
 use crate::{Consumer, Settings};

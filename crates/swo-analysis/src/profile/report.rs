@@ -50,6 +50,12 @@ impl Serialize for Name {
     }
 }
 
+/// The name of the function that holds `address`, or else the address itself.
+pub(crate) fn place_name(address: u64, symbols: Option<&Symbols>) -> String {
+    let function = symbols.and_then(|symbols| symbols.function(address));
+    function.map_or_else(|| Name::Address(address).to_string(), |function| function.name().into())
+}
+
 /// The samples of one function, line, file or address.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[non_exhaustive]

@@ -11,6 +11,7 @@ use swo::{Packet, Sample, Size};
 use self::writer::{Mark, Track, Writer};
 use crate::data::{Data, Variables};
 use crate::nesting::{Change, Nesting};
+use crate::profile::place_name;
 use crate::symbols::Symbols;
 use crate::tags::{self, Names};
 use crate::text::{Console, Fragment, Lines};
@@ -133,8 +134,7 @@ impl<'a> Timeline<'a> {
     }
 
     fn place(&self, pc: u32) -> String {
-        let function = self.labels.symbols.and_then(|symbols| symbols.function(pc.into()));
-        function.map_or_else(|| format!("{pc:#010x}"), |function| function.name().into())
+        place_name(pc.into(), self.labels.symbols)
     }
 
     fn sample(&mut self, sample: Sample, cycles: u64) {

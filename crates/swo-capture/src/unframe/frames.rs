@@ -156,16 +156,13 @@ impl Tpiu {
             self.survey = Some(Vec::new());
             return sources.noise(survey.len(), sink);
         }
-        // After noise, the old deframer's place means nothing.
-        if sources.end_noise() {
+        let skip = found.unwrap_or(self.guess);
+        // After noise or a shift, the old deframer's place means nothing.
+        if sources.end_noise() || skip != 0 {
             (self.deframer, self.realignments) = (tpiu::Deframer::new(), 0);
         }
-        let skip = found.unwrap_or(self.guess);
-        if skip != 0 {
-            (self.deframer, self.realignments) = (tpiu::Deframer::new(), 0);
-            if self.proven {
-                sources.gap(Gap::BadFrame, sink);
-            }
+        if skip != 0 && self.proven {
+            sources.gap(Gap::BadFrame, sink);
         }
         self.guess = 0;
         self.proven |= found.is_some();
