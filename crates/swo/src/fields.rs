@@ -180,6 +180,15 @@ pub enum Sample {
     Prohibited,
 }
 
+impl Sample {
+    /// Every number of cycles that the DWT can leave between two samples, shortest first.
+    pub fn intervals() -> impl DoubleEndedIterator<Item = u32> + Clone {
+        let short_tap = (1..=16).map(|count| count * 64);
+        let long_tap = (2..=16).map(|count| count * 1024);
+        short_tap.chain(long_tap)
+    }
+}
+
 /// Why some bytes are not a packet.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[cfg_attr(feature = "serde", derive(Serialize, Deserialize), serde(rename_all = "kebab-case"))]

@@ -36,6 +36,12 @@ impl Item {
         self.offset.saturating_add(self.length)
     }
 
+    /// Its first byte.
+    #[inline(always)]
+    pub const fn header(&self) -> u8 {
+        self.raw as u8
+    }
+
     /// Its bytes, exactly as they stood in the stream.
     pub fn bytes(self) -> impl Iterator<Item = u8> {
         (0..self.length).map(move |index| match index {

@@ -136,6 +136,29 @@ pub enum Packet {
     },
 }
 
+impl Packet {
+    /// Whether no Cortex-M sends this, so that it is a sign of lost or changed bytes.
+    ///
+    /// That covers extension packets, because `08` ends most flash addresses. Firmware that selects
+    /// pages of ports does send one kind of them, which the caller must allow for. A packet that the
+    /// end of the input has cut is no such sign.
+    ///
+    /// ```
+    /// // "Thread mode is entered" is a return to it that has lost a byte.
+    /// assert!(swo::decode(&[0x0e, 0x00, 0x10]).all(|item| item.packet.shows_damage()));
+    /// ```
+    #[inline(always)]
+    pub const fn shows_damage(&self) -> bool {
+        match self {
+            Self::Unknown { reason } => !matches!(reason, Damage::Truncated),
+            Self::Hardware { .. } | Self::Extension { .. } => true,
+            Self::Exception { action: Action::Reserved, .. } => true,
+            Self::Exception { action: Action::Enter, number: ExceptionNumber::THREAD } => true,
+            _ => false,
+        }
+    }
+}
+
 macro_rules! kinds {
     ($($kind:ident $name:literal,)*) => {
         /// A [`Packet`] without its fields, for filtering and counting.

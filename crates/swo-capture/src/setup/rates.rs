@@ -1,15 +1,12 @@
 //! The baud rate divider and the sampling interval.
 
+use swo::Sample;
+
 use super::{Chip, Error, Setup};
 
 const LARGEST_DIVIDER: u64 = 0x2000;
 const TOLERANCE_PERCENT: u64 = 3;
 const SLOWEST_INTERVAL: u32 = 16 * 1024;
-
-/// Every interval that the DWT has, shortest first.
-fn intervals() -> impl DoubleEndedIterator<Item = u32> {
-    (1..=16).map(|count| count * 64).chain((2..=16).map(|count| count * 1024))
-}
 
 impl Setup {
     /// The clock that the SWO rate is divided from.
@@ -58,17 +55,20 @@ impl Setup {
         let baud = u64::from(self.actual_baud()?);
         match self.interval {
             _ if !self.pc => Ok(None),
-            Some(interval) if intervals().any(|valid| valid == interval) => Ok(Some(interval)),
+            Some(interval) if Sample::intervals().any(|valid| valid == interval) => {
+                Ok(Some(interval))
+            }
             Some(interval) => {
-                let below = intervals().rfind(|&valid| valid < interval);
-                let above = intervals().find(|&valid| valid > interval);
+                let below = Sample::intervals().rfind(|&valid| valid < interval);
+                let above = Sample::intervals().find(|&valid| valid > interval);
                 Err(Error::Interval { interval, nearest: below.into_iter().chain(above).collect() })
             }
             None if self.sampling_baud(SLOWEST_INTERVAL) > baud => {
                 Err(Error::LinkTooSlow { needed: self.sampling_baud(SLOWEST_INTERVAL) })
             }
             None => {
-                let roomy = intervals().find(|&interval| 2 * self.sampling_baud(interval) <= baud);
+                let roomy =
+                    Sample::intervals().find(|&interval| 2 * self.sampling_baud(interval) <= baud);
                 Ok(roomy.or(Some(SLOWEST_INTERVAL)))
             }
         }
