@@ -122,13 +122,17 @@ impl Histogram<'_> {
     }
 
     /// How many bytes of code a bin covers. glibc's is not a whole number.
+    ///
+    /// `None` if there are no bins, or the range ends before it begins.
     pub fn bytes_per_bin(&self) -> Option<f64> {
-        (self.bin_count > 0).then(|| (self.high - self.low) as f64 / f64::from(self.bin_count))
+        let span = self.high.checked_sub(self.low)?;
+        (self.bin_count > 0).then(|| span as f64 / f64::from(self.bin_count))
     }
 
-    /// The bins that hold samples.
+    /// The bins that hold samples, among the first [`bin_count`](Self::bin_count).
     pub fn bins(&self) -> impl Iterator<Item = Bin> + '_ {
-        let counts = self.bins.chunks_exact(2).map(|pair| match self.order {
+        let pairs = self.bins.chunks_exact(2).take(self.bins_present() as usize);
+        let counts = pairs.map(|pair| match self.order {
             ByteOrder::Little => u16::from_le_bytes([pair[0], pair[1]]),
             ByteOrder::Big => u16::from_be_bytes([pair[0], pair[1]]),
         });
@@ -142,12 +146,14 @@ impl Histogram<'_> {
 
     /// Where a bin begins. Like gprof, this counts in halfwords.
     fn edge(&self, index: usize) -> u64 {
-        let halfwords = u128::from((self.high - self.low) / 2);
-        (self.low & !1) + 2 * (halfwords * index as u128 / u128::from(self.bin_count)) as u64
+        let halfwords = u128::from(self.high.saturating_sub(self.low) / 2);
+        let before = (halfwords * index as u128).checked_div(self.bin_count.into()).unwrap_or(0);
+        (self.low & !1) + 2 * before as u64
     }
 
+    /// A caller may have lowered `bin_count`, and bins past it would lie outside the range.
     pub(crate) fn bins_present(&self) -> u32 {
-        (self.bins.len() / 2) as u32
+        self.bin_count.min((self.bins.len() / 2) as u32)
     }
 
     pub(crate) fn missing(&self) -> Option<Missing> {
@@ -168,8 +174,15 @@ impl<'a> File<'a> {
     }
 
     pub(crate) fn empty(layout: Layout, Fields { width, order }: Fields) -> Self {
-        let (histograms, arcs, blocks) = (Vec::new(), Vec::new(), Vec::new());
-        Self { layout, width, order, histograms, arcs, blocks, missing: None }
+        Self {
+            layout,
+            width,
+            order,
+            histograms: Vec::new(),
+            arcs: Vec::new(),
+            blocks: Vec::new(),
+            missing: None,
+        }
     }
 
     /// Samples a second. As in gprof, the first histogram speaks for all.
@@ -191,8 +204,11 @@ impl<'a> File<'a> {
     pub fn profile(&self) -> Profile {
         let samples = self.bins().map(|bin| (bin.address, bin.count.into()));
         let mut profile = Profile::from_samples(samples);
-        (profile.rate, profile.width, profile.order) = (self.rate(), self.width, self.order);
-        (profile.arcs, profile.blocks) = (self.arcs.clone(), self.blocks.clone());
+        profile.rate = self.rate();
+        profile.width = self.width;
+        profile.order = self.order;
+        profile.arcs = self.arcs.clone();
+        profile.blocks = self.blocks.clone();
         profile
     }
 }

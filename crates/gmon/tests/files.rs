@@ -1,6 +1,8 @@
 //! Files built field by field from the format, and the writer's promises.
 
-use gmon::{Block, ByteOrder, CallArc, Error, File, Layout, Missing, Profile, Width};
+use gmon::{
+    Block, ByteOrder, CallArc, Error, File, Finding, Histogram, Layout, Missing, Profile, Width,
+};
 use proptest::collection::vec;
 use proptest::prelude::*;
 
@@ -99,6 +101,39 @@ fn damage_is_named() {
     assert_eq!(File::parse(&bytes), Err(Error::Version(2)));
     assert_eq!(File::parse(&[0; 500]), Err(Error::NotGmon(500)));
     assert_eq!(File::parse(&b"some text file\n".repeat(9)), Err(Error::NotGmon(135)));
+}
+
+#[test]
+fn a_histogram_without_bins_has_no_samples() {
+    let mut bytes = example(Layout::Gnu, SHAPES[0]);
+    let mut edited = File::parse(&bytes).unwrap();
+    edited.histograms[0].bin_count = 0;
+    assert_eq!((edited.samples(), edited.histograms[0].bytes_per_bin()), (0, None));
+    assert_eq!(edited.findings(), [Finding::NoSamples]);
+    assert_eq!(edited.profile().samples(), []);
+
+    bytes[29] = 0; // the header's bin count
+    let stated = File::parse(&bytes[..53]).unwrap();
+    assert_eq!((stated.histograms[0].bin_count, stated.samples(), stated.missing), (0, 0, None));
+    assert_eq!(stated.findings(), [Finding::NoSamples, Finding::NoArcs]);
+}
+
+#[test]
+fn bins_stay_inside_a_range_that_the_caller_has_changed() {
+    let bytes = example(Layout::Gnu, SHAPES[0]);
+    let mut histogram = File::parse(&bytes).unwrap().histograms.remove(0);
+    let bins = |histogram: &Histogram<'_>| -> Vec<_> {
+        histogram.bins().map(|bin| (bin.address, bin.end, bin.count)).collect()
+    };
+    histogram.low = 0;
+    histogram.high = u64::MAX;
+    histogram.bin_count = 2;
+    assert_eq!(bins(&histogram), [(u64::MAX / 2 - 1, u64::MAX - 1, 7)]);
+
+    histogram.low = 0x2000;
+    histogram.high = 0x1000;
+    assert_eq!(bins(&histogram), [(0x2000, 0x2000, 7)]);
+    assert_eq!(histogram.bytes_per_bin(), None);
 }
 
 #[test]
