@@ -34,4 +34,7 @@ pub enum Error {
     /// A call or block count is too large for the format.
     #[error("the count at {0:#x} is too large for a gmon file; merge fewer runs")]
     Count(u64),
+    /// The address of an arc or block does not fit the profile's [`Width`](crate::Width).
+    #[error("the address {0:#x} does not fit a 32-bit gmon file; write a 64-bit one")]
+    Address(u64),
 }

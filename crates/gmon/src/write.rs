@@ -30,7 +30,7 @@ impl Profile {
     /// stated in `minutes`, `hours` or `days`.
     ///
     /// # Errors
-    /// If the rate, or the count of an arc or block, cannot be stored.
+    /// If the rate, or the address or count of an arc or block, cannot be stored.
     pub fn write(&self) -> Result<Written, Error> {
         let fields = Fields { width: self.width, order: self.order };
         let unit = unit::from_hertz(self.rate)?;
@@ -57,8 +57,15 @@ impl Profile {
         Ok(Written { bytes: out, unaddressable: ranges::total(beyond), left_out })
     }
 
+    /// Cutting an address to the width would credit its count to other code.
+    fn check_address(&self, address: u64) -> Result<(), Error> {
+        if address > self.width.largest() { Err(Error::Address(address)) } else { Ok(()) }
+    }
+
     fn write_arcs(&self, out: &mut Vec<u8>, fields: Fields) -> Result<(), Error> {
         for arc in &self.arcs {
+            self.check_address(arc.caller)?;
+            self.check_address(arc.callee)?;
             for part in parts(arc.count, u32::MAX.into()).ok_or(Error::Count(arc.caller))? {
                 out.put_u8(gnu::ARC);
                 fields.put_address(out, arc.caller);
@@ -72,6 +79,7 @@ impl Profile {
     fn write_blocks(&self, out: &mut Vec<u8>, fields: Fields) -> Result<(), Error> {
         let mut entries = Vec::new();
         for block in &self.blocks {
+            self.check_address(block.address)?;
             let parts =
                 parts(block.count, self.width.largest()).ok_or(Error::Count(block.address))?;
             entries.extend(parts.map(|part| [block.address, part]));

@@ -162,6 +162,23 @@ fn a_halted_core_is_counted_but_not_written() {
 }
 
 #[test]
+fn an_arc_or_block_address_is_refused_unless_it_fits_the_width() {
+    const LAST: u64 = 0xffff_ffff;
+    for (caller, callee, address) in [(LAST + 1, 2, 2), (2, LAST + 1, 2), (LAST, LAST, LAST + 1)] {
+        let mut profile = Profile::from_samples([(2, 1)]);
+        profile.arcs.push(CallArc { caller, callee, count: 1 });
+        profile.blocks.push(Block { address, count: 1 });
+        assert_eq!(profile.write(), Err(Error::Address(LAST + 1)));
+        profile.width = Width::Bits64;
+        assert_eq!(File::parse(&profile.write().unwrap().bytes).unwrap().profile(), profile);
+    }
+    let mut highest = Profile::from_samples([(2, 1)]);
+    highest.arcs.push(CallArc { caller: LAST, callee: LAST, count: 1 });
+    highest.blocks.push(Block { address: LAST, count: 1 });
+    assert_eq!(File::parse(&highest.write().unwrap().bytes).unwrap().profile(), highest);
+}
+
+#[test]
 fn wild_addresses_are_left_out_but_dense_code_never_is() {
     let code = (0..50_000u64).map(|n| (0x0800_0000 + n * 42, 2));
     let all = Profile::from_samples(code.clone()).write().unwrap();
