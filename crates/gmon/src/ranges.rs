@@ -40,7 +40,8 @@ pub(crate) fn plan(samples: Range<'_>) -> Vec<Range<'_>> {
     hot.sort_unstable_by_key(|&count| Reverse(count));
     let alone_above = hot.get(MOST_HOT_BINS).copied().unwrap_or(BIN_MAX);
     let all = total(samples);
-    let (mut best, mut best_kept) = (Vec::new(), 0u64);
+    let mut best = Vec::new();
+    let mut best_kept = 0u64;
     for gap in (0..).map(|step| FIRST_GAP << step).take_while(|&gap| gap < LONGEST_RANGE) {
         let ranges = within_limits(split(samples, gap, alone_above));
         let kept = ranges.iter().fold(0u64, |sum, range| sum.saturating_add(total(range)));
@@ -49,7 +50,8 @@ pub(crate) fn plan(samples: Range<'_>) -> Vec<Range<'_>> {
         }
         // A larger file that still leaves samples out must save a good share of them.
         if kept > best_kept.saturating_add(all / 200) {
-            (best, best_kept) = (ranges, kept);
+            best = ranges;
+            best_kept = kept;
         }
     }
     best
@@ -78,12 +80,15 @@ fn within_limits<'a>(ranges: impl Iterator<Item = Range<'a>>) -> Vec<Range<'a>> 
     }
     rank(&mut ranked);
     let mut budget = MOST_BYTES;
-    let mut fits = |range: &Range<'_>| {
+    let mut kept = Vec::new();
+    for (_, range) in ranked {
         let (low, high) = bounds(range);
         let cost = if range.len() == 1 { 0 } else { (high - low) * repeats(range) };
-        budget.checked_sub(cost).map(|left| budget = left).is_some()
-    };
-    let mut kept: Vec<_> = ranked.into_iter().map(|(_, range)| range).filter(&mut fits).collect();
+        if cost <= budget {
+            budget -= cost;
+            kept.push(range);
+        }
+    }
     kept.sort_unstable_by_key(|range| bounds(range));
     kept
 }
