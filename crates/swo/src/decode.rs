@@ -1,8 +1,11 @@
 //! Cuts a stream of chunks into items.
+//!
+//! Synchronization and port pages span packets, so they are handled here. Appendix D4 of the
+//! ARMv7-M Architecture Reference Manual defines them, and chapter F1 of the Armv8-M one.
 
+use crate::wire::{header, source, sync};
 use crate::{Damage, ExtensionSource, Item, Packet, parse};
 
-const SYNC_ZEROS: u64 = 5;
 const WORD: usize = 8;
 
 /// Decodes a whole capture that is in one slice.
@@ -112,7 +115,7 @@ impl Decoder {
             && self.port_pages
             && length == 1
         {
-            self.first_port = (value as u8) << 5;
+            self.first_port = (value as u8) << source::PAGE_SHIFT;
         }
         Some(self.end_carry(word, length, packet))
     }
@@ -121,7 +124,7 @@ impl Decoder {
         let run = rest.iter().position(|&byte| byte != 0).unwrap_or(rest.len());
         self.zeros += run as u64;
         *rest = &rest[run..];
-        if *rest.first()? == 0x80 && self.zeros >= SYNC_ZEROS {
+        if *rest.first()? == sync::END && self.zeros >= sync::ZEROS {
             *rest = &rest[1..];
             self.first_port = 0;
             Some(self.end_zeros(1, Packet::Sync))
@@ -211,8 +214,8 @@ impl Iterator for Items<'_> {
             let mut cursor = Cursor { rest, end, first_port: decoder.first_port };
             while cursor.take(|_| true, &mut visit) {
                 // Samples and text come in runs, which go fastest in loops of their own.
-                while cursor.take(|header| header == parse::PC_SAMPLE, &mut visit) {}
-                while cursor.take(|header| header == parse::PORT_0_BYTE, &mut visit) {}
+                while cursor.take(|header| header == header::PC_SAMPLE, &mut visit) {}
+                while cursor.take(|header| header == header::PORT_0_BYTE, &mut visit) {}
             }
             (decoder.offset, rest) = (cursor.offset(), cursor.rest);
         }

@@ -1,7 +1,13 @@
 //! Packets to bytes.
+//!
+//! The bytes are those of appendix D4 of the ARMv7-M Architecture Reference Manual, and chapter F1
+//! of the Armv8-M one.
 
 use core::ops::Deref;
 
+use crate::wire::{
+    continued, discriminator, extension, global, header, local, payload, source, sync,
+};
 use crate::{ExtensionSource, Packet, Relation, Sample, Size, decode};
 
 /// The bytes of one packet. It dereferences to a slice.
@@ -43,40 +49,60 @@ impl Packet {
 }
 
 fn emit(packet: Packet) -> Option<Encoded> {
-    let hardware = |id: u8, size, value| source(id << 3 | 4, size, value);
+    use discriminator::*;
+
+    let hardware = |id: u8, size, value| source(header::hardware(id), size, value);
+    let place = |comparator: u8| DATA_PLACE | comparator << COMPARATOR_SHIFT;
     Some(match packet {
-        Packet::Sync => Encoded { bytes: [0, 0, 0, 0, 0, 0x80, 0], length: 6 },
-        Packet::Overflow => Encoded::header(0x70),
-        Packet::LocalTimestamp { delta: delta @ 1..=6, relation: Relation::Synchronous } => {
-            Encoded::header((delta as u8) << 4)
+        Packet::Sync => {
+            (0..sync::ZEROS).map(|_| 0).fold(Encoded::default(), Encoded::push).push(sync::END)
         }
+        Packet::Overflow => Encoded::header(header::OVERFLOW),
+        Packet::LocalTimestamp {
+            delta: delta @ 1..=local::LARGEST_SHORT_DELTA,
+            relation: Relation::Synchronous,
+        } => Encoded::header((delta as u8) << local::FIELD_SHIFT),
         Packet::LocalTimestamp { delta, relation } => {
-            continued(0xc0 | (relation as u8) << 4, delta.into(), groups(delta))
+            let header = header::LOCAL_SYNCHRONOUS | (relation as u8) << local::FIELD_SHIFT;
+            continued(header, delta.into(), groups(delta))
         }
         Packet::GlobalTimestampLow { value, bits, wrap, clock_change } => {
-            let flags = u32::from(wrap) << 27 | u32::from(clock_change) << 26;
-            continued(0x94, (value | flags).into(), u32::from(bits).div_ceil(7).min(4))
+            let flags = u32::from(wrap) << global::WRAP_SHIFT
+                | u32::from(clock_change) << global::CLOCK_CHANGE_SHIFT;
+            continued(
+                header::GLOBAL_TIMESTAMP_LOW,
+                (value | flags).into(),
+                groups_for_bits(bits.into()),
+            )
         }
         Packet::GlobalTimestampHigh { value } => {
-            continued(0xb4, value, if value >> 22 == 0 { 4 } else { 6 })
+            let is_short = value >> global::HIGH_48_BITS == 0;
+            let count = if is_short { global::HIGH_48_BYTES } else { global::HIGH_64_BYTES };
+            continued(header::GLOBAL_TIMESTAMP_HIGH, value, count)
         }
         Packet::Extension { source, value } => extension(source, value),
-        Packet::Instrumentation { port, size, value } => source(port << 3, size, value),
-        Packet::EventCounter { counters } => hardware(0, Size::Byte, counters.0.into()),
-        Packet::Exception { number, action } => {
-            hardware(1, Size::Half, u32::from(number.0) | (action as u32) << 12)
+        Packet::Instrumentation { port, size, value } => {
+            source(port << source::ID_SHIFT, size, value)
         }
-        Packet::PcSample(Sample::Pc(pc)) => hardware(2, Size::Word, pc),
-        Packet::PcSample(Sample::Sleep) => hardware(2, Size::Byte, 0x00),
-        Packet::PcSample(Sample::Prohibited) => hardware(2, Size::Byte, 0xff),
-        Packet::PmuOverflow { counters } => hardware(3, Size::Byte, counters.into()),
-        Packet::DataMatch { comparator } => hardware(8 | comparator << 1, Size::Byte, 1),
-        Packet::DataPc { comparator, size, value } => hardware(8 | comparator << 1, size, value),
+        Packet::EventCounter { counters } => hardware(EVENT_COUNTER, Size::Byte, counters.0.into()),
+        Packet::Exception { number, action } => {
+            let value = u32::from(number.0) | (action as u32) << payload::ACTION_SHIFT;
+            hardware(EXCEPTION, Size::Half, value)
+        }
+        Packet::PcSample(Sample::Pc(pc)) => hardware(PC_SAMPLE, Size::Word, pc),
+        Packet::PcSample(Sample::Sleep) => hardware(PC_SAMPLE, Size::Byte, payload::SLEEP),
+        Packet::PcSample(Sample::Prohibited) => {
+            hardware(PC_SAMPLE, Size::Byte, payload::PROHIBITED)
+        }
+        Packet::PmuOverflow { counters } => hardware(PMU_OVERFLOW, Size::Byte, counters.into()),
+        Packet::DataMatch { comparator } => hardware(place(comparator), Size::Byte, payload::MATCH),
+        Packet::DataPc { comparator, size, value } => hardware(place(comparator), size, value),
         Packet::DataAddress { comparator, size, value } => {
-            hardware(9 | comparator << 1, size, value)
+            hardware(place(comparator) | ADDRESS_OR_WRITE, size, value)
         }
         Packet::DataValue { comparator, write, size, value } => {
-            hardware(16 | comparator << 1 | u8::from(write), size, value)
+            let direction = if write { ADDRESS_OR_WRITE } else { 0 };
+            hardware(DATA_VALUE | comparator << COMPARATOR_SHIFT | direction, size, value)
         }
         Packet::Hardware { source, size, value } => hardware(source, size, value),
         Packet::Unknown { .. } => return None,
@@ -84,31 +110,49 @@ fn emit(packet: Packet) -> Option<Encoded> {
 }
 
 fn source(header: u8, size: Size, value: u32) -> Encoded {
-    let header = Encoded::header(header | u8::from(size).min(3));
+    let size_bits = match size {
+        Size::Byte => source::ONE_BYTE,
+        Size::Half => source::TWO_BYTES,
+        Size::Word => source::FOUR_BYTES,
+    };
+    let header = Encoded::header(header | size_bits);
     value.to_le_bytes().into_iter().take(size.bytes()).fold(header, Encoded::push)
 }
 
 fn extension(source: ExtensionSource, value: u32) -> Encoded {
-    let header = (value as u8 & 7) << 4 | 0x08 | (source as u8) << 2;
-    if value < 8 {
+    let sender = if source == ExtensionSource::Itm { 0 } else { extension::HARDWARE };
+    let low = value as u8 & extension::VALUE_MASK;
+    let header = low << extension::VALUE_SHIFT | extension::MARK | sender;
+    let rest = value >> extension::VALUE_BITS;
+    if rest == 0 {
         return Encoded::header(header);
     }
-    let mut encoded = continued(header | 0x80, (value >> 3).into(), groups(value >> 3));
-    if encoded.length == 5 {
-        encoded.bytes[4] = (value >> 24) as u8;
+    let count = groups(rest);
+    let mut encoded = continued(header | continued::MORE, rest.into(), count);
+    if count == continued::MOST_BYTES {
+        // A fourth byte has no continuation bit: all eight of its bits are data.
+        encoded.bytes[count] = (value >> 24) as u8;
     }
     encoded
 }
 
 /// How many groups of seven bits `value` needs, from 1 to 4.
-fn groups(value: u32) -> u32 {
-    (u32::BITS - value.leading_zeros()).div_ceil(7).clamp(1, 4)
+fn groups(value: u32) -> usize {
+    groups_for_bits(u32::BITS - value.leading_zeros()).max(1)
 }
 
-fn continued(header: u8, value: u64, count: u32) -> Encoded {
-    (0..count)
-        .map(|index| (value >> (7 * index)) as u8 & 0x7f | u8::from(index + 1 < count) << 7)
-        .fold(Encoded::header(header), Encoded::push)
+fn groups_for_bits(bits: u32) -> usize {
+    (bits.div_ceil(continued::BITS) as usize).min(continued::MOST_BYTES)
+}
+
+fn continued(header: u8, mut value: u64, count: usize) -> Encoded {
+    let mut encoded = Encoded::header(header);
+    for number in 1..=count {
+        let more = if number < count { continued::MORE } else { 0 };
+        encoded = encoded.push(value as u8 & !continued::MORE | more);
+        value >>= continued::BITS;
+    }
+    encoded
 }
 
 impl Encoded {

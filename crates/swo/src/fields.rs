@@ -1,4 +1,7 @@
 //! The small types that packets are made of.
+//!
+//! Defined in appendix D4 of the ARMv7-M Architecture Reference Manual, and chapter F1 of the
+//! Armv8-M one.
 
 #[cfg(feature = "serde")]
 use serde::{Deserialize, Serialize};

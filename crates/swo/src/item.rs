@@ -1,6 +1,7 @@
 //! A packet with its place in the stream.
 
 use crate::Packet;
+use crate::wire::sync;
 
 /// A packet, where it stands, and its bytes. It prints as a line of the `swodec` listing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +46,7 @@ impl Item {
     /// Its bytes, exactly as they stood in the stream.
     pub fn bytes(self) -> impl Iterator<Item = u8> {
         (0..self.length).map(move |index| match index {
-            _ if self.packet == Packet::Sync && index + 1 == self.length => 0x80,
+            _ if self.packet == Packet::Sync && index + 1 == self.length => sync::END,
             0..8 => (self.raw >> (8 * index)) as u8,
             _ => 0,
         })

@@ -40,6 +40,7 @@ mod parse;
 #[cfg(feature = "std")]
 mod reader;
 pub mod tpiu;
+mod wire;
 
 pub use decode::{Decoder, Items, decode};
 pub use encode::{EncodeError, Encoded};

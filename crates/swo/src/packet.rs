@@ -1,4 +1,7 @@
 //! Packets, and their kinds.
+//!
+//! Defined in appendix D4 of the ARMv7-M Architecture Reference Manual, and chapter F1 of the
+//! Armv8-M one.
 
 use crate::{Action, Counters, Damage, ExceptionNumber, ExtensionSource, Relation, Sample, Size};
 

@@ -1,16 +1,17 @@
 //! The grammar of one packet.
 //!
+//! Defined in appendix D4 of the ARMv7-M Architecture Reference Manual, and chapter F1 of the
+//! Armv8-M one.
+//!
 //! No packet but a sync is longer than seven bytes, so each is parsed from one little-endian word.
 //! Every branch ends by calling `found` with the packet and its length instead of returning them:
 //! once `found` is inlined, the consumer's own `match` folds away and a packet costs one dispatch.
 
+use crate::wire::{self, continued, discriminator, extension, global, header, local, source};
 use crate::{
     Action, Counters, Damage, ExceptionNumber, ExtensionSource, Packet, Relation, Sample, Size,
 };
 
-pub(crate) const PC_SAMPLE: u8 = 0x17;
-pub(crate) const PORT_0_BYTE: u8 = 0x01;
-const EXCEPTION: u8 = 0x0e;
 const SIZES: [Size; 4] = [Size::Byte, Size::Byte, Size::Half, Size::Word];
 
 /// Parses the packet at the start of `word`. A zero is unknown here: runs are the decoder's job.
@@ -20,23 +21,23 @@ pub(crate) fn packet<R>(word: u64, first_port: u8, found: impl FnOnce(Packet, us
     let payload = word >> 8;
     // The commonest headers come first, each with a fixed length, so that the processor can run
     // ahead to the next packet without waiting for this one's bytes.
-    if header == PC_SAMPLE {
+    if header == header::PC_SAMPLE {
         found(Packet::PcSample(Sample::Pc(payload as u32)), 5)
-    } else if header == PORT_0_BYTE {
+    } else if header == header::PORT_0_BYTE {
         let (port, value) = (first_port, payload as u8 as u32);
         found(Packet::Instrumentation { port, size: Size::Byte, value }, 2)
-    } else if header == EXCEPTION {
+    } else if header == header::EXCEPTION {
         found(exception(payload as u16), 3)
-    } else if header & 0x03 == 0 {
+    } else if header & source::SIZE_MASK == 0 {
         protocol(header, payload, found)
     } else {
-        let size = SIZES[usize::from(header & 3)];
+        let size = SIZES[usize::from(header & source::SIZE_MASK)];
         let value = (payload & ((1 << (8 * size.bytes())) - 1)) as u32;
-        if header & 0x04 == 0 {
-            let port = first_port | header >> 3;
+        if header & source::HARDWARE == 0 {
+            let port = first_port | header >> source::ID_SHIFT;
             found(Packet::Instrumentation { port, size, value }, 1 + size.bytes())
         } else {
-            hardware(header >> 3, size, value, found)
+            hardware(header >> source::ID_SHIFT, size, value, found)
         }
     }
 }
@@ -45,25 +46,41 @@ pub(crate) fn packet<R>(word: u64, first_port: u8, found: impl FnOnce(Packet, us
 fn exception(payload: u16) -> Packet {
     const ACTIONS: [Action; 4] = [Action::Reserved, Action::Enter, Action::Exit, Action::Return];
     Packet::Exception {
-        number: ExceptionNumber(payload & 0x1ff),
-        action: ACTIONS[usize::from(payload >> 12 & 3)],
+        number: ExceptionNumber(payload & wire::payload::EXCEPTION_NUMBER_MASK),
+        action: ACTIONS
+            [usize::from(payload >> wire::payload::ACTION_SHIFT & wire::payload::ACTION_MASK)],
     }
 }
 
 #[inline(always)]
 fn hardware<R>(source: u8, size: Size, value: u32, found: impl FnOnce(Packet, usize) -> R) -> R {
+    use discriminator::*;
+    use wire::payload::{COUNTERS_MASK, MATCH, PROHIBITED, SLEEP};
+
     let length = 1 + size.bytes();
-    let comparator = source >> 1 & 3;
-    let odd = source & 1 == 1;
+    let comparator = source >> COMPARATOR_SHIFT & COMPARATOR_MASK;
+    let odd = source & ADDRESS_OR_WRITE == ADDRESS_OR_WRITE;
     match (source, size) {
-        (16..=23, _) => found(Packet::DataValue { comparator, write: odd, size, value }, length),
-        (8..=15, _) if odd => found(Packet::DataAddress { comparator, size, value }, length),
-        (8..=15, Size::Byte) if value & 1 == 1 => found(Packet::DataMatch { comparator }, 2),
-        (8..=15, _) => found(Packet::DataPc { comparator, size, value }, length),
-        (2, Size::Byte) if value == 0x00 => found(Packet::PcSample(Sample::Sleep), 2),
-        (2, Size::Byte) if value == 0xff => found(Packet::PcSample(Sample::Prohibited), 2),
-        (0, Size::Byte) => found(Packet::EventCounter { counters: Counters(value as u8 & 63) }, 2),
-        (3, Size::Byte) => found(Packet::PmuOverflow { counters: value as u8 }, 2),
+        (DATA_VALUE..=LAST_DATA_VALUE, _) => {
+            found(Packet::DataValue { comparator, write: odd, size, value }, length)
+        }
+        (DATA_PLACE..=LAST_DATA_PLACE, _) if odd => {
+            found(Packet::DataAddress { comparator, size, value }, length)
+        }
+        (DATA_PLACE..=LAST_DATA_PLACE, Size::Byte) if value & MATCH == MATCH => {
+            found(Packet::DataMatch { comparator }, 2)
+        }
+        (DATA_PLACE..=LAST_DATA_PLACE, _) => {
+            found(Packet::DataPc { comparator, size, value }, length)
+        }
+        (PC_SAMPLE, Size::Byte) if value == SLEEP => found(Packet::PcSample(Sample::Sleep), 2),
+        (PC_SAMPLE, Size::Byte) if value == PROHIBITED => {
+            found(Packet::PcSample(Sample::Prohibited), 2)
+        }
+        (EVENT_COUNTER, Size::Byte) => {
+            found(Packet::EventCounter { counters: Counters(value as u8 & COUNTERS_MASK) }, 2)
+        }
+        (PMU_OVERFLOW, Size::Byte) => found(Packet::PmuOverflow { counters: value as u8 }, 2),
         _ => found(Packet::Hardware { source, size, value }, length),
     }
 }
@@ -78,13 +95,17 @@ fn protocol<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R)
     ];
     /// One bit for each high nibble that begins a local timestamp: 1 to 6, and C to F.
     const TIMESTAMPS: u16 = 0xf07e;
-    let (count, nibble) = (continued_length(payload), header >> 4);
+    let count = continued_length(payload);
+    let nibble = header >> local::FIELD_SHIFT;
     // Short and long timestamps come in no order, so arithmetic tells them apart, not a branch.
     let long = 0u8.wrapping_sub(header >> 7);
     let stamp_bytes = count & usize::from(long);
-    if header & 0x0f == 0 && TIMESTAMPS >> nibble & 1 == 1 && stamp_bytes <= 4 {
+    if header & local::ZERO_MASK == 0
+        && TIMESTAMPS >> nibble & 1 == 1
+        && stamp_bytes <= continued::MOST_BYTES
+    {
         let delta = join(payload, stamp_bytes) | u32::from(nibble & !long);
-        let relation = RELATIONS[usize::from(nibble & long & 3)];
+        let relation = RELATIONS[usize::from(nibble & long & local::RELATION_MASK)];
         found(Packet::LocalTimestamp { delta, relation }, 1 + stamp_bytes)
     } else {
         let (packet, length) = rare_protocol(header, payload, count);
@@ -96,44 +117,61 @@ fn protocol<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R)
 fn rare_protocol(header: u8, payload: u64, count: usize) -> (Packet, usize) {
     let bad_length = Packet::Unknown { reason: Damage::BadLength };
     match header {
-        0x70 => (Packet::Overflow, 1),
-        0x94 if count <= 4 => (global_low(join(payload, count), count), 1 + count),
-        0x94 | 0xc0 | 0xd0 | 0xe0 | 0xf0 => (bad_length, 5),
-        0xb4 if count == 4 || count == 6 => (global_high(payload, count), 1 + count),
-        0xb4 => (bad_length, 1 + count.min(6)),
-        _ if header & 0x08 != 0 => extension(header, payload, count),
+        header::OVERFLOW => (Packet::Overflow, 1),
+        header::GLOBAL_TIMESTAMP_LOW if count <= continued::MOST_BYTES => {
+            (global_low(join(payload, count), count), 1 + count)
+        }
+        header::GLOBAL_TIMESTAMP_LOW
+        | header::LOCAL_SYNCHRONOUS
+        | header::LOCAL_TIMESTAMP_DELAYED
+        | header::LOCAL_DATA_DELAYED
+        | header::LOCAL_BOTH_DELAYED => (bad_length, 1 + continued::MOST_BYTES),
+        header::GLOBAL_TIMESTAMP_HIGH
+            if count == global::HIGH_48_BYTES || count == global::HIGH_64_BYTES =>
+        {
+            (global_high(payload, count), 1 + count)
+        }
+        header::GLOBAL_TIMESTAMP_HIGH => (bad_length, 1 + count.min(global::HIGH_64_BYTES)),
+        _ if header & extension::MARK != 0 => extension(header, payload, count),
         _ => (Packet::Unknown { reason: Damage::ReservedHeader }, 1),
     }
 }
 
 fn global_low(bits: u32, count: usize) -> Packet {
     Packet::GlobalTimestampLow {
-        value: bits & 0x03ff_ffff,
-        bits: (7 * count as u8).min(26),
-        wrap: bits >> 27 & 1 == 1,
-        clock_change: bits >> 26 & 1 == 1,
+        value: bits & ((1 << global::LOW_BITS) - 1),
+        bits: (continued::BITS as u8 * count as u8).min(global::LOW_BITS),
+        wrap: bits >> global::WRAP_SHIFT & 1 == 1,
+        clock_change: bits >> global::CLOCK_CHANGE_SHIFT & 1 == 1,
     }
 }
 
 fn global_high(payload: u64, count: usize) -> Packet {
     let bits = u64::from(join(payload, 4)) | u64::from(join(payload >> 32, 2)) << 28;
-    let width = if count == 4 { 22 } else { 38 };
+    let width =
+        if count == global::HIGH_48_BYTES { global::HIGH_48_BITS } else { global::HIGH_64_BITS };
     Packet::GlobalTimestampHigh { value: bits & ((1 << width) - 1) }
 }
 
 fn extension(header: u8, payload: u64, count: usize) -> (Packet, usize) {
-    let source = if header & 0x04 == 0 { ExtensionSource::Itm } else { ExtensionSource::Hardware };
-    let count = if header & 0x80 == 0 { 0 } else { count.min(4) };
+    let source = if header & extension::HARDWARE == 0 {
+        ExtensionSource::Itm
+    } else {
+        ExtensionSource::Hardware
+    };
+    let count = if header & continued::MORE == 0 { 0 } else { count.min(continued::MOST_BYTES) };
     // A fourth byte has no continuation bit: all eight of its bits are data.
-    let top = if count == 4 { payload as u32 & 0x8000_0000 } else { 0 };
-    let value = u32::from(header >> 4 & 7) | join(payload, count) << 3 | top;
+    let top = if count == continued::MOST_BYTES { payload as u32 & 0x8000_0000 } else { 0 };
+    let low = u32::from(header >> extension::VALUE_SHIFT & extension::VALUE_MASK);
+    let value = low | join(payload, count) << extension::VALUE_BITS | top;
     (Packet::Extension { source, value }, 1 + count)
 }
 
 /// Counts bytes up to and including the first whose top bit is clear.
 #[inline(always)]
 fn continued_length(payload: u64) -> usize {
-    (!payload & 0x8080_8080_8080_8080).trailing_zeros() as usize / 8 + 1
+    const MORE_IN_EACH_BYTE: u64 = u64::from_le_bytes([continued::MORE; 8]);
+    (!payload & MORE_IN_EACH_BYTE).trailing_zeros() as usize / 8 + 1
 }
 
 /// Joins the low seven bits of each of the first `count` (at most 4) bytes.

@@ -1,5 +1,7 @@
 //! TPIU frames: 16 bytes that several trace sources share.
 //!
+//! This is the formatter protocol of Arm's CoreSight Architecture Specification.
+//!
 //! ```
 //! use swo::tpiu::{Deframer, Frame};
 //!
