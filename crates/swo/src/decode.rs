@@ -53,7 +53,7 @@ impl Decoder {
         self
     }
 
-    /// The items that end in `chunk`. Run the iterator to its end: bytes left in it are dropped.
+    /// The items that end in `chunk`. To stop before the last, see [`Items::remainder`].
     ///
     /// [`Iterator::for_each`] is faster than a `for` loop here, most of all with a closure marked
     /// `#[inline(always)]`.
@@ -194,6 +194,28 @@ impl Cursor<'_> {
 pub struct Items<'a> {
     decoder: &'a mut Decoder,
     rest: &'a [u8],
+}
+
+impl<'a> Items<'a> {
+    /// The end of the chunk that the decoder has not consumed. It is empty once the items run out.
+    ///
+    /// Dropping the iterator forgets these bytes, so feed them again to lose nothing.
+    ///
+    /// ```
+    /// let chunk = [0x70, 0x01, b'A']; // an overflow, then a letter on port 0
+    /// let mut decoder = swo::Decoder::new();
+    /// let mut items = decoder.feed(&chunk);
+    /// assert_eq!(items.next().unwrap().packet, swo::Packet::Overflow);
+    /// // The remainder borrows the decoder too, so keep its position instead.
+    /// let consumed = chunk.len() - items.remainder().len();
+    ///
+    /// let letter = decoder.feed(&chunk[consumed..]).next().unwrap();
+    /// assert_eq!((letter.offset, letter.length), (1, 2));
+    /// ```
+    #[inline]
+    pub fn remainder(&self) -> &'a [u8] {
+        self.rest
+    }
 }
 
 impl Iterator for Items<'_> {

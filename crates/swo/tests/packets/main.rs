@@ -44,6 +44,23 @@ proptest! {
     }
 
     #[test]
+    fn leaving_a_chunk_early_loses_nothing(
+        bytes in hostile_bytes(), size in 1..24usize, wanted in 1..4usize
+    ) {
+        let mut decoder = Decoder::new();
+        let mut found = Vec::new();
+        for mut chunk in bytes.chunks(size) {
+            while !chunk.is_empty() {
+                let mut items = decoder.feed(chunk);
+                found.extend(items.by_ref().take(wanted));
+                chunk = &chunk[chunk.len() - items.remainder().len()..];
+            }
+        }
+        found.extend(decoder.finish());
+        prop_assert_eq!(found, decode(&bytes).collect::<Vec<_>>());
+    }
+
+    #[test]
     fn items_cover_any_input_exactly_once(bytes in hostile_bytes()) {
         let mut covered = Vec::new();
         for item in decode(&bytes) {
@@ -88,6 +105,22 @@ fn the_reader_crosses_its_buffer_and_reports_the_cut_end() {
     let mut visited = vec![reader.next().unwrap().unwrap()];
     reader.visit(|item| visited.push(item)).unwrap();
     assert_eq!(visited, iterated);
+}
+
+#[test]
+fn the_remainder_is_what_follows_the_last_item_taken() {
+    let mut decoder = Decoder::new();
+    let mut items = decoder.feed(&[
+        0x70, // overflow
+        0x01, b'A', // port 0
+        0x17, 0x34, // a PC sample, cut
+    ]);
+    items.next();
+    assert_eq!(items.remainder(), [0x01, b'A', 0x17, 0x34]);
+    items.next();
+    assert_eq!(items.remainder(), [0x17, 0x34]);
+    assert_eq!(items.next(), None);
+    assert!(items.remainder().is_empty());
 }
 
 #[test]
