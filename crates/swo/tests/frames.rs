@@ -193,3 +193,12 @@ fn oflow_carries_every_length_and_drops_only_bad_frames() {
     let errors = [oflow::Error::Cut, oflow::Error::Checksum, oflow::Error::TooLong];
     assert_eq!(oflow_payloads(&wire), [&errors.map(Err)[..], &[Ok(vec![7])]].concat());
 }
+
+#[cfg(feature = "serde")]
+#[test]
+fn a_framing_reads_back_from_its_json_name() {
+    let framings = [Framing::Raw, Framing::Tpiu, Framing::Oflow];
+    let json = r#"["raw","tpiu","oflow"]"#;
+    assert_eq!(serde_json::to_string(&framings).unwrap(), json);
+    assert_eq!(serde_json::from_str::<[Framing; 3]>(json).unwrap(), framings);
+}
