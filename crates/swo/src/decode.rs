@@ -8,14 +8,17 @@ use crate::{Damage, ExtensionSource, Item, Packet, parse};
 
 const WORD: usize = 8;
 
-/// Decodes a whole capture that is in one slice.
+/// Decodes a whole stream of raw ITM that is in one slice.
+///
+/// TPIU frames, OFLOW and captures saved as text give wrong packets here, and no error. For a
+/// capture in any of those forms, use `swo_capture::packets` from the `swo-capture` crate.
 pub fn decode(bytes: &[u8]) -> impl Iterator<Item = Item> + '_ {
     let mut decoder = Decoder::new();
     let mut rest = bytes;
     core::iter::from_fn(move || decoder.next(&mut rest).or_else(|| decoder.finish()))
 }
 
-/// Decodes a stream that arrives in chunks. Where the chunks are cut never changes the result.
+/// Decodes raw ITM that arrives in chunks. Where the chunks are cut never changes the result.
 ///
 /// ```
 /// let mut decoder = swo::Decoder::new();
@@ -106,7 +109,8 @@ impl Decoder {
         // Missing bytes read as zero, so a cut packet always claims more than there is.
         let (packet, length) = parse::packet(word, self.first_port, |p, n| (p, n));
         if length > self.carried + taken {
-            (self.carry, self.carried) = (word, self.carried + taken);
+            self.carry = word;
+            self.carried += taken;
             *rest = &[];
             return None;
         }
@@ -141,7 +145,9 @@ impl Decoder {
 
     fn end_carry(&mut self, word: u64, length: usize, packet: Packet) -> Item {
         let item = Item::new(self.offset, length, packet, word);
-        (self.offset, self.carry, self.carried) = (item.end(), 0, 0);
+        self.offset = item.end();
+        self.carry = 0;
+        self.carried = 0;
         item
     }
 }
@@ -239,7 +245,8 @@ impl Iterator for Items<'_> {
                 while cursor.take(|header| header == header::PC_SAMPLE, &mut visit) {}
                 while cursor.take(|header| header == header::PORT_0_BYTE, &mut visit) {}
             }
-            (decoder.offset, rest) = (cursor.offset(), cursor.rest);
+            decoder.offset = cursor.offset();
+            rest = cursor.rest;
         }
     }
 }

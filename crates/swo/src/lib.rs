@@ -8,18 +8,26 @@
 //! ```
 //! use swo::{Packet, Sample};
 //!
+//! // A PC sample, and then a byte that begins no packet.
 //! let mut items = swo::decode(&[0x17, 0x34, 0x12, 0x00, 0x08, 0x04]);
 //! assert_eq!(items.next().unwrap().packet, Packet::PcSample(Sample::Pc(0x0800_1234)));
 //! assert_eq!(items.next().unwrap().to_string(), "Unknown data (size = 1 bytes)");
 //! ```
 //!
+//! **The decoders read raw ITM only.** Frames, and captures saved as text, give wrong packets and
+//! no error. `swo_capture::packets`, in the `swo-capture` crate, undoes both.
+//!
 //! | You have | Use |
 //! |---|---|
-//! | One slice | [`decode`] |
-//! | Chunks as they arrive | [`Decoder`] |
-//! | A file or socket | `Reader` (feature `std`, on by default) |
-//! | Frames, or you do not know | [`framing::detect`], [`tpiu`], [`oflow`] |
+//! | A capture file that may be framed or saved as text | `swo_capture::packets` |
+//! | Raw ITM in one slice | [`decode`] |
+//! | Raw ITM in chunks as they arrive | [`Decoder`] |
+//! | Raw ITM in a file or socket | `Reader` (feature `std`, on by default) |
+//! | Frames to take apart yourself | [`framing::detect`], [`tpiu`], [`oflow`] |
 //! | Packets, and you want bytes | [`Packet::encode`] |
+//!
+//! The packets are those of appendix D4 of the ARMv7-M Architecture Reference Manual, and of
+//! chapter F1 of the Armv8-M one.
 //!
 //! The `serde` feature gives packets the JSON shape of `swodec --format json`.
 

@@ -2,6 +2,7 @@
 //!
 //! ```
 //! let mut deframer = swo::oflow::Deframer::new();
+//! // COBS code, tag, two bytes of payload, checksum, end of frame.
 //! let mut rest: &[u8] = &[0x05, 0x01, 0x01, 0x41, 0xbd, 0x00];
 //! let frame = deframer.next_frame(&mut rest).unwrap()?;
 //! assert_eq!((frame.tag, frame.payload), (1, &[0x01, 0x41][..]));

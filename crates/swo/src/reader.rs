@@ -9,6 +9,10 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// An iterator over the items of a raw ITM stream. It buffers for itself.
 ///
+/// **It reads raw ITM only.** TPIU frames, OFLOW and captures saved as text give wrong packets
+/// here, and no error. For a capture in any of those forms, or in one that you do not know, use
+/// `swo_capture::packets` from the `swo-capture` crate.
+///
 /// ```
 /// let file: &[u8] = &[0x01, b'A', 0x70];
 /// for item in swo::Reader::new(file) {
@@ -60,7 +64,8 @@ impl<R: Read> Reader<R> {
 
     #[inline(never)]
     fn refill(&mut self) -> io::Result<bool> {
-        (self.start, self.end) = (0, 0);
+        self.start = 0;
+        self.end = 0;
         loop {
             match self.source.read(&mut self.buffer) {
                 Ok(count) => {
