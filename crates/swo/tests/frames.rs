@@ -4,7 +4,12 @@ use swo::framing::{Framing, detect, find_alignment};
 use swo::{oflow, tpiu};
 
 fn itm() -> Vec<u8> {
-    let sample = |n: u32| [0x17, (n * 6) as u8, (n / 9) as u8, 0x00, 0x08, 0xc0, 0xff, 0x7f];
+    let sample = |n: u32| {
+        let pc_sample = [0x17, (n * 6) as u8, (n / 9) as u8, 0x00, 0x08];
+        // Its payload looks like the filler between TPIU frames.
+        let local_timestamp = [0xc0, 0xff, 0x7f];
+        [&pc_sample[..], &local_timestamp].concat()
+    };
     (0..600).flat_map(sample).collect()
 }
 
@@ -36,10 +41,11 @@ fn a_frame_by_hand() {
         0x00,
         0x00,
         0x00,
-        0x00, // padding
-        0x03, // source 1 for the next frame
-        0b0000_0110,
+        0x00,        // padding
+        0x03,        // source 1 for the next frame
+        0b0000_0110, // the auxiliary bits
     ];
+    // The next frame is all data, and auxiliary bit 7 is the low bit of its last byte.
     let stream = [&frame[..], &[0x10; 15], &[0x80]].concat();
     let next = [&[0x10; 14][..], &[0x11]].concat();
     assert_eq!(deframed(&stream, 1, 99), [&[0x11, 0x21, 0x22, 0x33][..], &next].concat());
@@ -53,7 +59,8 @@ fn sync_words_and_filler_are_dropped_at_any_chunking() {
         for (index, frame) in framed(5, &itm(), per_frame).chunks(16).enumerate() {
             let (head, tail) = frame.split_at(2 * (index % 8));
             stream.extend(tpiu::SYNC.repeat(index % 3));
-            stream.extend([head, &[0xff, 0x7f].repeat(index % 5 / 3), tail].concat());
+            let filler = [0xff, 0x7f];
+            stream.extend([head, &filler.repeat(index % 5 / 3), tail].concat());
         }
         for chunk in [1, 7, 16, 1000] {
             assert_eq!(deframed(&stream, 5, chunk), itm(), "{per_frame} a frame, cut at {chunk}");
@@ -109,6 +116,7 @@ fn damaged_repetitive_text_is_not_frames() {
     for line in ["Hello world line ", "tick ", "adc=", "motor: at speed "] {
         let text: String = (0..900).map(|n| format!("{line}{n}\n")).collect();
         assert_eq!(detect(text.as_bytes()), Framing::Raw, "{line:?} as plain text");
+        // Writes to port 0, of each size.
         for (header, size) in [(0x01, 1), (0x02, 2), (0x03, 4)] {
             let writes =
                 text.as_bytes().chunks_exact(size).flat_map(|part| [&[header], part].concat());
@@ -116,6 +124,7 @@ fn damaged_repetitive_text_is_not_frames() {
             for step in (40..440).step_by(13) {
                 let kept = clean.iter().enumerate().filter(|(at, _)| at % step != 7);
                 let lossy: Vec<u8> = kept.map(|(_, &byte)| byte).collect();
+                // No packet begins with 0x04.
                 let junk_first = [&vec![0x04; step], &clean[..]].concat();
                 let idle_between =
                     [&lossy[..step / 4], &[0x01], &[0; 900], &itm()[..40], &[0x04; 3]].concat();
@@ -170,10 +179,16 @@ fn oflow_payloads(mut wire: &[u8]) -> Vec<Result<Vec<u8>, oflow::Error>> {
 
 #[test]
 fn oflow_matches_orbuculum_on_the_wire() {
+    // A frame is the tag, the payload and a checksum. On the wire, each run of them up to a zero
+    // follows a COBS code, which is its length plus one. A zero ends the frame.
     let cases: [(&[u8], &[u8]); 4] = [
+        // "A" on port 0: code 5, tag 1, the payload, checksum 0xbd, end.
         (&[0x01, 0x41], &[0x05, 0x01, 0x01, 0x41, 0xbd, 0x00]),
+        // A PC sample: code 3 stands for its zero, and the checksum is 0x9a.
         (&[0x17, 0x34, 0x12, 0x00, 0x08], &[0x05, 0x01, 0x17, 0x34, 0x12, 0x03, 0x08, 0x9a, 0x00]),
+        // The checksum is zero, so code 1 stands for it.
         (&[0x01, 0xfe], &[0x04, 0x01, 0x01, 0xfe, 0x01, 0x00]),
+        // A sync: code 2, tag 1, a code for each of five zeros, 0x80, checksum 0x7f, end.
         (&[0, 0, 0, 0, 0, 0x80], &[0x02, 0x01, 0x01, 0x01, 0x01, 0x01, 0x03, 0x80, 0x7f, 0x00]),
     ];
     for (payload, wire) in cases {
@@ -189,7 +204,15 @@ fn oflow_carries_every_length_and_drops_only_bad_frames() {
         let payload = vec![0x55; length];
         assert_eq!(oflow_payloads(&oflow_frame(&payload)), [Ok(payload)]);
     }
-    let wire = [&[5, 1, 0, 0, 0][..], &[3, 1, 1, 0], &[1; 5000], &[0], &oflow_frame(&[7])].concat();
+    let wire = [
+        &[5, 1, 0][..], // the code promises four bytes, and the frame ends after one
+        &[0, 0],        // idle
+        &[3, 1, 1, 0],  // code, tag, a wrong checksum, end
+        &[1; 5000],     // more zeros than a frame can hold
+        &[0],           // end
+        &oflow_frame(&[7]),
+    ]
+    .concat();
     let errors = [oflow::Error::Cut, oflow::Error::Checksum, oflow::Error::TooLong];
     assert_eq!(oflow_payloads(&wire), [&errors.map(Err)[..], &[Ok(vec![7])]].concat());
 }

@@ -83,9 +83,18 @@ proptest! {
 
 #[test]
 fn every_header_and_first_payload_byte_agree_with_the_grammar() {
+    let long_payload_then_overflows = [
+        0x81, 0xa2, 0xc3, 0x84, // continued bytes
+        0x25, // the last byte of the longest payload
+        0x70, 0x70, // overflows
+    ];
+    let short_payload_then_a_short_sync = [
+        0x91, 0xb2, // continued bytes
+        0x7f, // the last byte of a four-byte payload
+        0, 0, 0, 0x80, // too few zeros for a sync
+    ];
     for start in 0..=u16::MAX {
-        for tail in [[0x81, 0xa2, 0xc3, 0x84, 0x25, 0x70, 0x70], [0x91, 0xb2, 0x7f, 0, 0, 0, 0x80]]
-        {
+        for tail in [long_payload_then_overflows, short_payload_then_a_short_sync] {
             let bytes = [&start.to_le_bytes()[..], &tail].concat();
             let fast: Vec<_> = decode(&bytes).map(|item| (item.packet, item.length)).collect();
             assert_eq!(fast, grammar::items(&bytes), "{bytes:02x?}");
@@ -95,8 +104,12 @@ fn every_header_and_first_payload_byte_agree_with_the_grammar() {
 
 #[test]
 fn the_reader_crosses_its_buffer_and_reports_the_cut_end() {
-    let mut bytes = [0x17, 0x34, 0x12, 0x00, 0x08].repeat(30_000);
-    bytes.push(0x17);
+    let sample = [
+        0x17, // PC sample
+        0x34, 0x12, 0x00, 0x08, // at 0x08001234
+    ];
+    let mut bytes = sample.repeat(30_000);
+    bytes.push(sample[0]);
     let iterated: Vec<Item> = Reader::new(&bytes[..]).map(Result::unwrap).collect();
     assert_eq!(iterated.len(), 30_001);
     assert_eq!(iterated[30_000].packet, Packet::Unknown { reason: Damage::Truncated });
@@ -129,6 +142,7 @@ fn offsets_pass_four_gibibytes() {
     for _ in 0..4097 {
         assert_eq!(decoder.feed(&zeros).count(), 0);
     }
+    // The end of the sync, and an overflow.
     let items: Vec<_> = decoder.feed(&[0x80, 0x70]).map(|i| (i.offset, i.length)).collect();
     assert_eq!(items, [(0, (4097 << 20) + 1), ((4097 << 20) + 1, 1)]);
 }

@@ -17,6 +17,8 @@ pub fn hostile_bytes() -> impl Strategy<Value = Vec<u8>> {
         4 => vec(any::<u8>(), 1..4),
         1 => vec(Just(0), 1..9),
         1 => vec(0x80..=0xffu8, 1..8),
+        // The end of a sync; the headers of GTS1, GTS2 and a local timestamp; a page select; and
+        // the header of a long extension.
         2 => vec(select(&[0x80, 0x94, 0xb4, 0xc0, 0x18, 0x88][..]), 1),
     ];
     vec(piece, 0..24).prop_map(|pieces| pieces.concat())
