@@ -33,12 +33,14 @@ mod reader;
 mod saved;
 pub mod setup;
 mod source;
+mod summary;
 mod supply;
 mod unframe;
 
-pub use capture::{Capture, Summary};
+pub use capture::Capture;
 pub use error::Error;
-pub use options::{Input, Options, Stop};
+pub use options::{Form, Input, Options, Stop};
 pub use piece::{Gap, Piece};
-pub use saved::{Form, read_saved};
+pub use saved::read_saved;
 pub use source::serial_ports;
+pub use summary::Summary;

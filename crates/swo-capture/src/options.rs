@@ -8,8 +8,6 @@ use std::time::Duration;
 
 use swo::framing::Framing;
 
-use crate::Form;
-
 /// Where the bytes come from.
 #[non_exhaustive]
 pub enum Input {
@@ -58,6 +56,18 @@ pub struct Options {
     pub streaming: bool,
     /// Ends the run from another thread.
     pub stop: Stop,
+}
+
+/// How a capture was saved.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Form {
+    /// The bytes themselves.
+    Binary,
+    /// Hex text: plain, a C array, or a dump with offsets.
+    Hex,
+    /// A logic analyser's table, one byte a row.
+    Csv,
 }
 
 /// A shared switch that ends a capture. What has been read is still handed out.

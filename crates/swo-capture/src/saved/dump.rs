@@ -1,8 +1,8 @@
 //! Hex with offsets: `xxd`, `hexdump -C`, `od -t x1`, GDB and the NuttX shell.
 
 use super::hex::{prefixed_byte, push_pairs};
-use super::text::{Fault, Output, quoted};
-use crate::Error;
+use super::row::{Fault, Output, quoted};
+use crate::error::Error;
 
 /// How many bytes the `*` rows of one dump may stand for.
 const MOST_REPEATED: u64 = 256 << 20;

@@ -1,6 +1,6 @@
 //! Hex without offsets: a terminal's hex mode, `xxd -p`, or an array in source code.
 
-use super::text::{Fault, quoted};
+use super::row::{Fault, quoted};
 
 /// So many bytes are no words of a title that happen to be hex.
 const LONG_START: usize = 8;

@@ -3,25 +3,15 @@
 mod dump;
 mod hex;
 mod recognise;
+mod row;
 mod table;
 mod text;
 
-use self::recognise::{HEAD, Verdict};
+use self::recognise::{HEAD, Patience, Verdict};
 use self::text::Text;
-use crate::piece::Sink;
-use crate::{Error, Piece};
-
-/// How a capture was saved.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Form {
-    /// The bytes themselves.
-    Binary,
-    /// Hex text: plain, a C array, or a dump with offsets.
-    Hex,
-    /// A logic analyser's table, one byte a row.
-    Csv,
-}
+use crate::error::Error;
+use crate::options::Form;
+use crate::piece::{Piece, Sink};
 
 pub(crate) struct Saved {
     forced: Option<Form>,
@@ -91,21 +81,6 @@ impl Saved {
         self.state = state;
         self.accept(Piece::Bytes(&head), sink)
     }
-}
-
-/// How much longer the start of a stream may be held.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Patience {
-    /// Until it is surely binary.
-    Wait,
-    /// Until it is surely anything: the consumer is live.
-    IfClear,
-    /// The writer has paused, perhaps after a header.
-    Paused,
-    /// Enough has come.
-    Full,
-    /// Nothing more will come.
-    Ended,
 }
 
 /// The bytes that `file` stands for, if it is a text form or a PuTTY log; otherwise `file` itself.

@@ -6,8 +6,8 @@ use super::dump::{self, Dump};
 use super::hex::Hex;
 use super::table::Table;
 use super::text::Layout;
-use super::{Form, Patience};
-use crate::Error;
+use crate::error::Error;
+use crate::options::Form;
 
 /// How many bytes are looked at.
 pub(super) const HEAD: usize = 4096;
@@ -31,6 +31,21 @@ const NOT_CAPTURES: [(&[u8], &str, &str); 6] = [
     (b"gmon\x01\0\0\0", "this is a gmon.out, not a capture", "read it with `swodec gmon inspect`"),
     (b"gmon\0\0\0\x01", "this is a gmon.out, not a capture", "read it with `swodec gmon inspect`"),
 ];
+
+/// How much longer the start of a stream may be held.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Patience {
+    /// Until it is surely binary.
+    Wait,
+    /// Until it is surely anything: the consumer is live.
+    IfClear,
+    /// The writer has paused, perhaps after a header.
+    Paused,
+    /// Enough has come.
+    Full,
+    /// Nothing more will come.
+    Ended,
+}
 
 pub(super) enum Verdict {
     Undecided,

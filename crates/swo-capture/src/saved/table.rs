@@ -5,8 +5,8 @@ use std::collections::VecDeque;
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::hex::prefixed_byte;
-use super::text::{Fault, quoted};
-use crate::Error;
+use super::row::{Fault, quoted};
+use crate::error::Error;
 
 pub(super) struct Table {
     splitter: Splitter,

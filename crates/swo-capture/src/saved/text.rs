@@ -1,57 +1,21 @@
-//! Cuts a text form into numbered lines, and reports the bad ones.
+//! Cuts a text form into numbered lines, and hands each to its layout.
 
 use encoding_rs::{Decoder, UTF_8};
 
 use super::dump::Dump;
 use super::hex::Hex;
+use super::row::{Fault, Output, Reports};
 use super::table::Table;
+use crate::error::Error;
 use crate::piece::{Batch, Sink};
-use crate::{Error, Gap, Piece};
 
 /// Only plain hex has longer lines, and it is read in parts.
 const LONGEST_LINE: usize = 64 << 10;
-const BAD_ROWS_NAMED: u64 = 3;
 
 pub(super) enum Layout {
     Hex(Hex),
     Dump(Dump),
     Table(Box<Table>),
-}
-
-/// What is wrong with a row.
-pub(super) enum Fault {
-    /// Bytes are missing here, and reading goes on.
-    Bad(String),
-    /// Nothing sensible can follow.
-    Fatal { cause: String, remedy: &'static str },
-}
-
-/// Where a layout puts the bytes of a row.
-pub(super) struct Output<'a, 'b> {
-    pub(super) batch: &'a mut Batch,
-    pub(super) sink: Sink<'b>,
-    reports: &'a mut Reports,
-}
-
-#[derive(Default)]
-struct Reports {
-    /// The number of whole lines read.
-    lines: u64,
-    bad_rows: u64,
-    has_data: bool,
-}
-
-impl Output<'_, '_> {
-    /// Reports a fault of the current line, and marks a gap unless no data has come yet.
-    pub(super) fn bad_row(&mut self, what: &str) {
-        self.reports.bad_rows += 1;
-        if self.reports.bad_rows <= BAD_ROWS_NAMED {
-            (self.sink)(Piece::Note(&format!("line {}: {what}", self.reports.lines + 1)));
-        }
-        if self.reports.has_data {
-            self.batch.gap(Gap::BadRow, self.sink);
-        }
-    }
 }
 
 pub(super) struct Text {
@@ -147,9 +111,4 @@ impl Text {
         }
         Ok(())
     }
-}
-
-/// The start of `text`, quoted and safe to print.
-pub(super) fn quoted(text: &str) -> String {
-    format!("{:?}", text.trim().chars().take(24).collect::<String>())
 }

@@ -1,19 +1,18 @@
 //! Vendor registers that stand between the core's trace and the pin.
 
-use std::str::FromStr;
-
+use super::core::Core;
 use super::registers::UNLOCK;
-use super::{Core, Error, Register, Step};
+use super::step::{Register, Step};
 
 /// A family of chips. It parses from any part number that begins with one, such as `STM32F407VG`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Chip {
-    core: Core,
-    vendor: Vendor,
+    pub(super) core: Core,
+    pub(super) vendor: Vendor,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-enum Vendor {
+pub(super) enum Vendor {
     /// No SWO, so nothing to write.
     None,
     Stm32,
@@ -28,7 +27,7 @@ const H5: Vendor = Vendor::Stm32M33(0x4402_4004);
 const U5: Vendor = Vendor::Stm32M33(0xe004_4004);
 
 /// The first prefix that matches wins.
-const FAMILIES: [(&str, Core, Vendor); 29] = [
+pub(super) const FAMILIES: [(&str, Core, Vendor); 29] = [
     ("stm32f1", Core::M3, Vendor::Stm32),
     ("stm32f2", Core::M3, Vendor::Stm32),
     ("stm32f3", Core::M4, Vendor::Stm32),
@@ -59,28 +58,6 @@ const FAMILIES: [(&str, Core, Vendor); 29] = [
     ("nrf52", Core::M4, Vendor::Nrf52),
     ("nrf51", Core::M0, Vendor::None),
 ];
-
-/// These begin like a family above, but have other registers or no trace.
-const LOOKALIKES: [&str; 5] = ["stm32h7r", "stm32h7s", "nrf5280", "nrf5281", "nrf5282"];
-
-impl FromStr for Chip {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let part = name.trim().to_lowercase();
-        let family = FAMILIES.iter().find(|(prefix, ..)| part.starts_with(prefix));
-        match family {
-            Some(&(_, core, vendor)) if !LOOKALIKES.iter().any(|other| part.starts_with(other)) => {
-                Ok(Self { core, vendor })
-            }
-            _ => {
-                let traced = FAMILIES.iter().filter(|(_, core, _)| core.has_swo());
-                let known = traced.map(|(prefix, ..)| *prefix).collect::<Vec<_>>().join(", ");
-                Err(Error::UnknownName { name: name.into(), known })
-            }
-        }
-    }
-}
 
 impl Chip {
     /// The family's main core.

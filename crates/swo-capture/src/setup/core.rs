@@ -1,9 +1,6 @@
 //! The Cortex-M cores, and what each can trace.
 
 use std::fmt;
-use std::str::FromStr;
-
-use super::Error;
 
 /// A Cortex-M core. It parses from names such as `m4` and `Cortex-M0+`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -24,7 +21,7 @@ pub enum Core {
 }
 
 /// Core, name, and part number in CPUID. In the order of `Core`.
-const CORES: [(Core, &str, u32); 11] = [
+pub(super) const CORES: [(Core, &str, u32); 11] = [
     (Core::M0, "M0", 0xc20),
     (Core::M0Plus, "M0+", 0xc60),
     (Core::M1, "M1", 0xc21),
@@ -56,19 +53,5 @@ impl Core {
 impl fmt::Display for Core {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Cortex-{}", CORES[*self as usize].1)
-    }
-}
-
-impl FromStr for Core {
-    type Err = Error;
-
-    fn from_str(name: &str) -> Result<Self, Error> {
-        let short = name.to_uppercase().replace(['-', '_', ' '], "").replace("PLUS", "+");
-        let short = short.trim_start_matches("CORTEX").trim_end_matches('F');
-        let found = CORES.iter().find(|(_, known, _)| *known == short);
-        found.map(|(core, ..)| *core).ok_or_else(|| Error::UnknownName {
-            name: name.into(),
-            known: CORES.map(|(_, known, _)| known.to_lowercase()).join(", "),
-        })
     }
 }

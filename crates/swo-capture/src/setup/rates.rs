@@ -2,7 +2,9 @@
 
 use swo::Sample;
 
-use super::{Chip, Error, Setup};
+use super::chip::Chip;
+use super::error::Error;
+use super::request::Setup;
 
 const LARGEST_DIVIDER: u64 = 0x2000;
 const TOLERANCE_PERCENT: u64 = 3;

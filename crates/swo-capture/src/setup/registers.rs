@@ -1,6 +1,6 @@
 //! The architecture's debug and trace registers.
 
-use super::Register;
+use super::step::Register;
 
 macro_rules! registers {
     ($($name:ident $address:literal,)*) => {

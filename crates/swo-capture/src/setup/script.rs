@@ -1,6 +1,7 @@
 //! A list of steps, written for a debugger or for firmware.
 
-use super::{Register, Setup, Step};
+use super::request::Setup;
+use super::step::{Register, Step};
 
 /// A language that a set-up can be written in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -3,9 +3,9 @@
 use swo::framing::{Framing, find_alignment};
 use swo::{oflow, tpiu};
 
-use super::sources::Sources;
-use crate::piece::Sink;
-use crate::{Gap, Summary};
+use super::demux::Demux;
+use crate::piece::{Gap, Sink};
+use crate::summary::Summary;
 
 /// A survey that proves no alignment and has more source IDs than this is noise.
 const NOISE_IDS: u32 = 24;
@@ -14,7 +14,7 @@ const SURVEY: usize = 1024;
 
 pub(super) struct Frames {
     deframer: Deframer,
-    sources: Sources,
+    demux: Demux,
 }
 
 enum Deframer {
@@ -29,26 +29,26 @@ impl Frames {
             Framing::Tpiu => Deframer::Tpiu(Tpiu::new(find_alignment(start).unwrap_or(0))),
             _ => Deframer::Oflow(Box::default()),
         };
-        Self { deframer, sources: Sources::new(framing, source_id) }
+        Self { deframer, demux: Demux::new(framing, source_id) }
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8], sink: Sink<'_>) {
         match &mut self.deframer {
-            Deframer::Tpiu(tpiu) => tpiu.feed(bytes, &mut self.sources, sink),
-            Deframer::Oflow(oflow) => oflow.feed(bytes, &mut self.sources, sink),
+            Deframer::Tpiu(tpiu) => tpiu.feed(bytes, &mut self.demux, sink),
+            Deframer::Oflow(oflow) => oflow.feed(bytes, &mut self.demux, sink),
         }
-        self.sources.flush(sink);
+        self.demux.flush(sink);
     }
 
     pub(super) fn gap(&mut self, gap: Gap, sink: Sink<'_>) {
         match &mut self.deframer {
             Deframer::Tpiu(tpiu) => {
-                tpiu.settle(&mut self.sources, sink);
+                tpiu.settle(&mut self.demux, sink);
                 *tpiu = Tpiu::new(0);
             }
             Deframer::Oflow(oflow) => **oflow = Oflow::default(),
         }
-        self.sources.gap(gap, sink);
+        self.demux.gap(gap, sink);
     }
 
     /// Without `insist`, an alignment that is still a guess keeps waiting for evidence.
@@ -56,19 +56,19 @@ impl Frames {
         if let Deframer::Tpiu(tpiu) = &mut self.deframer
             && (insist || tpiu.proven || tpiu.survey.as_deref().and_then(find_alignment).is_some())
         {
-            tpiu.settle(&mut self.sources, sink);
+            tpiu.settle(&mut self.demux, sink);
         }
-        self.sources.choose(sink);
-        self.sources.flush(sink);
+        self.demux.choose(sink);
+        self.demux.flush(sink);
     }
 
     pub(super) fn finish(&mut self, sink: Sink<'_>) {
         self.release(true, sink);
-        self.sources.finish(sink);
+        self.demux.finish(sink);
     }
 
     pub(super) fn describe(&self, summary: &mut Summary) {
-        self.sources.describe(summary);
+        self.demux.describe(summary);
     }
 }
 
@@ -104,14 +104,14 @@ impl Tpiu {
         }
     }
 
-    fn feed(&mut self, mut rest: &[u8], sources: &mut Sources, sink: Sink<'_>) {
+    fn feed(&mut self, mut rest: &[u8], demux: &mut Demux, sink: Sink<'_>) {
         while !rest.is_empty() {
             if let Some(survey) = &mut self.survey {
                 let (now, later) = rest.split_at(rest.len().min(SURVEY - survey.len()));
                 survey.extend_from_slice(now);
                 rest = later;
                 if survey.len() == SURVEY {
-                    self.settle(sources, sink);
+                    self.settle(demux, sink);
                 }
                 continue;
             }
@@ -120,49 +120,50 @@ impl Tpiu {
                     self.survey = Some(frame.0.to_vec());
                     break;
                 }
-                self.unpack(&frame, sources, sink);
+                self.unpack(&frame, demux, sink);
             }
         }
     }
 
     #[inline(always)]
-    fn unpack(&mut self, frame: &tpiu::Frame, sources: &mut Sources, sink: Sink<'_>) {
+    fn unpack(&mut self, frame: &tpiu::Frame, demux: &mut Demux, sink: Sink<'_>) {
         if self.realignments != self.deframer.realignments() {
             self.realignments = self.deframer.realignments();
-            if sources.has_bytes() {
-                sources.gap(Gap::BadFrame, sink);
+            if demux.has_bytes() {
+                demux.gap(Gap::BadFrame, sink);
             }
         }
         if !self.is_named {
             self.is_named = frame.sources().next().is_some();
-            sources.unnamed_frames += u64::from(!self.is_named);
+            demux.unnamed_frames += u64::from(!self.is_named);
         }
         self.deframer.unpack(
             frame,
             #[inline(always)]
             |id, run| {
                 if id != tpiu::PADDING && id < tpiu::FIRST_RESERVED {
-                    sources.add(id, run, sink);
+                    demux.add(id, run, sink);
                 }
             },
         );
     }
 
-    fn settle(&mut self, sources: &mut Sources, sink: Sink<'_>) {
+    fn settle(&mut self, demux: &mut Demux, sink: Sink<'_>) {
         let Some(survey) = self.survey.take_if(|survey| !survey.is_empty()) else { return };
         let found = find_alignment(&survey);
         let frames = survey.as_chunks().0.iter().map(|&bytes| tpiu::Frame(bytes));
         if found.is_none() && self.proven && frames.fold(0, add_ids).count_ones() > NOISE_IDS {
             self.survey = Some(Vec::new());
-            return sources.noise(survey.len(), sink);
+            return demux.noise(survey.len(), sink);
         }
         let skip = found.unwrap_or(self.guess);
         // After noise or a shift, the old deframer's place means nothing.
-        if sources.end_noise() || skip != 0 {
-            (self.deframer, self.realignments) = (tpiu::Deframer::new(), 0);
+        if demux.end_noise() || skip != 0 {
+            self.deframer = tpiu::Deframer::new();
+            self.realignments = 0;
         }
         if skip != 0 && self.proven {
-            sources.gap(Gap::BadFrame, sink);
+            demux.gap(Gap::BadFrame, sink);
         }
         self.guess = 0;
         self.proven |= found.is_some();
@@ -171,7 +172,7 @@ impl Tpiu {
             if found.is_some() {
                 self.known = add_ids(self.known, frame);
             }
-            self.unpack(&frame, sources, sink);
+            self.unpack(&frame, demux, sink);
         }
     }
 }
@@ -189,7 +190,7 @@ struct Oflow {
 }
 
 impl Oflow {
-    fn feed(&mut self, mut rest: &[u8], sources: &mut Sources, sink: Sink<'_>) {
+    fn feed(&mut self, mut rest: &[u8], demux: &mut Demux, sink: Sink<'_>) {
         if !self.past_header {
             let (seen, wanted) = oflow::FILE_HEADER.split_at(self.header_bytes);
             if wanted.starts_with(rest) {
@@ -199,7 +200,7 @@ impl Oflow {
             self.past_header = true;
             match rest.strip_prefix(wanted) {
                 Some(frames) => rest = frames,
-                None => self.feed(seen, sources, sink),
+                None => self.feed(seen, demux, sink),
             }
         }
         while !rest.is_empty() {
@@ -210,12 +211,12 @@ impl Oflow {
             let length = std::mem::take(&mut self.frame_bytes);
             match frame {
                 // Noise makes a right checksum now and then.
-                Ok(frame) if sources.is_in_noise() && !sources.is_chosen(frame.tag) => {}
+                Ok(frame) if demux.is_in_noise() && !demux.is_chosen(frame.tag) => {}
                 Ok(frame) => {
-                    sources.end_noise();
-                    sources.add(frame.tag, frame.payload, sink);
+                    demux.end_noise();
+                    demux.add(frame.tag, frame.payload, sink);
                 }
-                Err(_) if self.has_frame => sources.noise(length, sink),
+                Err(_) if self.has_frame => demux.noise(length, sink),
                 Err(_) => {}
             }
             self.has_frame |= frame.is_ok();

@@ -1,14 +1,14 @@
 //! Finds a stream's framing, and takes the ITM bytes out of it.
 
+mod demux;
 mod frames;
-mod sources;
 
 use swo::framing::{self, Framing, WINDOW};
 use swo::{Damage, Packet};
 
 use self::frames::Frames;
-use crate::piece::Sink;
-use crate::{Gap, Piece, Summary};
+use crate::piece::{Gap, Piece, Sink};
+use crate::summary::Summary;
 
 /// A start of this many `00` or `FF` is an idle pin, and says nothing of the framing.
 const IDLE_START: usize = 1024;
@@ -69,9 +69,10 @@ impl Unframer {
             }
             (_, Piece::Tick | Piece::Pause) => {
                 let paused = piece == Piece::Pause;
-                if std::mem::replace(&mut self.ticked, !paused) || paused {
+                if self.ticked || paused {
                     self.release(paused, sink);
                 }
+                self.ticked = !paused;
                 sink(piece);
             }
         }

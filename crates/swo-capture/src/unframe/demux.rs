@@ -1,11 +1,11 @@
-//! Picks one source out of those that share the frames.
+//! Picks one trace source out of those that share the frames.
 
 use std::collections::BTreeMap;
 
 use swo::framing::{Framing, WINDOW, holds_itm};
 
-use crate::piece::{Batch, Sink};
-use crate::{Gap, Piece, Summary};
+use crate::piece::{Batch, Gap, Piece, Sink};
+use crate::summary::Summary;
 
 /// Among many sources, one with fewer bytes than this is more likely junk.
 const FEW_BYTES: usize = 16;
@@ -16,7 +16,7 @@ const LONG_NOISE: usize = 2048;
 /// A formatter names its source again every few frames.
 const FEW_UNNAMED_FRAMES: u64 = 16;
 
-pub(super) struct Sources {
+pub(super) struct Demux {
     framing: Framing,
     chosen: Option<u8>,
     /// The other IDs that the user has been told of; `None` if the user chose.
@@ -32,7 +32,7 @@ pub(super) struct Sources {
     pub(super) unnamed_frames: u64,
 }
 
-impl Sources {
+impl Demux {
     pub(super) fn new(framing: Framing, chosen: Option<u8>) -> Self {
         Self {
             framing,
@@ -84,7 +84,8 @@ impl Sources {
             self.candidates.retain(|_, kept| kept.len() < WINDOW);
             return;
         };
-        (self.chosen, self.batch.0) = (Some(id), std::mem::take(kept));
+        self.chosen = Some(id);
+        self.batch.0 = std::mem::take(kept);
         self.candidates.clear();
         self.announce(id, sink);
     }
@@ -157,7 +158,8 @@ impl Sources {
     }
 
     pub(super) fn describe(&self, summary: &mut Summary) {
-        (summary.framing, summary.source_id) = (Some(self.framing), self.chosen);
+        summary.framing = Some(self.framing);
+        summary.source_id = self.chosen;
         summary.ends_in_noise = self.is_in_noise();
         summary.sources = self.seen().collect();
     }

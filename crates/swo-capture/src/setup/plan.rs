@@ -1,7 +1,11 @@
 //! From a `Setup` to its list of writes.
 
+use super::chip::Chip;
+use super::core::Core;
+use super::error::Error;
 use super::registers::*;
-use super::{Access, Chip, Core, Error, Setup, Watch};
+use super::request::{Access, Setup, Watch};
+use super::step::{Register, Step};
 
 /// Comparators beyond these cannot send values.
 const MOST_WATCHES: usize = 4;
@@ -23,60 +27,6 @@ const CTRL_EXCTRCENA: u32 = 1 << 16;
 const CTRL_COUNTER_EVENTS: u32 = 0x1f << 17;
 
 const FORMATTER_OFF: u32 = 0x100;
-
-/// A 32-bit register of the target.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Register {
-    /// Its name in the manuals.
-    pub name: &'static str,
-    /// Its address.
-    pub address: u32,
-}
-
-/// One step of a set-up.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Step {
-    /// Write a value.
-    Write {
-        /// Where.
-        register: Register,
-        /// What.
-        value: u32,
-    },
-    /// Change some bits and keep the rest.
-    Modify {
-        /// Where.
-        register: Register,
-        /// The bits to clear first.
-        clear: u32,
-        /// The bits to set then.
-        set: u32,
-    },
-    /// Wait, but not for ever, until some bits are clear.
-    WaitClear {
-        /// Where.
-        register: Register,
-        /// Which bits.
-        mask: u32,
-    },
-    /// The old trace has stopped: start the receiver now.
-    StartCapture,
-}
-
-impl Register {
-    pub(super) const fn new(name: &'static str, address: u32) -> Self {
-        Self { name, address }
-    }
-
-    pub(super) fn write(self, value: u32) -> Step {
-        Step::Write { register: self, value }
-    }
-
-    pub(super) fn modify(self, clear: u32, set: u32) -> Step {
-        Step::Modify { register: self, clear, set }
-    }
-}
 
 fn when(condition: bool, bits: u32) -> u32 {
     if condition { bits } else { 0 }
@@ -128,7 +78,8 @@ impl Setup {
     }
 
     fn port_steps(&self) -> Result<Vec<Step>, Error> {
-        let (prescale, protocol) = (self.divider()? - 1, if self.manchester { 1 } else { 2 });
+        let prescale = self.divider()? - 1;
+        let protocol = if self.manchester { 1 } else { 2 };
         Ok(match self.chip.and_then(Chip::own_swo_block) {
             Some((divider, mode)) => vec![divider.write(prescale), mode.write(protocol)],
             None => vec![

@@ -1,0 +1,60 @@
+//! Why a set-up is refused.
+
+use super::core::Core;
+
+/// Why a target cannot be set up as asked.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// No divider comes within 3 % of the baud rate.
+    #[error(
+        "{baud} baud is more than 3 % from any rate that a {clock} Hz trace clock gives; use {}",
+        either(nearest)
+    )]
+    Baud {
+        /// The rate asked for.
+        baud: u32,
+        /// The trace clock.
+        clock: u32,
+        /// The nearest rates that can be had.
+        nearest: Vec<u32>,
+    },
+    /// The DWT cannot sample at this interval.
+    #[error("the DWT cannot sample every {interval} cycles; use {}", either(nearest))]
+    Interval {
+        /// The interval asked for.
+        interval: u32,
+        /// The nearest intervals that can be had.
+        nearest: Vec<u32>,
+    },
+    /// Even the slowest PC sampling would overflow the link.
+    #[error("even the slowest PC sampling needs {needed} baud at this clock; raise --baud")]
+    LinkTooSlow {
+        /// The lowest rate that would carry it.
+        needed: u64,
+    },
+    /// The core has no ITM.
+    #[error("a {0} has no SWO; sample it with `swodec profile --probe auto --pcsr`")]
+    NoSwo(Core),
+    /// More watches than comparators.
+    #[error("at most {0} variables can be watched on this core; drop a --watch")]
+    TooManyWatches(usize),
+    /// A watched address is not a multiple of its size.
+    #[error("the DWT cannot watch {0:#010x}, which is not aligned to its size; watch a part of it")]
+    Misaligned(u32),
+    /// The prescaler is not one that the ITM has.
+    #[error("the ITM has no timestamp prescaler of {0}; use 1, 4, 16 or 64")]
+    Prescaler(u8),
+    /// The name of a core or chip is not known.
+    #[error("{name:?} is not known; use one of: {known}")]
+    UnknownName {
+        /// The name given.
+        name: String,
+        /// The names that are known.
+        known: String,
+    },
+}
+
+fn either(values: &[u32]) -> String {
+    values.iter().map(u32::to_string).collect::<Vec<_>>().join(" or ")
+}

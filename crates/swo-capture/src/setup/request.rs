@@ -1,0 +1,86 @@
+//! What a target is asked to send.
+
+use super::chip::Chip;
+
+/// What the target should send, and how fast.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Setup {
+    /// The core's clock in Hz.
+    pub clock: u32,
+    /// The clock that the SWO rate is divided from, if it is not the core's or the chip's own.
+    pub trace_clock: Option<u32>,
+    /// Data bits a second on the pin.
+    pub baud: u32,
+    /// Manchester coding instead of UART.
+    pub manchester: bool,
+    /// Writes to all 32 stimulus ports.
+    pub text: bool,
+    /// Periodic PC samples.
+    pub pc: bool,
+    /// Exception entries, exits and returns.
+    pub exceptions: bool,
+    /// Local timestamps.
+    pub timestamps: bool,
+    /// Wraps of the DWT's counters.
+    pub counters: bool,
+    /// Cycles between PC samples, or `None` for the fastest that leaves the link half free.
+    pub interval: Option<u32>,
+    /// Cycles in a timestamp tick: 1, 4, 16 or 64.
+    pub prescaler: u8,
+    /// Data to watch, on comparators 0 and up.
+    pub watches: Vec<Watch>,
+    /// The chip, for its vendor's registers.
+    pub chip: Option<Chip>,
+}
+
+impl Setup {
+    /// A link in UART mode that carries nothing yet.
+    pub fn new(clock: u32, baud: u32) -> Self {
+        Self {
+            clock,
+            trace_clock: None,
+            baud,
+            manchester: false,
+            text: false,
+            pc: false,
+            exceptions: false,
+            timestamps: false,
+            counters: false,
+            interval: None,
+            prescaler: 1,
+            watches: Vec::new(),
+            chip: None,
+        }
+    }
+}
+
+/// A variable whose accesses are traced, each with its PC and value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Watch {
+    /// Its address, which must be a multiple of its size.
+    pub address: u32,
+    /// Its size.
+    pub size: swo::Size,
+    /// Which accesses.
+    pub access: Access,
+}
+
+impl Watch {
+    /// Watches the `size` bytes at `address`.
+    pub fn new(address: u32, size: swo::Size, access: Access) -> Self {
+        Self { address, size, access }
+    }
+}
+
+/// Which accesses a [`Watch`] traces.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Access {
+    /// Reads.
+    Read,
+    /// Writes.
+    Write,
+    /// Both.
+    ReadWrite,
+}
