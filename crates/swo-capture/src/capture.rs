@@ -1,16 +1,16 @@
 //! The one pipeline: source, saved form, framing.
 
 use crate::error::Error;
-use crate::options::{Form, Input, Options};
+use crate::options::{Form, Options};
 use crate::piece::Piece;
 use crate::saved::Saved;
+use crate::source::{Input, Source};
 use crate::summary::Summary;
-use crate::supply::Supply;
 use crate::unframe::Unframer;
 
 /// An open input, on its way to becoming an ITM stream.
 pub struct Capture {
-    supply: Supply,
+    source: Source,
     saved: Saved,
     unframer: Unframer,
     summary: Summary,
@@ -23,15 +23,15 @@ impl Capture {
     /// # Errors
     /// If the source or the recording cannot be opened.
     pub fn open(input: Input, options: Options) -> Result<Self, Error> {
-        let supply = Supply::open(input, &options)?;
-        Ok(Self::from_supply(supply, &options))
+        let source = Source::open(input, &options)?;
+        Ok(Self::from_source(source, &options))
     }
 
-    pub(crate) fn from_supply(supply: Supply, options: &Options) -> Self {
+    pub(crate) fn from_source(source: Source, options: &Options) -> Self {
         Self {
-            saved: Saved::new(options.form.or(supply.is_link().then_some(Form::Binary))),
-            unframer: Unframer::new(supply.framing().or(options.framing), options.source_id),
-            supply,
+            saved: Saved::new(options.form.or(source.is_link().then_some(Form::Binary))),
+            unframer: Unframer::new(source.framing().or(options.framing), options.source_id),
+            source,
             summary: Summary::default(),
             ended: false,
         }
@@ -39,7 +39,7 @@ impl Capture {
 
     /// The size of a regular file. Other inputs have none.
     pub fn length(&self) -> Option<u64> {
-        self.supply.length()
+        self.source.length()
     }
 
     /// Waits briefly for input, and passes what it yields to `visit`. Returns `false` at the end.
@@ -50,8 +50,9 @@ impl Capture {
         if self.ended {
             return Ok(false);
         }
-        let Self { supply, saved, unframer, summary, ended } = self;
-        let (mut bytes, mut bytes_read) = (0, 0);
+        let Self { source, saved, unframer, summary, ended } = self;
+        let mut bytes = 0;
+        let mut bytes_read = 0;
         let mut counted = |piece: Piece<'_>| {
             if let Piece::Gap(gap) = piece {
                 summary.count(gap);
@@ -65,7 +66,7 @@ impl Capture {
             unframer.accept(piece, &mut counted);
         };
         let mut refusal = Ok(());
-        let more = supply.step(&mut |piece| {
+        let more = source.read(&mut |piece| {
             if let Piece::Bytes(chunk) = piece {
                 bytes_read += chunk.len() as u64;
             }
@@ -80,7 +81,7 @@ impl Capture {
         }
         summary.bytes += bytes;
         summary.bytes_read += bytes_read;
-        summary.elapsed = supply.elapsed();
+        summary.elapsed = source.elapsed();
         refusal.and(more)
     }
 

@@ -26,21 +26,18 @@ mod capture;
 mod error;
 mod options;
 mod piece;
-#[cfg(feature = "usb")]
-pub mod probe;
-mod queue;
-mod reader;
 mod saved;
 pub mod setup;
 mod source;
 mod summary;
-mod supply;
 mod unframe;
 
 pub use capture::Capture;
 pub use error::Error;
-pub use options::{Form, Input, Options, Stop};
+pub use options::{Form, Options, Stop};
 pub use piece::{Gap, Piece};
 pub use saved::read_saved;
-pub use source::serial_ports;
+#[cfg(feature = "usb")]
+pub use source::probe;
+pub use source::{Input, serial_ports};
 pub use summary::Summary;

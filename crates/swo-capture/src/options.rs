@@ -1,37 +1,11 @@
-//! What to read, and how.
+//! How to read.
 
-use std::io::Read;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use swo::framing::Framing;
-
-/// Where the bytes come from.
-#[non_exhaustive]
-pub enum Input {
-    /// A file or a FIFO.
-    File(PathBuf),
-    /// Standard input.
-    Stdin,
-    /// Any reader. Like a pipe, it is read on a thread and never drops a byte.
-    Reader(Box<dyn Read + Send>),
-    /// A file from its first byte, and then whatever is added. It may not exist yet.
-    Follow(PathBuf),
-    /// A serial port wired to the SWO pin.
-    Uart {
-        /// Such as `/dev/ttyUSB0` or `COM3`.
-        device: String,
-        /// Bits a second.
-        baud: u32,
-    },
-    /// A debug server, as `HOST:PORT`.
-    Tcp(String),
-    /// A USB probe.
-    #[cfg(feature = "usb")]
-    Probe(crate::probe::Config),
-}
 
 /// How to read. Start from `Options::default()` and set fields.
 #[derive(Clone, Debug, Default)]

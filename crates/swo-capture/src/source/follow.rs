@@ -7,8 +7,10 @@ use std::time::Duration;
 use bytes::Bytes;
 use same_file::Handle;
 
-use super::{FILE_REMEDY, Origin, Reading, Source};
-use crate::{Error, Gap};
+use super::connection::{Connection, Connector, Received};
+use super::file::FILE_REMEDY;
+use crate::error::Error;
+use crate::piece::Gap;
 
 const POLL: Duration = Duration::from_millis(10);
 const CHUNK: usize = 64 << 10;
@@ -24,16 +26,22 @@ struct Follow {
     buffer: Vec<u8>,
 }
 
-pub(super) fn origin(path: PathBuf) -> Origin {
+pub(super) fn connector(path: PathBuf) -> Connector {
     let advice = format!("check that the debugger writes its trace to {}", path.display());
-    Origin::new(false, advice, move || {
-        let (path, buffer) = (path.clone(), vec![0; CHUNK]);
-        Ok(Follow { path, file: None, position: 0, tail: Vec::new(), buffer })
+    Connector::patient(advice, move || {
+        let buffer = vec![0; CHUNK];
+        Ok(Box::new(Follow {
+            path: path.clone(),
+            file: None,
+            position: 0,
+            tail: Vec::new(),
+            buffer,
+        }))
     })
 }
 
 impl Follow {
-    fn poll(&mut self) -> io::Result<Reading> {
+    fn poll(&mut self) -> io::Result<Received> {
         let Some(handle) = &mut self.file else {
             self.file = Some(Handle::from_path(&self.path)?);
             return self.poll();
@@ -42,31 +50,33 @@ impl Follow {
         file.seek(SeekFrom::Start(self.position - self.tail.len() as u64))?;
         let count = file.read(&mut self.buffer)?;
         match self.buffer[..count].strip_prefix(&self.tail[..]) {
-            Some([]) if Handle::from_path(&self.path)? == *handle => Ok(Reading::Nothing),
+            Some([]) if Handle::from_path(&self.path)? == *handle => Ok(Received::Nothing),
             Some([]) | None => {
-                (self.file, self.tail) = (None, Vec::new());
-                let had_bytes = std::mem::take(&mut self.position) > 0;
-                Ok(if had_bytes { Reading::Gap(Gap::Restart) } else { Reading::Nothing })
+                let had_bytes = self.position > 0;
+                self.file = None;
+                self.position = 0;
+                self.tail.clear();
+                Ok(if had_bytes { Received::Gap(Gap::Restart) } else { Received::Nothing })
             }
             Some(new) => {
                 let bytes = Bytes::copy_from_slice(new);
                 self.position += bytes.len() as u64;
                 self.tail = self.buffer[count.saturating_sub(OVERLAP)..count].to_vec();
-                Ok(Reading::Bytes(bytes))
+                Ok(Received::Bytes(bytes))
             }
         }
     }
 }
 
-impl Source for Follow {
-    fn read(&mut self) -> Result<Reading, Error> {
+impl Connection for Follow {
+    fn read(&mut self) -> Result<Received, Error> {
         match self.poll() {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
                 Err(Error::source(self.path.display(), error, FILE_REMEDY))
             }
-            Ok(Reading::Nothing) | Err(_) => {
+            Ok(Received::Nothing) | Err(_) => {
                 std::thread::sleep(POLL);
-                Ok(Reading::Nothing)
+                Ok(Received::Nothing)
             }
             Ok(reading) => Ok(reading),
         }

@@ -1,97 +1,124 @@
-//! Sources of bytes, behind one small trait.
+//! The first stage: turns an [`Input`] into chunks of bytes, with gaps and timing.
+//!
+//! A regular file is read in place (`file`). Everything else is live, and passes two threads:
+//!
+//! ```text
+//! connector -> connection -> pump -> queue | live
+//!          the reading thread              | the consumer's thread
+//! ```
+//!
+//! `follow`, `stream` and `probe` are the kinds of connection.
 
+mod connection;
+mod file;
 mod follow;
+mod input;
+mod lifetime;
+mod live;
+#[cfg(feature = "usb")]
+pub mod probe;
+mod pump;
+mod queue;
+mod recorder;
 mod stream;
+mod timer;
 
 use std::fs::File;
 use std::io;
 use std::path::Path;
+use std::time::Duration;
 
-use bytes::Bytes;
 use swo::framing::Framing;
 
+use self::connection::Connector;
+use self::file::{FILE_REMEDY, FileSource};
+pub use self::input::Input;
+use self::live::LiveSource;
+use self::recorder::Recorder;
 pub use self::stream::serial_ports;
-use crate::{Error, Gap, Input, Options};
+use crate::error::Error;
+use crate::options::Options;
+use crate::piece::Sink;
 
-pub(crate) const FILE_REMEDY: &str = "check the path and its permissions";
-
-pub(crate) enum Reading {
-    /// Never empty.
-    Bytes(Bytes),
-    Gap(Gap),
-    /// Nothing yet: ask again.
-    Nothing,
-    End,
+/// An open input.
+pub(crate) enum Source {
+    File(FileSource),
+    Live(LiveSource),
 }
 
-pub(crate) trait Source: Send {
-    /// Waits for bytes, for at most about 100 ms if it can, so that a stop is noticed.
-    fn read(&mut self) -> Result<Reading, Error>;
+impl Source {
+    pub(crate) fn open(input: Input, options: &Options) -> Result<Self, Error> {
+        Recorder::check(options)?;
+        let connector = match input {
+            Input::File(path) => return Self::open_path(&path, options),
+            Input::Stdin => return Self::open_stdin(options),
+            Input::Reader(reader) => stream::pipe("the input".into(), move || Ok(reader)),
+            Input::Follow(path) if path.exists() && !path.is_file() => {
+                return Self::open_path(&path, options);
+            }
+            Input::Follow(path) => follow::connector(path),
+            Input::Uart { device, baud } => stream::uart(device, baud)?,
+            Input::Tcp(address) => stream::tcp(address, options.duration),
+            #[cfg(feature = "usb")]
+            Input::Probe(config) => probe::connector(config, options.framing),
+        };
+        Self::live(connector, options)
+    }
+
+    fn open_path(path: &Path, options: &Options) -> Result<Self, Error> {
+        let name = path.display().to_string();
+        let failed = |error| Error::source(&name, error, FILE_REMEDY);
+        let metadata = path.metadata().map_err(failed)?;
+        if metadata.is_file() || metadata.is_dir() {
+            let file = File::open(path).map_err(failed)?;
+            return FileSource::new(file, name, metadata.len(), options).map(Self::File);
+        }
+        let path = path.to_owned();
+        Self::live(stream::pipe(name, move || Ok(Box::new(File::open(path)?))), options)
+    }
+
+    /// A redirected file is read like any other file, so its result cannot depend on timing.
+    fn open_stdin(options: &Options) -> Result<Self, Error> {
+        let name = String::from("standard input");
+        let file = same_file::Handle::stdin().and_then(|handle| handle.as_file().try_clone());
+        match file.and_then(|file| Ok((file.metadata()?, file))) {
+            Ok((metadata, file)) if metadata.is_file() => {
+                FileSource::new(file, name, metadata.len(), options).map(Self::File)
+            }
+            _ => Self::live(stream::pipe(name, || Ok(Box::new(io::stdin()))), options),
+        }
+    }
+
+    fn live(connector: Connector, options: &Options) -> Result<Self, Error> {
+        LiveSource::start(connector, options).map(Self::Live)
+    }
+
+    pub(crate) fn is_link(&self) -> bool {
+        matches!(self, Self::Live(live) if live.is_link)
+    }
 
     /// The framing, if the source states it.
-    fn framing(&self) -> Option<Framing> {
-        None
+    pub(crate) fn framing(&self) -> Option<Framing> {
+        if let Self::Live(live) = self { live.framing } else { None }
     }
-}
 
-/// A source that can be opened, and perhaps opened again.
-pub(crate) struct Origin {
-    pub(crate) open: Box<dyn FnMut() -> Result<Box<dyn Source>, Error> + Send>,
-    /// A link sends whether or not we read: it may drop, may reconnect, and has no saved form.
-    pub(crate) is_link: bool,
-    /// What to check when nothing comes.
-    pub(crate) advice: String,
-}
-
-impl Origin {
-    pub(crate) fn new<S: Source + 'static>(
-        is_link: bool,
-        advice: impl Into<String>,
-        mut open: impl FnMut() -> Result<S, Error> + Send + 'static,
-    ) -> Self {
-        Self { open: Box::new(move || Ok(Box::new(open()?))), is_link, advice: advice.into() }
+    pub(crate) fn length(&self) -> Option<u64> {
+        if let Self::File(file) = self { Some(file.length) } else { None }
     }
-}
 
-pub(crate) enum Opened {
-    Regular { file: File, name: String, length: u64 },
-    Live(Origin),
-}
-
-pub(crate) fn open(input: Input, options: &Options) -> Result<Opened, Error> {
-    Ok(Opened::Live(match input {
-        Input::File(path) => return open_file(&path),
-        Input::Stdin => return Ok(open_stdin()),
-        Input::Reader(reader) => stream::pipe("the input".into(), move || Ok(reader)),
-        Input::Follow(path) if path.exists() && !path.is_file() => return open_file(&path),
-        Input::Follow(path) => follow::origin(path),
-        Input::Uart { device, baud } => stream::uart(device, baud)?,
-        Input::Tcp(address) => stream::tcp(address, options.duration),
-        #[cfg(feature = "usb")]
-        Input::Probe(config) => crate::probe::origin(config, options.framing),
-    }))
-}
-
-fn open_file(path: &Path) -> Result<Opened, Error> {
-    let name = path.display().to_string();
-    let failed = |error| Error::source(&name, error, FILE_REMEDY);
-    let metadata = path.metadata().map_err(failed)?;
-    if metadata.is_file() || metadata.is_dir() {
-        let file = File::open(path).map_err(failed)?;
-        return Ok(Opened::Regular { file, name, length: metadata.len() });
-    }
-    let path = path.to_owned();
-    Ok(Opened::Live(stream::pipe(name, move || Ok(Box::new(File::open(path)?)))))
-}
-
-/// A redirected file is read like any other file, so its result cannot depend on timing.
-fn open_stdin() -> Opened {
-    let name = String::from("standard input");
-    let file = same_file::Handle::stdin().and_then(|handle| handle.as_file().try_clone());
-    match file.and_then(|file| Ok((file.metadata()?, file))) {
-        Ok((metadata, file)) if metadata.is_file() => {
-            Opened::Regular { file, name, length: metadata.len() }
+    /// For a link, the time since it was opened.
+    pub(crate) fn elapsed(&self) -> Option<Duration> {
+        match self {
+            Self::Live(live) if live.is_link => Some(live.elapsed()),
+            _ => None,
         }
-        _ => Opened::Live(stream::pipe(name, || Ok(Box::new(io::stdin())))),
+    }
+
+    /// Returns `false` at the end.
+    pub(crate) fn read(&mut self, sink: Sink<'_>) -> Result<bool, Error> {
+        match self {
+            Self::File(file) => file.read(sink),
+            Self::Live(live) => live.read(sink),
+        }
     }
 }

@@ -1,4 +1,4 @@
-//! Sources that are a plain `Read`: pipes, serial ports and sockets.
+//! Connections that are a plain `Read`: pipes, serial ports and sockets.
 
 use std::io::{self, ErrorKind, Read};
 use std::net::{TcpStream, ToSocketAddrs};
@@ -6,8 +6,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 
-use super::{FILE_REMEDY, Origin, Reading, Source};
-use crate::Error;
+use super::connection::{Connection, Connector, Received};
+use super::file::FILE_REMEDY;
+use crate::error::Error;
 
 const READ_TIMEOUT: Duration = Duration::from_millis(50);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -39,14 +40,14 @@ impl Stream {
     }
 }
 
-impl Source for Stream {
-    fn read(&mut self) -> Result<Reading, Error> {
+impl Connection for Stream {
+    fn read(&mut self) -> Result<Received, Error> {
         use ErrorKind::{Interrupted, TimedOut, WouldBlock};
         match self.fill() {
-            Ok(0) => Ok(Reading::End),
-            Ok(count) => Ok(Reading::Bytes(Bytes::copy_from_slice(&self.buffer[..count]))),
+            Ok(0) => Ok(Received::End),
+            Ok(count) => Ok(Received::Bytes(Bytes::copy_from_slice(&self.buffer[..count]))),
             Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {
-                Ok(Reading::Nothing)
+                Ok(Received::Nothing)
             }
             Err(error) => Err(Error::source(&self.name, error, self.remedy)),
         }
@@ -56,25 +57,25 @@ impl Source for Stream {
 pub(super) fn pipe(
     name: String,
     open: impl FnOnce() -> io::Result<Reader> + Send + 'static,
-) -> Origin {
+) -> Connector {
     let mut opener: Option<Opener> = Some(Box::new(open));
-    Origin::new(false, format!("check the program that writes to {name}"), move || {
+    Connector::patient(format!("check the program that writes to {name}"), move || {
         let unopened = Stream::new(Box::new(io::empty()), &name, FILE_REMEDY);
-        Ok(Stream { opener: opener.take(), ..unopened })
+        Ok(Box::new(Stream { opener: opener.take(), ..unopened }))
     })
 }
 
-pub(super) fn uart(device: String, baud: u32) -> Result<Origin, Error> {
+pub(super) fn uart(device: String, baud: u32) -> Result<Connector, Error> {
     if baud == 0 {
         return Err(Error::source(device, "the baud rate is 0", "give the target's SWO rate"));
     }
     let advice = "check that RX is wired to the SWO pin, that ground is shared, and that the \
                   target sends trace in UART mode (`swodec setup` prints the register writes)";
-    Ok(Origin::new(true, advice, move || {
+    Ok(Connector::link(advice, move || {
         let port = serialport::new(&device, baud).timeout(READ_TIMEOUT).open();
         let port = port.map_err(|error| Error::source(&device, &error, uart_remedy(&error)))?;
         let remedy = "the port went away: check its cable, or wait for it with --reconnect";
-        Ok(Stream::new(Box::new(port), &device, remedy))
+        Ok(Box::new(Stream::new(Box::new(port), &device, remedy)))
     }))
 }
 
@@ -88,14 +89,14 @@ fn uart_remedy(error: &serialport::Error) -> &'static str {
     }
 }
 
-pub(super) fn tcp(address: String, duration: Option<Duration>) -> Origin {
+pub(super) fn tcp(address: String, duration: Option<Duration>) -> Connector {
     let advice = "the server is there but sends nothing: check that it has SWO switched on, with \
                   the right clock, and that the target is running (`swodec setup` prints the writes)";
     let limit = duration.map_or(CONNECT_TIMEOUT, |d| d.clamp(READ_TIMEOUT, CONNECT_TIMEOUT));
-    Origin::new(true, advice, move || {
+    Connector::link(advice, move || {
         let remedy = "start the debug server with its SWO port open, or wait with --reconnect";
         let socket = connect(&address, limit).map_err(|e| Error::source(&address, e, remedy))?;
-        Ok(Stream::new(Box::new(socket), &address, remedy))
+        Ok(Box::new(Stream::new(Box::new(socket), &address, remedy)))
     })
 }
 

@@ -1,4 +1,4 @@
-//! The bounded queue between the reading thread and the consumer.
+//! The bounded queue between the pump and the consumer.
 
 use std::collections::VecDeque;
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -6,14 +6,15 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 
-use crate::{Error, Gap};
+use crate::error::Error;
+use crate::piece::Gap;
 
 /// A link drops bytes once the queue has been full, with nothing taken, for this long.
 const STALL: Duration = Duration::from_secs(1);
 /// What a message costs beside its bytes, so that tiny chunks are bounded too.
 const OVERHEAD: usize = 96;
 
-pub(crate) enum Message {
+pub(super) enum Message {
     Bytes(Bytes),
     Gap(Gap),
     Note(String),
@@ -51,30 +52,32 @@ impl Shared {
     }
 }
 
-pub(crate) struct Sender {
+pub(super) struct Sender {
     shared: Arc<Shared>,
     capacity: usize,
     may_drop: bool,
 }
 
-pub(crate) struct Receiver(Arc<Shared>);
+pub(super) struct Receiver(Arc<Shared>);
 
-pub(crate) fn bounded(capacity: usize, may_drop: bool) -> (Sender, Receiver) {
+pub(super) fn bounded(capacity: usize, may_drop: bool) -> (Sender, Receiver) {
     let shared = Arc::<Shared>::default();
     (Sender { shared: shared.clone(), capacity, may_drop }, Receiver(shared))
 }
 
 impl Sender {
-    pub(crate) fn is_closed(&self) -> bool {
+    pub(super) fn is_closed(&self) -> bool {
         self.shared.lock().closed
     }
 
     /// Waits for room. Bytes that may not wait any longer become a gap at the queue's end.
-    pub(crate) fn send(&self, mut message: Message) {
+    pub(super) fn send(&self, mut message: Message) {
         let mut state = self.shared.lock();
         while state.cost >= self.capacity && !state.closed && !matches!(message, Message::End(_)) {
-            let stalled = state.blocked_since.get_or_insert_with(Instant::now).elapsed();
-            if self.may_drop && stalled >= STALL {
+            let now = Instant::now();
+            let blocked_since = state.blocked_since.unwrap_or(now);
+            state.blocked_since = Some(blocked_since);
+            if self.may_drop && now - blocked_since >= STALL {
                 let lost = (message.cost() - OVERHEAD) as u64;
                 if let Some(Message::Gap(Gap::Dropped(total))) = state.messages.back_mut() {
                     *total += lost;
@@ -92,14 +95,15 @@ impl Sender {
 }
 
 impl Receiver {
-    pub(crate) fn receive(&self, limit: Duration) -> Option<Message> {
+    pub(super) fn receive(&self, limit: Duration) -> Option<Message> {
         let mut state = self.0.lock();
         if state.messages.is_empty() {
             state = self.0.wait(state, limit);
         }
         let message = state.messages.pop_front()?;
         state.cost -= message.cost();
-        if state.blocked_since.take().is_some() {
+        if state.blocked_since.is_some() {
+            state.blocked_since = None;
             self.0.changed.notify_all();
         }
         Some(message)

@@ -8,9 +8,9 @@ use bytes::Bytes;
 use swo::framing::Framing;
 
 use super::{capture, info};
-use crate::Error;
-use crate::probe::trace_port::{self, Setting, Usb};
-use crate::probe::{Mode, Model};
+use crate::error::Error;
+use crate::source::probe::trace_port::{self, Setting, Usb};
+use crate::source::probe::{Mode, Model};
 
 #[derive(Debug, PartialEq)]
 enum Call {

@@ -7,11 +7,13 @@ use probe_rs::probe::Probe;
 use probe_rs::probe::jlink::{self, JLink};
 
 use super::debug_port::DebugPort;
-use super::{Info, Model, list, warnings};
+use super::list::{self, Info, Model};
+use super::warnings;
+use crate::error::Error;
+use crate::piece::Gap;
 use crate::setup::registers::{DWT_CTRL, TPIU_DEVID};
 use crate::setup::{self, Chip, Setup, Step};
-use crate::source::{Reading, Source};
-use crate::{Error, Gap};
+use crate::source::connection::{Connection, Received};
 
 /// A streaming CMSIS-DAP probe discards its transfer on a timeout, so timeouts must be rare.
 const STREAM_TIMEOUT: Duration = Duration::from_millis(100);
@@ -24,13 +26,14 @@ const DWT_NO_CYCLE_COUNTER: u32 = 1 << 25;
 const DWT_NO_TRACE: u32 = 1 << 27;
 
 pub(super) struct Pin {
-    access: Access,
+    route: Route,
     info: Info,
     /// The bytes that came with news of an overrun, to follow its gap.
     after_gap: Vec<u8>,
 }
 
-enum Access {
+/// The way to the pin: the probe itself, or the debug port that has taken the probe over.
+enum Route {
     Probe(Probe),
     Port(DebugPort),
 }
@@ -44,8 +47,8 @@ pub(super) fn listen(
     let baud = baud.filter(|&baud| baud > 0);
     let baud = baud.ok_or_else(|| info.refusal("needs the pin's rate; give --baud"))?;
     let config = config(&mut probe, &info, baud, manchester)?;
-    let mut pin = Pin { access: Access::Probe(probe), info, after_gap: Vec::new() };
-    start(pin.access.swo(&pin.info)?, &pin.info, &config)?;
+    let mut pin = Pin { route: Route::Probe(probe), info, after_gap: Vec::new() };
+    start(pin.route.swo(&pin.info)?, &pin.info, &config)?;
     Ok(pin)
 }
 
@@ -63,7 +66,7 @@ pub(super) fn trace(mut probe: Probe, info: Info, setup: &Setup) -> Result<Pin, 
             start(&mut *port.interface, &info, &config)?;
         }
     }
-    Ok(Pin { access: Access::Port(port), info, after_gap: Vec::new() })
+    Ok(Pin { route: Route::Port(port), info, after_gap: Vec::new() })
 }
 
 /// Refuses what the probe cannot do: `probe-rs` would capture garbage without a word.
@@ -130,7 +133,7 @@ fn check_target(port: &mut DebugPort, setup: &Setup) -> Result<(), Error> {
     Err(Error::Probe(format!("this chip was built without {lack}")))
 }
 
-impl Access {
+impl Route {
     fn swo(&mut self, info: &Info) -> Result<&mut dyn SwoAccess, Error> {
         match self {
             Self::Port(port) => Ok(&mut *port.interface),
@@ -141,24 +144,24 @@ impl Access {
     }
 }
 
-impl Source for Pin {
-    fn read(&mut self) -> Result<Reading, Error> {
+impl Connection for Pin {
+    fn read(&mut self) -> Result<Received, Error> {
         if !self.after_gap.is_empty() {
-            return Ok(Reading::Bytes(std::mem::take(&mut self.after_gap).into()));
+            return Ok(Received::Bytes(std::mem::take(&mut self.after_gap).into()));
         }
         let timeout = if self.info.model == Model::JLink { JLINK_TIMEOUT } else { STREAM_TIMEOUT };
-        let swo = self.access.swo(&self.info)?;
+        let swo = self.route.swo(&self.info)?;
         let (bytes, warnings) = warnings::during(|| swo.read_swo_timeout(timeout));
         let mut bytes = bytes.map_err(|error| self.info.failed(&error))?;
         bytes.shrink_to_fit();
         if warnings.iter().any(|warning| warning.contains("overrun")) {
             self.after_gap = bytes;
-            Ok(Reading::Gap(Gap::ProbeOverrun))
+            Ok(Received::Gap(Gap::ProbeOverrun))
         } else if bytes.is_empty() {
             std::thread::sleep(IDLE_SLEEP);
-            Ok(Reading::Nothing)
+            Ok(Received::Nothing)
         } else {
-            Ok(Reading::Bytes(bytes.into()))
+            Ok(Received::Bytes(bytes.into()))
         }
     }
 }
@@ -166,6 +169,6 @@ impl Source for Pin {
 impl Drop for Pin {
     fn drop(&mut self) {
         // A probe that is gone has nothing left to stop.
-        let _ = self.access.swo(&self.info).map(|swo| swo.disable_swo());
+        let _ = self.route.swo(&self.info).map(|swo| swo.disable_swo());
     }
 }

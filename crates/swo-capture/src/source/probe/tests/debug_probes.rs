@@ -6,16 +6,17 @@ use swo::{Packet, Sample, Size};
 use super::simulated::Simulated;
 use super::simulated::Step::{StartSwo, StopSwo, Write};
 use super::{capture, info};
-use crate::Error;
-use crate::probe::{Mode, Model, open_debug_probe};
+use crate::error::Error;
 use crate::setup::{Access, Setup, Watch};
-use crate::source::Source;
+use crate::source::connection::Connection;
+use crate::source::probe::connect::open_debug_probe;
+use crate::source::probe::{Mode, Model};
 
 const M0_PLUS: u32 = 0x410c_c601;
 const M4: u32 = 0x410f_c241;
 const M33: u32 = 0x410f_d213;
 
-fn open(probe: &Simulated, model: Model, mode: Mode) -> Result<Box<dyn Source>, Error> {
+fn open(probe: &Simulated, model: Model, mode: Mode) -> Result<Box<dyn Connection>, Error> {
     open_debug_probe(Probe::new(probe.clone()), info(model), &mode)
 }
 
@@ -29,7 +30,9 @@ fn listen(baud: u32) -> Mode {
 
 fn watching(chip: &str) -> Setup {
     let mut setup = Setup::new(72_000_000, 2_000_000);
-    (setup.text, setup.pc, setup.interval) = (true, true, Some(2048));
+    setup.text = true;
+    setup.pc = true;
+    setup.interval = Some(2048);
     setup.chip = Some(chip.parse().unwrap());
     setup.watches.push(Watch { address: 0x2000_0104, size: Size::Word, access: Access::Write });
     setup

@@ -8,21 +8,21 @@ use std::time::Duration;
 
 use super::list::choose;
 use super::{Info, Model};
-use crate::source::{Origin, Source};
-use crate::supply::Supply;
+use crate::source::Source;
+use crate::source::connection::{Connection, Connector};
 use crate::{Capture, Error, Options, Piece, Summary};
 
 fn info(model: Model) -> Info {
     Info::new(model, (0x1234, 0x5678), Some("A1"), true)
 }
 
-/// Runs a source through the whole capture pipeline, until it fails or 200 ms have passed.
-fn capture(source: Box<dyn Source>) -> (Vec<u8>, Summary, Result<bool, Error>) {
-    let mut source = Some(source);
-    let open = Box::new(move || Ok(source.take().unwrap()));
+/// Runs a connection through the whole capture pipeline, until it fails or 200 ms have passed.
+fn capture(connection: Box<dyn Connection>) -> (Vec<u8>, Summary, Result<bool, Error>) {
+    let mut connection = Some(connection);
+    let connector = Connector::link("", move || Ok(connection.take().unwrap()));
     let options = Options { duration: Some(Duration::from_millis(200)), ..Options::default() };
-    let supply = Supply::live(Origin { open, is_link: true, advice: String::new() }, &options);
-    let (mut capture, mut itm) = (Capture::from_supply(supply.unwrap(), &options), Vec::new());
+    let mut capture = Capture::from_source(Source::live(connector, &options).unwrap(), &options);
+    let mut itm = Vec::new();
     loop {
         let more = capture.step(&mut |piece| {
             if let Piece::Bytes(bytes) = piece {

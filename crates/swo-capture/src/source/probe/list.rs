@@ -7,7 +7,7 @@ use nusb::MaybeFuture;
 use probe_rs::probe::DebugProbeInfo;
 use probe_rs::probe::list::{Accessibility, Lister, usb_probe_accessibility};
 
-use crate::Error;
+use crate::error::Error;
 
 const PERMISSION: &str = "on Linux, install the rules that `swodec probes --udev` prints and \
                           replug it; on Windows, give it the WinUSB driver";

@@ -8,8 +8,8 @@ use probe_rs::architecture::arm::sequences::DefaultArmSequence;
 use probe_rs::architecture::arm::{ArmDebugInterface, ArmError, FullyQualifiedApAddress};
 use probe_rs::probe::Probe;
 
-use super::Info;
-use crate::Error;
+use super::list::Info;
+use crate::error::Error;
 use crate::setup::registers::CPUID;
 use crate::setup::{Chip, Core, Register, Step};
 

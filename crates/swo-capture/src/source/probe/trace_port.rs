@@ -6,9 +6,10 @@ use std::time::Duration;
 use bytes::Bytes;
 use swo::framing::Framing;
 
-use super::{Info, Mode, Model};
-use crate::Error;
-use crate::source::{Reading, Source};
+use super::config::Mode;
+use super::list::{Info, Model};
+use crate::error::Error;
+use crate::source::connection::{Connection, Received};
 
 const READ_TIMEOUT: Duration = Duration::from_millis(50);
 
@@ -96,10 +97,10 @@ pub(super) fn open<U: Usb>(
     Ok(TracePort { usb, info, framing })
 }
 
-impl<U: Usb> Source for TracePort<U> {
-    fn read(&mut self) -> Result<Reading, Error> {
+impl<U: Usb> Connection for TracePort<U> {
+    fn read(&mut self) -> Result<Received, Error> {
         let bytes = self.usb.transfer(READ_TIMEOUT).map_err(|error| self.info.failed(&error))?;
-        Ok(if bytes.is_empty() { Reading::Nothing } else { Reading::Bytes(bytes) })
+        Ok(if bytes.is_empty() { Received::Nothing } else { Received::Bytes(bytes) })
     }
 
     fn framing(&self) -> Option<Framing> {

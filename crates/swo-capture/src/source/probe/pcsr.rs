@@ -5,12 +5,12 @@ use std::time::{Duration, Instant};
 use probe_rs::probe::Probe;
 use swo::{Packet, Sample};
 
-use super::Info;
 use super::debug_port::DebugPort;
-use crate::Error;
+use super::list::Info;
+use crate::error::Error;
 use crate::setup::registers::{DEMCR, DWT_PCSR, TRCENA};
 use crate::setup::{Chip, Step};
-use crate::source::{Reading, Source};
+use crate::source::connection::{Connection, Received};
 
 const BATCH_TIME: Duration = Duration::from_millis(20);
 /// A core that mostly sleeps may need a while to give a first sample.
@@ -37,8 +37,8 @@ pub(super) fn open(probe: Probe, info: Info, chip: Option<Chip>) -> Result<Pcsr,
     })))
 }
 
-impl Source for Pcsr {
-    fn read(&mut self) -> Result<Reading, Error> {
+impl Connection for Pcsr {
+    fn read(&mut self) -> Result<Received, Error> {
         self.0.with_memory(|memory| {
             let (start, mut packets) = (Instant::now(), Vec::new());
             while packets.is_empty() || start.elapsed() < BATCH_TIME {
@@ -46,7 +46,7 @@ impl Source for Pcsr {
                 packets
                     .extend(Packet::PcSample(Sample::Pc(pc)).encode().unwrap_or_default().iter());
             }
-            Ok(Reading::Bytes(packets.into_boxed_slice().into()))
+            Ok(Received::Bytes(packets.into_boxed_slice().into()))
         })
     }
 

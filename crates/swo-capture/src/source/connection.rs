@@ -1,0 +1,55 @@
+//! What every kind of live input has in common.
+
+use bytes::Bytes;
+use swo::framing::Framing;
+
+use crate::error::Error;
+use crate::piece::Gap;
+
+/// What one read of a connection gave.
+pub(super) enum Received {
+    /// Never empty.
+    Bytes(Bytes),
+    Gap(Gap),
+    /// Nothing yet: ask again.
+    Nothing,
+    End,
+}
+
+/// An open pipe, port, socket, probe or followed file.
+pub(super) trait Connection: Send {
+    /// Waits for bytes, for at most about 100 ms if it can, so that a stop is noticed.
+    fn read(&mut self) -> Result<Received, Error>;
+
+    /// The framing, if the other end states it.
+    fn framing(&self) -> Option<Framing> {
+        None
+    }
+}
+
+/// Makes a connection, and for a link makes it again once it is lost.
+pub(super) struct Connector {
+    pub(super) connect: Box<dyn FnMut() -> Result<Box<dyn Connection>, Error> + Send>,
+    /// A link sends whether or not we read: it may drop, may reconnect, and has no saved form.
+    pub(super) is_link: bool,
+    /// What to check when nothing comes.
+    pub(super) advice: String,
+}
+
+impl Connector {
+    /// For an input that waits until it is read, as a pipe does.
+    pub(super) fn patient(
+        advice: String,
+        connect: impl FnMut() -> Result<Box<dyn Connection>, Error> + Send + 'static,
+    ) -> Self {
+        Self { connect: Box::new(connect), is_link: false, advice }
+    }
+
+    /// For an input that does not wait.
+    pub(super) fn link(
+        advice: &str,
+        connect: impl FnMut() -> Result<Box<dyn Connection>, Error> + Send + 'static,
+    ) -> Self {
+        Self { connect: Box::new(connect), is_link: true, advice: advice.into() }
+    }
+}

@@ -1,0 +1,38 @@
+//! What a probe is asked to do.
+
+use super::list::Selector;
+use crate::setup::{Chip, Setup};
+
+/// Which probe to use, and for what.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Config {
+    /// Which probe.
+    pub selector: Selector,
+    /// What it does.
+    pub mode: Mode,
+}
+
+impl Config {
+    /// Uses the probe that `selector` names in `mode`.
+    pub fn new(selector: Selector, mode: Mode) -> Self {
+        Self { selector, mode }
+    }
+}
+
+/// What a probe is used for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Mode {
+    /// Read the SWO pin, and write nothing to the target.
+    Listen {
+        /// The pin's rate. Black Magic Probe is told it in GDB, and ORBTrace finds a Manchester one.
+        baud: Option<u32>,
+        /// Manchester coding instead of UART.
+        manchester: bool,
+    },
+    /// Set the target up, then read the SWO pin.
+    Trace(Setup),
+    /// Poll DWT_PCSR, and hand each value on as a PC sample packet. This needs no SWO.
+    Pcsr(Option<Chip>),
+}

@@ -1,0 +1,120 @@
+//! The thread that does nothing but move bytes from a connection to the recording and the queue.
+
+use std::thread;
+use std::time::{Duration, Instant};
+
+use swo::framing::Framing;
+
+use super::connection::{Connection, Connector, Received};
+use super::lifetime::Lifetime;
+use super::queue::{self, Message, Receiver, Sender};
+use super::recorder::Recorder;
+use crate::error::Error;
+use crate::options::{Options, Stop};
+use crate::piece::Gap;
+
+/// Over three seconds of the fastest probes.
+const LINK_QUEUE: usize = 20 << 20;
+/// A pipe or file can simply wait.
+const PIPE_QUEUE: usize = 1 << 20;
+const RETRY: Duration = Duration::from_millis(100);
+
+struct Pump {
+    connector: Connector,
+    queue: Sender,
+    recorder: Recorder,
+    reconnect: bool,
+    stop: Stop,
+    lifetime: Lifetime,
+}
+
+/// Connects and starts reading. Also returns the framing, if the connection states one.
+pub(super) fn spawn(
+    mut connector: Connector,
+    options: &Options,
+) -> Result<(Receiver, Option<Framing>), Error> {
+    let reconnect = options.reconnect && connector.is_link;
+    let first = match (connector.connect)() {
+        Err(error) if !(reconnect && may_pass(&error)) => return Err(error),
+        first => first,
+    };
+    let framing = first.as_ref().ok().and_then(|connection| connection.framing());
+    let roomy = connector.is_link || options.record.is_some();
+    let capacity = if roomy { LINK_QUEUE } else { PIPE_QUEUE };
+    let (queue, receiver) = queue::bounded(capacity, connector.is_link);
+    let mut pump = Pump {
+        connector,
+        queue,
+        recorder: Recorder::create(options)?,
+        reconnect,
+        stop: options.stop.clone(),
+        lifetime: Lifetime::new(Instant::now(), options.duration),
+    };
+    let run = move || {
+        let result = pump.run(first);
+        pump.queue.send(Message::End(result));
+    };
+    let started = thread::Builder::new().name("swo-reader".into()).spawn(run);
+    started.map_err(|error| Error::source("on a new thread", error, "close other programs"))?;
+    Ok((receiver, framing))
+}
+
+/// Whether waiting could mend it. A refused setting or a full disk stays so.
+fn may_pass(error: &Error) -> bool {
+    matches!(error, Error::Source { .. })
+}
+
+impl Pump {
+    fn stopping(&self) -> bool {
+        self.lifetime.is_over(Instant::now()) || self.stop.requested() || self.queue.is_closed()
+    }
+
+    fn run(&mut self, mut attempt: Result<Box<dyn Connection>, Error>) -> Result<(), Error> {
+        let mut has_read = false;
+        let mut has_told = false;
+        loop {
+            let mut got_bytes = false;
+            let ending = match attempt {
+                Ok(connection) => self.drain(connection, &mut got_bytes),
+                Err(error) => Err(error),
+            };
+            if !self.reconnect || ending.as_ref().is_err_and(|error| !may_pass(error)) {
+                return ending;
+            }
+            has_read |= got_bytes;
+            if self.stopping() {
+                return if has_read { Ok(()) } else { ending };
+            }
+            if got_bytes {
+                self.queue.send(Message::Gap(Gap::Restart));
+            }
+            if got_bytes || !has_told {
+                let cause = ending.map_or_else(|e| e.to_string(), |()| "the source closed".into());
+                self.queue.send(Message::Note(format!("waiting to reconnect: {cause}")));
+                has_told = true;
+            }
+            thread::sleep(RETRY);
+            attempt = (self.connector.connect)();
+        }
+    }
+
+    fn drain(
+        &mut self,
+        mut connection: Box<dyn Connection>,
+        got_bytes: &mut bool,
+    ) -> Result<(), Error> {
+        while !self.stopping() {
+            match connection.read()? {
+                Received::Bytes(bytes) => {
+                    *got_bytes = true;
+                    self.recorder.write(&bytes)?;
+                    self.queue.send(Message::Bytes(bytes));
+                }
+                Received::Gap(gap) => self.queue.send(Message::Gap(gap)),
+                Received::Nothing => {}
+                Received::End => break,
+            }
+        }
+        Ok(())
+    }
+}
