@@ -4,7 +4,6 @@ mod demux;
 mod frames;
 
 use swo::framing::{self, Framing, WINDOW};
-use swo::{Damage, Packet};
 
 use self::frames::Frames;
 use crate::piece::{Gap, Piece, Sink};
@@ -177,11 +176,6 @@ impl Start {
 
 /// Whether a start that is too short to judge looks like raw ITM, allowing for junk at first.
 fn ends_cleanly(window: &[u8]) -> bool {
-    swo::decode(window).filter(|item| item.end() > window.len() as u64 / 2).all(|item| {
-        match item.packet {
-            Packet::Unknown { reason } => reason == Damage::Truncated,
-            Packet::Hardware { .. } | Packet::Extension { .. } => false,
-            _ => true,
-        }
-    })
+    let mut second_half = swo::decode(window).filter(|item| item.end() > window.len() as u64 / 2);
+    !second_half.any(|item| item.packet.shows_damage())
 }
