@@ -22,7 +22,7 @@ impl Capture {
     ///
     /// # Errors
     /// If the source or the recording cannot be opened.
-    pub fn open(input: Input, options: Options) -> Result<Self, Error> {
+    pub fn new(input: Input, options: Options) -> Result<Self, Error> {
         let source = Source::open(input, &options)?;
         Ok(Self::from_source(source, &options))
     }
@@ -46,7 +46,7 @@ impl Capture {
     ///
     /// # Errors
     /// If the source fails or the input is no capture. Everything read before has been passed on.
-    pub fn step(&mut self, visit: &mut dyn FnMut(Piece<'_>)) -> Result<bool, Error> {
+    pub fn read(&mut self, visit: &mut dyn FnMut(Piece<'_>)) -> Result<bool, Error> {
         if self.ended {
             return Ok(false);
         }

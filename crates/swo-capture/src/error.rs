@@ -3,11 +3,18 @@
 use std::io;
 use std::path::PathBuf;
 
+use crate::hint::{Hint, Remedy};
+use crate::setup;
+
 /// Why a capture could not start or go on.
+///
+/// The message is complete: it has the cause and the remedy. So a program that also prints the
+/// error's [`source`](std::error::Error::source) says the cause twice.
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// A source could not be opened or read.
+    /// [`Error::Io`] as text, from [`Capture::open`](crate::Capture::open) and
+    /// [`Capture::step`](crate::Capture::step).
     #[error("cannot read {place}: {cause}; {remedy}")]
     Source {
         /// The file, device or address.
@@ -23,12 +30,14 @@ pub enum Error {
         /// The recording.
         path: PathBuf,
         /// What the system said.
+        #[source]
         cause: io::Error,
     },
     /// The recording would replace a file.
-    #[error("{} exists; choose another name, or replace it with --force", .0.display())]
+    #[error("{} exists; choose another name, or replace it", .0.display())]
     RecordExists(PathBuf),
-    /// The input is no capture, or was saved in a way that lost data.
+    /// [`Error::BadInput`] as text, from [`Capture::step`](crate::Capture::step) and
+    /// [`read_saved`](crate::read_saved).
     #[error("{cause}; {remedy}")]
     Unusable {
         /// What the input is.
@@ -39,20 +48,93 @@ pub enum Error {
     /// Reading a file was stopped, so any result would be partial.
     #[error("stopped before the end of {0}")]
     Interrupted(String),
-    /// A probe or its target cannot do what was asked. The text names the remedy.
+    /// [`Error::Unsupported`] as text, from [`Capture::open`](crate::Capture::open) and
+    /// [`Capture::step`](crate::Capture::step). Also a probe's selector that does not parse.
     #[error("{0}")]
     Probe(String),
     /// The target cannot be set up as asked.
     #[error(transparent)]
-    Setup(#[from] crate::setup::Error),
+    Setup(#[from] setup::Error),
+    /// A source could not be opened or read.
+    #[error("cannot read {place}: {cause}; {remedy}")]
+    #[non_exhaustive]
+    Io {
+        /// The file, device or address.
+        place: String,
+        /// What the system said, in one line.
+        cause: String,
+        /// The system's error. That of a USB stack is wrapped in it.
+        source: io::Error,
+        /// What to try.
+        remedy: &'static str,
+        /// The same, for a program.
+        hint: Option<Hint>,
+    },
+    /// The input is no capture, or was saved in a way that lost data.
+    #[error("{cause}; {remedy}")]
+    #[non_exhaustive]
+    BadInput {
+        /// What the input is.
+        cause: String,
+        /// How to get a capture instead.
+        remedy: &'static str,
+        /// The same, for a program.
+        hint: Option<Hint>,
+    },
+    /// A probe or its target cannot do what was asked.
+    #[error("{reason}")]
+    #[non_exhaustive]
+    Unsupported {
+        /// Why not, and the remedy.
+        reason: String,
+        /// The probe's error, if it gave one.
+        source: Option<io::Error>,
+        /// The remedy, for a program.
+        hint: Option<Hint>,
+    },
 }
 
 impl Error {
-    pub(crate) fn source(place: impl ToString, cause: impl ToString, remedy: &'static str) -> Self {
-        Self::Source { place: place.to_string(), cause: cause.to_string(), remedy }
+    /// What the user could change, if a program may have its own name for that.
+    ///
+    /// The variants that hold only text have none.
+    pub fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::Io { hint, .. }
+            | Self::BadInput { hint, .. }
+            | Self::Unsupported { hint, .. } => *hint,
+            Self::RecordExists(_) => Some(Hint::Overwrite),
+            Self::Setup(error) => error.hint(),
+            _ => None,
+        }
     }
 
-    pub(crate) fn unusable(cause: impl ToString, remedy: &'static str) -> Self {
-        Self::Unusable { cause: cause.to_string(), remedy }
+    pub(crate) fn io(place: impl ToString, source: io::Error, remedy: Remedy) -> Self {
+        Self::io_explained(place, source.to_string(), source, remedy)
+    }
+
+    /// For an error whose own message says too little.
+    pub(crate) fn io_explained(
+        place: impl ToString,
+        cause: String,
+        source: io::Error,
+        remedy: Remedy,
+    ) -> Self {
+        Self::Io {
+            place: place.to_string(),
+            cause,
+            source,
+            remedy: remedy.words,
+            hint: remedy.hint,
+        }
+    }
+
+    pub(crate) fn bad_input(cause: impl ToString, remedy: Remedy) -> Self {
+        Self::BadInput { cause: cause.to_string(), remedy: remedy.words, hint: remedy.hint }
+    }
+
+    #[cfg(feature = "usb")]
+    pub(crate) fn unsupported(reason: impl ToString, hint: Option<Hint>) -> Self {
+        Self::Unsupported { reason: reason.to_string(), source: None, hint }
     }
 }

@@ -8,9 +8,9 @@
 //! use swo_capture::{Capture, Input, Options, Piece};
 //!
 //! let hex_dump: &[u8] = b"01 48 01 69\n";
-//! let mut capture = Capture::open(Input::Reader(Box::new(hex_dump)), Options::default())?;
+//! let mut capture = Capture::new(Input::Reader(Box::new(hex_dump)), Options::default())?;
 //! let mut itm = Vec::new();
-//! while capture.step(&mut |piece| {
+//! while capture.read(&mut |piece| {
 //!     if let Piece::Bytes(bytes) = piece {
 //!         itm.extend_from_slice(bytes);
 //!     }
@@ -23,7 +23,10 @@
 //! the `usb` feature, which is on by default.
 
 mod capture;
+mod compat;
 mod error;
+mod hint;
+mod notice;
 mod options;
 mod piece;
 mod saved;
@@ -33,10 +36,12 @@ mod summary;
 mod unframe;
 
 pub use capture::Capture;
+pub use compat::read_saved;
 pub use error::Error;
+pub use hint::Hint;
+pub use notice::Notice;
 pub use options::{Form, Options, Stop};
 pub use piece::{Gap, Piece};
-pub use saved::read_saved;
 #[cfg(feature = "usb")]
 pub use source::probe;
 pub use source::{Input, serial_ports};

@@ -25,8 +25,8 @@ pub struct Options {
     pub duration: Option<Duration>,
     /// Wait for a UART, server or probe that is absent or goes away.
     pub reconnect: bool,
-    /// Prefer prompt output: judge the framing on what has come, and send ticks and pauses.
-    /// Without this, the pieces never depend on timing.
+    /// Prefer prompt output: judge the framing on what has come, and send ticks, pauses and
+    /// seconds. Without this, the pieces never depend on timing.
     pub streaming: bool,
     /// Ends the run from another thread.
     pub stop: Stop,

@@ -1,5 +1,9 @@
 //! What a capture hands out.
 
+use swo::framing::Framing;
+
+use crate::notice::Notice;
+
 /// One step of the ITM stream, or news about it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,8 +20,23 @@ pub enum Piece<'a> {
     ///
     /// [`Options::streaming`]: crate::Options::streaming
     Pause,
-    /// A line for the user.
+    /// A notice as text. Only [`Capture::step`](crate::Capture::step) gives it.
     Note(&'a str),
+    /// News for the user.
+    Notice(&'a Notice),
+    /// What the bytes that follow were taken out of.
+    ///
+    /// It comes before the first bytes, whether the framing was recognised, given or stated by the
+    /// source. With [`Options::streaming`] it comes again, after a gap, if the first verdict
+    /// proves wrong.
+    ///
+    /// [`Options::streaming`]: crate::Options::streaming
+    Framing(Framing),
+    /// Another second of a live stream has passed, busy or silent. Only with
+    /// [`Options::streaming`].
+    ///
+    /// [`Options::streaming`]: crate::Options::streaming
+    Second,
 }
 
 /// Why bytes are missing.

@@ -18,7 +18,7 @@ impl Read for Trickle {
 struct Outcome {
     itm: Vec<u8>,
     gaps: Vec<(usize, Gap)>,
-    /// Notes, and then the error if there is one.
+    /// Notices, and then the error if there is one.
     said: String,
 }
 
@@ -26,13 +26,13 @@ struct Outcome {
 fn read(input: impl AsRef<[u8]>) -> Outcome {
     let outcomes = [usize::MAX, 1, 37].map(|chunk| {
         let reader = Box::new(Trickle(io::Cursor::new(input.as_ref().to_vec()), chunk));
-        let mut capture = Capture::open(Input::Reader(reader), Options::default()).unwrap();
+        let mut capture = Capture::new(Input::Reader(reader), Options::default()).unwrap();
         let mut outcome = Outcome::default();
         loop {
-            match capture.step(&mut |piece| match piece {
+            match capture.read(&mut |piece| match piece {
                 Piece::Bytes(bytes) => outcome.itm.extend_from_slice(bytes),
                 Piece::Gap(gap) => outcome.gaps.push((outcome.itm.len(), gap)),
-                Piece::Note(note) => outcome.said += note,
+                Piece::Notice(notice) => outcome.said += &notice.to_string(),
                 _ => {}
             }) {
                 Ok(true) => {}
@@ -158,7 +158,7 @@ fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
         (utf16(&"\u{17}\u{18}\u{2}\0\u{8}\u{2514}".repeat(50)), "PowerShell"),
         ("000000 4101 4201\n000004\n".into(), "hexdump -C"),
         ("00000000: 42014101 44014301  .A.B.C.D\n".into(), "hexdump -C"),
-        (b"\x7fELF\x01\x01\x01\0".into(), "--elf"),
+        (b"\x7fELF\x01\x01\x01\0".into(), "pass it as firmware"),
         (b"PK\x03\x04\x14\0\0\0version".into(), "sigrok-cli"),
     ];
     for (input, remedy) in cases {

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use crate::output::note;
+use crate::output::{hints, note};
 
 /// A call that is wrong in a way that the flag parser cannot see.
 #[derive(Debug, thiserror::Error)]
@@ -21,7 +21,7 @@ pub fn usage(message: impl ToString) -> anyhow::Error {
 pub fn code(result: anyhow::Result<()>) -> ExitCode {
     match result {
         Err(error) if !error.is::<OutputClosed>() => {
-            note(format_args!("{error:#}"));
+            note(hints::failure(&error));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
         _ => ExitCode::SUCCESS,

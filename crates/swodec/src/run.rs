@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::{Consumer, Integrity, Pipeline};
 use swo_capture::{Capture, Error, Piece, Stop, Summary};
 
-use crate::output::{note, units::count};
+use crate::output::{hints, note, units::count};
 use crate::session::Pace;
 
 /// Shorter files are done before a bar could be read.
@@ -36,15 +36,15 @@ impl<C: Consumer> Run<C> {
     /// Takes in what the source has now. Returns `false` once the run is over.
     pub fn step(&mut self, drain: Drain<'_, C>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
         let (pipeline, mut flow) = (&mut self.pipeline, MORE);
-        let more = self.capture.step(&mut |piece| {
+        let more = self.capture.read(&mut |piece| {
             match piece {
                 _ if !matches!(flow, Ok(ControlFlow::Continue(()))) => return,
                 Piece::Bytes(bytes) => pipeline.feed(bytes),
                 Piece::Gap(_) => pipeline.gap(),
                 Piece::Tick => pipeline.consumer.tick(),
                 Piece::Pause => pipeline.consumer.pause(),
-                Piece::Note(text) => tell(text),
-                _ => {}
+                Piece::Notice(notice) => tell(&hints::notice(notice)),
+                _ => return,
             }
             flow = drain(&mut pipeline.consumer);
         });

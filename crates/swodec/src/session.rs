@@ -11,7 +11,7 @@ use swo_capture::{Capture, Input, Stop};
 
 use crate::args::{TraceArgs, load_symbols};
 use crate::exit::usage;
-use crate::output::Inputs;
+use crate::output::{Inputs, hints};
 use crate::run::Run;
 
 /// When a command's output comes.
@@ -49,7 +49,8 @@ impl<'a> Session<'a> {
         let mut interval = target.interval;
         if let Some(setup) = &setup {
             // The real core is known only later, but a wrong call need not wait for it.
-            setup.steps(target.chip.map_or(Core::M4, Chip::core)).map_err(usage)?;
+            let core = target.chip.map_or(Core::M4, Chip::core);
+            setup.steps(core).map_err(|error| usage(hints::setup_error(&error)))?;
             interval = setup.sampling_interval()?;
         }
         Ok(Self { args, settings: target.settings(), symbols, interval, pcsr: false, setup })
@@ -81,7 +82,7 @@ impl<'a> Session<'a> {
         let stop = options.stop.clone();
         stop_on_signals(stop.clone())?;
         Ok(Run::new(
-            Capture::open(input, options)?,
+            Capture::new(input, options)?,
             Pipeline::new(consumer, self.settings),
             pace,
             stop,
@@ -97,7 +98,8 @@ impl<'a> Session<'a> {
             Some(setup) => Mode::Trace(setup.clone()),
             None => Mode::Listen { baud: target.baud, manchester: target.manchester },
         };
-        Ok(Input::Probe(Config::new(selector.parse().map_err(usage)?, mode)))
+        let selector = selector.parse().map_err(|error| usage(hints::selector_error(&error)))?;
+        Ok(Input::Probe(Config::new(selector, mode)))
     }
 
     #[cfg(not(feature = "usb"))]

@@ -3,6 +3,7 @@
 use super::hex::{prefixed_byte, push_pairs};
 use super::row::{Fault, Output, quoted};
 use crate::error::Error;
+use crate::hint::Remedy;
 
 /// How many bytes the `*` rows of one dump may stand for.
 const MOST_REPEATED: u64 = 256 << 20;
@@ -54,7 +55,7 @@ pub(super) fn refuse_words(lines: &[&str]) -> Result<(), Error> {
     };
     if 3 * lines.iter().filter(in_words).count() > lines.len() {
         let cause = "this dump shows words, whose byte order it does not state";
-        return Err(Error::unusable(cause, "dump bytes, with `hexdump -C` or `xxd`"));
+        return Err(Error::bad_input(cause, Remedy::new("dump bytes, with `hexdump -C` or `xxd`")));
     }
     Ok(())
 }

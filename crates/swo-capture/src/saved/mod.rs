@@ -10,6 +10,7 @@ mod text;
 use self::recognise::{HEAD, Patience, Verdict};
 use self::text::Text;
 use crate::error::Error;
+use crate::hint::Remedy;
 use crate::options::Form;
 use crate::piece::{Piece, Sink};
 
@@ -83,18 +84,14 @@ impl Saved {
     }
 }
 
-/// The bytes that `file` stands for, if it is a text form or a PuTTY log; otherwise `file` itself.
-///
-/// This serves small files of any kind, such as a gmon.out dumped over a console. Streams go
-/// through [`Capture`](crate::Capture).
-///
-/// # Errors
-/// If a row in the middle is bad, if the form has lost data, or past `limit` bytes.
-pub fn read_saved(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
+/// The bytes that a whole small `file` stands for. A gap is an error here.
+pub(crate) fn restore_file(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
     if !recognise::may_be_saved(&file[..file.len().min(HEAD)]) {
         return Ok(file);
     }
-    let (mut bytes, mut last_note, mut hole) = (Vec::new(), String::new(), None);
+    let mut bytes = Vec::new();
+    let mut last_note = String::new();
+    let mut hole: Option<String> = None;
     let mut fault = None;
     let mut gather = |piece: Piece<'_>| match piece {
         Piece::Bytes(_) if fault.is_some() => {}
@@ -104,8 +101,8 @@ pub fn read_saved(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
         // Rubbish after the last row, such as a prompt, shifts nothing.
         Piece::Bytes(_) if hole.is_some() => fault = hole.take(),
         Piece::Bytes(run) => bytes.extend_from_slice(run),
-        Piece::Note(note) => note.clone_into(&mut last_note),
-        Piece::Gap(_) => _ = hole.get_or_insert_with(|| last_note.clone()),
+        Piece::Notice(notice) => last_note = notice.to_string(),
+        Piece::Gap(_) if hole.is_none() => hole = Some(last_note.clone()),
         _ => {}
     };
     let mut saved = Saved::new(None);
@@ -113,5 +110,6 @@ pub fn read_saved(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
         saved.accept(Piece::Bytes(chunk), &mut gather)?;
     }
     saved.finish(&mut gather)?;
-    fault.map_or(Ok(bytes), |cause| Err(Error::unusable(cause, "dump the file again")))
+    fault
+        .map_or(Ok(bytes), |cause| Err(Error::bad_input(cause, Remedy::new("dump the file again"))))
 }

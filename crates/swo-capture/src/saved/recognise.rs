@@ -7,6 +7,7 @@ use super::hex::Hex;
 use super::table::Table;
 use super::text::Layout;
 use crate::error::Error;
+use crate::hint::{Hint, Remedy};
 use crate::options::Form;
 
 /// How many bytes are looked at.
@@ -16,20 +17,32 @@ pub(super) const HEAD: usize = 4096;
 const MOST_GLITCHES: usize = 2;
 
 const PUTTY: &[u8] = b"=~=~=~=~=~=~=~=~=~=~=~= PuTTY log ";
-const EXPORT: &str = "decode the pin as a UART in the analyser, and export the bytes as hex CSV";
+const EXPORT: Remedy =
+    Remedy::new("decode the pin as a UART in the analyser, and export the bytes as hex CSV");
+const READ_AS_GMON: Remedy = Remedy::hinted("read it as a profile", Hint::Gmon);
 
 /// Files that people mistake for a capture: signature, cause, remedy.
-const NOT_CAPTURES: [(&[u8], &str, &str); 6] = [
-    (b"\x7fELF", "this is an ELF file, not a capture", "pass firmware with --elf"),
+const NOT_CAPTURES: [(&[u8], &str, Remedy); 6] = [
+    (
+        b"\x7fELF",
+        "this is an ELF file, not a capture",
+        Remedy::hinted("pass it as firmware", Hint::Firmware),
+    ),
     (
         b"PK\x03\x04",
         "this is a zip archive such as a sigrok .sr or Saleae .sal session, not a capture",
-        "extract the bytes, as in `sigrok-cli -i FILE.sr -P uart:rx=D0:baudrate=N -B uart=rx`",
+        Remedy::new(
+            "extract the bytes, as in `sigrok-cli -i FILE.sr -P uart:rx=D0:baudrate=N -B uart=rx`",
+        ),
     ),
     (b"<SALEAE>", "this is a Saleae binary export: edges, not bytes", EXPORT),
-    (b"\x1f\x8b\x08", "this is a gzip archive, not a capture", "pipe it through `zcat`"),
-    (b"gmon\x01\0\0\0", "this is a gmon.out, not a capture", "read it with `swodec gmon inspect`"),
-    (b"gmon\0\0\0\x01", "this is a gmon.out, not a capture", "read it with `swodec gmon inspect`"),
+    (
+        b"\x1f\x8b\x08",
+        "this is a gzip archive, not a capture",
+        Remedy::new("pipe it through `zcat`"),
+    ),
+    (b"gmon\x01\0\0\0", "this is a gmon.out, not a capture", READ_AS_GMON),
+    (b"gmon\0\0\0\x01", "this is a gmon.out, not a capture", READ_AS_GMON),
 ];
 
 /// How much longer the start of a stream may be held.
@@ -113,7 +126,7 @@ pub(super) fn judge(
     }
     if forced.is_none() {
         if let Some((_, cause, remedy)) = NOT_CAPTURES.iter().find(|(s, ..)| head.starts_with(s)) {
-            return Err(Error::unusable(cause, remedy));
+            return Err(Error::bad_input(cause, *remedy));
         }
         let surely_binary = if marked {
             patience >= Patience::Paused && !is_utf16(head)
@@ -137,13 +150,13 @@ pub(super) fn judge(
             Ok(Verdict::Undecided)
         }
         None if forced == Some(Form::Csv) => {
-            Err(Error::unusable("no CSV header with a `Value` or `data` column was found", EXPORT))
+            Err(Error::bad_input("no CSV header with a `Value` or `data` column was found", EXPORT))
         }
         None if forced == Some(Form::Hex) => Ok(Verdict::Text(Layout::Hex(Hex::default()))),
-        None if marked => Err(Error::unusable(
+        None if marked => Err(Error::bad_input(
             "this is binary data turned into UTF-16 text, as `>` does in Windows PowerShell, \
              and bytes were lost",
-            "capture again with --record, or redirect in cmd.exe",
+            Remedy::hinted("redirect in cmd.exe, or capture again and record", Hint::Record),
         )),
         None => Ok(Verdict::Binary),
     }

@@ -1,5 +1,6 @@
 //! What every text form needs to read a row: a place for its bytes, and a way to report a fault.
 
+use crate::notice::Notice;
 use crate::piece::{Batch, Gap, Piece, Sink};
 
 const BAD_ROWS_NAMED: u64 = 3;
@@ -32,7 +33,8 @@ impl Output<'_, '_> {
     pub(super) fn bad_row(&mut self, what: &str) {
         self.reports.bad_rows += 1;
         if self.reports.bad_rows <= BAD_ROWS_NAMED {
-            (self.sink)(Piece::Note(&format!("line {}: {what}", self.reports.lines + 1)));
+            let notice = Notice::BadRow { line: self.reports.lines + 1, fault: what.into() };
+            (self.sink)(Piece::Notice(&notice));
         }
         if self.reports.has_data {
             self.batch.gap(Gap::BadRow, self.sink);

@@ -7,6 +7,7 @@ use csv::{Reader, ReaderBuilder, StringRecord};
 use super::hex::prefixed_byte;
 use super::row::{Fault, quoted};
 use crate::error::Error;
+use crate::hint::Remedy;
 
 pub(super) struct Table {
     splitter: Splitter,
@@ -110,9 +111,9 @@ impl Table {
         let decimal = |value: &String| value.parse::<u8>().is_ok_and(|n| n.to_string() == *value);
         table.decimal = values.iter().all(decimal) && values.iter().any(|value| value.len() > 1);
         table.decimal.then_some(Some(table)).ok_or_else(|| {
-            Error::unusable(
+            Error::bad_input(
                 "this CSV's values are not 0x numbers, and ASCII mode loses data",
-                "set the analyser's display radix to hex and export again",
+                Remedy::new("set the analyser's display radix to hex and export again"),
             )
         })
     }

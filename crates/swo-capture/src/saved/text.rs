@@ -7,6 +7,7 @@ use super::hex::Hex;
 use super::row::{Fault, Output, Reports};
 use super::table::Table;
 use crate::error::Error;
+use crate::hint::Remedy;
 use crate::piece::{Batch, Sink};
 
 /// Only plain hex has longer lines, and it is read in parts.
@@ -106,7 +107,7 @@ impl Text {
             Err(Fault::Bad(what)) => output.bad_row(&what),
             Err(Fault::Fatal { cause, remedy }) => {
                 let cause = format!("line {}: {cause}", self.reports.lines + 1);
-                return Err(Error::unusable(cause, remedy));
+                return Err(Error::bad_input(cause, Remedy::new(remedy)));
             }
         }
         Ok(())

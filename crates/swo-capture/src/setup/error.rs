@@ -1,6 +1,7 @@
 //! Why a set-up is refused.
 
 use super::core::Core;
+use crate::hint::Hint;
 
 /// Why a target cannot be set up as asked.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -28,16 +29,16 @@ pub enum Error {
         nearest: Vec<u32>,
     },
     /// Even the slowest PC sampling would overflow the link.
-    #[error("even the slowest PC sampling needs {needed} baud at this clock; raise --baud")]
+    #[error("even the slowest PC sampling needs {needed} baud at this clock; raise the baud rate")]
     LinkTooSlow {
         /// The lowest rate that would carry it.
         needed: u64,
     },
     /// The core has no ITM.
-    #[error("a {0} has no SWO; sample it with `swodec profile --probe auto --pcsr`")]
+    #[error("a {0} has no SWO; sample it by polling DWT_PCSR through a probe")]
     NoSwo(Core),
     /// More watches than comparators.
-    #[error("at most {0} variables can be watched on this core; drop a --watch")]
+    #[error("at most {0} variables can be watched on this core; drop one")]
     TooManyWatches(usize),
     /// A watched address is not a multiple of its size.
     #[error("the DWT cannot watch {0:#010x}, which is not aligned to its size; watch a part of it")]
@@ -53,6 +54,18 @@ pub enum Error {
         /// The names that are known.
         known: String,
     },
+}
+
+impl Error {
+    /// What the user could change, if a program may have its own name for that.
+    pub fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::LinkTooSlow { .. } => Some(Hint::Baud),
+            Self::NoSwo(_) => Some(Hint::Pcsr),
+            Self::TooManyWatches(_) => Some(Hint::WatchLess),
+            _ => None,
+        }
+    }
 }
 
 fn either(values: &[u32]) -> String {

@@ -4,6 +4,7 @@ use bytes::Bytes;
 use swo::framing::Framing;
 
 use crate::error::Error;
+use crate::hint::{Hint, Remedy};
 use crate::piece::Gap;
 
 /// What one read of a connection gave.
@@ -34,6 +35,7 @@ pub(super) struct Connector {
     pub(super) is_link: bool,
     /// What to check when nothing comes.
     pub(super) advice: String,
+    pub(super) hint: Option<Hint>,
 }
 
 impl Connector {
@@ -42,14 +44,19 @@ impl Connector {
         advice: String,
         connect: impl FnMut() -> Result<Box<dyn Connection>, Error> + Send + 'static,
     ) -> Self {
-        Self { connect: Box::new(connect), is_link: false, advice }
+        Self { connect: Box::new(connect), is_link: false, advice, hint: None }
     }
 
     /// For an input that does not wait.
     pub(super) fn link(
-        advice: &str,
+        advice: Remedy,
         connect: impl FnMut() -> Result<Box<dyn Connection>, Error> + Send + 'static,
     ) -> Self {
-        Self { connect: Box::new(connect), is_link: true, advice: advice.into() }
+        Self {
+            connect: Box::new(connect),
+            is_link: true,
+            advice: advice.words.into(),
+            hint: advice.hint,
+        }
     }
 }

@@ -5,10 +5,11 @@ use std::io::{self, Read};
 
 use super::recorder::Recorder;
 use crate::error::Error;
+use crate::hint::Remedy;
 use crate::options::{Options, Stop};
 use crate::piece::{Piece, Sink};
 
-pub(super) const FILE_REMEDY: &str = "check the path and its permissions";
+pub(super) const FILE_REMEDY: Remedy = Remedy::new("check the path and its permissions");
 
 const CHUNK: usize = 64 << 10;
 
@@ -51,7 +52,7 @@ impl FileSource {
                 sink(Piece::Bytes(&self.buffer[..count]));
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
-            Err(error) => return Err(Error::source(&self.name, error, FILE_REMEDY)),
+            Err(error) => return Err(Error::io(&self.name, error, FILE_REMEDY)),
         }
         Ok(true)
     }

@@ -72,7 +72,7 @@ impl Connection for Follow {
     fn read(&mut self) -> Result<Received, Error> {
         match self.poll() {
             Err(error) if error.kind() != io::ErrorKind::NotFound => {
-                Err(Error::source(self.path.display(), error, FILE_REMEDY))
+                Err(Error::io(self.path.display(), error, FILE_REMEDY))
             }
             Ok(Received::Nothing) | Err(_) => {
                 std::thread::sleep(POLL);

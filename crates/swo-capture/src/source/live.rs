@@ -8,8 +8,9 @@ use super::connection::Connector;
 use super::lifetime::Lifetime;
 use super::pump;
 use super::queue::{Message, Receiver};
-use super::timer::{Arrival, Due, Timer};
+use super::timer::{Arrival, Due, SILENCE, Timer};
 use crate::error::Error;
+use crate::notice::Notice;
 use crate::options::{Options, Stop};
 use crate::piece::{Piece, Sink};
 
@@ -18,7 +19,7 @@ pub(crate) struct LiveSource {
     pub(super) is_link: bool,
     pub(super) framing: Option<Framing>,
     /// What to say after a silence.
-    advice: String,
+    silence: Notice,
     stop: Stop,
     streaming: bool,
     lifetime: Lifetime,
@@ -29,13 +30,14 @@ impl LiveSource {
     pub(super) fn start(connector: Connector, options: &Options) -> Result<Self, Error> {
         let is_link = connector.is_link;
         let advice = connector.advice.clone();
+        let silence = Notice::Silence { waited: SILENCE, advice, hint: connector.hint };
         let (queue, framing) = pump::spawn(connector, options)?;
         let now = Instant::now();
         Ok(Self {
             queue,
             is_link,
             framing,
-            advice,
+            silence,
             stop: options.stop.clone(),
             streaming: options.streaming,
             lifetime: Lifetime::new(now, options.duration),
@@ -64,8 +66,8 @@ impl LiveSource {
                 sink(Piece::Gap(gap));
                 Arrival::News
             }
-            Some(Message::Note(note)) => {
-                sink(Piece::Note(&note));
+            Some(Message::Notice(notice)) => {
+                sink(Piece::Notice(&notice));
                 Arrival::News
             }
             Some(Message::End(result)) => return result.map(|()| false),
@@ -82,10 +84,13 @@ impl LiveSource {
             sink(Piece::Pause);
         }
         if due.silence {
-            sink(Piece::Note(&format!("no data for 2 s; {}", self.advice)));
+            sink(Piece::Notice(&self.silence));
         }
         if due.tick && self.streaming {
             sink(Piece::Tick);
+        }
+        if due.second && self.streaming {
+            sink(Piece::Second);
         }
     }
 }

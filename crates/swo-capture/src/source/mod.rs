@@ -67,7 +67,7 @@ impl Source {
 
     fn open_path(path: &Path, options: &Options) -> Result<Self, Error> {
         let name = path.display().to_string();
-        let failed = |error| Error::source(&name, error, FILE_REMEDY);
+        let failed = |error| Error::io(&name, error, FILE_REMEDY);
         let metadata = path.metadata().map_err(failed)?;
         if metadata.is_file() || metadata.is_dir() {
             let file = File::open(path).map_err(failed)?;

@@ -10,6 +10,8 @@ use super::lifetime::Lifetime;
 use super::queue::{self, Message, Receiver, Sender};
 use super::recorder::Recorder;
 use crate::error::Error;
+use crate::hint::Remedy;
+use crate::notice::Notice;
 use crate::options::{Options, Stop};
 use crate::piece::Gap;
 
@@ -55,13 +57,15 @@ pub(super) fn spawn(
         pump.queue.send(Message::End(result));
     };
     let started = thread::Builder::new().name("swo-reader".into()).spawn(run);
-    started.map_err(|error| Error::source("on a new thread", error, "close other programs"))?;
+    started.map_err(|error| {
+        Error::io("on a new thread", error, Remedy::new("close other programs"))
+    })?;
     Ok((receiver, framing))
 }
 
 /// Whether waiting could mend it. A refused setting or a full disk stays so.
 fn may_pass(error: &Error) -> bool {
-    matches!(error, Error::Source { .. })
+    matches!(error, Error::Io { .. })
 }
 
 impl Pump {
@@ -89,8 +93,10 @@ impl Pump {
                 self.queue.send(Message::Gap(Gap::Restart));
             }
             if got_bytes || !has_told {
-                let cause = ending.map_or_else(|e| e.to_string(), |()| "the source closed".into());
-                self.queue.send(Message::Note(format!("waiting to reconnect: {cause}")));
+                let error = ending.as_ref().err();
+                let cause = error.map(Error::to_string);
+                let hint = error.and_then(Error::hint);
+                self.queue.send(Message::Notice(Notice::Reconnecting { cause, hint }));
                 has_told = true;
             }
             thread::sleep(RETRY);

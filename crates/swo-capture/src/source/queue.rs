@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 
 use crate::error::Error;
+use crate::notice::Notice;
 use crate::piece::Gap;
 
 /// A link drops bytes once the queue has been full, with nothing taken, for this long.
@@ -17,7 +18,7 @@ const OVERHEAD: usize = 96;
 pub(super) enum Message {
     Bytes(Bytes),
     Gap(Gap),
-    Note(String),
+    Notice(Notice),
     End(Result<(), Error>),
 }
 

@@ -9,6 +9,7 @@ use bytes::Bytes;
 use super::connection::{Connection, Connector, Received};
 use super::file::FILE_REMEDY;
 use crate::error::Error;
+use crate::hint::{Hint, Remedy};
 
 const READ_TIMEOUT: Duration = Duration::from_millis(50);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -24,11 +25,11 @@ struct Stream {
     reader: Reader,
     buffer: Vec<u8>,
     name: String,
-    remedy: &'static str,
+    remedy: Remedy,
 }
 
 impl Stream {
-    fn new(reader: Reader, name: &str, remedy: &'static str) -> Self {
+    fn new(reader: Reader, name: &str, remedy: Remedy) -> Self {
         Self { opener: None, reader, buffer: vec![0; CHUNK], name: name.into(), remedy }
     }
 
@@ -49,7 +50,7 @@ impl Connection for Stream {
             Err(error) if matches!(error.kind(), Interrupted | TimedOut | WouldBlock) => {
                 Ok(Received::Nothing)
             }
-            Err(error) => Err(Error::source(&self.name, error, self.remedy)),
+            Err(error) => Err(Error::io(&self.name, error, self.remedy)),
         }
     }
 }
@@ -67,35 +68,43 @@ pub(super) fn pipe(
 
 pub(super) fn uart(device: String, baud: u32) -> Result<Connector, Error> {
     if baud == 0 {
-        return Err(Error::source(device, "the baud rate is 0", "give the target's SWO rate"));
+        let error = io::Error::new(ErrorKind::InvalidInput, "the baud rate is 0");
+        return Err(Error::io(device, error, Remedy::new("give the target's SWO rate")));
     }
     let advice = "check that RX is wired to the SWO pin, that ground is shared, and that the \
-                  target sends trace in UART mode (`swodec setup` prints the register writes)";
-    Ok(Connector::link(advice, move || {
+                  target sends trace in UART mode";
+    Ok(Connector::link(Remedy::hinted(advice, Hint::SetupScript), move || {
         let port = serialport::new(&device, baud).timeout(READ_TIMEOUT).open();
-        let port = port.map_err(|error| Error::source(&device, &error, uart_remedy(&error)))?;
-        let remedy = "the port went away: check its cable, or wait for it with --reconnect";
-        Ok(Box::new(Stream::new(Box::new(port), &device, remedy)))
+        let port = port.map_err(|error| uart_error(&device, error))?;
+        let remedy = "the port went away: check its cable, or wait for it";
+        Ok(Box::new(Stream::new(Box::new(port), &device, Remedy::hinted(remedy, Hint::Reconnect))))
     }))
 }
 
-fn uart_remedy(error: &serialport::Error) -> &'static str {
-    match error.kind() {
+fn uart_error(device: &str, error: serialport::Error) -> Error {
+    let remedy = match error.kind() {
         serialport::ErrorKind::Io(ErrorKind::PermissionDenied) => {
-            "join the group that owns the device (often `dialout`) and log in again"
+            Remedy::new("join the group that owns the device (often `dialout`) and log in again")
         }
-        serialport::ErrorKind::NoDevice => "close the program that holds the port, or plug it in",
-        _ => "`swodec probes` lists the serial ports",
-    }
+        serialport::ErrorKind::NoDevice => {
+            Remedy::new("close the program that holds the port, or plug it in")
+        }
+        _ => Remedy::hinted("check the port's name", Hint::ListSerialPorts),
+    };
+    Error::io(device, error.into(), remedy)
 }
 
 pub(super) fn tcp(address: String, duration: Option<Duration>) -> Connector {
     let advice = "the server is there but sends nothing: check that it has SWO switched on, with \
-                  the right clock, and that the target is running (`swodec setup` prints the writes)";
+                  the right clock, and that the target is running";
     let limit = duration.map_or(CONNECT_TIMEOUT, |d| d.clamp(READ_TIMEOUT, CONNECT_TIMEOUT));
-    Connector::link(advice, move || {
-        let remedy = "start the debug server with its SWO port open, or wait with --reconnect";
-        let socket = connect(&address, limit).map_err(|e| Error::source(&address, e, remedy))?;
+    Connector::link(Remedy::hinted(advice, Hint::SetupScript), move || {
+        let remedy = Remedy::hinted(
+            "start the debug server with its SWO port open, or wait",
+            Hint::Reconnect,
+        );
+        let socket =
+            connect(&address, limit).map_err(|error| Error::io(&address, error, remedy))?;
         Ok(Box::new(Stream::new(Box::new(socket), &address, remedy)))
     })
 }

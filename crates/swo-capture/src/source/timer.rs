@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 const TICK: Duration = Duration::from_millis(40);
 const PAUSE: Duration = Duration::from_millis(80);
+const SECOND: Duration = Duration::from_secs(1);
 pub(super) const SILENCE: Duration = Duration::from_secs(2);
 
 /// What a wait on the queue ended with.
@@ -22,6 +23,7 @@ pub(super) struct Due {
     pub(super) pause: bool,
     pub(super) silence: bool,
     pub(super) tick: bool,
+    pub(super) second: bool,
 }
 
 pub(super) struct Timer {
@@ -29,13 +31,20 @@ pub(super) struct Timer {
     last_byte: Instant,
     /// `None` from a pause to the next byte.
     next_tick: Option<Instant>,
+    next_second: Instant,
     /// False once a silence has been reported, or once a pipe has shown that it works.
     reports_silence: bool,
 }
 
 impl Timer {
     pub(super) fn new(now: Instant, is_link: bool) -> Self {
-        Self { is_link, last_byte: now, next_tick: None, reports_silence: true }
+        Self {
+            is_link,
+            last_byte: now,
+            next_tick: None,
+            next_second: now + SECOND,
+            reports_silence: true,
+        }
     }
 
     /// How long the queue may be waited on before something could be due.
@@ -66,6 +75,12 @@ impl Timer {
         if self.next_tick.is_some_and(|tick| now >= tick) {
             due.tick = true;
             self.next_tick = Some(now + TICK);
+        }
+        if now >= self.next_second {
+            due.second = true;
+            // Seconds keep to the grid that began at the start. Those missed in a stall are skipped.
+            let missed = Duration::from_secs((now - self.next_second).as_secs());
+            self.next_second += missed + SECOND;
         }
         due
     }
@@ -114,6 +129,23 @@ mod tests {
         assert_eq!(times(true, two_bursts, |due| due.silence), [2500]);
         assert_eq!(times(false, two_bursts, |due| due.silence), []);
         assert_eq!(times(false, |_| Arrival::Nothing, |due| due.silence), [2000]);
+    }
+
+    #[test]
+    fn seconds_pass_on_a_busy_stream_and_on_a_silent_one() {
+        assert_eq!(times(true, |_| Arrival::Bytes, |due| due.second), [1000, 2000, 3000, 4000]);
+        assert_eq!(times(true, |_| Arrival::Nothing, |due| due.second), [1000, 2000, 3000, 4000]);
+    }
+
+    #[test]
+    fn seconds_neither_drift_nor_pile_up() {
+        let start = Instant::now();
+        let mut timer = Timer::new(start, true);
+        let waits = [(1030, true), (2000, true), (9500, true), (9540, false), (10_000, true)];
+        for (millis, is_second) in waits {
+            let due = timer.advance(start + Duration::from_millis(millis), Arrival::Nothing);
+            assert_eq!(due.second, is_second, "at {millis} ms");
+        }
     }
 
     #[test]

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use swo::framing::{Framing, WINDOW, holds_itm};
 
+use crate::notice::Notice;
 use crate::piece::{Batch, Gap, Piece, Sink};
 use crate::summary::Summary;
 
@@ -90,14 +91,10 @@ impl Demux {
         self.announce(id, sink);
     }
 
-    fn announce(&mut self, id: u8, sink: Sink<'_>) {
+    fn announce(&mut self, source_id: u8, sink: Sink<'_>) {
         let others = self.others();
-        let rest = match &others[..] {
-            [] => "no other ID seen".into(),
-            _ => format!("also seen: ID {} (choose with --source-id)", list(&others)),
-        };
-        sink(Piece::Note(&format!("{}: reading source ID {id}; {rest}", self.framing)));
         self.announced = Some(others.len());
+        sink(Piece::Notice(&Notice::SourceChosen { framing: self.framing, source_id, others }));
     }
 
     pub(super) fn gap(&mut self, gap: Gap, sink: Sink<'_>) {
@@ -134,27 +131,22 @@ impl Demux {
     }
 
     pub(super) fn finish(&mut self, sink: Sink<'_>) {
-        let (framing, others) = (self.framing, self.others());
-        let seen = if others.is_empty() { "none".into() } else { list(&others) };
         if self.unnamed_frames > FEW_UNNAMED_FRAMES {
-            let frames = self.unnamed_frames;
-            sink(Piece::Note(&format!(
-                "{frames} frames were skipped: no source ID came before them"
-            )));
+            sink(Piece::Notice(&Notice::UnnamedFrames { frames: self.unnamed_frames }));
         }
-        let note = match self.chosen {
-            None => format!("the {framing} hold no ITM; source IDs seen: {seen}"),
-            Some(id) if !self.has_bytes() => {
-                format!("the {framing} hold nothing from source ID {id}; IDs seen: {seen}")
+        let framing = self.framing;
+        let others = self.others();
+        let notice = match self.chosen {
+            None => Notice::NoItm { framing, seen: others },
+            Some(source_id) if !self.has_bytes() => {
+                Notice::SourceEmpty { framing, source_id, seen: others }
             }
             Some(_) if self.announced.is_some_and(|told| told < others.len()) => {
-                format!(
-                    "{framing}: other source IDs seen by the end: {seen} (choose with --source-id)"
-                )
+                Notice::MoreSources { framing, others }
             }
             Some(_) => return,
         };
-        sink(Piece::Note(&note));
+        sink(Piece::Notice(&notice));
     }
 
     pub(super) fn describe(&self, summary: &mut Summary) {
@@ -171,10 +163,4 @@ impl Demux {
     fn others(&self) -> Vec<u8> {
         self.seen().map(|(id, _)| id).filter(|&id| Some(id) != self.chosen).collect()
     }
-}
-
-fn list(ids: &[u8]) -> String {
-    const SHOWN: usize = 8;
-    let text = ids.iter().take(SHOWN).map(u8::to_string).collect::<Vec<_>>().join(", ");
-    if ids.len() > SHOWN { format!("{text} and {} more", ids.len() - SHOWN) } else { text }
 }

@@ -6,6 +6,7 @@ mod frames;
 use swo::framing::{self, Framing, WINDOW};
 
 use self::frames::Frames;
+use crate::notice::Notice;
 use crate::piece::{Gap, Piece, Sink};
 use crate::summary::Summary;
 
@@ -15,6 +16,8 @@ const IDLE_START: usize = 1024;
 pub(crate) struct Unframer {
     state: State,
     source_id: Option<u8>,
+    /// A framing that was known from the start, until it has been passed on.
+    unannounced: Option<Framing>,
     /// Whether a tick has come since the start or the last pause. The second one ends any waiting.
     ticked: bool,
 }
@@ -43,12 +46,13 @@ impl Unframer {
             Some(Framing::Raw) => State::Raw,
             Some(framing) => State::Framed(Box::new(Frames::new(framing, source_id, &[]))),
         };
-        Self { state, source_id, ticked: false }
+        Self { state, source_id, unannounced: framing, ticked: false }
     }
 
     pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) {
+        self.announce_known_framing(sink);
         match (&mut self.state, piece) {
-            (State::Raw, _) | (_, Piece::Note(_)) => sink(piece),
+            (State::Raw, _) => sink(piece),
             (State::Framed(frames), Piece::Bytes(bytes)) => frames.feed(bytes, sink),
             (State::Framed(frames), Piece::Gap(gap)) => frames.gap(gap, sink),
             (State::Judging(start), Piece::Bytes(bytes)) => {
@@ -74,10 +78,12 @@ impl Unframer {
                 self.ticked = !paused;
                 sink(piece);
             }
+            _ => sink(piece),
         }
     }
 
     pub(crate) fn finish(&mut self, sink: Sink<'_>) {
+        self.announce_known_framing(sink);
         self.settle(sink);
         if let State::Framed(frames) = &mut self.state {
             frames.finish(sink);
@@ -89,6 +95,12 @@ impl Unframer {
             State::Judging(start) => summary.framing = start.shown.map(|_| Framing::Raw),
             State::Raw => summary.framing = Some(Framing::Raw),
             State::Framed(frames) => frames.describe(summary),
+        }
+    }
+
+    fn announce_known_framing(&mut self, sink: Sink<'_>) {
+        if let Some(framing) = self.unannounced.take() {
+            sink(Piece::Framing(framing));
         }
     }
 
@@ -111,16 +123,19 @@ impl Unframer {
         let framing = framing::detect(&start.window);
         if framing == Framing::Raw {
             start.show(sink);
-            if self.source_id.is_some() && !start.window.is_empty() {
-                sink(Piece::Note("the stream has no frames, so --source-id has no effect"));
+            if let Some(source_id) = self.source_id
+                && !start.window.is_empty()
+            {
+                sink(Piece::Notice(&Notice::SourceIdIgnored { source_id }));
             }
             self.state = State::Raw;
             return;
         }
         if start.shown.is_some() {
-            sink(Piece::Note("this is not raw ITM after all, so the output so far is wrong"));
+            sink(Piece::Notice(&Notice::FramingChanged { framing }));
             sink(Piece::Gap(Gap::BadFrame));
         }
+        sink(Piece::Framing(framing));
         let mut frames = Box::new(Frames::new(framing, self.source_id, &start.window));
         start.replay(0, &mut |piece| match piece {
             Piece::Bytes(bytes) => frames.feed(bytes, sink),
@@ -157,6 +172,9 @@ impl Start {
 
     /// Passes on, as raw, whatever has not been passed on yet.
     fn show(&mut self, sink: Sink<'_>) {
+        if self.shown.is_none() {
+            sink(Piece::Framing(Framing::Raw));
+        }
         for _ in 0..std::mem::take(&mut self.idle.1) / IDLE_START as u64 {
             sink(Piece::Bytes(&[self.idle.0; IDLE_START]));
         }

@@ -6,7 +6,7 @@ use swo_capture::setup::{Chip, Core, Script};
 
 use crate::args::{TargetArgs, load_symbols};
 use crate::exit::usage;
-use crate::output::{note, print};
+use crate::output::{hints, note, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -48,7 +48,7 @@ pub fn run(args: Args) -> Result<()> {
             ));
         }
     };
-    let steps = setup.steps(core).map_err(usage)?;
+    let steps = setup.steps(core).map_err(|error| usage(hints::setup_error(&error)))?;
     if let Some(needed) = setup.sampling_interval()?.map(|interval| setup.sampling_baud(interval))
         && needed > setup.actual_baud()?.into()
     {

@@ -1,6 +1,7 @@
 //! Results go to stdout, notes to stderr.
 
 mod file;
+pub mod hints;
 pub mod profile;
 pub mod safe;
 pub mod table;

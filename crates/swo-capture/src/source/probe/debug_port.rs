@@ -10,6 +10,7 @@ use probe_rs::probe::Probe;
 
 use super::list::Info;
 use crate::error::Error;
+use crate::hint::Hint;
 use crate::setup::registers::CPUID;
 use crate::setup::{Chip, Core, Register, Step};
 
@@ -25,8 +26,8 @@ pub(super) struct DebugPort {
 impl DebugPort {
     pub(super) fn open(probe: Probe, info: Info, chip: Option<Chip>) -> Result<Self, Error> {
         let interface = probe.try_into_arm_debug_interface(DefaultArmSequence::create());
-        let mut interface = interface.map_err(|(_, error)| info.unreachable(&error))?;
-        interface.select_debug_port(DpAddress::Default).map_err(|e| info.unreachable(&e))?;
+        let mut interface = interface.map_err(|(_, error)| info.unreachable(error))?;
+        interface.select_debug_port(DpAddress::Default).map_err(|e| info.unreachable(e))?;
         let number = chip.map_or(0, Chip::access_port);
         let access_port = FullyQualifiedApAddress::v1_with_default_dp(number);
         Ok(Self { interface, access_port, info })
@@ -41,7 +42,7 @@ impl DebugPort {
             memory.flush()?;
             Ok(value)
         });
-        result.map_err(|error| self.info.unreachable(&error))
+        result.map_err(|error| self.info.unreachable(error))
     }
 
     pub(super) fn read(&mut self, register: Register) -> Result<u32, Error> {
@@ -51,10 +52,11 @@ impl DebugPort {
     pub(super) fn core(&mut self) -> Result<Core, Error> {
         let cpuid = self.read(CPUID)?;
         Core::from_cpuid(cpuid).ok_or_else(|| {
-            Error::Probe(format!(
-                "CPUID {cpuid:#010x} is no known Cortex-M; name the chip with --chip, or apply \
-                 `swodec setup --core` in a debugger"
-            ))
+            let reason = format!(
+                "CPUID {cpuid:#010x} is no known Cortex-M; name the chip, or apply a set-up for \
+                 its core in a debugger"
+            );
+            Error::unsupported(reason, Some(Hint::ChipOrCore))
         })
     }
 

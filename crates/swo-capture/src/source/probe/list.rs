@@ -1,6 +1,7 @@
 //! Finding probes, and saying why one cannot be used.
 
 use std::fmt;
+use std::io;
 use std::str::FromStr;
 
 use nusb::MaybeFuture;
@@ -8,10 +9,14 @@ use probe_rs::probe::DebugProbeInfo;
 use probe_rs::probe::list::{Accessibility, Lister, usb_probe_accessibility};
 
 use crate::error::Error;
+use crate::hint::{Hint, Remedy};
 
-const PERMISSION: &str = "on Linux, install the rules that `swodec probes --udev` prints and \
-                          replug it; on Windows, give it the WinUSB driver";
-const BUSY: &str = "close the debugger that holds it, or read that debugger's SWO port with --tcp";
+const PERMISSION: Remedy = Remedy::hinted(
+    "on Windows, give it the WinUSB driver; on Linux, install udev rules for it and replug it",
+    Hint::UdevRules,
+);
+const BUSY: Remedy =
+    Remedy::hinted("close the debugger that holds it, or read that debugger's SWO port", Hint::Tcp);
 
 /// A kind of probe that can capture SWO.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -62,6 +67,8 @@ impl fmt::Display for Model {
 }
 
 /// Which probe to use. It parses from `auto` or `VID:PID[:SERIAL]`, and prints the same way.
+///
+/// Other text is refused with [`Error::Probe`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selector {
     ids: Option<(u16, u16)>,
@@ -77,9 +84,9 @@ impl FromStr for Selector {
         }
         let mut parts = text.splitn(3, ':');
         let mut id = || u16::from_str_radix(parts.next()?.trim_start_matches("0x"), 16).ok();
-        let ids = id().zip(id()).ok_or_else(|| {
-            Error::Probe("a probe is `auto` or VID:PID[:SERIAL] in hex; see `swodec probes`".into())
-        })?;
+        let ids = id()
+            .zip(id())
+            .ok_or_else(|| Error::Probe("a probe is `auto` or VID:PID[:SERIAL] in hex".into()))?;
         Ok(Self { ids: Some(ids), serial: parts.next().map(String::from) })
     }
 }
@@ -116,8 +123,8 @@ impl Info {
     }
 
     /// The error for a probe that cannot be opened or has stopped answering.
-    pub(super) fn failed(&self, error: &dyn std::error::Error) -> Error {
-        let cause = chain(error);
+    pub(super) fn failed(&self, error: io::Error) -> Error {
+        let cause = chain(&error);
         let mentions =
             |words: &[&str]| words.iter().any(|word| cause.to_lowercase().contains(word));
         let remedy = if !self.permitted || mentions(&["permission", "denied"]) {
@@ -125,20 +132,25 @@ impl Info {
         } else if mentions(&["busy", "in use", "could not be opened", "claim"]) {
             BUSY
         } else {
-            "check its cable and firmware, or wait for it with --reconnect"
+            Remedy::hinted("check its cable and firmware, or wait for it", Hint::Reconnect)
         };
-        Error::source(format!("the {} {}", self.model, self.selector), cause, remedy)
+        Error::io_explained(format!("the {} {}", self.model, self.selector), cause, error, remedy)
     }
 
     /// The error for a target that does not answer.
-    pub(super) fn unreachable(&self, error: &dyn std::error::Error) -> Error {
-        let remedy = "check the target's power, its SWD wiring, and that it is not locked";
-        Error::source(format!("the target of the {}", self.model), chain(error), remedy)
+    pub(super) fn unreachable(
+        &self,
+        error: impl std::error::Error + Send + Sync + 'static,
+    ) -> Error {
+        let place = format!("the target of the {}", self.model);
+        let remedy =
+            Remedy::new("check the target's power, its SWD wiring, and that it is not locked");
+        Error::io_explained(place, chain(&error), io::Error::other(error), remedy)
     }
 
     /// The error for something that this probe cannot do.
-    pub(super) fn refusal(&self, what: impl fmt::Display) -> Error {
-        Error::Probe(format!("the {} {what}", self.model))
+    pub(super) fn refusal(&self, what: impl fmt::Display, hint: Option<Hint>) -> Error {
+        Error::unsupported(format!("the {} {what}", self.model), hint)
     }
 }
 
@@ -195,8 +207,12 @@ pub(super) fn choose<H>(mut probes: Vec<(Info, H)>, wanted: &Selector) -> Result
     if probes.len() > 1 {
         let names: Vec<_> = probes.iter().map(|(info, _)| info.selector.to_string()).collect();
         let names = names.join(", ");
-        return Err(Error::Probe(format!("several probes match; give --probe one of: {names}")));
+        let reason = format!("several probes match; choose one of: {names}");
+        return Err(Error::unsupported(reason, Some(Hint::ListProbes)));
     }
-    let remedy = "plug one in with a data cable, and see whether `swodec probes` lists it";
-    probes.pop().ok_or_else(|| Error::source(format!("--probe {wanted}"), "no probe found", remedy))
+    probes.pop().ok_or_else(|| {
+        let error = io::Error::new(io::ErrorKind::NotFound, "no probe found");
+        let remedy = Remedy::hinted("plug one in with a data cable", Hint::ListProbes);
+        Error::io(format!("the probe {wanted}"), error, remedy)
+    })
 }

@@ -30,11 +30,12 @@ pub(super) fn open(probe: Probe, info: Info, chip: Option<Chip>) -> Result<Pcsr,
             _ => return Ok(Pcsr(port)),
         }
     }
-    Err(Error::Probe(String::from(if halted {
+    let reason = if halted {
         "the core is halted, or may not be sampled; resume it, then close the debugger"
     } else {
         "this core lacks the DWT_PCSR register, so it cannot be sampled without halting it"
-    })))
+    };
+    Err(Error::unsupported(reason, None))
 }
 
 impl Connection for Pcsr {

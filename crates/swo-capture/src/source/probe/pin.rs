@@ -1,5 +1,6 @@
 //! The SWO pin through a CMSIS-DAP probe, an ST-Link or a J-Link.
 
+use std::io;
 use std::time::Duration;
 
 use probe_rs::architecture::arm::{SwoAccess, SwoConfig, SwoMode};
@@ -10,6 +11,7 @@ use super::debug_port::DebugPort;
 use super::list::{self, Info, Model};
 use super::warnings;
 use crate::error::Error;
+use crate::hint::Hint;
 use crate::piece::Gap;
 use crate::setup::registers::{DWT_CTRL, TPIU_DEVID};
 use crate::setup::{self, Chip, Setup, Step};
@@ -45,7 +47,8 @@ pub(super) fn listen(
     manchester: bool,
 ) -> Result<Pin, Error> {
     let baud = baud.filter(|&baud| baud > 0);
-    let baud = baud.ok_or_else(|| info.refusal("needs the pin's rate; give --baud"))?;
+    let baud =
+        baud.ok_or_else(|| info.refusal("needs the pin's rate; give it", Some(Hint::Baud)))?;
     let config = config(&mut probe, &info, baud, manchester)?;
     let mut pin = Pin { route: Route::Probe(probe), info, after_gap: Vec::new() };
     start(pin.route.swo(&pin.info)?, &pin.info, &config)?;
@@ -72,7 +75,7 @@ pub(super) fn trace(mut probe: Probe, info: Info, setup: &Setup) -> Result<Pin, 
 /// Refuses what the probe cannot do: `probe-rs` would capture garbage without a word.
 fn config(probe: &mut Probe, info: &Info, baud: u32, manchester: bool) -> Result<SwoConfig, Error> {
     if manchester && info.model != Model::CmsisDap {
-        return Err(info.refusal("cannot capture Manchester; use UART mode"));
+        return Err(info.refusal("cannot capture Manchester; use UART mode", None));
     }
     let limit = match info.model {
         Model::StLinkV2 => Some(2_250_000),
@@ -82,9 +85,10 @@ fn config(probe: &mut Probe, info: &Info, baud: u32, manchester: bool) -> Result
             .map(|speeds| speeds.max_speed_hz()),
     };
     if let Some(limit) = limit.filter(|&limit| baud > limit) {
-        return Err(
-            info.refusal(format!("captures at most {limit} baud, not {baud}; lower --baud"))
-        );
+        return Err(info.refusal(
+            format!("captures at most {limit} baud, not {baud}; lower the rate"),
+            Some(Hint::Baud),
+        ));
     }
     let mode = if manchester { SwoMode::Manchester } else { SwoMode::Uart };
     // The clock matters only to the target set-up of `probe-rs`, which is not used.
@@ -95,13 +99,16 @@ fn start(swo: &mut dyn SwoAccess, info: &Info, config: &SwoConfig) -> Result<(),
     let (result, warnings) = warnings::during(|| swo.enable_swo(config));
     result.map_err(|error| {
         let cause = list::chain(&error);
-        info.refusal(format!("cannot capture SWO in this mode ({cause}); try the other mode"))
+        let model = info.model;
+        let reason =
+            format!("the {model} cannot capture SWO in this mode ({cause}); try the other mode");
+        Error::Unsupported { reason, source: Some(io::Error::other(error)), hint: None }
     })?;
     let offered = warnings.iter().filter(|warning| warning.contains("baud rate not met"));
     let asked = config.baud();
     match offered.filter_map(|warning| warning.rsplit(' ').next()?.parse::<u32>().ok()).next() {
         Some(rate) if u64::from(rate.abs_diff(asked)) * 100 > u64::from(asked) * 3 => {
-            Err(info.refusal(format!("offers {rate} baud instead of {asked}; use that rate")))
+            Err(info.refusal(format!("offers {rate} baud instead of {asked}; use that rate"), None))
         }
         _ => Ok(()),
     }
@@ -117,29 +124,29 @@ fn check_target(port: &mut DebugPort, setup: &Setup) -> Result<(), Error> {
     let has_tpiu = setup.chip.and_then(Chip::own_swo_block).is_none();
     let modes = if has_tpiu { port.read(TPIU_DEVID)? >> 10 & 3 } else { 0 };
     let needs = |wanted: bool, absent: u32| wanted && control & absent != 0;
-    let lack = if needs(setup.pc, DWT_NO_TRACE | DWT_NO_CYCLE_COUNTER) {
-        "PC sampling; use `swodec profile --pcsr`"
+    let (lack, hint) = if needs(setup.pc, DWT_NO_TRACE | DWT_NO_CYCLE_COUNTER) {
+        ("PC sampling; poll DWT_PCSR instead", Some(Hint::Pcsr))
     } else if needs(setup.exceptions || !setup.watches.is_empty(), DWT_NO_TRACE) {
-        "exception or data trace; trace text only"
+        ("exception or data trace; trace text only", None)
     } else if needs(setup.counters, DWT_NO_COUNTERS) {
-        "profiling counters; leave them out of --trace"
+        ("profiling counters; leave them out", Some(Hint::TraceLess))
     } else if modes == 0b10 && setup.manchester {
-        "Manchester mode; leave --manchester out"
+        ("Manchester mode; leave that coding out", Some(Hint::Manchester))
     } else if modes == 0b01 && !setup.manchester {
-        "UART mode; add --manchester"
+        ("UART mode; use Manchester coding", Some(Hint::Manchester))
     } else {
         return Ok(());
     };
-    Err(Error::Probe(format!("this chip was built without {lack}")))
+    Err(Error::unsupported(format!("this chip was built without {lack}"), hint))
 }
 
 impl Route {
     fn swo(&mut self, info: &Info) -> Result<&mut dyn SwoAccess, Error> {
         match self {
             Self::Port(port) => Ok(&mut *port.interface),
-            Self::Probe(probe) => probe
-                .get_swo_interface_mut()
-                .ok_or_else(|| info.refusal("has no SWO input; use a UART adapter with --uart")),
+            Self::Probe(probe) => probe.get_swo_interface_mut().ok_or_else(|| {
+                info.refusal("has no SWO input; use a UART adapter", Some(Hint::Uart))
+            }),
         }
     }
 }
@@ -152,7 +159,7 @@ impl Connection for Pin {
         let timeout = if self.info.model == Model::JLink { JLINK_TIMEOUT } else { STREAM_TIMEOUT };
         let swo = self.route.swo(&self.info)?;
         let (bytes, warnings) = warnings::during(|| swo.read_swo_timeout(timeout));
-        let mut bytes = bytes.map_err(|error| self.info.failed(&error))?;
+        let mut bytes = bytes.map_err(|error| self.info.failed(io::Error::other(error)))?;
         bytes.shrink_to_fit();
         if warnings.iter().any(|warning| warning.contains("overrun")) {
             self.after_gap = bytes;

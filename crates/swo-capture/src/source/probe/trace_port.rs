@@ -9,6 +9,7 @@ use swo::framing::Framing;
 use super::config::Mode;
 use super::list::{Info, Model};
 use crate::error::Error;
+use crate::hint::Hint;
 use crate::source::connection::{Connection, Received};
 
 const READ_TIMEOUT: Duration = Duration::from_millis(50);
@@ -57,8 +58,9 @@ pub(super) fn open<U: Usb>(
 ) -> Result<TracePort<U>, Error> {
     let &Mode::Listen { baud, manchester } = mode else {
         return Err(info.refusal(
-            "only listens, and cannot reach the target; apply the output of `swodec setup` in \
-             your debugger, then run this again without --trace, --watch or --pcsr",
+            "only listens, and cannot reach the target; set the target up in your debugger, and \
+             then just listen",
+            Some(Hint::ListenOnly),
         ));
     };
     let is_orbtrace = info.model == Model::Orbtrace;
@@ -70,8 +72,8 @@ pub(super) fn open<U: Usb>(
     // OFLOW has the highest protocol number, and is the one with checksums.
     let setting = settings.max_by_key(|setting| setting.kind[2]);
     let setting = setting
-        .ok_or_else(|| info.refusal("has no trace interface; flash firmware that has SWO"))?;
-    let failed = |error: io::Error| info.failed(&error);
+        .ok_or_else(|| info.refusal("has no trace interface; flash firmware that has SWO", None))?;
+    let failed = |error: io::Error| info.failed(error);
     if !is_orbtrace {
         // It sends no short packet to end a transfer, so a longer one would hold bytes back.
         usb.start(setting, setting.packet_size).map_err(failed)?;
@@ -80,7 +82,8 @@ pub(super) fn open<U: Usb>(
     let range = if manchester { ORBTRACE_MANCHESTER_BAUD } else { ORBTRACE_UART_BAUD };
     if !baud.map_or(manchester, |baud| range.contains(&baud)) {
         let (low, high) = range.into_inner();
-        return Err(info.refusal(format!("needs a --baud from {low} to {high} in this mode")));
+        let what = format!("needs a baud rate from {low} to {high} in this mode; give one");
+        return Err(info.refusal(what, Some(Hint::Baud)));
     }
     usb.start(setting, 32 * setting.packet_size).map_err(failed)?;
     let coding = if manchester { 0x10 } else { 0x12 };
@@ -99,7 +102,7 @@ pub(super) fn open<U: Usb>(
 
 impl<U: Usb> Connection for TracePort<U> {
     fn read(&mut self) -> Result<Received, Error> {
-        let bytes = self.usb.transfer(READ_TIMEOUT).map_err(|error| self.info.failed(&error))?;
+        let bytes = self.usb.transfer(READ_TIMEOUT).map_err(|error| self.info.failed(error))?;
         Ok(if bytes.is_empty() { Received::Nothing } else { Received::Bytes(bytes) })
     }
 

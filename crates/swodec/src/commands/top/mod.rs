@@ -23,6 +23,7 @@ use self::screen::Request;
 use self::snapshot::{Choice, Snapshot};
 use crate::args::{LabelArgs, TraceArgs};
 use crate::exit::usage;
+use crate::output::hints;
 use crate::run::{MORE, Run, trouble};
 use crate::session::{Pace, Session};
 
@@ -103,7 +104,7 @@ fn analyse(
             let summary = run.summary();
             snapshot.describe_link(&summary, args.target.baud, reading);
             snapshot.trouble = trouble(run.pipeline.integrity(), &summary);
-            snapshot.message = run.failure.as_ref().map_or(message.clone(), ToString::to_string);
+            snapshot.message = run.failure.as_ref().map_or(message.clone(), hints::capture_error);
             let is_final = snapshots.try_send(snapshot).is_ok() && !reading;
             // However large the profile, snapshots take at most a fifth of this thread's time.
             due = (!is_final).then(|| now + REFRESH.max(5 * now.elapsed()));

@@ -7,6 +7,7 @@ use super::simulated::Simulated;
 use super::simulated::Step::{StartSwo, StopSwo, Write};
 use super::{capture, info};
 use crate::error::Error;
+use crate::hint::Hint;
 use crate::setup::{Access, Setup, Watch};
 use crate::source::connection::Connection;
 use crate::source::probe::connect::open_debug_probe;
@@ -96,7 +97,8 @@ fn what_cannot_be_done_is_refused_before_the_target_is_touched() {
     assert!(refusal(&probe, Model::StLinkV2, listen(3_000_000)).contains("at most 2250000"));
     let manchester = Mode::Listen { baud: Some(1_000_000), manchester: true };
     assert!(refusal(&probe, Model::JLink, manchester).contains("Manchester"));
-    assert!(refusal(&probe, Model::CmsisDap, Mode::Trace(watching("stm32f4"))).contains("--pcsr"));
+    let without_swo = open(&probe, Model::CmsisDap, Mode::Trace(watching("stm32f4")));
+    assert_eq!(without_swo.err().unwrap().hint(), Some(Hint::Pcsr));
     assert_eq!(probe.target().log, []);
     probe.target().offered_baud = Some(9_000_000);
     assert!(refusal(&probe, Model::CmsisDap, listen(12_000_000)).contains("offers 9000000"));

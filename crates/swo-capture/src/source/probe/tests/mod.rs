@@ -4,10 +4,13 @@ mod debug_probes;
 mod simulated;
 mod trace_ports;
 
+use std::error::Error as _;
+use std::io::{self, ErrorKind};
 use std::time::Duration;
 
 use super::list::choose;
 use super::{Info, Model};
+use crate::hint::{Hint, Remedy};
 use crate::source::Source;
 use crate::source::connection::{Connection, Connector};
 use crate::{Capture, Error, Options, Piece, Summary};
@@ -19,12 +22,12 @@ fn info(model: Model) -> Info {
 /// Runs a connection through the whole capture pipeline, until it fails or 200 ms have passed.
 fn capture(connection: Box<dyn Connection>) -> (Vec<u8>, Summary, Result<bool, Error>) {
     let mut connection = Some(connection);
-    let connector = Connector::link("", move || Ok(connection.take().unwrap()));
+    let connector = Connector::link(Remedy::new(""), move || Ok(connection.take().unwrap()));
     let options = Options { duration: Some(Duration::from_millis(200)), ..Options::default() };
     let mut capture = Capture::from_source(Source::live(connector, &options).unwrap(), &options);
     let mut itm = Vec::new();
     loop {
-        let more = capture.step(&mut |piece| {
+        let more = capture.read(&mut |piece| {
             if let Piece::Bytes(bytes) = piece {
                 itm.extend_from_slice(bytes);
             }
@@ -46,14 +49,18 @@ fn a_probe_is_chosen_only_when_one_matches() {
     assert_eq!(pick("1366:0001:B:2").unwrap(), "B:2");
     assert!(pick("auto").unwrap_err().to_string().contains("1366:0001:A1, 1366:0001:B:2"));
     assert!(pick("0483:3748").unwrap_err().to_string().contains("no probe found"));
-    assert!(pick("stlink").unwrap_err().to_string().contains("VID:PID"));
+    assert!(matches!(pick("stlink"), Err(Error::Probe(text)) if text.contains("VID:PID")));
 }
 
 #[test]
 fn a_busy_probe_and_a_forbidden_one_get_their_remedies() {
-    let message = |kind: std::io::ErrorKind| {
-        info(Model::StLinkV2).failed(&std::io::Error::from(kind)).to_string()
-    };
-    assert!(message(std::io::ErrorKind::ResourceBusy).contains("--tcp"));
-    assert!(message(std::io::ErrorKind::PermissionDenied).contains("--udev"));
+    for (kind, hint) in [
+        (ErrorKind::ResourceBusy, Hint::Tcp),
+        (ErrorKind::PermissionDenied, Hint::UdevRules),
+        (ErrorKind::BrokenPipe, Hint::Reconnect),
+    ] {
+        let error = info(Model::StLinkV2).failed(kind.into());
+        assert_eq!(error.hint(), Some(hint));
+        assert_eq!(error.source().unwrap().downcast_ref::<io::Error>().unwrap().kind(), kind);
+    }
 }

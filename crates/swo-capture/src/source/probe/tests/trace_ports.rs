@@ -9,6 +9,7 @@ use swo::framing::Framing;
 
 use super::{capture, info};
 use crate::error::Error;
+use crate::hint::Hint;
 use crate::source::probe::trace_port::{self, Setting, Usb};
 use crate::source::probe::{Mode, Model};
 
@@ -112,5 +113,5 @@ fn orbtrace_is_told_its_mode_and_states_its_framing() {
 #[test]
 fn neither_can_set_the_target_up() {
     let refused = run(Model::Orbtrace, &[], &[], Mode::Pcsr(None), None);
-    assert!(refused.unwrap_err().to_string().contains("swodec setup"));
+    assert_eq!(refused.unwrap_err().hint(), Some(Hint::ListenOnly));
 }

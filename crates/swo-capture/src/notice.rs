@@ -1,0 +1,150 @@
+//! What a capture has to tell while it goes on.
+
+use std::fmt;
+use std::time::Duration;
+
+use swo::framing::Framing;
+
+use crate::hint::Hint;
+
+/// News about a capture that does not end it. It prints as one line for the user.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Notice {
+    /// A live source has sent nothing for a while. This is said once.
+    #[non_exhaustive]
+    Silence {
+        /// For how long.
+        waited: Duration,
+        /// What to check.
+        advice: String,
+        /// The same, for a program.
+        hint: Option<Hint>,
+    },
+    /// A link is absent or has gone away, and is being waited for.
+    #[non_exhaustive]
+    Reconnecting {
+        /// The message of the error, or `None` if the other end closed the link.
+        cause: Option<String>,
+        /// The hint of the error.
+        hint: Option<Hint>,
+    },
+    /// A row of a saved form could not be read. Only the first few are named.
+    #[non_exhaustive]
+    BadRow {
+        /// Its line, from 1.
+        line: u64,
+        /// What is wrong with it.
+        fault: String,
+    },
+    /// A source ID was asked for, but the stream has no frames.
+    SourceIdIgnored {
+        /// The ID asked for.
+        source_id: u8,
+    },
+    /// A live stream that was passed on as raw ITM has frames, so what came so far is wrong.
+    FramingChanged {
+        /// What it is read as from here on.
+        framing: Framing,
+    },
+    /// No source ID was asked for, so the lowest that holds ITM is read.
+    SourceChosen {
+        /// The kind of frames.
+        framing: Framing,
+        /// The ID that is read.
+        source_id: u8,
+        /// The other IDs seen so far.
+        others: Vec<u8>,
+    },
+    /// By the end, more source IDs had appeared than when one was chosen.
+    MoreSources {
+        /// The kind of frames.
+        framing: Framing,
+        /// Every ID but the one that was read.
+        others: Vec<u8>,
+    },
+    /// The frames hold nothing from the source ID that was asked for.
+    SourceEmpty {
+        /// The kind of frames.
+        framing: Framing,
+        /// The ID asked for.
+        source_id: u8,
+        /// The IDs that they do hold.
+        seen: Vec<u8>,
+    },
+    /// No source in the frames holds ITM.
+    NoItm {
+        /// The kind of frames.
+        framing: Framing,
+        /// The IDs that they hold.
+        seen: Vec<u8>,
+    },
+    /// Many TPIU frames came before the first source ID, and were skipped.
+    UnnamedFrames {
+        /// How many.
+        frames: u64,
+    },
+}
+
+impl Notice {
+    /// What the user could change, if a program may have its own name for that.
+    pub fn hint(&self) -> Option<Hint> {
+        match self {
+            Self::Silence { hint, .. } | Self::Reconnecting { hint, .. } => *hint,
+            Self::SourceChosen { others, .. } if !others.is_empty() => Some(Hint::SourceId),
+            Self::SourceIdIgnored { .. } | Self::MoreSources { .. } => Some(Hint::SourceId),
+            _ => None,
+        }
+    }
+}
+
+impl fmt::Display for Notice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Silence { waited, advice, .. } => {
+                write!(f, "no data for {} s; {advice}", waited.as_secs())
+            }
+            Self::Reconnecting { cause, .. } => {
+                let cause = cause.as_deref().unwrap_or("the source closed");
+                write!(f, "waiting to reconnect: {cause}")
+            }
+            Self::BadRow { line, fault } => write!(f, "line {line}: {fault}"),
+            Self::SourceIdIgnored { source_id } => {
+                write!(f, "the stream has no frames, so source ID {source_id} has no effect")
+            }
+            Self::FramingChanged { .. } => {
+                f.write_str("this is not raw ITM after all, so the output so far is wrong")
+            }
+            Self::SourceChosen { framing, source_id, others } if others.is_empty() => {
+                write!(f, "{framing}: reading source ID {source_id}; no other ID seen")
+            }
+            Self::SourceChosen { framing, source_id, others } => {
+                let others = list(others);
+                write!(f, "{framing}: reading source ID {source_id}; also seen: ID {others}")
+            }
+            Self::MoreSources { framing, others } => {
+                write!(f, "{framing}: other source IDs seen by the end: {}", list(others))
+            }
+            Self::SourceEmpty { framing, source_id, seen } => {
+                let seen = list(seen);
+                write!(f, "the {framing} hold nothing from source ID {source_id}; IDs seen: {seen}")
+            }
+            Self::NoItm { framing, seen } => {
+                write!(f, "the {framing} hold no ITM; source IDs seen: {}", list(seen))
+            }
+            Self::UnnamedFrames { frames } => {
+                write!(f, "{frames} frames were skipped: no source ID came before them")
+            }
+        }
+    }
+}
+
+fn list(ids: &[u8]) -> String {
+    const SHOWN: usize = 8;
+    let shown = ids.iter().take(SHOWN).map(u8::to_string).collect::<Vec<_>>().join(", ");
+    match ids.len() {
+        0 => "none".into(),
+        1..=SHOWN => shown,
+        all => format!("{shown} and {} more", all - SHOWN),
+    }
+}

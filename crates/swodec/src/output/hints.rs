@@ -1,0 +1,114 @@
+//! The capture library's messages, with the flag or command that carries out each remedy.
+
+use std::fmt::Display;
+
+use swo_capture::{Hint, Notice, setup};
+
+pub fn notice(notice: &Notice) -> String {
+    match notice {
+        Notice::SourceIdIgnored { .. } => {
+            "the stream has no frames, so --source-id has no effect".into()
+        }
+        _ => with_hint(notice, notice.hint()),
+    }
+}
+
+/// The line has the cause already, so the error's source must not be added to it.
+pub fn capture_error(error: &swo_capture::Error) -> String {
+    with_hint(error, error.hint())
+}
+
+pub fn setup_error(error: &setup::Error) -> String {
+    with_hint(error, error.hint())
+}
+
+/// The error for a value of `--probe` that does not parse.
+#[cfg(feature = "usb")]
+pub fn selector_error(error: &swo_capture::Error) -> String {
+    with_hint(error, Some(Hint::ListProbes))
+}
+
+/// Any error with its causes, in one line.
+pub fn failure(error: &anyhow::Error) -> String {
+    let mut parts = Vec::new();
+    for cause in error.chain() {
+        if let Some(error) = cause.downcast_ref() {
+            parts.push(capture_error(error));
+            break;
+        }
+        parts.push(cause.downcast_ref().map_or_else(|| cause.to_string(), setup_error));
+    }
+    parts.join(": ")
+}
+
+fn with_hint(message: impl Display, hint: Option<Hint>) -> String {
+    format!("{message}{}", hint.map_or("", ending))
+}
+
+/// A message ends with its remedy in words, and this continues that sentence.
+fn ending(hint: Hint) -> &'static str {
+    match hint {
+        Hint::Reconnect => " with --reconnect",
+        Hint::Overwrite => " with --force",
+        Hint::SourceId => " (choose with --source-id)",
+        Hint::Record => " with --record",
+        Hint::Firmware => " with --elf",
+        Hint::Gmon => " with `swodec gmon inspect`",
+        Hint::ListSerialPorts => "; `swodec probes` lists the serial ports",
+        Hint::ListProbes => "; `swodec probes` lists the values for --probe",
+        Hint::UdevRules => " (`swodec probes --udev` prints the rules)",
+        Hint::Tcp => " with --tcp",
+        Hint::Uart => " with --uart",
+        Hint::Baud => " with --baud",
+        Hint::Manchester => " (--manchester)",
+        Hint::Chip => " with --chip",
+        Hint::ChipOrCore => " (--chip, or `swodec setup --core`)",
+        Hint::TraceLess => " of --trace",
+        Hint::WatchLess => " --watch",
+        Hint::Pcsr => ", with `swodec profile --probe auto --pcsr`",
+        Hint::SetupScript => " (`swodec setup` prints the register writes)",
+        Hint::SetupProbeOrScript => " (--trace or `swodec setup`)",
+        Hint::ListenOnly => {
+            ": apply the output of `swodec setup`, and leave out --trace, --watch and --pcsr"
+        }
+        _ => "",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io;
+
+    use swo::framing::Framing;
+
+    use super::*;
+
+    #[test]
+    fn a_notice_names_the_flag_only_when_there_is_a_choice() {
+        let chosen =
+            |others| notice(&Notice::SourceChosen { framing: Framing::Tpiu, source_id: 1, others });
+        assert_eq!(chosen(vec![]), "TPIU frames: reading source ID 1; no other ID seen");
+        assert_eq!(
+            chosen(vec![2]),
+            "TPIU frames: reading source ID 1; also seen: ID 2 (choose with --source-id)"
+        );
+    }
+
+    #[test]
+    fn a_failure_keeps_its_context_and_says_its_cause_once() {
+        let error =
+            swo_capture::Error::Record { path: "r".into(), cause: io::Error::other("full") };
+        assert_eq!(
+            failure(&anyhow::Error::from(error).context("first")),
+            "first: cannot record to r: full; check the folder and its free space"
+        );
+    }
+
+    #[test]
+    fn a_setup_error_names_its_flag_however_it_arrives() {
+        let error = setup::Error::TooManyWatches(4);
+        let line = "at most 4 variables can be watched on this core; drop one --watch";
+        assert_eq!(failure(&error.clone().into()), line);
+        assert_eq!(failure(&swo_capture::Error::from(error).into()), line);
+    }
+}
