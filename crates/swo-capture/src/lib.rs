@@ -1,8 +1,22 @@
 //! Where SWO bytes come from: files and the text forms that people save them in, UARTs, debug
 //! servers and USB probes.
 //!
-//! A [`Capture`] reads an [`Input`], undoes its saved form and its framing, and hands out
-//! [`Piece`]s of the ITM stream for a [`swo::Decoder`].
+//! [`packets()`] decodes any capture file: binary, a hex dump or an analyser's CSV, holding raw ITM,
+//! TPIU frames or OFLOW.
+//!
+//! ```no_run
+//! let mut packets = swo_capture::packets("trace.csv")?;
+//! for item in &mut packets {
+//!     println!("{}", item?);
+//! }
+//! for notice in packets.notices() {
+//!     eprintln!("{notice}");
+//! }
+//! # Ok::<(), swo_capture::Error>(())
+//! ```
+//!
+//! Beneath it, a [`Capture`] reads any [`Input`] through three stages: the source, the saved form
+//! and the framing. It hands out [`Piece`]s of the ITM stream for a [`swo::Decoder`].
 //!
 //! ```
 //! use swo_capture::{Capture, Input, Options, Piece};
@@ -19,6 +33,9 @@
 //! # Ok::<(), swo_capture::Error>(())
 //! ```
 //!
+//! A [`Notice`] or an [`Error`] prints as one line. Where it names a remedy, it may also have a
+//! [`Hint`], so that a program can add its own flag for that.
+//!
 //! [`setup`] computes the register writes that make a target send trace. The `probe` module needs
 //! the `usb` feature, which is on by default.
 
@@ -28,6 +45,7 @@ mod error;
 mod hint;
 mod notice;
 mod options;
+mod packets;
 mod piece;
 mod saved;
 pub mod setup;
@@ -41,6 +59,7 @@ pub use error::Error;
 pub use hint::Hint;
 pub use notice::Notice;
 pub use options::{Form, Options, Stop};
+pub use packets::{Packets, packets};
 pub use piece::{Gap, Piece};
 #[cfg(feature = "usb")]
 pub use source::probe;
