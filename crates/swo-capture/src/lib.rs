@@ -1,8 +1,8 @@
 //! Where SWO bytes come from: files and the text forms that people save them in, UARTs, debug
 //! servers and USB probes.
 //!
-//! [`packets()`] decodes any capture file: binary, a hex dump or an analyser's CSV, holding raw ITM,
-//! TPIU frames or OFLOW.
+//! [`packets()`] decodes any capture file: binary, a hex dump or an analyser's CSV, holding raw
+//! ITM, TPIU frames or OFLOW.
 //!
 //! ```no_run
 //! let mut packets = swo_capture::packets("trace.csv")?;

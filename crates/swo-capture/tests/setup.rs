@@ -72,7 +72,8 @@ fn chips_and_codings_change_the_divider() {
         (value(&setup, Core::M7, 0xe004_0010), value(&setup, Core::M7, 0x5c00_3010)),
         (None, Some(31))
     );
-    (setup.chip, setup.manchester) = (None, true);
+    setup.chip = None;
+    setup.manchester = true;
     assert_eq!(
         (value(&setup, Core::M4, 0xe004_0010), value(&setup, Core::M4, 0xe004_00f0)),
         (Some(15), Some(1))

@@ -113,7 +113,8 @@ impl Deframer {
                 if self.code != 0 && self.code != FULL_BLOCK {
                     self.push(0);
                 }
-                (self.code, self.owed) = (byte, byte - 1);
+                self.code = byte;
+                self.owed = byte - 1;
             }
         }
         None
@@ -128,7 +129,9 @@ impl Deframer {
 
     fn close(&mut self) -> Result<Frame<'_>, Error> {
         let (length, owed) = (self.length, self.owed);
-        (self.length, self.code, self.owed) = (0, 0, 0);
+        self.length = 0;
+        self.code = 0;
+        self.owed = 0;
         match self.decoded.get(..length).ok_or(Error::TooLong)? {
             _ if owed > 0 => Err(Error::Cut),
             [] | [_] => Err(Error::Cut),

@@ -69,7 +69,9 @@ impl Hex {
             (code, rest) = self.next_code(rest);
             result = result.and_then(|()| self.words(code, out));
         }
-        self.comment.take_if(|comment| whole && *comment == Comment::Line);
+        if whole && self.comment == Some(Comment::Line) {
+            self.comment = None;
+        }
         if result.is_err() && out.len() - start < LONG_START {
             out.truncate(start);
         }
@@ -82,7 +84,9 @@ impl Hex {
             Some(Comment::Line) => ("", ""),
             Some(Comment::Block) => {
                 let after = text.split_once("*/").map(|(_, after)| after);
-                self.comment.take_if(|_| after.is_some());
+                if after.is_some() {
+                    self.comment = None;
+                }
                 ("", after.unwrap_or(""))
             }
             None => match text.find(['/', '#']).map(|at| text.split_at(at)) {

@@ -78,7 +78,7 @@ impl Timer {
         }
         if now >= self.next_second {
             due.second = true;
-            // Seconds keep to the grid that began at the start. Those missed in a stall are skipped.
+            // Seconds count from the start, so they never drift. A stall skips those it missed.
             let missed = Duration::from_secs((now - self.next_second).as_secs());
             self.next_second += missed + SECOND;
         }

@@ -87,12 +87,14 @@ impl Reading {
         match (id, sources.iter_mut().find(|source| source.id == id || source.id == PADDING)) {
             (PADDING | TRIGGER, _) => {
                 let zeros = run.iter().filter(|&&byte| byte == 0).count();
-                (self.zeros, self.wrong) = (self.zeros + zeros, self.wrong + run.len() - zeros);
+                self.zeros += zeros;
+                self.wrong += run.len() - zeros;
             }
             (FIRST_RESERVED..=0x7f, _) | (_, None) => self.wrong += run.len(),
             (_, Some(source)) => {
                 if source.id == PADDING {
-                    (source.id, source.first) = (id, run[0]);
+                    source.id = id;
+                    source.first = run[0];
                 }
                 source.varies |= run.iter().any(|&byte| byte != source.first);
                 source.decoder.feed(run).for_each(|item| source.score.add(item));

@@ -83,8 +83,14 @@ fn is_oflow(start: &[u8]) -> bool {
         && let Some(frame) = deframer.next_frame(&mut rest)
     {
         match frame {
-            Ok(frame) => (in_a_row, payload) = (in_a_row + 1, payload + frame.payload.len()),
-            Err(_) => (in_a_row, bad) = (0, bad + 1),
+            Ok(frame) => {
+                in_a_row += 1;
+                payload += frame.payload.len();
+            }
+            Err(_) => {
+                in_a_row = 0;
+                bad += 1;
+            }
         }
     }
     // Three large frames do not fit, so fewer will do if nothing else is there: no sync packet,

@@ -8,12 +8,15 @@ use std::error::Error as _;
 use std::io::{self, ErrorKind};
 use std::time::Duration;
 
-use super::list::choose;
-use super::{Info, Model};
+use super::list::{Info, Model, choose};
+use crate::capture::Capture;
+use crate::error::Error;
 use crate::hint::{Hint, Remedy};
+use crate::options::Options;
+use crate::piece::Piece;
 use crate::source::Source;
 use crate::source::connection::{Connection, Connector};
-use crate::{Capture, Error, Options, Piece, Summary};
+use crate::summary::Summary;
 
 fn info(model: Model) -> Info {
     Info::new(model, (0x1234, 0x5678), Some("A1"), true)
