@@ -65,6 +65,11 @@ impl Decoder {
         Items { decoder: self, rest: chunk }
     }
 
+    /// Where the next item begins, which is the end of the last whole one.
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
     /// Ends the stream, or marks a place where bytes were lost, and returns the packet cut there.
     ///
     /// Feeding may go on afterwards: the next byte is a header, and offsets keep counting.
