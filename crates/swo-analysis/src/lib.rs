@@ -1,56 +1,71 @@
 //! Answers questions about a Cortex-M from its SWO trace.
 //!
-//! A [`Pipeline`] decodes bytes and feeds a [`Consumer`]. Analyses that need no time are consumers
-//! themselves; the others are an [`Analysis`] inside a [`Timed`], which gives each packet its time.
-//! All are told of gaps, and count what they cannot time instead of guessing.
+//! An [`Engine`] decodes a capture, works out the context of each packet, and feeds an
+//! [`Analysis`]. The capture may be binary, in frames, or saved as text.
 //!
 //! ```
-//! use swo_analysis::exceptions::Exceptions;
-//! use swo_analysis::{Pipeline, Settings, Timed};
+//! # #[cfg(feature = "capture")] {
+//! use swo_analysis::{Engine, Labels, Settings, exceptions::Exceptions, symbols::Symbols};
 //!
-//! // SysTick is entered at tick 1, and left 20 ticks later.
-//! let capture = [0x0e, 0x0f, 0x10, 0x10, 0x0e, 0x0f, 0x20, 0xc0, 0x14];
-//! let settings = Settings::default();
-//! let mut pipeline = Pipeline::new(Timed::new(Exceptions::new(), settings), settings);
-//! pipeline.feed(&capture);
-//! pipeline.finish();
-//! let rows = pipeline.consumer.analysis.rows(None);
-//! assert_eq!((rows[0].name.as_str(), rows[0].total), ("SysTick", Some(20)));
+//! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata"))?;
+//! let symbols = Symbols::open("demo.elf")?;
+//! let mut engine = Engine::new(Exceptions::new(), Settings::default());
+//! engine.read_file("demo.bin")?;
+//! let report = engine.analysis.report(&engine.span(), &Labels::of(&symbols));
+//! assert_eq!(report.rows[0].name, "SysTick_Handler");
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 //!
-//! | Question | Module | Kind |
-//! |---|---|---|
-//! | Where does the time go? | [`profile`] | consumer |
-//! | What did it print? | [`text`] | either |
-//! | How long do handlers run? | [`exceptions`] | analysis |
-//! | How long do my own activities run? | [`tags`] | analysis |
-//! | Who touched this variable? | [`data`] | analysis |
-//! | Where does the core stall? | [`counters`] | consumer |
-//! | What happened when? | [`timeline`] | analysis |
-//! | Why is the trace empty or garbled? | [`health`] | consumer |
+//! | Question | Analysis |
+//! |---|---|
+//! | Where does the time go? | [`profile::Profiler`] |
+//! | What did it print? | [`text::Console`] |
+//! | How long do handlers run? | [`exceptions::Exceptions`] |
+//! | How long do my own activities run? | [`tags::Tags`] |
+//! | Who touched this variable? | [`data::Data`] |
+//! | Where does the core stall? | [`counters::Wraps`] |
+//! | What happened when? | [`timeline::Timeline`] |
+//! | Why is the trace empty or garbled? | [`health::Doctor`] |
+//!
+//! Several analyses run in one pass as a tuple or a `Vec`. They count what they cannot time instead
+//! of guessing. Their reports are what the `swodec` command prints as JSON, and can be read back
+//! from it with `serde`.
 //!
 //! Memory never grows with the length of a stream, provided that the streaming analyses (text,
 //! data, timeline) are drained as they are fed.
 
-mod clock;
+mod analysis;
+#[cfg(feature = "capture")]
+mod capture;
+mod combine;
+mod compat;
+mod context;
 pub mod counters;
 pub mod data;
+mod engine;
+mod event;
 pub mod exceptions;
-mod global;
 pub mod health;
-mod integrity;
+mod labels;
 mod nesting;
-mod pipeline;
 pub mod profile;
 mod settings;
+mod span;
+mod spread;
 pub mod symbols;
 pub mod tags;
 pub mod text;
 pub mod timeline;
 mod value;
 
-pub use clock::{Analysis, Event, Gap, Time, Timed, Timing};
-pub use integrity::Integrity;
-pub use pipeline::{Consumer, Pipeline};
+pub use analysis::{Analysis, Needs};
+pub use compat::{Consumer, Pipeline, Timed, Timing};
+pub use context::integrity::Integrity;
+pub use engine::Engine;
+pub use event::{Event, Gap, Run, Time, Transition};
+pub use labels::Labels;
+pub use nesting::DEEPEST_NESTING;
 pub use settings::Settings;
+pub use span::Span;
 pub use value::{Value, ValueType};

@@ -2,21 +2,20 @@
 
 use swo::{Action, ExceptionNumber};
 
-/// Hardware nests 256 deep at the most. A stream that goes past this has lost its exits.
-const DEEPEST: usize = 1024;
+/// How deep exceptions or tags may nest before the open runs are given up. Hardware nests 256 deep
+/// at the most, so a stream that goes past this has lost its exits.
+pub const DEEPEST_NESTING: usize = 1024;
 const TAG_RESUMED: u8 = 0x80;
 
 /// Open runs, outermost first, each with an ID and whatever its owner keeps for it.
 #[derive(Clone, Debug)]
 pub(crate) struct Nesting<T> {
     pub(crate) open: Vec<(u16, T)>,
-    /// How often the stack was emptied for being too deep.
-    pub(crate) too_deep: u64,
 }
 
 impl<T> Default for Nesting<T> {
     fn default() -> Self {
-        Self { open: Vec::new(), too_deep: 0 }
+        Self { open: Vec::new() }
     }
 }
 
@@ -25,6 +24,15 @@ impl<T> Default for Nesting<T> {
 pub(crate) struct Change {
     pub(crate) keep: usize,
     pub(crate) begin: Option<u16>,
+    /// The runs end because the stack is full.
+    pub(crate) too_deep: bool,
+}
+
+impl Change {
+    #[inline]
+    pub(crate) const fn keep(keep: usize) -> Self {
+        Self { keep, begin: None, too_deep: false }
+    }
 }
 
 /// The tag of a byte on the tag port, and whether it is entered rather than resumed.
@@ -45,10 +53,9 @@ impl<T> Nesting<T> {
     }
 
     #[inline]
-    fn enter(&mut self, id: u16) -> Change {
-        let full = self.open.len() >= DEEPEST;
-        self.too_deep += u64::from(full);
-        Change { keep: if full { 0 } else { self.open.len() }, begin: Some(id) }
+    fn enter(&self, id: u16) -> Change {
+        let too_deep = self.open.len() >= DEEPEST_NESTING;
+        Change { keep: if too_deep { 0 } else { self.open.len() }, begin: Some(id), too_deep }
     }
 
     /// Going back to a run that is not open means that it began before the capture or in a gap,
@@ -56,28 +63,27 @@ impl<T> Nesting<T> {
     #[inline]
     fn resume(id: u16, depth: Option<usize>) -> Change {
         match depth {
-            Some(depth) => Change { keep: depth + 1, begin: None },
-            None => Change { keep: 0, begin: Some(id).filter(|&id| id != 0) },
+            Some(depth) => Change::keep(depth + 1),
+            None => Change { begin: Some(id).filter(|&id| id != 0), ..Change::keep(0) },
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn on_exception(
-        &mut self,
+        &self,
         ExceptionNumber(id): ExceptionNumber,
         action: Action,
     ) -> Change {
         let unchanged = self.open.len();
         match action {
             Action::Enter => self.enter(id),
-            Action::Exit => Change { keep: self.depth_of(id).unwrap_or(unchanged), begin: None },
-            Action::Return if id == 0 => Change { keep: 0, begin: None },
+            Action::Exit => Change::keep(self.depth_of(id).unwrap_or(unchanged)),
             Action::Return => Self::resume(id, self.depth_of(id)),
-            Action::Reserved => Change { keep: unchanged, begin: None },
+            Action::Reserved => Change::keep(unchanged),
         }
     }
 
-    pub(crate) fn on_tag(&mut self, byte: u8) -> Change {
+    pub(crate) fn on_tag(&self, byte: u8) -> Change {
         let (tag, entered) = split_tag(byte);
         let id = u16::from(tag);
         if entered {

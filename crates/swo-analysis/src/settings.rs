@@ -1,7 +1,5 @@
 //! Facts about the target that the stream does not state.
 
-use swo::{Action, Damage, ExtensionSource, Item, Packet};
-
 /// How the target was set up. Start from `Settings::default()` and set fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -10,13 +8,18 @@ pub struct Settings {
     pub clock: Option<u64>,
     /// Cycles in a timestamp tick: 1, 4, 16 or 64.
     pub prescaler: u8,
+    /// Cycles to add for each local timestamp. Real chips lose one; see
+    /// [`Span::short_timestamps`](crate::Span::short_timestamps).
+    pub timestamp_bias: u32,
+    /// Cycles between PC samples, and between `cyc` counter events.
+    pub interval: Option<u32>,
     /// Whether the firmware selects pages of stimulus ports.
     pub port_pages: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { clock: None, prescaler: 1, port_pages: false }
+        Self { clock: None, prescaler: 1, timestamp_bias: 0, interval: None, port_pages: false }
     }
 }
 
@@ -26,25 +29,9 @@ impl Settings {
         self.clock.filter(|&clock| clock > 0).map(|clock| cycles as f64 / clock as f64)
     }
 
+    /// The cycles that a local timestamp of `ticks` stands for.
     #[inline(always)]
-    pub(crate) fn cycles(&self, ticks: u64) -> u64 {
-        ticks.saturating_mul(self.prescaler.into())
-    }
-
-    /// Whether `item` is something that no Cortex-M sends, and so a sign of lost or changed bytes.
-    ///
-    /// That covers extension packets unless they select port pages: `08` ends every flash address.
-    /// A cut end is no such sign.
-    #[inline(always)]
-    pub(crate) fn shows_damage(&self, item: &Item) -> bool {
-        match item.packet {
-            Packet::Unknown { reason } => reason != Damage::Truncated,
-            Packet::Hardware { .. } => true,
-            Packet::Exception { action, .. } => action == Action::Reserved,
-            Packet::Extension { source, .. } => {
-                !(self.port_pages && source == ExtensionSource::Itm && item.length == 1)
-            }
-            _ => false,
-        }
+    pub(crate) fn cycles(&self, ticks: u32) -> u64 {
+        u64::from(ticks) * u64::from(self.prescaler) + u64::from(self.timestamp_bias)
     }
 }

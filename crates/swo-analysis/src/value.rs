@@ -87,6 +87,22 @@ impl fmt::Display for Value {
     }
 }
 
+impl<'de> serde::Deserialize<'de> for Value {
+    /// JSON does not say that a number was shown as bits, so those come back as an integer.
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        #[derive(serde::Deserialize)]
+        #[serde(untagged)]
+        enum Number {
+            Integer(i64),
+            Float(f32),
+        }
+        Ok(match Number::deserialize(deserializer)? {
+            Number::Integer(number) => Self::Integer(number),
+            Number::Float(number) => Self::Float(number),
+        })
+    }
+}
+
 impl serde::Serialize for Value {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         match *self {

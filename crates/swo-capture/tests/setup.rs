@@ -1,7 +1,7 @@
 //! Rates and register values, against worked examples.
 
 use swo::Size;
-use swo_capture::setup::{Access, Core, Error, Setup, Step, Watch};
+use swo_capture::setup::{Core, Direction, Error, Setup, Step, Watch};
 
 /// The last value written to a register, or the bits set in it.
 fn value(setup: &Setup, core: Core, address: u32) -> Option<u32> {
@@ -83,7 +83,7 @@ fn chips_and_codings_change_the_divider() {
 #[test]
 fn watches_are_encoded_for_the_architecture() {
     let mut setup = Setup::new(8_000_000, 2_000_000);
-    for access in [Access::ReadWrite, Access::Read, Access::Write] {
+    for access in [Direction::ReadWrite, Direction::Read, Direction::Write] {
         setup.watches.push(Watch::new(0x2000_0002, Size::Half, access));
     }
     let functions =

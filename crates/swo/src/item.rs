@@ -34,7 +34,7 @@ impl Item {
     /// The position just after its last byte.
     #[inline]
     pub const fn end(&self) -> u64 {
-        self.offset.saturating_add(self.length)
+        self.offset.wrapping_add(self.length)
     }
 
     /// Its first byte.

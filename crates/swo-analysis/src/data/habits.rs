@@ -6,13 +6,14 @@
 
 use swo::Size;
 
-use super::Access;
-use crate::Gap;
+use super::access::Access;
+use crate::event::Gap;
 
 /// After this many pairs in a row, a comparator is known to send pairs.
 const HABIT: u32 = 4;
-/// After this many pairs in a row on all comparators, a lone value is doubted even without damage.
-const STRONG_HABIT: u32 = 24;
+/// After this many pairs in a row on all comparators, one pair is enough to know that, and a lone
+/// value is doubted even without damage.
+const STRONG_HABIT: u32 = 8;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct Habit {
@@ -53,8 +54,10 @@ impl Habits {
     /// was set up anew loses one access at the most.
     pub(super) fn believes_alone(&mut self, half: &Access) -> bool {
         let habit = &mut self.comparators[usize::from(half.comparator & 3)];
-        let is_wary = std::mem::take(&mut self.pairs) >= STRONG_HABIT || self.has_damage;
-        if std::mem::take(&mut habit.pairs) < HABIT {
+        let is_strong = std::mem::take(&mut self.pairs) >= STRONG_HABIT;
+        let is_wary = is_strong || self.has_damage;
+        let pairs_needed = if is_strong { 1 } else { HABIT };
+        if std::mem::take(&mut habit.pairs) < pairs_needed {
             true
         } else if half.value.is_some() {
             let is_usual = habit.steady >= HABIT && habit.shape == shape(half);

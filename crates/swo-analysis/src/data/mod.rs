@@ -1,80 +1,30 @@
 //! Accesses to watched variables.
 
+mod access;
 mod habits;
+mod record;
+mod variables;
 
 use std::collections::VecDeque;
 
-use swo::{Packet, Size};
+use serde::{Deserialize, Serialize};
+use swo::Packet;
 
+pub use self::access::{Access, Part};
 use self::habits::Habits;
-use crate::{Analysis, Event, Gap, Time, Value, ValueType};
+pub use self::record::Record;
+pub use self::variables::{Variable, Variables};
+use crate::analysis::Analysis;
+use crate::event::{Event, Gap, Time};
+use crate::span::Span;
 
 /// A PC or address stops waiting for its value once this many later accesses have come.
 const PATIENCE: usize = 64;
 
-/// What the user calls a comparator's variable, and its type.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Variable {
-    /// Its name.
-    pub name: Option<String>,
-    /// How to read its values; unsigned if `None`.
-    pub value_type: Option<ValueType>,
-}
-
-/// The variables of comparators 0 to 3.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Variables(pub [Variable; 4]);
-
-impl Variables {
-    fn of(&self, comparator: u8) -> &Variable {
-        &self.0[usize::from(comparator & 3)]
-    }
-
-    /// The variable's name, or `comparator N`.
-    pub fn name(&self, comparator: u8) -> String {
-        self.of(comparator).name.clone().unwrap_or_else(|| format!("comparator {comparator}"))
-    }
-
-    /// The value of `access`, as its variable's type reads it.
-    pub fn value(&self, access: &Access) -> Option<Value> {
-        let value_type = self.of(access.comparator).value_type;
-        let Part { value, size } = access.value?;
-        Some(value_type.unwrap_or(ValueType::Unsigned(Size::Word)).read(value, size))
-    }
-}
-
-/// A payload. For a PC or an address, less than a word is only the low bits.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Part {
-    /// The bits.
-    pub value: u32,
-    /// How many bytes were sent.
-    pub size: Size,
-}
-
-/// One watched access. What the target did not send, or what was lost, is `None`.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Access {
-    /// When.
-    pub time: Option<Time>,
-    /// Which comparator matched.
-    pub comparator: u8,
-    /// Written, not read.
-    pub write: Option<bool>,
-    /// What was read or written.
-    pub value: Option<Part>,
-    /// The instruction that did it.
-    pub pc: Option<Part>,
-    /// Where.
-    pub address: Option<Part>,
-}
-
 /// What has been reported, and what has not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Tally {
+pub struct Report {
     /// Accesses reported.
     pub accesses: u64,
     /// Those with no time.
@@ -83,14 +33,21 @@ pub struct Tally {
     pub delayed: u64,
     /// Packets dropped because they may be wrong.
     pub dropped: u64,
+    /// Times that the target dropped packets.
+    pub overflows: u64,
+    /// Gaps are so few that hardly an access is missing.
+    pub reliable: bool,
 }
+
+/// The earlier name of [`Report`].
+pub use self::Report as Tally;
 
 #[derive(Clone, Copy, Debug)]
 struct Slot {
     access: Access,
     /// Its value may still come.
     open: bool,
-    /// It was already here at the last tick.
+    /// It was already here a second ago.
     old: bool,
 }
 
@@ -101,7 +58,7 @@ pub struct Data {
     slots: VecDeque<Slot>,
     ready: Vec<Access>,
     habits: Habits,
-    tally: Tally,
+    counts: Report,
 }
 
 impl Data {
@@ -116,8 +73,9 @@ impl Data {
     }
 
     /// The counts so far.
-    pub fn tally(&self) -> Tally {
-        self.tally
+    pub fn report(&self, span: &Span) -> Report {
+        let reliable = span.is_reliable(self.counts.accesses);
+        Report { overflows: span.overflows, reliable, ..self.counts }
     }
 
     fn open_slot(&self, comparator: u8) -> Option<usize> {
@@ -130,7 +88,7 @@ impl Data {
         self.slots[index].open = false;
         if !excuse && !self.habits.believes_alone(&self.slots[index].access) {
             self.slots.remove(index);
-            self.tally.dropped += 1;
+            self.counts.dropped += 1;
         }
     }
 
@@ -150,9 +108,9 @@ impl Data {
                 continue;
             }
             self.slots.pop_front();
-            self.tally.accesses += 1;
-            self.tally.untimed += u64::from(access.time.is_none());
-            self.tally.delayed += u64::from(access.time.is_some_and(|time| time.delayed));
+            self.counts.accesses += 1;
+            self.counts.untimed += u64::from(access.time.is_none());
+            self.counts.delayed += u64::from(access.time.is_some_and(|time| time.delayed));
             self.ready.push(access);
         }
     }
@@ -190,9 +148,12 @@ impl Analysis for Data {
         if access.value.is_none() {
             // What is in doubt may be the earlier half's own value, misread.
             self.habits.has_damage |= event.suspect;
-            earlier.into_iter().for_each(|index| self.close(index, false));
+            if let Some(index) = earlier {
+                self.close(index, false);
+            }
         } else if let Some(first) = earlier.and_then(|index| self.slots.remove(index)) {
-            (access.pc, access.address) = (first.access.pc, first.access.address);
+            access.pc = first.access.pc;
+            access.address = first.access.address;
             access.time = access.time.or(first.access.time);
             if believed {
                 self.habits.add_pair(&access);
@@ -203,7 +164,7 @@ impl Analysis for Data {
         if believed {
             self.slots.push_back(Slot { access, open: access.value.is_none(), old: false });
         } else {
-            self.tally.dropped += 1;
+            self.counts.dropped += 1;
         }
         self.release();
     }
@@ -213,13 +174,10 @@ impl Analysis for Data {
         self.close_where(gap.overflow, |_| true);
     }
 
-    fn tick(&mut self) {
+    /// A probe may hold the second half back for a while, so a pause is no reason to give up on it.
+    fn second_passed(&mut self) {
         self.close_where(true, |slot| slot.old);
         self.slots.iter_mut().for_each(|slot| slot.old = true);
-    }
-
-    fn pause(&mut self) {
-        self.close_where(true, |_| true);
     }
 
     fn finish(&mut self, _: u64) {

@@ -1,7 +1,6 @@
 //! The marks that particular faults leave on a stream.
 
-use crate::Integrity;
-use crate::integrity::{Mark, NOISE_PERCENT, START_JUNK};
+use crate::context::integrity::{Integrity, Mark, NOISE_PERCENT, START_JUNK};
 
 /// A loss from a probe's buffer shows at most this many bytes after the block's end.
 const BLOCK_SLACK: u64 = 8;
@@ -44,13 +43,15 @@ fn is_sound(from: Mark, to: Mark) -> bool {
 
 /// The offset at which sound trace turned into noise for good.
 pub(super) fn turns_bad(integrity: &Integrity) -> Option<u64> {
-    let (turn, end) = (integrity.map.best, integrity.map.mark(integrity.bytes));
+    let turn = integrity.map.best;
+    let end = integrity.map.mark(integrity.bytes);
     (is_sound(Mark::default(), turn) && is_noise(turn, end)).then_some(turn.offset)
 }
 
 /// The offset at which a long noisy start turned into sound trace.
 pub(super) fn turns_good(integrity: &Integrity) -> Option<u64> {
-    let (turn, end) = (integrity.map.worst, integrity.map.mark(integrity.bytes));
+    let turn = integrity.map.worst;
+    let end = integrity.map.mark(integrity.bytes);
     (is_noise(Mark::default(), turn) && is_sound(turn, end)).then_some(turn.offset)
 }
 

@@ -1,115 +1,163 @@
 //! Sample counts by exception and address.
 
 use rustc_hash::FxHashMap;
+use swo::ExceptionNumber;
 
 /// The most distinct addresses that are counted: about as many as 2 MiB of code has instructions.
 pub const MOST_ADDRESSES: usize = 900_000;
 
 /// One for each halfword of 128 KiB of code.
 const SLOTS: usize = 1 << 16;
+/// The bits of an address that choose its slot.
+const SLOT_BITS: u32 = (SLOTS as u32 - 1) << 1;
 
 /// The active exception and the PC, or a kind of sample that has no address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Key(u64);
+pub(super) struct Key {
+    pc: u32,
+    /// The exception's number plus one, or one of the two values below.
+    context: u16,
+}
+
+/// A gap may have hidden the exception's exit.
+const UNKNOWN_EXCEPTION: u16 = 513;
+const NO_ADDRESS: u16 = 514;
 
 impl Key {
-    const NO_ADDRESS: u64 = 1 << 48;
-    pub(super) const SLEEP: Self = Self(Self::NO_ADDRESS | 0xfff8);
-    pub(super) const PROHIBITED: Self = Self(Self::NO_ADDRESS | 0xfffa);
-    pub(super) const UNLISTED: Self = Self(Self::NO_ADDRESS | 0xfffc);
-    pub(super) const SUSPECT: Self = Self(Self::NO_ADDRESS | 0xfffe);
+    pub(super) const SLEEP: Self = Self { pc: 0xfff8, context: NO_ADDRESS };
+    pub(super) const PROHIBITED: Self = Self { pc: 0xfffa, context: NO_ADDRESS };
+    pub(super) const UNLISTED: Self = Self { pc: 0xfffc, context: NO_ADDRESS };
+    pub(super) const SUSPECT: Self = Self { pc: 0xfffe, context: NO_ADDRESS };
 
     #[inline(always)]
-    pub(super) fn new(exception: u16, pc: u32) -> Self {
-        Self(u64::from(exception) << 32 | u64::from(pc))
+    pub(super) fn new(exception: Option<ExceptionNumber>, pc: u32) -> Self {
+        Self { pc, context: exception.map_or(UNKNOWN_EXCEPTION, |number| number.0 % 512 + 1) }
     }
 
-    pub(super) fn exception(self) -> u16 {
-        (self.0 >> 32) as u16
+    pub(super) fn exception(self) -> Option<ExceptionNumber> {
+        (self.context < UNKNOWN_EXCEPTION).then(|| ExceptionNumber(self.context - 1))
     }
 
     pub(super) fn pc(self) -> u32 {
-        self.0 as u32
+        self.pc
     }
 
     fn is_address(self) -> bool {
-        self.0 < Self::NO_ADDRESS
+        self.context != NO_ADDRESS
     }
 
     #[inline(always)]
     fn slot(self) -> usize {
-        (self.0 >> 1) as usize % SLOTS
+        (self.pc & SLOT_BITS) as usize >> 1
+    }
+
+    /// The address, with the context in place of the bits that its slot stands for. Never 0.
+    #[inline(always)]
+    fn tag(self) -> u32 {
+        self.pc & !SLOT_BITS | u32::from(self.context) << 1
+    }
+
+    fn from_slot(slot: usize, tag: u32) -> Self {
+        Self { pc: tag & !SLOT_BITS | (slot as u32) << 1, context: (tag >> 1) as u16 }
     }
 }
 
+#[derive(Clone, Copy, Debug, Default)]
+struct Slot {
+    /// 0 while it is free.
+    tag: u32,
+    count: u32,
+}
+
 /// A hash table alone scatters a hot loop over the processor's cache. So the first key to ask for a
-/// slot, which is chosen by its address, keeps it for good; only later ones go to the table.
+/// slot, which is chosen by its address, keeps it for good. Later keys go to the table, and so does
+/// what a slot cannot count.
 #[derive(Clone, Debug)]
 pub(super) struct Counts {
-    /// The key's bits plus one, or 0 while free; and its count.
-    slots: Box<[[u64; 2]]>,
+    slots: Box<[Slot; SLOTS]>,
     others: FxHashMap<Key, u64>,
     addresses: usize,
 }
 
 impl Counts {
     pub(super) fn new() -> Self {
-        Self { slots: vec![[0; 2]; SLOTS].into(), others: FxHashMap::default(), addresses: 0 }
+        // By way of a vector, as the array might not fit on the stack.
+        let slots = vec![Slot::default(); SLOTS].try_into().expect("it has that length");
+        Self { slots, others: FxHashMap::default(), addresses: 0 }
     }
 
-    /// Counts one sample, and returns the key that it was counted under.
     #[inline(always)]
-    pub(super) fn add(&mut self, key: Key) -> Key {
-        match &mut self.slots[key.slot()] {
-            [owner, count] if *owner == key.0 + 1 => {
-                *count += 1;
-                key
-            }
+    pub(super) fn add(&mut self, key: Key) {
+        let slot = &mut self.slots[key.slot()];
+        match slot.count.checked_add(1) {
+            Some(count) if slot.tag == key.tag() => slot.count = count,
             _ => self.add_elsewhere(key),
         }
     }
 
-    #[inline(never)]
-    fn add_elsewhere(&mut self, key: Key) -> Key {
+    #[cold]
+    fn add_elsewhere(&mut self, key: Key) {
         if let Some(count) = self.others.get_mut(&key) {
             *count += 1;
-            return key;
+            return;
         }
-        if key.is_address() && self.addresses == MOST_ADDRESSES {
-            return self.add(Key::UNLISTED);
+        let slot = self.slots[key.slot()];
+        if key.is_address() && slot.tag != key.tag() {
+            if self.addresses == MOST_ADDRESSES {
+                return self.add(Key::UNLISTED);
+            }
+            self.addresses += 1;
         }
-        self.addresses += usize::from(key.is_address());
-        match &mut self.slots[key.slot()] {
-            free @ [0, _] => *free = [key.0 + 1, 1],
-            _ => _ = self.others.insert(key, 1),
+        if slot.tag == 0 {
+            self.slots[key.slot()] = Slot { tag: key.tag(), count: 1 };
+        } else {
+            self.others.insert(key, 1);
         }
-        key
     }
 
-    /// Takes back a sample that [`Counts::add`] counted under `key`.
-    pub(super) fn take_back(&mut self, key: Key) {
-        match &mut self.slots[key.slot()] {
-            [owner, count] if *owner == key.0 + 1 => *count -= 1,
-            _ => _ = self.others.entry(key).and_modify(|count| *count -= 1),
+    /// Undoes one [`Counts::add`], and returns whether there was one.
+    pub(super) fn take_back(&mut self, key: Key) -> bool {
+        let slot = &mut self.slots[key.slot()];
+        match self.others.get_mut(&key) {
+            Some(count) if *count > 0 => *count -= 1,
+            _ if slot.tag == key.tag() && slot.count > 0 => slot.count -= 1,
+            _ => return key.is_address() && self.take_back(Key::UNLISTED),
         }
+        true
     }
 
     pub(super) fn get(&self, key: Key) -> u64 {
-        match self.slots[key.slot()] {
-            [owner, count] if owner == key.0 + 1 => count,
-            _ => self.others.get(&key).copied().unwrap_or(0),
-        }
+        let slot = self.slots[key.slot()];
+        let in_slot = if slot.tag == key.tag() { slot.count.into() } else { 0 };
+        in_slot + self.others.get(&key).copied().unwrap_or(0)
     }
 
-    /// An upper bound on the length of [`Counts::by_address`].
+    /// About the length of [`Counts::by_address`].
     pub(super) fn addresses(&self) -> usize {
         self.addresses
     }
 
-    /// The counts that have an address, in no order.
+    /// The counts that have an address, in no order. A key may come twice.
     pub(super) fn by_address(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
-        let slots = self.slots.iter().map(|&[owner, count]| (Key(owner.wrapping_sub(1)), count));
+        let slots = self.slots.iter().enumerate();
+        let slots = slots.map(|(at, slot)| (Key::from_slot(at, slot.tag), slot.count.into()));
         let all = slots.chain(self.others.iter().map(|(&key, &count)| (key, count)));
         all.filter(|&(key, count)| count > 0 && key.is_address())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_count_goes_on_past_what_a_slot_holds() {
+        let key = Key::new(None, 0xffff_fff1);
+        let mut counts = Counts::new();
+        counts.add(key);
+        counts.slots[key.slot()].count = u32::MAX;
+        counts.add(key);
+        assert_eq!(counts.get(key), 1 << 32);
+        assert_eq!(counts.by_address().collect::<Vec<_>>(), [(key, u32::MAX.into()), (key, 1)]);
     }
 }

@@ -15,9 +15,9 @@ pub struct Frame {
     pub line: Option<(String, u32)>,
 }
 
-pub(super) struct Lines(addr2line::Context<EndianArcSlice<RunTimeEndian>>);
+pub(super) struct DebugInfo(addr2line::Context<EndianArcSlice<RunTimeEndian>>);
 
-impl Lines {
+impl DebugInfo {
     pub(super) fn read(file: &object::File<'_>) -> Option<Self> {
         file.section_by_name(".debug_line")?;
         let endian =

@@ -4,10 +4,14 @@ mod lines;
 mod table;
 mod vectors;
 
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
 use object::Object;
 
+use self::lines::DebugInfo;
 pub use self::lines::Frame;
-use self::lines::Lines;
 pub use self::table::Symbol;
 use self::table::Table;
 
@@ -26,22 +30,68 @@ pub enum Error {
     Stripped,
 }
 
+/// Why [`Symbols::open`] failed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum OpenError {
+    /// The file could not be read.
+    #[error("cannot read {}: {source}; check the path and its permissions", path.display())]
+    Read {
+        /// The file.
+        path: PathBuf,
+        /// What the system said.
+        source: io::Error,
+    },
+    /// The file cannot name addresses.
+    #[error("{}: {source}", path.display())]
+    Parse {
+        /// The file.
+        path: PathBuf,
+        /// Why not.
+        source: Error,
+    },
+}
+
+const SIGNATURE: &[u8] = b"\x7fELF";
+
 /// What an ELF file says about addresses.
 pub struct Symbols {
     table: Table,
-    lines: Option<Lines>,
+    lines: Option<DebugInfo>,
     /// The handler's address for each exception number, or 0.
     vectors: Vec<u64>,
     pub(crate) is_big_endian: bool,
 }
 
+/// Reads the signature first, so that a huge capture given by mistake is not read whole.
+fn read_if_elf(path: &Path) -> io::Result<Vec<u8>> {
+    let mut file = File::open(path)?;
+    let mut bytes = Vec::new();
+    file.by_ref().take(SIGNATURE.len() as u64).read_to_end(&mut bytes)?;
+    if bytes == SIGNATURE {
+        file.read_to_end(&mut bytes)?;
+    }
+    Ok(bytes)
+}
+
 impl Symbols {
+    /// Reads the ELF file at `path`.
+    ///
+    /// # Errors
+    /// If it cannot be read, or as for [`Symbols::parse`].
+    pub fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
+        let path = path.as_ref();
+        let elf =
+            read_if_elf(path).map_err(|source| OpenError::Read { path: path.into(), source })?;
+        Self::parse(&elf).map_err(|source| OpenError::Parse { path: path.into(), source })
+    }
+
     /// Reads an ELF file. Missing or unreadable debug information only means no lines.
     ///
     /// # Errors
     /// If it is no ELF file, is damaged, or is stripped.
     pub fn parse(elf: &[u8]) -> Result<Self, Error> {
-        if !elf.starts_with(b"\x7fELF") {
+        if !elf.starts_with(SIGNATURE) {
             return Err(Error::NotElf);
         }
         let file = object::File::parse(elf).map_err(|error| Error::Damaged(error.to_string()))?;
@@ -49,7 +99,7 @@ impl Symbols {
         let vectors = vectors::read(&file, &table);
         Ok(Self {
             table,
-            lines: Lines::read(&file),
+            lines: DebugInfo::read(&file),
             vectors,
             is_big_endian: !file.is_little_endian(),
         })

@@ -40,7 +40,9 @@ impl Table {
     /// `None` if there is no function.
     pub(super) fn read(file: &object::File<'_>) -> Option<Self> {
         let thumb_bit = u64::from(file.architecture() == Architecture::Arm);
-        let (mut functions, mut variables, mut starts) = (Vec::new(), Vec::new(), Vec::new());
+        let mut functions = Vec::new();
+        let mut variables = Vec::new();
+        let mut starts = Vec::new();
         for symbol in file.symbols().filter(|symbol| !symbol.is_undefined()) {
             // `$t` and `$d` only mark where code and data begin.
             let name = String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default());
@@ -51,7 +53,8 @@ impl Table {
                 symbol.section_index().and_then(|index| file.section_by_index(index).ok());
             let in_code =
                 section.as_ref().is_some_and(|section| section.kind() == SectionKind::Text);
-            let (mut address, size) = (symbol.address(), symbol.size());
+            let mut address = symbol.address();
+            let size = symbol.size();
             let named =
                 |address| Symbol { address, size, linker_name: name.into(), name: OnceCell::new() };
             match symbol.kind() {

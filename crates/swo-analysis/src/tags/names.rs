@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use super::TAGS;
+/// How many tags there are.
+pub(super) const TAGS: usize = 128;
 
 /// Names for tags. They parse from lines of `NUMBER NAME`; `#` starts a comment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use super::Fragment;
-use crate::Time;
+use super::fragment::Fragment;
+use crate::event::Time;
 
 /// A line is broken once it has this many bytes.
 pub const LONGEST_LINE: usize = 64 << 10;

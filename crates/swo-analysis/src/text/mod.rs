@@ -3,6 +3,7 @@
 //! A [`Console`] yields [`Fragment`]s as they come. [`Lines`] joins them into lines, and [`Until`]
 //! looks for a text in them. Bytes stay bytes, so a UTF-8 character may straddle packets.
 
+mod fragment;
 mod lines;
 mod until;
 
@@ -10,27 +11,21 @@ use std::io::Write;
 
 use swo::{Item, Packet, Size};
 
+pub use self::fragment::{Fragment, Record};
 pub use self::lines::{LONGEST_LINE, Lines};
 pub use self::until::Until;
-use crate::{Analysis, Consumer, Event, Gap, Time, ValueType};
+use crate::analysis::{Analysis, Needs};
+use crate::event::{Event, Gap, Time};
+use crate::value::ValueType;
 
-/// Some bytes that one port sent at one time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Fragment<'a> {
-    /// The stimulus port.
-    pub port: u8,
-    /// Only known inside a [`Timed`](crate::Timed).
-    pub time: Option<Time>,
-    /// The text, without NULs.
-    pub bytes: &'a [u8],
-}
-
-/// Gathers the text of chosen ports. As a [`Consumer`] it is fastest; as an [`Analysis`] it has time.
+/// Gathers the text of chosen ports.
+///
+/// It is a literal reading: a character next to damage is kept, as a reader can judge it best.
 #[derive(Clone, Debug)]
 pub struct Console {
     chosen: [bool; 256],
     numbers: Option<ValueType>,
+    is_timed: bool,
     has_written: [bool; 256],
     bytes: Vec<u8>,
     /// The port and time of each fragment, and where it begins in `bytes`.
@@ -46,8 +41,22 @@ impl Console {
     pub fn new(ports: impl IntoIterator<Item = u8>, numbers: Option<ValueType>) -> Self {
         let mut chosen = [false; 256];
         ports.into_iter().for_each(|port| chosen[usize::from(port)] = true);
-        let (bytes, starts) = (Vec::new(), Vec::new());
-        Self { chosen, numbers, has_written: [false; 256], bytes, starts, open_port: NO_PORT }
+        Self {
+            chosen,
+            numbers,
+            is_timed: true,
+            has_written: [false; 256],
+            bytes: Vec::new(),
+            starts: Vec::new(),
+            open_port: NO_PORT,
+        }
+    }
+
+    /// Leaves the times out. Text then waits for nothing, and is several times faster.
+    #[must_use]
+    pub fn untimed(mut self) -> Self {
+        self.is_timed = false;
+        self
     }
 
     /// Hands over the text that has come since the last call.
@@ -92,12 +101,10 @@ impl Console {
             }
         }
     }
-}
 
-impl Consumer for Console {
     #[inline(always)]
-    fn item(&mut self, item: Item) {
-        match item.packet {
+    pub(crate) fn write_untimed(&mut self, packet: Packet) {
+        match packet {
             Packet::Instrumentation { port, size, value } if u16::from(port) == self.open_port => {
                 self.append(size, value);
             }
@@ -109,8 +116,20 @@ impl Consumer for Console {
 
 impl Analysis for Console {
     #[inline(always)]
+    fn needs(&self) -> Needs {
+        if self.is_timed { Needs::Time } else { Needs::Packets }
+    }
+
+    #[inline(always)]
+    fn literal(&mut self, item: Item) {
+        if !self.is_timed {
+            self.write_untimed(item.packet);
+        }
+    }
+
+    #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        matches!(packet, Packet::Instrumentation { .. })
+        self.is_timed && matches!(packet, Packet::Instrumentation { .. })
     }
 
     fn event(&mut self, event: Event) {

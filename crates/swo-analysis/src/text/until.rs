@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::Fragment;
+use super::fragment::Fragment;
 
 /// Watches each port's text for one string.
 #[derive(Clone, Debug)]
@@ -20,8 +20,8 @@ impl Until {
 
     /// If the string ends in `fragment`, the part of it up to the end of that line.
     pub fn find<'a>(&mut self, fragment: Fragment<'a>) -> Option<Fragment<'a>> {
-        let (text, length) =
-            (self.tails.entry(fragment.port).or_default(), self.wanted.len().max(1));
+        let text = self.tails.entry(fragment.port).or_default();
+        let length = self.wanted.len().max(1);
         let past = text.len();
         text.extend_from_slice(fragment.bytes);
         let found = text.windows(length).position(|window| window.starts_with(&self.wanted));

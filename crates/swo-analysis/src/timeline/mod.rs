@@ -6,91 +6,79 @@
 mod proto;
 mod writer;
 
+use serde::{Deserialize, Serialize};
 use swo::{Packet, Sample, Size};
 
 use self::writer::{Mark, Track, Writer};
-use crate::data::{Data, Variables};
+use crate::analysis::Analysis;
+use crate::data::Data;
+use crate::event::{Event, Gap, Transition};
+pub use crate::labels::Labels;
 use crate::nesting::{Change, Nesting};
-use crate::profile::place_name;
-use crate::symbols::Symbols;
-use crate::tags::{self, Names};
+use crate::span::Span;
 use crate::text::{Console, Fragment, Lines};
-use crate::{Analysis, Event, Gap, Settings, exceptions};
-
-/// What to call things. Start from `Labels::default()` and set fields.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Labels<'a> {
-    /// Names handlers and sampled functions.
-    pub symbols: Option<&'a Symbols>,
-    /// The ports that carry console text.
-    pub text_ports: Vec<u8>,
-    /// The port that carries tags.
-    pub tag_port: u8,
-    /// Names tags.
-    pub tag_names: Names,
-    /// Names and types watched variables.
-    pub variables: Variables,
-}
-
-impl Default for Labels<'_> {
-    fn default() -> Self {
-        Self {
-            symbols: None,
-            text_ports: vec![0],
-            tag_port: tags::DEFAULT_PORT,
-            tag_names: Names::default(),
-            variables: Variables::default(),
-        }
-    }
-}
 
 /// What was drawn, and what was not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Tally {
+pub struct Report {
     /// Track events written.
     pub events: u64,
     /// Events left out for having no time.
     pub untimed: u64,
     /// Packets whose timestamp was delayed.
     pub delayed: u64,
-    /// How often nesting went past 1,024 deep, so that the open slices were ended.
+    /// Times that the target dropped packets.
+    #[serde(default)]
+    pub overflows: u64,
+    /// Gaps are so few that hardly anything is missing from the picture.
+    #[serde(default)]
+    pub reliable: bool,
+    /// How often nesting met [its limit](crate::DEEPEST_NESTING), so that the open slices ended.
+    #[serde(default)]
     pub too_deep: u64,
     /// How often a console line was broken for its length.
+    #[serde(default)]
     pub broken_lines: u64,
 }
+
+/// The earlier name of [`Report`].
+pub use self::Report as Tally;
 
 /// Turns events into the bytes of a `.pftrace` file.
 #[derive(Debug)]
 pub struct Timeline<'a> {
     labels: Labels<'a>,
     writer: Writer,
-    exceptions: Nesting<()>,
+    /// How many slices of handlers are open, and how many handlers around those have none.
+    handler_slices: u16,
+    undrawn_handlers: u16,
     tags: Nesting<()>,
     data: Data,
     console: Console,
     lines: Lines,
-    /// The time of the last timed event.
-    now: Option<u64>,
-    tally: Tally,
+    /// The time of the last timed event, which is as far as slices are known to go.
+    drawn_until: Option<u64>,
+    /// The last gap, until an event follows it.
+    last_gap: Option<Gap>,
+    counts: Report,
 }
 
 impl<'a> Timeline<'a> {
-    /// Without a clock in `settings`, a cycle is drawn as a nanosecond.
-    pub fn new(labels: Labels<'a>, settings: Settings) -> Self {
-        let mut writer = Writer::default();
-        (writer.clock, writer.variables) = (settings.clock, labels.variables.clone());
+    /// An empty timeline. Without a clock in the settings, a cycle is drawn as a nanosecond.
+    pub fn with_labels(labels: Labels<'a>) -> Self {
         Self {
             console: Console::new(labels.text_ports.iter().copied(), None),
             labels,
-            writer,
-            exceptions: Nesting::default(),
+            writer: Writer::default(),
+            handler_slices: 0,
+            undrawn_handlers: 0,
             tags: Nesting::default(),
             data: Data::new(),
             lines: Lines::new(),
-            now: None,
-            tally: Tally::default(),
+            drawn_until: None,
+            last_gap: None,
+            counts: Report::default(),
         }
     }
 
@@ -100,86 +88,112 @@ impl<'a> Timeline<'a> {
     }
 
     /// The counts so far.
-    pub fn tally(&self) -> Tally {
-        let too_deep = self.exceptions.too_deep + self.tags.too_deep;
-        Tally {
+    pub fn report(&self, span: &Span) -> Report {
+        Report {
             events: self.writer.events,
-            too_deep,
+            overflows: span.overflows,
+            reliable: span.is_reliable(self.writer.events),
             broken_lines: self.lines.broken(),
-            ..self.tally
+            ..self.counts
         }
     }
 
-    /// Draws a change of the exceptions or the tags. With no time for it, their slices end.
-    fn nest(&mut self, track: Track, change: Change, cycles: Option<u64>) {
-        let is_tag = matches!(track, Track::Tags);
-        let nesting = if is_tag { &mut self.tags } else { &mut self.exceptions };
-        let change = if cycles.is_some() { change } else { Change { keep: 0, begin: None } };
-        let at = cycles.or(self.now).unwrap_or(0);
-        (change.keep..nesting.open.len()).for_each(|_| self.writer.mark(track, at, Mark::End));
-        nesting.apply(change, ());
-        if let Some(id) = change.begin {
-            let name = match is_tag {
-                true => self.labels.tag_names.name(id as u8),
-                false => exceptions::name(id, self.labels.symbols),
-            };
-            self.writer.mark(track, at, Mark::Begin(name));
+    fn mark(&mut self, track: Track, cycles: u64, mark: Mark) {
+        self.writer.mark(&self.labels, track, cycles, mark);
+    }
+
+    /// Ends `count` slices at `cycles`, or else at the last time known.
+    fn end_slices(&mut self, track: Track, count: usize, cycles: Option<u64>) {
+        let cycles = cycles.or(self.drawn_until).unwrap_or(0);
+        (0..count).for_each(|_| self.mark(track, cycles, Mark::End));
+    }
+
+    fn end_handler_slices(&mut self, keep: u16, cycles: Option<u64>) {
+        let ended = self.handler_slices.saturating_sub(keep);
+        self.end_slices(Track::Exceptions, ended.into(), cycles);
+        self.handler_slices -= ended;
+    }
+
+    /// With no time for the transition, the open slices end.
+    fn draw_transition(&mut self, event: &Event, transition: Transition, cycles: Option<u64>) {
+        self.counts.too_deep += u64::from(transition.too_deep);
+        let keep = cycles.map_or(0, |_| transition.kept.saturating_sub(self.undrawn_handlers));
+        self.end_handler_slices(keep, cycles);
+        let is_running_undrawn = transition.depth > transition.kept || self.handler_slices == 0;
+        if let (Some(cycles), Some(running)) = (cycles, event.exception)
+            && transition.depth > 0
+            && is_running_undrawn
+        {
+            self.mark(Track::Exceptions, cycles, Mark::Begin(self.labels.exception(running)));
+            self.handler_slices += 1;
+        }
+        self.undrawn_handlers = transition.depth.saturating_sub(self.handler_slices);
+    }
+
+    fn draw_tags(&mut self, change: Change, cycles: Option<u64>) {
+        self.counts.too_deep += u64::from(change.too_deep);
+        self.end_slices(Track::Tags, self.tags.open.len() - change.keep, cycles);
+        self.tags.apply(change, ());
+        if let Some((tag, cycles)) = change.begin.zip(cycles) {
+            self.mark(Track::Tags, cycles, Mark::Begin(self.labels.tag_names.name(tag as u8)));
         }
     }
 
-    fn end_slices(&mut self, cycles: Option<u64>) {
-        for track in [Track::Exceptions, Track::Tags] {
-            self.nest(track, Change { keep: 0, begin: None }, cycles);
-        }
+    fn end_all_slices(&mut self, cycles: Option<u64>) {
+        self.end_handler_slices(0, cycles);
+        self.draw_tags(Change::keep(0), cycles);
     }
 
-    fn place(&self, pc: u32) -> String {
-        place_name(pc.into(), self.labels.symbols)
-    }
-
-    fn sample(&mut self, sample: Sample, cycles: u64) {
+    fn draw_sample(&mut self, sample: Sample, cycles: u64) {
         let name = match sample {
-            Sample::Pc(pc) => self.place(pc),
+            Sample::Pc(pc) => self.labels.place(pc.into()),
             Sample::Sleep => "sleep".into(),
             _ => "prohibited".into(),
         };
-        self.writer.mark(Track::Samples, cycles, Mark::Instant(name));
+        self.mark(Track::Samples, cycles, Mark::Instant(name));
     }
 
     fn draw_accesses(&mut self) {
-        for access in self.data.drain().collect::<Vec<_>>() {
+        let Self { data, labels, writer, counts, .. } = self;
+        for access in data.drain() {
             let Some(time) = access.time else {
-                self.tally.untimed += 1;
+                counts.untimed += 1;
                 continue;
             };
-            let (track, mark) = match self.labels.variables.value(&access) {
+            let (track, mark) = match labels.variables.value(&access) {
                 Some(value) => (Track::Variable(access.comparator), Mark::Value(value)),
                 None => {
                     let pc = access.pc.filter(|pc| pc.size == Size::Word);
-                    let name = pc.map_or("access".into(), |pc| self.place(pc.value));
+                    let name = pc.map_or("access".into(), |pc| labels.place(pc.value.into()));
                     (Track::Accesses(access.comparator), Mark::Instant(name))
                 }
             };
-            self.writer.mark(track, time.cycles, mark);
+            writer.mark(labels, track, time.cycles, mark);
         }
     }
 
     fn draw_text(&mut self, ended: bool) {
-        let Self { console, lines, writer, now, tally, .. } = self;
+        let Self { console, lines, labels, writer, drawn_until, counts, .. } = self;
         // A line is worth having even if its first byte had no time of its own.
-        let mut draw = |line: Fragment<'_>| match line.time.map(|time| time.cycles).or(*now) {
+        let mut draw = |line: Fragment<'_>| match line.time.map(|t| t.cycles).or(*drawn_until) {
             Some(cycles) => {
                 let text = String::from_utf8_lossy(line.bytes).into();
-                writer.mark(Track::Console(line.port), cycles, Mark::Instant(text));
+                writer.mark(labels, Track::Console(line.port), cycles, Mark::Instant(text));
             }
-            None => tally.untimed += 1,
+            None => counts.untimed += 1,
         };
         console.drain(|fragment| lines.push(fragment, &mut draw));
-        lines.unfinished().filter(|_| ended).for_each(draw);
+        if ended {
+            lines.unfinished().for_each(draw);
+        }
     }
 }
 
 impl Analysis for Timeline<'_> {
+    fn join_stream(&mut self, before: &Span) {
+        self.writer.clock = before.settings.clock;
+    }
+
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
         let is_drawn = matches!(packet, Packet::Exception { .. } | Packet::PcSample(_));
@@ -187,22 +201,30 @@ impl Analysis for Timeline<'_> {
     }
 
     fn event(&mut self, event: Event) {
+        if event.junk {
+            return;
+        }
         let cycles = event.time.map(|time| time.cycles);
-        self.now = cycles.or(self.now);
-        self.tally.delayed += u64::from(event.time.is_some_and(|time| time.delayed));
+        self.drawn_until = cycles.or(self.drawn_until);
+        self.last_gap = None;
+        self.counts.delayed += u64::from(event.time.is_some_and(|time| time.delayed));
         match event.packet {
-            Packet::Exception { number, action } => {
-                let change = self.exceptions.on_exception(number, action);
-                self.nest(Track::Exceptions, change, cycles);
+            Packet::Exception { .. } => {
+                self.draw_transition(&event, event.transition.unwrap_or_default(), cycles);
             }
             Packet::Instrumentation { port, size, value } if port == self.labels.tag_port => {
                 if size != Size::Byte {
                     return;
                 }
-                let change = self.tags.on_tag(value as u8);
-                self.nest(Track::Tags, change, cycles);
+                // With no time for the change, the open slices end.
+                let change = cycles.map_or(Change::keep(0), |_| self.tags.on_tag(value as u8));
+                self.draw_tags(change, cycles);
             }
-            Packet::PcSample(sample) => cycles.into_iter().for_each(|at| self.sample(sample, at)),
+            Packet::PcSample(sample) => {
+                if let Some(cycles) = cycles {
+                    self.draw_sample(sample, cycles);
+                }
+            }
             Packet::Instrumentation { .. } => {
                 self.console.event(event);
                 return self.draw_text(false);
@@ -212,21 +234,23 @@ impl Analysis for Timeline<'_> {
                 return self.draw_accesses();
             }
         }
-        self.tally.untimed += u64::from(cycles.is_none());
+        self.counts.untimed += u64::from(cycles.is_none());
     }
 
     fn gap(&mut self, gap: Gap) {
         self.data.gap(gap);
         self.draw_accesses();
-        self.end_slices(None);
-        let name = if gap.overflow { "overflow" } else { "damage" };
-        self.writer.mark(Track::Gaps, gap.cycles, Mark::Instant(name.into()));
+        self.end_all_slices(None);
+        if self.last_gap.replace(gap) != Some(gap) {
+            let name = if gap.overflow { "overflow" } else { "damage" };
+            self.mark(Track::Gaps, gap.cycles, Mark::Instant(name.into()));
+        }
     }
 
     fn finish(&mut self, cycles: u64) {
         self.data.finish(cycles);
         self.draw_accesses();
         self.draw_text(true);
-        self.end_slices(Some(cycles));
+        self.end_all_slices(Some(cycles));
     }
 }

@@ -4,8 +4,8 @@ use prost::Message;
 use rustc_hash::FxHashSet;
 
 use super::proto::{self, CounterDescriptor, Trace, TracePacket, TrackDescriptor, TrackEvent};
-use crate::Value;
-use crate::data::Variables;
+use crate::labels::Labels;
+use crate::value::Value;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Track {
@@ -31,7 +31,6 @@ pub(super) struct Writer {
     pub(super) bytes: Vec<u8>,
     pub(super) events: u64,
     pub(super) clock: Option<u64>,
-    pub(super) variables: Variables,
     declared: FxHashSet<u64>,
 }
 
@@ -48,13 +47,14 @@ impl Track {
         }
     }
 
-    fn descriptor(self, variables: &Variables) -> TrackDescriptor {
+    fn descriptor(self, labels: &Labels<'_>) -> TrackDescriptor {
+        let variables = &labels.variables;
         let name = match self {
             Self::Exceptions => "Exceptions".into(),
             Self::Tags => "Tags".into(),
             Self::Samples => "PC samples".into(),
             Self::Gaps => "Gaps".into(),
-            Self::Console(port) => format!("Console (port {port})"),
+            Self::Console(port) => format!("Console ({})", labels.port(port)),
             Self::Variable(comparator) => variables.name(comparator),
             Self::Accesses(comparator) => format!("Accesses to {}", variables.name(comparator)),
         };
@@ -64,23 +64,23 @@ impl Track {
 }
 
 impl Writer {
-    pub(super) fn mark(&mut self, track: Track, cycles: u64, mark: Mark) {
+    pub(super) fn mark(&mut self, labels: &Labels<'_>, track: Track, cycles: u64, mark: Mark) {
         if self.declared.insert(track.uuid()) {
-            let track_descriptor = Some(track.descriptor(&self.variables));
+            let track_descriptor = Some(track.descriptor(labels));
             self.packet(TracePacket { track_descriptor, ..TracePacket::default() });
         }
-        let mut event = TrackEvent { track_uuid: track.uuid(), ..TrackEvent::default() };
-        match mark {
-            Mark::Begin(name) => (event.kind, event.name) = (proto::SLICE_BEGIN, Some(name)),
-            Mark::End => event.kind = proto::SLICE_END,
-            Mark::Instant(name) => (event.kind, event.name) = (proto::INSTANT, Some(name)),
+        let blank = |kind| TrackEvent { kind, track_uuid: track.uuid(), ..TrackEvent::default() };
+        let event = match mark {
+            Mark::Begin(name) => TrackEvent { name: Some(name), ..blank(proto::SLICE_BEGIN) },
+            Mark::End => blank(proto::SLICE_END),
+            Mark::Instant(name) => TrackEvent { name: Some(name), ..blank(proto::INSTANT) },
             Mark::Value(Value::Float(number)) => {
-                (event.kind, event.double_counter_value) = (proto::COUNTER, Some(number.into()));
+                TrackEvent { double_counter_value: Some(number.into()), ..blank(proto::COUNTER) }
             }
             Mark::Value(whole) => {
-                (event.kind, event.counter_value) = (proto::COUNTER, Some(whole.as_f64() as i64));
+                TrackEvent { counter_value: Some(whole.as_f64() as i64), ..blank(proto::COUNTER) }
             }
-        }
+        };
         let clock = self.clock.filter(|&clock| clock > 0).unwrap_or(1_000_000_000);
         let nanoseconds = u128::from(cycles) * 1_000_000_000 / u128::from(clock);
         let timestamp = Some(nanoseconds.min(i64::MAX as u128) as u64);

@@ -1,7 +1,7 @@
 use swo::Packet;
-use swo_analysis::{Analysis, Consumer, Event, Gap, Pipeline, Settings, Timed};
+use swo_analysis::{Analysis, Engine, Event, Gap, Settings};
 
-use crate::{hex, timed};
+use crate::{hex, run};
 
 /// The time of each stimulus write.
 #[derive(Default)]
@@ -20,13 +20,13 @@ impl Analysis for Times {
 }
 
 fn times(text: &str) -> Vec<Option<u64>> {
-    timed(Times::default(), &hex(text)).0
+    run(Times::default(), &hex(text)).analysis.0
 }
 
-fn live(settings: Settings, text: &str) -> Pipeline<Timed<Times>> {
-    let mut pipeline = Pipeline::new(Timed::new(Times::default(), settings), settings);
-    pipeline.feed(&hex(text));
-    pipeline
+fn live(settings: Settings, text: &str) -> Engine<Times> {
+    let mut engine = Engine::new(Times::default(), settings);
+    engine.feed(&hex(text));
+    engine
 }
 
 #[test]
@@ -49,19 +49,38 @@ fn a_timestamp_just_before_damage_is_not_believed_but_one_before_a_cut_end_is() 
 fn ticks_are_multiplied_by_the_prescaler() {
     let mut settings = Settings::default();
     settings.prescaler = 16;
-    let mut pipeline = live(settings, "0141 30");
-    pipeline.finish();
-    assert_eq!(pipeline.consumer.analysis.0, [Some(48)]);
+    let mut engine = live(settings, "0141 30");
+    engine.finish();
+    assert_eq!(engine.analysis.0, [Some(48)]);
 }
 
 #[test]
 fn a_stream_without_timestamps_flows() {
-    let mut pipeline = live(Settings::default(), &"0141".repeat(20_000));
-    let released = |pipeline: &Pipeline<Timed<Times>>| pipeline.consumer.analysis.0.len();
-    assert!(released(&pipeline) > 10_000);
-    pipeline.consumer.tick();
-    pipeline.consumer.tick();
-    assert_eq!(released(&pipeline), 19_999);
-    pipeline.consumer.pause();
-    assert_eq!(released(&pipeline), 20_000);
+    let mut engine = live(Settings::default(), &"0141".repeat(20_000));
+    let released = |engine: &Engine<Times>| engine.analysis.0.len();
+    assert!(released(&engine) > 10_000);
+    engine.tick();
+    engine.tick();
+    assert_eq!(released(&engine), 19_999);
+    engine.pause();
+    assert_eq!(released(&engine), 20_000);
+}
+
+#[test]
+fn the_bias_is_added_for_each_timestamp_after_the_prescaler() {
+    let mut settings = Settings::default();
+    settings.prescaler = 4;
+    settings.timestamp_bias = 1;
+    let mut engine = live(settings, "0141 30 20 0141 10");
+    engine.finish();
+    assert_eq!(engine.analysis.0, [Some(3 * 4 + 1), Some(6 * 4 + 3)]);
+}
+
+#[test]
+fn a_gap_from_the_source_ends_the_packet_that_it_cuts_and_casts_no_doubt_before_it() {
+    let mut engine = live(Settings::default(), "0141 20 0361");
+    engine.gap();
+    engine.feed(&hex("04 0141 30"));
+    engine.finish();
+    assert_eq!(engine.analysis.0, [Some(2), Some(5)]);
 }

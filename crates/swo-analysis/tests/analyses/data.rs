@@ -1,14 +1,14 @@
 use swo::Size;
 use swo_analysis::data::Data;
-use swo_analysis::{Value, ValueType};
+use swo_analysis::{Analysis, Engine, Settings, Value, ValueType};
 
-use crate::{hex, timed};
+use crate::{hex, run};
 
 /// Comparator, PC, address and value.
 type Record = (u8, Option<u32>, Option<u32>, Option<u32>);
 
 fn records(text: &str) -> Vec<Record> {
-    let mut data = timed(Data::new(), &hex(text));
+    let mut data = run(Data::new(), &hex(text)).analysis;
     let bits = |part: Option<swo_analysis::data::Part>| part.map(|part| part.value);
     data.drain().map(|a| (a.comparator, bits(a.pc), bits(a.address), bits(a.value))).collect()
 }
@@ -60,4 +60,20 @@ fn types_read_payloads() {
     assert_eq!(read("u32", u32::MAX, Size::Word), Value::Integer(4_294_967_295));
     assert_eq!(read("f32", 0x3fc0_0000, Size::Word), Value::Float(1.5));
     assert_eq!(read("f32", 0x3f, Size::Half).to_string(), "0x003f");
+}
+
+#[test]
+fn a_pause_does_not_split_an_access_but_a_lone_pc_is_given_up_within_two_seconds() {
+    let mut engine = Engine::new(Data::new(), Settings::default());
+    let mut after_a_pause = |text: &str| {
+        engine.feed(&hex(text));
+        (0..3).for_each(|_| engine.tick());
+        engine.pause();
+        engine.analysis.second_passed();
+        engine.analysis.drain().map(|a| (a.pc.is_some(), a.value.is_some())).collect::<Vec<_>>()
+    };
+    assert_eq!(after_a_pause("4710000000"), []);
+    assert_eq!(after_a_pause("8d07"), [(true, true)]);
+    assert_eq!(after_a_pause("4710000000"), []);
+    assert_eq!(after_a_pause(""), [(true, false)]);
 }

@@ -1,11 +1,20 @@
-use swo_analysis::Settings;
-use swo_analysis::health::{Health, Link, Report};
+use swo::{Packet, Relation};
+use swo_analysis::health::{Code, Doctor, Link, Remedy, Report};
+use swo_analysis::{Labels, Settings};
 
-use crate::{hex, run};
+use crate::{exception_report, hex, run_with, testdata};
+
+fn report_with(settings: Settings, link: &Link, bytes: &[u8]) -> Report {
+    let engine = run_with(Doctor::new(), settings, bytes);
+    engine.analysis.report(&engine.span(), engine.integrity(), link, &Labels::default())
+}
 
 fn report(bytes: &[u8]) -> Report {
-    let pipeline = run(Health::new(Settings::default()), bytes);
-    pipeline.consumer.report(pipeline.integrity(), &Link::default(), None)
+    report_with(Settings::default(), &Link::default(), bytes)
+}
+
+fn timestamp(delta: u32) -> Vec<u8> {
+    Packet::LocalTimestamp { delta, relation: Relation::Synchronous }.encode().unwrap().to_vec()
 }
 
 /// Asserts the findings' codes, and a part of the first one's message.
@@ -97,4 +106,54 @@ fn global_time_is_put_together_and_is_stale_after_a_wrap() {
     let known = report(&hex(start));
     assert_eq!((known.global_time, known.cycles), (Some(2 << 26 | 5), Some(2)));
     assert_eq!(report(&hex(&format!("{start} 9480808040"))).global_time, None);
+}
+
+#[test]
+fn a_flood_is_found_even_if_nearly_all_of_it_is_dropped() {
+    // Samples are three quarters of the bytes, but the overflows follow the watched writes.
+    let stream =
+        [samples(12), hex("4710000008 8f07000000"), hex("70").repeat(9)].concat().repeat(9);
+    expect(&stream, &["overflow"], "the data watch");
+}
+
+#[test]
+fn the_advised_interval_is_always_longer_than_the_one_in_use() {
+    let mut link = Link::default();
+    link.fitting_interval = Some(960);
+    let remedy = |interval: Option<u32>| {
+        let sample = [samples(1), interval.map(timestamp).unwrap_or_default()].concat();
+        let stream = [sample.repeat(9), hex("70")].concat().repeat(9);
+        report_with(Settings::default(), &link, &stream).findings[0].remedy
+    };
+    assert_eq!(remedy(Some(64)), Some(Remedy::Interval(960)));
+    assert_eq!(remedy(Some(1024)), Some(Remedy::Interval(2048)));
+    assert_eq!(remedy(Some(15_360)), Some(Remedy::Interval(16_384)));
+    assert_eq!(remedy(Some(16_384)), None);
+    assert_eq!(remedy(None), Some(Remedy::LongerInterval));
+}
+
+/// SysTick every 1,000 cycles with up to four writes between, from a chip that loses `lost` cycles
+/// at each timestamp.
+fn ticks(lost: u32) -> Vec<u8> {
+    let period = |writes: u32| {
+        let write = [hex("0141"), timestamp(100 - lost)].concat();
+        let tick = [hex("0e0f10"), timestamp(1000 - 100 * writes - lost)].concat();
+        [write.repeat(writes as usize), tick].concat()
+    };
+    (0..40).flat_map(|round| period(round % 5)).collect()
+}
+
+#[test]
+fn short_timestamps_are_named_only_where_the_stream_shows_them() {
+    let cycle_events = |period| [hex("0520"), timestamp(period)].concat().repeat(20);
+    for short in [ticks(1), cycle_events(16_383)] {
+        expect(&short, &["short-timestamps"], "loses a cycle");
+        assert!(exception_report(&short).short_timestamps);
+        let mut settings = Settings::default();
+        settings.timestamp_bias = 1;
+        assert_eq!(report_with(settings, &Link::default(), &short).findings, []);
+    }
+    for exact in [ticks(0), cycle_events(16_384), cycle_events(1000), testdata("demo.bin")] {
+        assert!(report(&exact).findings.iter().all(|found| found.code != Code::ShortTimestamps));
+    }
 }

@@ -5,10 +5,8 @@ use std::collections::BTreeMap;
 use fastrand::Rng;
 use proptest::prelude::*;
 use swo::{Action, ExceptionNumber, Packet, Relation, Size};
-use swo_analysis::exceptions::Exceptions;
-use swo_analysis::tags::{Names, Tags};
 
-use crate::timed;
+use crate::{exception_report, seeded, tag_report};
 
 /// Each run has an ID of its own, so that a row is one run.
 struct Simulation {
@@ -83,16 +81,12 @@ impl Simulation {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig {
-        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..ProptestConfig::default()
-    })]
+    #![proptest_config(seeded())]
 
     #[test]
     fn handlers_get_their_times_back_and_overflows_make_none_wrong(seed: u64, lossy: bool) {
         let mut simulation = Simulation::new(seed, false, false);
-        let rows = timed(Exceptions::new(), &simulation.bytes(lossy)).rows(None);
+        let rows = exception_report(&simulation.bytes(lossy)).rows;
         let times: BTreeMap<_, _> = rows.iter().filter_map(|r| Some((r.number, r.total.zip(r.own)?))).collect();
         prop_assert!(times.iter().all(|(id, times)| simulation.runs[id] == *times));
         prop_assert!(!times.is_empty() && (lossy || times == simulation.runs));
@@ -101,7 +95,7 @@ proptest! {
     #[test]
     fn tags_get_their_times_back(seed: u64, with_cyccnt: bool) {
         let mut simulation = Simulation::new(seed, true, with_cyccnt);
-        let report = timed(Tags::new(24), &simulation.bytes(false)).report(&Names::default());
+        let report = tag_report(&simulation.bytes(false));
         let times = report.rows[1..].iter().map(|r| (r.tag.into(), r.total.zip(r.own).unwrap()));
         prop_assert_eq!((times.collect::<BTreeMap<_, _>>(), report.unknown), (simulation.runs, 0));
     }
@@ -109,7 +103,7 @@ proptest! {
     #[test]
     fn overflows_never_give_a_tag_time_that_was_not_its_own(seed: u64, with_cyccnt: bool) {
         let mut simulation = Simulation::new(seed, true, with_cyccnt);
-        let report = timed(Tags::new(24), &simulation.bytes(true)).report(&Names::default());
+        let report = tag_report(&simulation.bytes(true));
         prop_assert!(report.known > 0);
         for row in report.rows.iter().filter(|row| row.tag != 0) {
             let (total, own) = simulation.runs[&row.tag.into()];

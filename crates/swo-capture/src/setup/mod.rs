@@ -24,6 +24,9 @@ mod step;
 pub use self::chip::Chip;
 pub use self::core::Core;
 pub use self::error::Error;
-pub use self::request::{Access, Setup, Watch};
+pub use self::request::{Direction, Setup, Watch};
 pub use self::script::Script;
 pub use self::step::{Register, Step};
+
+/// The earlier name of [`Direction`].
+pub use self::request::Direction as Access;

@@ -4,7 +4,7 @@ use super::chip::Chip;
 use super::core::Core;
 use super::error::Error;
 use super::registers::*;
-use super::request::{Access, Setup, Watch};
+use super::request::{Direction, Setup, Watch};
 use super::step::{Register, Step};
 
 /// Comparators beyond these cannot send values.
@@ -108,9 +108,9 @@ impl Watch {
         let of = |first: Register| Register::new(first.name, first.address + 16 * comparator);
         // "PC and data value", for ARMv7-M and for Armv8-M.
         let (v7, v8) = match self.access {
-            Access::ReadWrite => (0x03, 0x3c),
-            Access::Read => (0x0e, 0x3e),
-            Access::Write => (0x0f, 0x3d),
+            Direction::ReadWrite => (0x03, 0x3c),
+            Direction::Read => (0x0e, 0x3e),
+            Direction::Write => (0x0f, 0x3d),
         };
         let address = of(DWT_COMP).write(self.address);
         Ok(if core.is_armv8() {

@@ -64,19 +64,19 @@ pub struct Watch {
     /// Its size.
     pub size: swo::Size,
     /// Which accesses.
-    pub access: Access,
+    pub access: Direction,
 }
 
 impl Watch {
     /// Watches the `size` bytes at `address`.
-    pub fn new(address: u32, size: swo::Size, access: Access) -> Self {
+    pub fn new(address: u32, size: swo::Size, access: Direction) -> Self {
         Self { address, size, access }
     }
 }
 
 /// Which accesses a [`Watch`] traces.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum Direction {
     /// Reads.
     Read,
     /// Writes.

@@ -8,7 +8,7 @@ use super::simulated::Step::{StartSwo, StopSwo, Write};
 use super::{capture, info};
 use crate::error::Error;
 use crate::hint::Hint;
-use crate::setup::{Access, Setup, Watch};
+use crate::setup::{Direction, Setup, Watch};
 use crate::source::connection::Connection;
 use crate::source::probe::connect::open_debug_probe;
 use crate::source::probe::{Mode, Model};
@@ -35,7 +35,7 @@ fn watching(chip: &str) -> Setup {
     setup.pc = true;
     setup.interval = Some(2048);
     setup.chip = Some(chip.parse().unwrap());
-    setup.watches.push(Watch { address: 0x2000_0104, size: Size::Word, access: Access::Write });
+    setup.watches.push(Watch { address: 0x2000_0104, size: Size::Word, access: Direction::Write });
     setup
 }
 

@@ -1,10 +1,14 @@
-//! From ITM bytes to whatever consumes their packets.
+//! A decoder joined to a consumer of bare packets.
 
 use swo::{Decoder, Item};
 
-use crate::{Integrity, Settings};
+use crate::context::Context;
+use crate::context::integrity::Integrity;
+use crate::settings::Settings;
 
-/// Something that is fed packets in stream order. A pair of consumers is a consumer.
+/// Something that a [`Pipeline`] feeds with packets. A pair of consumers is a consumer.
+///
+/// New programs implement [`Analysis`](crate::Analysis) instead.
 pub trait Consumer {
     /// The next item. Mark this `#[inline(always)]`: it is compiled into the decoder's loop.
     fn item(&mut self, item: Item);
@@ -59,42 +63,44 @@ impl<A: Consumer, B: Consumer> Consumer for (A, B) {
     }
 }
 
-/// A decoder joined to a consumer, with a tally of what was damaged.
+/// A decoder joined to a [`Consumer`].
+///
+/// New programs use an [`Engine`](crate::Engine), whose analyses share one context.
 #[derive(Debug)]
 pub struct Pipeline<C> {
     /// What is being fed.
     pub consumer: C,
     decoder: Decoder,
-    settings: Settings,
-    integrity: Integrity,
+    /// Only counts damage.
+    context: Context,
 }
 
 impl<C: Consumer> Pipeline<C> {
     /// A pipeline at the start of a stream.
     pub fn new(consumer: C, settings: Settings) -> Self {
         let decoder = Decoder::new().port_pages(settings.port_pages);
-        Self { consumer, decoder, settings, integrity: Integrity::default() }
+        Self { consumer, decoder, context: Context::new(settings) }
     }
 
     /// Decodes the next bytes of the ITM stream.
     #[inline(never)]
     pub fn feed(&mut self, chunk: &[u8]) {
-        let Self { consumer, decoder, settings, integrity } = self;
+        let Self { consumer, decoder, context } = self;
         decoder.feed(chunk).for_each(
             #[inline(always)]
             |item| {
-                integrity.observe(&item, settings);
+                context.count(item);
                 consumer.item(item);
             },
         );
-        integrity.bytes += chunk.len() as u64;
+        context.count_bytes(chunk.len());
         consumer.chunk_done(chunk);
     }
 
     /// Marks a place where the source lost bytes. The next byte is taken as a header.
     pub fn gap(&mut self) {
         self.cut();
-        self.integrity.gaps += 1;
+        self.context.count_gap();
         self.consumer.gap();
     }
 
@@ -106,12 +112,12 @@ impl<C: Consumer> Pipeline<C> {
 
     /// How sound the stream has been so far.
     pub fn integrity(&self) -> &Integrity {
-        &self.integrity
+        self.context.integrity()
     }
 
     fn cut(&mut self) {
         if let Some(item) = self.decoder.finish() {
-            self.integrity.observe(&item, &self.settings);
+            self.context.count(item);
             self.consumer.item(item);
         }
     }

@@ -6,7 +6,7 @@ const LOW_BITS: u8 = 26;
 
 /// The global time, put together from its two kinds of packet.
 #[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct GlobalClock {
+pub(super) struct GlobalClock {
     /// `None` until a packet has given all 26 bits.
     low: Option<u32>,
     /// `None` at first, and from a wrap to the next high packet.
@@ -14,7 +14,7 @@ pub(crate) struct GlobalClock {
 }
 
 impl GlobalClock {
-    pub(crate) fn update(&mut self, packet: Packet) {
+    pub(super) fn update(&mut self, packet: Packet) {
         match packet {
             Packet::GlobalTimestampLow { value, bits, wrap, .. } => {
                 let kept = if bits >= LOW_BITS {
@@ -23,14 +23,16 @@ impl GlobalClock {
                     self.low.map(|low| low >> bits << bits)
                 };
                 self.low = kept.map(|kept| kept | value);
-                self.high.take_if(|_| wrap);
+                if wrap {
+                    self.high = None;
+                }
             }
             Packet::GlobalTimestampHigh { value } => self.high = Some(value),
             _ => {}
         }
     }
 
-    pub(crate) fn now(&self) -> Option<u64> {
+    pub(super) fn now(&self) -> Option<u64> {
         Some(self.high? << LOW_BITS | u64::from(self.low?))
     }
 }

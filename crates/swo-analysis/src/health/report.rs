@@ -1,0 +1,83 @@
+//! The doctor's report, and what it is told of the link.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Deserializer, Serialize};
+use swo::Kind;
+use swo::framing::Framing;
+
+use super::finding::Finding;
+
+/// What is known about a stream from outside its bytes. Start from `Link::default()` and set
+/// fields, or take it from a capture with `Link::of`.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Link {
+    /// Bytes on the wire, frames included.
+    pub bytes: u64,
+    /// The rate of the pin.
+    pub baud: Option<u32>,
+    /// How long a live link was read for.
+    pub seconds: Option<f64>,
+    /// What wrapped the ITM bytes.
+    pub framing: Option<Framing>,
+    /// The source that was taken from frames.
+    pub source_id: Option<u8>,
+    /// The bytes of each source in the frames.
+    pub sources: BTreeMap<u8, u64>,
+    /// If the stream is in frames and none of their sources is ITM, the sources that there are.
+    pub foreign_sources: Option<Vec<u8>>,
+    /// The frames gave way to noise, which the ITM stream does not show.
+    pub ends_in_noise: bool,
+    /// Overruns that the probe itself reported.
+    pub probe_overruns: u64,
+    /// A PC sampling interval that would leave this link half free.
+    pub fitting_interval: Option<u32>,
+}
+
+/// The doctor's report.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Bytes on the wire, frames included.
+    pub bytes: u64,
+    /// What wrapped the ITM bytes.
+    pub framing: Option<Framing>,
+    /// The source that was taken from frames.
+    pub source_id: Option<u8>,
+    /// The bytes of each source in the frames.
+    pub sources: BTreeMap<u8, u64>,
+    /// Bytes of ITM stream.
+    pub itm_bytes: u64,
+    /// Those that are no packet of a Cortex-M.
+    pub damaged_bytes: u64,
+    /// Places where those stand, not counting junk at the start or a cut end.
+    pub damaged_places: u64,
+    /// Gaps that the source reported.
+    pub gaps: u64,
+    /// Packets of each kind that occurs, by its short name.
+    #[serde(deserialize_with = "by_kind")]
+    pub packets: BTreeMap<&'static str, u64>,
+    /// The bytes that those take.
+    #[serde(deserialize_with = "by_kind")]
+    pub packet_bytes: BTreeMap<&'static str, u64>,
+    /// Writes to each stimulus port that has any.
+    pub ports: BTreeMap<u8, u64>,
+    /// The sum of the believed local timestamps.
+    pub cycles: Option<u64>,
+    /// The stream's length: a live link's by the host's clock, else by the target's.
+    pub seconds: Option<f64>,
+    /// The last global time, in that clock's own ticks, if all its bits are known.
+    pub global_time: Option<u64>,
+    /// The share of the link's capacity that was used, from 0 to 1.
+    pub link_use: Option<f64>,
+    /// What is wrong, most likely cause first.
+    pub findings: Vec<Finding>,
+}
+
+/// Kinds that only a later release knows are left out.
+fn by_kind<'de, D: Deserializer<'de>>(input: D) -> Result<BTreeMap<&'static str, u64>, D::Error> {
+    let counts = BTreeMap::<String, u64>::deserialize(input)?;
+    let known = Kind::ALL.iter().filter_map(|kind| Some((kind.name(), *counts.get(kind.name())?)));
+    Ok(known.collect())
+}

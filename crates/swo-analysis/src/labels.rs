@@ -1,0 +1,74 @@
+//! What things are called. Every table, graph and timeline asks here, so that they agree.
+
+use swo::ExceptionNumber;
+
+use crate::data::Variables;
+use crate::symbols::Symbols;
+use crate::tags::{self, Names};
+
+/// What to call things. Start from [`Labels::default`] or [`Labels::of`], and set fields.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Labels<'a> {
+    /// Names handlers and functions.
+    pub symbols: Option<&'a Symbols>,
+    /// The ports that carry console text.
+    pub text_ports: Vec<u8>,
+    /// The port that carries tags.
+    pub tag_port: u8,
+    /// Names tags.
+    pub tag_names: Names,
+    /// Names and types watched variables.
+    pub variables: Variables,
+}
+
+impl Default for Labels<'_> {
+    fn default() -> Self {
+        Self {
+            symbols: None,
+            text_ports: vec![0],
+            tag_port: tags::DEFAULT_PORT,
+            tag_names: Names::default(),
+            variables: Variables::default(),
+        }
+    }
+}
+
+impl<'a> Labels<'a> {
+    /// The names that an ELF file gives. It takes `&symbols` or an `Option` of that.
+    pub fn of(symbols: impl Into<Option<&'a Symbols>>) -> Self {
+        Self { symbols: symbols.into(), ..Self::default() }
+    }
+
+    /// The handler's name from the vector table, or else the architecture's name.
+    pub fn exception(&self, number: ExceptionNumber) -> String {
+        let handler = self.symbols.and_then(|symbols| symbols.handler(number.0));
+        handler.map_or_else(|| number.to_string(), String::from)
+    }
+
+    /// The same, followed by the architecture's name if that differs.
+    pub fn exception_in_full(&self, number: ExceptionNumber) -> String {
+        let name = self.exception(number);
+        if name == number.to_string() { name } else { format!("{name} ({number})") }
+    }
+
+    /// The function that holds `address`, or else the address itself.
+    pub fn place(&self, address: u64) -> String {
+        let function = self.symbols.and_then(|symbols| symbols.function(address));
+        function.map_or_else(|| Address(address).to_string(), |function| function.name().into())
+    }
+
+    /// A stimulus port.
+    pub fn port(&self, port: u8) -> String {
+        format!("port {port}")
+    }
+}
+
+/// An address, which prints as `0x08001234`.
+pub(crate) struct Address(pub(crate) u64);
+
+impl std::fmt::Display for Address {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{:#010x}", self.0)
+    }
+}

@@ -1,0 +1,213 @@
+//! No result depends on chunks, on pauses, or on which other analyses run beside it.
+
+use fastrand::Rng;
+use proptest::prelude::*;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use swo::Packet;
+use swo_analysis::counters::Wraps;
+use swo_analysis::data::{Data, Record};
+use swo_analysis::exceptions::Exceptions;
+use swo_analysis::health::{Doctor, Link};
+use swo_analysis::profile::{self, By, Profiler};
+use swo_analysis::symbols::Symbols;
+use swo_analysis::tags::Tags;
+use swo_analysis::text::{Console, Lines};
+use swo_analysis::timeline::Timeline;
+use swo_analysis::{Analysis, Engine, Integrity, Labels, Settings, Span, exceptions, tags};
+
+use crate::{hex, run, seeded, testdata};
+
+struct All {
+    profiler: Profiler,
+    exceptions: Exceptions,
+    tags: Tags,
+    data: Data,
+    wraps: Wraps,
+    console: Console,
+    timeline: Timeline<'static>,
+    doctor: Doctor,
+}
+
+impl All {
+    fn new() -> Self {
+        Self {
+            profiler: Profiler::new(),
+            exceptions: Exceptions::new(),
+            tags: Tags::new(24),
+            data: Data::new(),
+            wraps: Wraps::new(),
+            console: Console::new([0], None),
+            timeline: Timeline::with_labels(Labels::default()),
+            doctor: Doctor::new(),
+        }
+    }
+
+    fn parts(&mut self) -> Vec<&mut dyn Analysis> {
+        vec![
+            &mut self.profiler,
+            &mut self.exceptions,
+            &mut self.tags,
+            &mut self.data,
+            &mut self.wraps,
+            &mut self.console,
+            &mut self.timeline,
+            &mut self.doctor,
+        ]
+    }
+
+    fn results(mut self, span: &Span, integrity: &Integrity) -> [String; 8] {
+        let labels = Labels::default();
+        let mut text = Vec::new();
+        let mut lines = Lines::new();
+        self.console.drain(|fragment| lines.push(fragment, |line| text.push(format!("{line:?}"))));
+        let stacks: Vec<_> = self.profiler.stacks(&labels).collect();
+        [
+            format!("{:?} {stacks:?}", self.profiler.report(span, &labels, By::Address)),
+            format!("{:?}", self.exceptions.report(span, &labels)),
+            format!("{:?}", self.tags.report_on(span, &labels.tag_names)),
+            format!("{:?} {:?}", self.data.report(span), self.data.drain().collect::<Vec<_>>()),
+            format!("{:?}", self.wraps.report(span)),
+            format!("{text:?}"),
+            format!("{:?} {:?}", self.timeline.report(span), self.timeline.drain()),
+            format!("{:?}", self.doctor.report(span, integrity, &Link::default(), &labels)),
+        ]
+    }
+}
+
+/// A part of the demo, with overflows, lost bytes and junk.
+fn damaged_demo(rng: &mut Rng) -> Vec<u8> {
+    let mut stream = testdata("demo.bin")[rng.usize(..28_000)..][..3000].to_vec();
+    for _ in 0..rng.usize(..6) {
+        let at = rng.usize(..stream.len());
+        let inserted = match rng.u8(..3) {
+            0 => hex("70 0501 70 70"),
+            1 => Vec::new(),
+            _ => (0..rng.usize(..100)).map(|_| rng.u8(..)).collect(),
+        };
+        stream.splice(at..=at, inserted);
+    }
+    stream
+}
+
+/// For each offset, whether a pause there ends a wait: for a timestamp, or for damage just after.
+fn waits(stream: &[u8]) -> Vec<bool> {
+    const DOUBT: usize = 128;
+    let mut waits = vec![false; stream.len() + 1];
+    let mut is_waiting = false;
+    let mut counted = Engine::new(None::<Data>, Settings::default());
+    for item in swo::decode(stream) {
+        let (start, end) = (item.offset as usize, item.end() as usize);
+        let damaged_before = counted.integrity().damaged_bytes;
+        counted.feed(&stream[start..end]);
+        waits[start..end].fill(is_waiting);
+        if item.packet.shows_damage() || counted.integrity().damaged_bytes > damaged_before {
+            waits[start.saturating_sub(DOUBT)..end].fill(true);
+        }
+        is_waiting = !matches!(item.packet, Packet::LocalTimestamp { .. } | Packet::Overflow);
+    }
+    waits
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { cases: 96, ..seeded() })]
+
+    #[test]
+    fn chunks_pauses_and_company_change_nothing(seed: u64) {
+        let mut rng = Rng::with_seed(seed);
+        let stream = damaged_demo(&mut rng);
+
+        let mut alone = All::new();
+        let mut context = None;
+        for part in alone.parts() {
+            let mut engine = Engine::new(part, Settings::default());
+            engine.feed(&stream);
+            engine.finish();
+            let own = (engine.span(), engine.integrity().clone());
+            prop_assert_eq!(context.get_or_insert(own.clone()).clone(), own);
+        }
+        let (span, integrity) = context.unwrap();
+
+        let waits = waits(&stream);
+        let mut together = All::new();
+        let mut engine = Engine::new(together.parts(), Settings::default());
+        let mut fed = 0;
+        while fed < stream.len() {
+            let longest = 1 << rng.u32(..8);
+            let end = stream.len().min(fed + rng.usize(1..=longest));
+            engine.feed(&stream[fed..end]);
+            fed = end;
+            if !waits[fed] {
+                (0..rng.u8(..3)).for_each(|_| engine.tick());
+                (0..rng.u8(..2)).for_each(|_| engine.pause());
+            }
+        }
+        engine.finish();
+        prop_assert_eq!((engine.span(), engine.integrity()), (span, &integrity));
+        prop_assert_eq!(together.results(&span, &integrity), alone.results(&span, &integrity));
+    }
+}
+
+#[test]
+fn boxes_options_and_tuples_are_analyses() {
+    let mut borrowed = Wraps::new();
+    let parts = (Box::new(Wraps::new()), Some(Wraps::new()), None::<Data>, &mut borrowed);
+    let engine = run(parts, &hex("0501 0501 30"));
+    let (span, (boxed, optional, _, borrowed)) = (engine.span(), engine.analysis);
+    let reports = [&*boxed, &optional.unwrap(), borrowed].map(|wraps| wraps.report(&span));
+    assert!(reports.iter().all(|report| (report.wraps.cpi, report.total_cycles) == (2, Some(3))));
+}
+
+#[track_caller]
+fn assert_reads_back<T: Serialize + DeserializeOwned + PartialEq + std::fmt::Debug>(report: T) {
+    let json = serde_json::to_string(&report).unwrap();
+    assert_eq!(serde_json::from_str::<T>(&json).unwrap(), report);
+}
+
+#[test]
+fn every_report_can_be_read_back_from_json() {
+    let symbols = Symbols::parse(&testdata("demo.elf")).unwrap();
+    let labels = Labels::of(&symbols);
+    let mut all = All::new();
+    let engine = run(all.parts(), &[testdata("demo.bin"), hex("70")].concat());
+    let (span, integrity) = (engine.span(), engine.integrity().clone());
+    for by in [By::Function, By::Address] {
+        assert_reads_back(all.profiler.report(&span, &labels, by));
+    }
+    assert_reads_back(all.exceptions.report(&span, &labels));
+    assert_reads_back(all.tags.report_on(&span, &labels.tag_names));
+    assert_reads_back(all.data.report(&span));
+    assert_reads_back(all.wraps.report(&span));
+    assert_reads_back(all.timeline.report(&span));
+    assert_reads_back(all.doctor.report(&span, &integrity, &Link::default(), &labels));
+    let record = Record::new(&all.data.drain().next().unwrap(), &labels.variables, Some(&symbols));
+    assert_eq!(serde_json::from_value::<Record<'_>>(serde_json::json!(record)).unwrap(), record);
+}
+
+/// The documents are in the shape that docs/output.md gives for format version 1.
+#[test]
+fn reports_of_the_first_release_can_be_read() {
+    let profile: profile::Report = serde_json::from_str(
+        r#"{"rate":null,"overflows":0,"samples":4,"sleep":1,"outside":0,"suspect":0,
+        "out_of_range":0,"halted":0,"prohibited":0,"unlisted":0,
+        "rows":[{"name":"0x08001234","samples":3}]}"#,
+    )
+    .unwrap();
+    let row = &profile.rows[0];
+    assert_eq!((&row.name, row.share), (&profile::Name::Address(0x0800_1234), 0.75));
+
+    let exceptions: exceptions::Report = serde_json::from_str(
+        r#"{"cycles":20,"untimed":0,"delayed":0,"rows":[{"number":15,"name":"SysTick","count":1,
+        "timed":1,"delayed":0,"total":5,"self":5,"min":5,"mean":5.0,"p99":5,"max":5,"period":null,
+        "jitter":null,"share":0.25}]}"#,
+    )
+    .unwrap();
+    assert_eq!((exceptions.rows[0].own, exceptions.rows[0].share), (Some(5), Some(0.25)));
+
+    let tags: tags::Report = serde_json::from_str(
+        r#"{"known":6,"unknown":2,"untimed":1,"delayed":0,
+        "rows":[{"tag":1,"name":"control","count":1,"self":6,"total":6,"share":0.75}]}"#,
+    )
+    .unwrap();
+    assert_eq!((tags.rows[0].share, tags.unknown_share()), (Some(0.75), Some(0.25)));
+}
