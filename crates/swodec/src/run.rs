@@ -1,11 +1,11 @@
-//! The loop that every command shares: capture to pipeline, and one line on what was lost.
+//! A run as every command shows it: its progress, its notes, and one line on what was lost.
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 
 use anyhow::Result;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use swo_analysis::{Consumer, Integrity, Pipeline};
+use swo_analysis::{Analysis, Engine, Integrity};
 use swo_capture::{Capture, Error, Piece, Stop, Summary};
 
 use crate::output::{hints, note, units::count};
@@ -16,11 +16,11 @@ const LONG_FILE: u64 = 16 << 20;
 
 pub const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 
-/// Writes out what a streaming consumer has ready, and says whether to go on.
-type Drain<'a, C> = &'a mut dyn FnMut(&mut C) -> Result<ControlFlow<()>>;
+/// Writes out what a streaming analysis has ready, and says whether to go on.
+type Drain<'a, A> = &'a mut dyn FnMut(&mut A) -> Result<ControlFlow<()>>;
 
-pub struct Run<C> {
-    pub pipeline: Pipeline<C>,
+pub struct Run<A> {
+    pub engine: Engine<A>,
     pub capture: Capture,
     pub stop: Stop,
     /// A source that failed part way. The report so far comes first.
@@ -28,27 +28,22 @@ pub struct Run<C> {
     pace: Pace,
 }
 
-impl<C: Consumer> Run<C> {
-    pub fn new(capture: Capture, pipeline: Pipeline<C>, pace: Pace, stop: Stop) -> Self {
-        Self { pipeline, capture, stop, failure: None, pace }
+impl<A: Analysis> Run<A> {
+    pub fn new(capture: Capture, engine: Engine<A>, pace: Pace, stop: Stop) -> Self {
+        Self { engine, capture, stop, failure: None, pace }
     }
 
     /// Takes in what the source has now. Returns `false` once the run is over.
-    pub fn step(&mut self, drain: Drain<'_, C>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
-        let (pipeline, mut flow) = (&mut self.pipeline, MORE);
-        let more = self.capture.read(&mut |piece| {
-            match piece {
-                _ if !matches!(flow, Ok(ControlFlow::Continue(()))) => return,
-                Piece::Bytes(bytes) => pipeline.feed(bytes),
-                Piece::Gap(_) => pipeline.gap(),
-                Piece::Tick => pipeline.consumer.tick(),
-                Piece::Pause => pipeline.consumer.pause(),
-                Piece::Notice(notice) => tell(&hints::notice(notice)),
-                _ => return,
+    pub fn step(&mut self, drain: Drain<'_, A>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
+        let mut drained = MORE;
+        let more = self.engine.step(&mut self.capture, |analysis, piece| {
+            if let Piece::Notice(notice) = piece {
+                tell(&hints::notice(notice));
             }
-            flow = drain(&mut pipeline.consumer);
+            drained = drain(analysis);
+            *drained.as_ref().unwrap_or(&ControlFlow::Break(()))
         });
-        match (flow?, more) {
+        match (drained?, more) {
             (ControlFlow::Break(()), _) => return Ok(false),
             (_, Ok(true)) => return Ok(true),
             (_, Ok(false)) => {}
@@ -58,14 +53,13 @@ impl<C: Consumer> Run<C> {
             }
             (_, Err(error)) => self.failure = Some(error),
         }
-        self.pipeline.finish();
-        drain(&mut self.pipeline.consumer).map(|_| false)
+        drain(&mut self.engine.analysis).map(|_| false)
     }
 
     /// Reads to the end, for a command that writes as it goes.
     pub fn stream(
         &mut self,
-        mut drain: impl FnMut(&mut C) -> Result<ControlFlow<()>>,
+        mut drain: impl FnMut(&mut A) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let bar = self.progress_bar();
         while self.step(&mut drain, &mut |text| bar.suspend(|| note(text)))? {
@@ -100,7 +94,7 @@ impl<C: Consumer> Run<C> {
 
     /// Ends a run whose report is out: says what was lost, and passes on the source's failure.
     pub fn conclude(self) -> Result<()> {
-        if let Some(line) = trouble(self.pipeline.integrity(), &self.summary()) {
+        if let Some(line) = trouble(self.engine.integrity(), &self.summary()) {
             note(format_args!("{line}; `swodec doctor` says more"));
         }
         self.result()

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use swo_analysis::symbols::Symbols;
-use swo_analysis::{Consumer, Pipeline, Settings};
+use swo_analysis::{Analysis, Engine, Labels, Settings};
 use swo_capture::setup::{Chip, Core, Setup};
 use swo_capture::{Capture, Input, Stop};
 
@@ -28,8 +28,6 @@ pub struct Session<'a> {
     args: &'a TraceArgs,
     pub settings: Settings,
     pub symbols: Option<Symbols>,
-    /// Cycles between PC samples, as given or as set up.
-    pub interval: Option<u32>,
     /// Poll DWT_PCSR instead of reading SWO.
     pub pcsr: bool,
     setup: Option<Setup>,
@@ -46,14 +44,19 @@ impl<'a> Session<'a> {
             ));
         }
         let setup = target.wants_setup().then(|| target.setup(symbols.as_ref())).transpose()?;
-        let mut interval = target.interval;
+        let mut settings = target.settings();
         if let Some(setup) = &setup {
             // The real core is known only later, but a wrong call need not wait for it.
             let core = target.chip.map_or(Core::M4, Chip::core);
             setup.steps(core).map_err(|error| usage(hints::setup_error(&error)))?;
-            interval = setup.sampling_interval()?;
+            settings.interval = setup.sampling_interval()?;
         }
-        Ok(Self { args, settings: target.settings(), symbols, interval, pcsr: false, setup })
+        Ok(Self { args, settings, symbols, pcsr: false, setup })
+    }
+
+    /// The names that the shared flags give.
+    pub fn labels(&self) -> Labels<'_> {
+        Labels::of(self.symbols.as_ref())
     }
 
     /// The files that no output may replace. `other` is one that only this command reads.
@@ -63,12 +66,12 @@ impl<'a> Session<'a> {
     }
 
     /// Opens the source. `inputs` already holds the command's other outputs.
-    pub fn start<C: Consumer>(
+    pub fn start<A: Analysis>(
         &self,
-        consumer: C,
+        analysis: A,
         pace: Pace,
         mut inputs: Inputs,
-    ) -> Result<Run<C>> {
+    ) -> Result<Run<A>> {
         let flags = &self.args.input;
         if let Some(record) = &flags.record {
             inputs.claim(record)?;
@@ -83,7 +86,7 @@ impl<'a> Session<'a> {
         stop_on_signals(stop.clone())?;
         Ok(Run::new(
             Capture::new(input, options)?,
-            Pipeline::new(consumer, self.settings),
+            Engine::new(analysis, self.settings),
             pace,
             stop,
         ))

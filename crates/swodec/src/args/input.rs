@@ -127,8 +127,10 @@ impl InputArgs {
             FramingArg::Oflow => Some(Framing::Oflow),
         };
         options.source_id = self.source_id;
-        (options.record, options.overwrite) = (self.record.clone(), self.force);
-        (options.duration, options.reconnect) = (self.duration, self.reconnect);
+        options.record = self.record.clone();
+        options.overwrite = self.force;
+        options.duration = self.duration;
+        options.reconnect = self.reconnect;
         options
     }
 }

@@ -5,10 +5,10 @@ use std::io::Read;
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
+use swo_analysis::Labels;
 use swo_analysis::data::{Variable, Variables};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::tags::{DEFAULT_PORT, Names};
-use swo_analysis::timeline::Labels;
 
 use super::lists::{Ports, check_port};
 use super::{TargetArgs, numbers};
@@ -52,7 +52,8 @@ fn comparator(text: &str) -> Result<(usize, Variable), &'static str> {
     };
     let name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
     let mut variable = Variable::default();
-    (variable.name, variable.value_type) = (name, value_type);
+    variable.name = name;
+    variable.value_type = value_type;
     Ok((number, variable))
 }
 
@@ -93,8 +94,10 @@ impl LabelArgs {
     ) -> Result<Labels<'a>> {
         check_port(self.tag_port, target.port_pages)?;
         let mut labels = Labels::default();
-        (labels.symbols, labels.text_ports) = (symbols, self.port.resolve(target.port_pages)?);
-        (labels.tag_port, labels.tag_names) = (self.tag_port, self.names.load()?);
+        labels.symbols = symbols;
+        labels.text_ports = self.port.resolve(target.port_pages)?;
+        labels.tag_port = self.tag_port;
+        labels.tag_names = self.names.load()?;
         labels.variables = self.variables.variables(target);
         Ok(labels)
     }

@@ -1,15 +1,13 @@
 //! Facts about the target, and what it should be set up to send.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Result, anyhow};
 use clap::ValueEnum;
 use swo::Size;
 use swo_analysis::Settings;
 use swo_analysis::symbols::Symbols;
-use swo_capture::setup::{Access, Chip, Setup, Watch};
+use swo_capture::setup::{Chip, Direction, Setup, Watch};
 
 use super::numbers;
 use crate::exit::usage;
@@ -29,6 +27,9 @@ pub struct TargetArgs {
     /// Cycles in a timestamp tick: 1, 4, 16 or 64
     #[arg(long, value_name = "N", value_parser = numbers::prescaler, default_value = "1")]
     prescaler: u8,
+    /// Cycles to add for each local timestamp; real chips lose 1
+    #[arg(long, value_name = "N", default_value = "0")]
+    timestamp_bias: u32,
     /// Cycles between PC samples [set-up default: the fewest that leave the link half free]
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..))]
     pub interval: Option<u32>,
@@ -68,23 +69,17 @@ enum Traced {
 }
 
 pub fn load_symbols(path: Option<&Path>) -> Result<Option<Symbols>> {
-    let load = |path: &Path| -> Result<Symbols> {
-        // The signature comes first, so that a huge capture given by mistake is not read whole.
-        let (mut file, mut bytes) = (File::open(path)?, Vec::new());
-        file.by_ref().take(4).read_to_end(&mut bytes)?;
-        if bytes == b"\x7fELF" {
-            file.read_to_end(&mut bytes)?;
-        }
-        Ok(Symbols::parse(&bytes)?)
-    };
-    path.map(|path| load(path).with_context(|| format!("--elf {}", path.display()))).transpose()
+    path.map(|path| Symbols::open(path).map_err(|error| anyhow!("--elf: {error}"))).transpose()
 }
 
 impl TargetArgs {
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.clock = self.clock.map(u64::from);
-        (settings.prescaler, settings.port_pages) = (self.prescaler, self.port_pages);
+        settings.prescaler = self.prescaler;
+        settings.timestamp_bias = self.timestamp_bias;
+        settings.interval = self.interval;
+        settings.port_pages = self.port_pages;
         settings
     }
 
@@ -107,23 +102,28 @@ impl TargetArgs {
             return Err(usage("--interval is for PC samples; add pc to --trace"));
         }
         let mut setup = Setup::new(clock, baud);
-        (setup.text, setup.pc) = (traces(Traced::Text), traces(Traced::Pc));
-        (setup.exceptions, setup.counters) = (traces(Traced::Exc), traces(Traced::Counters));
-        (setup.timestamps, setup.prescaler) = (traces(Traced::Timestamps), self.prescaler);
-        (setup.interval, setup.manchester) = (self.interval, self.manchester);
-        (setup.chip, setup.trace_clock) = (self.chip, self.trace_clock);
+        setup.text = traces(Traced::Text);
+        setup.pc = traces(Traced::Pc);
+        setup.exceptions = traces(Traced::Exc);
+        setup.counters = traces(Traced::Counters);
+        setup.timestamps = traces(Traced::Timestamps);
+        setup.prescaler = self.prescaler;
+        setup.interval = self.interval;
+        setup.manchester = self.manchester;
+        setup.chip = self.chip;
+        setup.trace_clock = self.trace_clock;
         setup.watches =
             self.watch.iter().map(|text| watch(text, symbols)).collect::<Result<_>>()?;
         Ok(setup)
     }
 }
 
-fn split_watch(text: &str) -> (&str, Access) {
+fn split_watch(text: &str) -> (&str, Direction) {
     match text.rsplit_once(':').filter(|(name, _)| !name.ends_with(':')) {
-        Some((name, "r")) => (name, Access::Read),
-        Some((name, "w")) => (name, Access::Write),
-        Some((name, "rw" | "wr")) => (name, Access::ReadWrite),
-        _ => (text, Access::Write),
+        Some((name, "r")) => (name, Direction::Read),
+        Some((name, "w")) => (name, Direction::Write),
+        Some((name, "rw" | "wr")) => (name, Direction::ReadWrite),
+        _ => (text, Direction::Write),
     }
 }
 

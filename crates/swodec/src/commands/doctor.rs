@@ -5,15 +5,13 @@ use std::io::{self, Write};
 use std::time::Duration;
 
 use anyhow::Result;
-use serde_json::json;
 use swo::framing::Framing;
 use swo_analysis::Integrity;
-use swo_analysis::health::{Health, Link, Report};
+use swo_analysis::health::{Doctor, Link, Report};
 use swo_capture::Summary;
-use swo_capture::setup::Setup;
 
-use crate::args::{Format, TargetArgs, TraceArgs};
-use crate::output::{self, json_line, print, table, units};
+use crate::args::{Format, TraceArgs};
+use crate::output::{self, hints, json_line, print, table, units};
 use crate::run::trouble;
 use crate::session::{Pace, Session};
 
@@ -32,53 +30,22 @@ pub fn run(mut args: Args) -> Result<()> {
     let input = &mut args.trace_args.input;
     input.duration = input.duration.or(input.is_endless().then_some(LIVE_SAMPLE));
     let session = Session::new(&args.trace_args)?;
-    let mut run =
-        session.start(Health::new(session.settings), Pace::Summary, session.inputs(None))?;
+    let mut run = session.start(Doctor::new(), Pace::Summary, session.inputs(None))?;
     run.read_all()?;
 
-    let (summary, integrity, health) =
-        (run.summary(), run.pipeline.integrity(), &run.pipeline.consumer);
-    let link = link(&summary, &args.trace_args.target, health.timing().timestamps > 0);
-    let report = health.report(integrity, &link, session.symbols.as_ref());
+    let summary = run.summary();
+    let integrity = run.engine.integrity();
+    let span = run.engine.span();
+    let link = Link::of(&summary, args.trace_args.target.baud, &span);
+    let mut report = run.engine.analysis.report(&span, integrity, &link, &session.labels());
+    for finding in &mut report.findings {
+        finding.message = hints::finding(finding);
+    }
     print(|out| match args.format {
         Format::Text => write_text(out, &report, &summary, integrity),
-        Format::Json => {
-            let mut document = json!({
-                "bytes": summary.bytes,
-                "framing": summary.framing,
-                "source_id": summary.source_id,
-                "sources": summary.sources,
-                "itm_bytes": integrity.bytes,
-                "damaged_bytes": integrity.damaged_bytes,
-                "damaged_places": integrity.damaged_places,
-                "gaps": integrity.gaps,
-            });
-            if let (Some(document), Some(rest)) =
-                (document.as_object_mut(), json!(report).as_object_mut())
-            {
-                document.append(rest);
-            }
-            json_line(out, &document)
-        }
+        Format::Json => json_line(out, &report),
     })?;
     run.result()
-}
-
-fn link(summary: &Summary, target: &TargetArgs, timestamps: bool) -> Link {
-    let mut link = Link::default();
-    (link.bytes, link.baud, link.probe_overruns) =
-        (summary.bytes, target.baud, summary.probe_overruns);
-    link.ends_in_noise = summary.ends_in_noise;
-    link.seconds = summary.elapsed.map(|elapsed| elapsed.as_secs_f64());
-    let has_itm = summary.source_id.is_some_and(|id| summary.sources.contains_key(&id));
-    let is_foreign = summary.framing != Some(Framing::Raw) && !has_itm;
-    link.foreign_sources = is_foreign.then(|| summary.sources.keys().copied().collect());
-    link.fitting_interval = target.clock.zip(target.baud).and_then(|(clock, baud)| {
-        let mut setup = Setup::new(clock, baud);
-        (setup.pc, setup.timestamps) = (true, timestamps);
-        setup.sampling_interval().ok()?
-    });
-    link
 }
 
 fn write_text(

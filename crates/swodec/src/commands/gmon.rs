@@ -4,10 +4,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gmon::{ByteOrder, File, Layout, Profile};
-use serde::Serialize;
-use serde_json::{Value, json};
-use swo_analysis::profile::{By, Call, MOST_ADDRESSES, Report, Row, calls};
+use gmon::{File, Profile};
+use swo_analysis::profile::{By, GmonReport, MOST_ADDRESSES, Report};
 
 use crate::args::{Limit, TableFormat, load_symbols};
 use crate::output::profile::{write_csv, write_gmon, write_table};
@@ -119,97 +117,56 @@ fn merge(args: &Merge) -> Result<()> {
     write_gmon(&sum.unwrap_or_default(), output)
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    #[serde(flatten)]
-    facts: Value,
-    rows: &'a [Row],
-    calls: &'a [Call],
-}
-
-fn range(file: &File<'_>) -> Option<(u64, u64)> {
-    let ranges = file.histograms.iter().map(|histogram| (histogram.low, histogram.high));
-    ranges.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-}
-
 fn inspect(args: &Inspect) -> Result<()> {
     let symbols = load_symbols(args.elf.as_deref())?;
     let symbols = symbols.as_ref();
     with_file(&args.file, |file| {
-        let (report, calls) = (Report::of_gmon(file, By::Function, symbols), calls(file, symbols));
-        if report.unlisted > 0 {
+        let flat = Report::of_gmon(file, By::Function, symbols);
+        if flat.unlisted > 0 {
             note(format_args!(
                 "bins after the first {MOST_ADDRESSES} with samples count as outside"
             ));
         }
+        let report = GmonReport::new(file, &flat, symbols);
         print(|out| match args.format {
-            TableFormat::Json => json_line(
-                out,
-                &Document { facts: facts(file, &report), rows: &report.rows, calls: &calls },
-            ),
-            TableFormat::Csv => write_csv(out, &report, file.rate()),
-            TableFormat::Text => write_text(out, file, &report, &calls, args.limit.rows()),
+            TableFormat::Json => json_line(out, &report),
+            TableFormat::Csv => write_csv(out, &flat),
+            TableFormat::Text => write_text(out, file, &report, &flat, args.limit.rows()),
         })
-    })
-}
-
-fn facts(file: &File<'_>, report: &Report) -> Value {
-    let findings = file.findings().into_iter();
-    json!({
-        "format": match file.layout {
-            Layout::Gnu => "gnu",
-            Layout::Bsd44 => "4.4bsd",
-            _ => "old-bsd",
-        },
-        "address_bits": 8 * file.width.bytes(),
-        "big_endian": file.order == ByteOrder::Big,
-        "histograms": file.histograms.len(),
-        "low": range(file).map(|range| range.0),
-        "high": range(file).map(|range| range.1),
-        "bin_size": file.histograms.first().and_then(|first| first.bytes_per_bin()),
-        "rate": file.rate(),
-        "samples": report.samples,
-        "outside": report.outside,
-        "arcs": file.arcs.len(),
-        "blocks": file.blocks.len(),
-        "findings": findings.map(|f| json!({ "code": f.code(), "message": f.to_string() })).collect::<Value>(),
     })
 }
 
 fn write_text(
     out: &mut dyn Write,
     file: &File<'_>,
-    report: &Report,
-    calls: &[Call],
+    report: &GmonReport,
+    flat: &Report,
     limit: usize,
 ) -> io::Result<()> {
-    let order = if file.order == ByteOrder::Big { "big" } else { "little" };
-    writeln!(out, "format    {}, {}-bit, {order}-endian", file.layout, 8 * file.width.bytes())?;
-    if let Some((low, high)) = range(file) {
-        let histograms = units::count(file.histograms.len() as u64, "histogram");
+    let order = if report.big_endian { "big" } else { "little" };
+    writeln!(out, "format    {}, {}-bit, {order}-endian", file.layout, report.address_bits)?;
+    if let Some((low, high)) = report.low.zip(report.high) {
+        let histograms = units::count(report.histograms as u64, "histogram");
         writeln!(out, "range     {low:#010x} to {high:#010x}, in {histograms}")?;
     }
-    if let Some(size) = file.histograms.first().and_then(|first| first.bytes_per_bin()) {
+    if let Some(size) = report.bin_size {
         writeln!(out, "bin size  {} bytes", (size * 1e3).round() / 1e3)?;
     }
     let rate =
-        file.rate().map_or("not stated".into(), |rate| format!("{rate} Hz, as the file states"));
+        report.rate.map_or("not stated".into(), |rate| format!("{rate} Hz, as the file states"));
     writeln!(out, "rate      {rate}")?;
     let bins = units::count(file.bins().count() as u64, "bin");
     let part = if file.missing.is_some() { " of the part that is here" } else { "" };
-    writeln!(out, "samples   {}, in {bins}{part}\narcs      {}", report.samples, file.arcs.len())?;
+    writeln!(out, "samples   {}, in {bins}{part}\narcs      {}", report.samples, report.arcs)?;
     if report.samples > 0 {
         writeln!(out)?;
-        write_table(out, report, file.rate(), None, limit)?;
+        write_table(out, flat, None, limit)?;
     }
-    if !calls.is_empty() {
+    if !report.calls.is_empty() {
         writeln!(out)?;
-        let rows = calls.iter().take(limit);
+        let rows = report.calls.iter().take(limit);
         let rows = rows.map(|c| vec![c.count.to_string(), format!("{} -> {}", c.caller, c.callee)]);
         table::text(out, &["calls", "arc"], rows)?;
     }
-    output::findings(
-        out,
-        file.findings().iter().map(|finding| (finding.code(), finding.to_string())),
-    )
+    output::findings(out, report.findings.iter().map(|f| (&f.code[..], f.message.clone())))
 }

@@ -2,7 +2,6 @@
 
 use anyhow::Result;
 use serde::Serialize;
-use serde_json::json;
 
 use crate::args::Format;
 use crate::output::{json_line, note, print, safe};
@@ -26,6 +25,12 @@ struct Probe {
     permitted: bool,
 }
 
+#[derive(Serialize)]
+struct Devices<'a> {
+    probes: &'a [Probe],
+    serial_ports: &'a [String],
+}
+
 #[cfg(feature = "usb")]
 fn probes() -> Vec<Probe> {
     let found = swo_capture::probe::list().into_iter();
@@ -47,10 +52,11 @@ pub fn run(args: Args) -> Result<()> {
     if args.udev {
         return print(|out| out.write_all(UDEV_RULES.as_bytes()));
     }
-    let (probes, ports) = (probes(), swo_capture::serial_ports());
+    let probes = probes();
+    let ports = swo_capture::serial_ports();
     print(|out| {
         if args.format == Format::Json {
-            return json_line(out, &json!({ "probes": probes, "serial_ports": ports }));
+            return json_line(out, &Devices { probes: &probes, serial_ports: &ports });
         }
         for Probe { probe, model, permitted } in &probes {
             writeln!(

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use serde::Serialize;
-use swo_analysis::profile::{By, MOST_ADDRESSES, Profile, Report};
+use swo_analysis::Span;
+use swo_analysis::profile::{By, MOST_ADDRESSES, Profiler, Report};
 use swo_analysis::symbols::Symbols;
 
 use crate::args::{Limit, TraceArgs, numbers};
 use crate::exit::usage;
 use crate::output::profile::{folded, write_csv, write_flame_graph, write_gmon, write_table};
-use crate::output::{OutputFile, json_line, note, print, units};
+use crate::output::{OutputFile, json_line, note, note_unreliable, print, units};
 use crate::session::{Pace, Session};
 
 #[derive(clap::Args)]
@@ -61,14 +61,6 @@ enum Format {
     Folded,
 }
 
-#[derive(Serialize)]
-struct Document<'a> {
-    rate: Option<f64>,
-    overflows: u64,
-    #[serde(flatten)]
-    report: &'a Report,
-}
-
 fn grouping(by: Option<ByArg>, symbols: Option<&Symbols>) -> Result<By> {
     Ok(match (by, symbols) {
         (Some(ByArg::Address), _) | (None | Some(ByArg::Function), None) => By::Address,
@@ -85,57 +77,58 @@ fn grouping(by: Option<ByArg>, symbols: Option<&Symbols>) -> Result<By> {
 pub fn run(args: Args) -> Result<()> {
     let mut session = Session::new(&args.trace_args)?;
     session.pcsr = args.pcsr;
-    let (symbols, settings) = (session.symbols.as_ref(), session.settings);
+    let symbols = session.symbols.as_ref();
+    let settings = session.settings;
     let by = grouping(args.by, symbols)?;
-    if session.interval.is_some() && settings.clock.is_none() && args.rate.is_none() {
+    if settings.interval.is_some() && settings.clock.is_none() && args.rate.is_none() {
         return Err(usage("--interval gives a rate only with --clock"));
     }
     let mut inputs = session.inputs(None);
     let mut create = |path: &Option<PathBuf>| {
         path.as_deref().map(|path| OutputFile::create(path, &mut inputs)).transpose()
     };
-    let (gmon_file, svg_file) = (create(&args.gmon)?, create(&args.flamegraph)?);
-    let profile = Profile::new(settings).within(args.range.unwrap_or(0..u64::MAX));
-    let mut run = session.start(profile, Pace::Summary, inputs)?;
+    let gmon_file = create(&args.gmon)?;
+    let svg_file = create(&args.flamegraph)?;
+    let profiler = Profiler::new().within(args.range.unwrap_or(0..u64::MAX));
+    let mut run = session.start(profiler, Pace::Summary, inputs)?;
     run.read_all()?;
 
-    let (profile, overflows) = (&run.pipeline.consumer, run.pipeline.integrity().overflows);
-    let stated =
-        settings.clock.zip(session.interval).map(|(hz, cycles)| hz as f64 / f64::from(cycles));
-    let elapsed = run.summary().elapsed.filter(|_| args.pcsr && profile.samples() > 0);
-    let polled = elapsed.map(|elapsed| profile.samples() as f64 / elapsed.as_secs_f64());
-    let rate = args.rate.or(stated).or(polled).or(profile.measured_rate());
+    if let Some(rate) = args.rate {
+        run.engine.analysis.set_rate(rate);
+    } else if let Some(elapsed) = run.summary().elapsed.filter(|_| args.pcsr) {
+        run.engine.analysis.set_polling_time(elapsed);
+    }
+    let profiler = &run.engine.analysis;
+    let span = run.engine.span();
+    let labels = session.labels();
     if let Some(file) = gmon_file {
-        write_gmon(&profile.to_gmon(symbols, rate), file)?;
+        write_gmon(&profiler.to_gmon(&span, symbols), file)?;
     }
     if let Some(file) = svg_file {
-        write_flame_graph(profile.stacks(symbols), file)?;
+        write_flame_graph(profiler.stacks(&labels), file)?;
     }
     if args.format == Format::Folded {
         print(|out| {
-            profile.stacks(symbols).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
+            profiler.stacks(&labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
         })?;
     }
-    let report = profile.report(by, symbols);
+    let report = profiler.report(&span, &labels, by);
     print(|out| match args.format {
-        Format::Text => write_table(out, &report, rate, symbols, args.limit.rows()),
-        Format::Json => json_line(out, &Document { rate, overflows, report: &report }),
-        Format::Csv => write_csv(out, &report, rate),
+        Format::Text => write_table(out, &report, symbols, args.limit.rows()),
+        Format::Json => json_line(out, &report),
+        Format::Csv => write_csv(out, &report),
         Format::Folded => Ok(()),
     })?;
-    warn(&report, overflows, args.gmon.is_some());
+    warn(&report, &span, args.gmon.is_some());
     run.conclude()
 }
 
-fn warn(report: &Report, overflows: u64, wrote_gmon: bool) {
+fn warn(report: &Report, span: &Span, wrote_gmon: bool) {
     let samples = |number| units::count(number, "sample");
     if report.samples == 0 {
-        note("no PC samples; enable PCSAMPLENA in DWT_CTRL, as --trace pc does");
-    } else if overflows * 100 > report.samples {
-        note(
-            "this profile is unreliable: the target dropped samples in its busiest code; raise --interval or the baud rate",
-        );
+        return note("no PC samples; enable PCSAMPLENA in DWT_CTRL, as --trace pc does");
     }
+    note_unreliable(report.reliable, "this profile", span);
     if report.halted > 0 {
         note(format_args!("the core was halted for {} (0xffffffff)", samples(report.halted)));
     }
@@ -145,13 +138,10 @@ fn warn(report: &Report, overflows: u64, wrote_gmon: bool) {
             "the limit of {MOST_ADDRESSES} distinct addresses was met; {unlisted} count as outside"
         ));
     }
-    let unnamed =
-        report.outside - report.halted - report.unlisted - report.out_of_range - report.prohibited;
-    if 2 * unnamed > report.samples - report.sleep {
-        note(
-            "most samples are in no function of the ELF file; is it the build that is on the chip?",
-        );
-    } else if wrote_gmon && unnamed > 0 {
-        note(format_args!("the gmon file leaves out {} in no function", samples(unnamed)));
+    if let Some(mismatch) = report.elf_mismatch {
+        note(mismatch);
+    } else if wrote_gmon && report.in_no_function() > 0 {
+        let left_out = samples(report.in_no_function());
+        note(format_args!("the gmon file leaves out {left_out} in no function"));
     }
 }

@@ -1,15 +1,12 @@
 //! `swodec tags`: cycles by the firmware's own activities.
 
 use anyhow::Result;
-use serde_json::json;
-use swo_analysis::Timed;
 use swo_analysis::tags::{DEFAULT_PORT, Report, Tags};
 
 use crate::args::lists::check_port;
 use crate::args::{TableArgs, TableFormat, TagNamesArg, numbers};
-use crate::output::table::{self, WithShare};
 use crate::output::units::{self, ENABLE_TIMESTAMPS, whole_span};
-use crate::output::{json_line, note, note_depth_limit, print};
+use crate::output::{json_line, note, note_depth_limit, note_unreliable, print, table};
 use crate::session::{Pace, Session};
 
 #[derive(clap::Args)]
@@ -25,36 +22,49 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.table.trace_args)?;
-    let (settings, names) = (session.settings, args.names.load()?);
+    let settings = session.settings;
+    let names = args.names.load()?;
     check_port(args.port, settings.port_pages)?;
-    let timed = Timed::new(Tags::new(args.port), settings);
-    let mut run =
-        session.start(timed, Pace::Summary, session.inputs(args.names.path.as_deref()))?;
+    let mut run = session.start(
+        Tags::new(args.port),
+        Pace::Summary,
+        session.inputs(args.names.path.as_deref()),
+    )?;
     run.read_all()?;
 
-    let report = run.pipeline.consumer.analysis.report(&names);
-    let Report { known, unknown, untimed, delayed, .. } = report;
-    let share = |cycles| units::share(cycles, Some(known.saturating_add(unknown)));
-    let rows: Vec<_> =
-        report.rows.iter().map(|row| WithShare { share: share(row.own), row }).collect();
+    let span = run.engine.span();
+    let report = run.engine.analysis.report_on(&span, &names);
+    let Report { unknown, untimed, delayed, .. } = report;
     print(|out| match args.table.format {
-        TableFormat::Json => json_line(
-            out,
-            &json!({ "known": known, "unknown": unknown, "untimed": untimed, "delayed": delayed, "rows": rows }),
-        ),
+        TableFormat::Json => json_line(out, &report),
         TableFormat::Csv => {
-            table::csv(out, &["tag", "name", "count", "self", "total", "share"], rows.iter())
+            table::csv(out, &["tag", "name", "count", "self", "total", "share"], report.rows.iter())
         }
         TableFormat::Text => {
-            let cells = |tag: String, count: String, own, total, name: &str| {
-                let (time, total) = (whole_span(own, &settings), whole_span(total, &settings));
-                vec![tag, count, units::percent(share(own)), time, total, name.into()]
-            };
+            let time = |cycles| whole_span(cycles, &settings);
             let known_rows = report.rows.iter().map(|row| {
-                cells(row.tag.to_string(), row.count.to_string(), row.own, row.total, &row.name)
+                let share = units::percent(row.share);
+                let name = row.name.clone();
+                vec![
+                    row.tag.to_string(),
+                    row.count.to_string(),
+                    share,
+                    time(row.own),
+                    time(row.total),
+                    name,
+                ]
             });
-            let gap_row = (unknown > 0)
-                .then(|| cells("".into(), "".into(), Some(unknown), None, "[unknown]"));
+            let gap_row = (unknown > 0).then(|| {
+                let share = units::percent(report.unknown_share());
+                vec![
+                    "".into(),
+                    "".into(),
+                    share,
+                    time(Some(unknown)),
+                    time(None),
+                    "[unknown]".into(),
+                ]
+            });
             table::text(
                 out,
                 &["tag", "count", "share", "self", "total", "name"],
@@ -67,7 +77,7 @@ pub fn run(args: Args) -> Result<()> {
             )
         }
     })?;
-    if rows.is_empty() {
+    if report.rows.is_empty() {
         note(format_args!(
             "no tag on port {}; check --port, and that ITM_TER enables it",
             args.port
@@ -77,6 +87,7 @@ pub fn run(args: Args) -> Result<()> {
             "tags are counted but not timed; send CYCCNT with each, or {ENABLE_TIMESTAMPS}"
         ));
     }
+    note_unreliable(report.reliable || report.rows.is_empty(), "this table", &span);
     note_depth_limit(report.too_deep);
     run.conclude()
 }

@@ -3,13 +3,13 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use serde_json::json;
-use swo_analysis::Timed;
-use swo_analysis::timeline::{Tally, Timeline};
+use swo_analysis::timeline::{Report, Timeline};
 
 use crate::args::{Format, LabelArgs, TraceArgs};
 use crate::output::units::ENABLE_TIMESTAMPS;
-use crate::output::{OutputFile, json_line, note, note_depth_limit, note_line_limit, print};
+use crate::output::{
+    OutputFile, json_line, note, note_depth_limit, note_line_limit, note_unreliable, print,
+};
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
@@ -32,22 +32,20 @@ pub fn run(args: Args) -> Result<()> {
     let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
     let mut inputs = session.inputs(args.labels.names.path.as_deref());
     let mut file = OutputFile::create(&args.output, &mut inputs)?;
-    let timed = Timed::new(Timeline::new(labels, session.settings), session.settings);
-    let mut run = session.start(timed, Pace::Summary, inputs)?;
-    run.stream(|timed| file.write(|out| out.write_all(&timed.analysis.drain())).and(MORE))?;
+    let mut run = session.start(Timeline::with_labels(labels), Pace::Summary, inputs)?;
+    run.stream(|timeline| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
 
-    if run.pipeline.consumer.timing().timestamps == 0 {
+    let span = run.engine.span();
+    if span.timestamps == 0 {
         run.conclude()?;
         bail!("a timeline needs time, and this stream has none; {ENABLE_TIMESTAMPS}");
     }
     file.commit()?;
-    let Tally { events, untimed, delayed, too_deep, broken_lines, .. } =
-        run.pipeline.consumer.analysis.tally();
+    let report = run.engine.analysis.report(&span);
     if args.format == Format::Json {
-        print(|out| {
-            json_line(out, &json!({ "events": events, "untimed": untimed, "delayed": delayed }))
-        })?;
+        print(|out| json_line(out, &report))?;
     }
+    let Report { events, untimed, delayed, .. } = report;
     note(format_args!(
         "wrote {events} events to {} for ui.perfetto.dev; {untimed} left out for having no time, \
          {delayed} on delayed timestamps",
@@ -56,7 +54,8 @@ pub fn run(args: Args) -> Result<()> {
     if session.settings.clock.is_none() {
         note("without --clock, a cycle is drawn as a nanosecond");
     }
-    note_depth_limit(too_deep);
-    note_line_limit(broken_lines);
+    note_unreliable(report.reliable, "this timeline", &span);
+    note_depth_limit(report.too_deep);
+    note_line_limit(report.broken_lines);
     run.conclude()
 }

@@ -1,7 +1,8 @@
-//! The capture library's messages, with the flag or command that carries out each remedy.
+//! The libraries' messages, with the flag or command that carries out each remedy.
 
 use std::fmt::Display;
 
+use swo_analysis::health::{Finding, Remedy};
 use swo_capture::{Hint, Notice, setup};
 
 pub fn notice(notice: &Notice) -> String {
@@ -11,6 +12,20 @@ pub fn notice(notice: &Notice) -> String {
         }
         _ => with_hint(notice, notice.hint()),
     }
+}
+
+pub fn finding(finding: &Finding) -> String {
+    let flag = match finding.remedy {
+        Some(Remedy::SetUp) => {
+            "`swodec setup` prints the register writes that switch trace on".into()
+        }
+        Some(Remedy::Timestamps) => "--trace exc,timestamps does that".into(),
+        Some(Remedy::LongerInterval) => "--interval sets the sampling interval".into(),
+        Some(Remedy::Interval(cycles)) => format!("--interval {cycles} sets that interval"),
+        Some(Remedy::TimestampBias(cycles)) => format!("Give --timestamp-bias {cycles}"),
+        _ => return finding.message.clone(),
+    };
+    format!("{} {flag}.", finding.message)
 }
 
 /// The line has the cause already, so the error's source must not be added to it.

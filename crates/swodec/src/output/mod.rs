@@ -13,6 +13,7 @@ use std::io::{self, BufWriter, Write};
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 use swo_analysis::text::LONGEST_LINE;
+use swo_analysis::{DEEPEST_NESTING, Span};
 
 pub use self::file::{Inputs, OutputFile};
 use crate::exit::OutputClosed;
@@ -59,11 +60,25 @@ pub fn findings<'a>(
     Ok(())
 }
 
+/// Says why a report, which is called `what`, is not `reliable`.
+pub fn note_unreliable(reliable: bool, what: &str, span: &Span) {
+    // Noise has a line of its own.
+    if reliable || span.is_noise {
+        return;
+    }
+    let cause = if span.overflows >= span.losses {
+        "the target dropped packets when it was busiest; trace less, or raise the baud rate"
+    } else {
+        "too many bytes were lost or changed on the way"
+    };
+    note(format_args!("{what} is unreliable: {cause}"));
+}
+
 pub fn note_depth_limit(times: u64) {
     if times > 0 {
         let times = units::count(times, "time");
         note(format_args!(
-            "nesting met the limit of 1024 deep {times}; the open runs were given up"
+            "nesting met the limit of {DEEPEST_NESTING} deep {times}; the open runs were given up"
         ));
     }
 }

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use serde::Serialize;
 use swo_analysis::profile::{Name, Report, Row, Stack};
 use swo_analysis::symbols::Symbols;
 
@@ -12,12 +13,8 @@ use super::{OutputFile, note, safe, table, units};
 const MOST_FLAMES: usize = 12_000;
 
 /// The samples that no row holds, as rows.
-fn other_rows(report: &Report) -> impl Iterator<Item = (String, u64)> + Clone {
-    let rows =
-        [("[sleep]", report.sleep), ("[outside]", report.outside), ("[suspect]", report.suspect)];
-    rows.into_iter()
-        .filter(|&(_, samples)| samples > 0)
-        .map(|(name, samples)| (name.into(), samples))
+fn other_rows(report: &Report) -> impl Iterator<Item = Row> + Clone {
+    report.other_rows().into_iter().filter(|row| row.samples > 0)
 }
 
 /// A row's name, and for an address also where that is.
@@ -34,40 +31,42 @@ fn describe(row: &Row, symbols: Option<&Symbols>) -> String {
 pub fn write_table(
     out: &mut dyn Write,
     report: &Report,
-    rate: Option<f64>,
     symbols: Option<&Symbols>,
     limit: usize,
 ) -> io::Result<()> {
     let (shown, hidden) = report.rows.split_at(limit.min(report.rows.len()));
     let more = format!("[{} more; --limit 0 shows all]", hidden.len());
-    let more = (!hidden.is_empty()).then(|| (more, hidden.iter().map(|row| row.samples).sum()));
-    let rows = shown.iter().map(|row| (describe(row, symbols), row.samples));
-    let rows = rows.chain(more).chain(other_rows(report)).map(|(name, samples)| {
-        let share = units::percent(units::share(Some(samples), Some(report.samples)));
-        let seconds = rate.map(|rate| format!("{:.6}", samples as f64 / rate));
-        [share, samples.to_string()].into_iter().chain(seconds).chain([name]).collect()
+    let more = report.row(&more, hidden.iter().map(|row| row.samples).sum());
+    let more = (!hidden.is_empty()).then_some(more);
+    let rows = shown.iter().cloned().chain(more).chain(other_rows(report)).map(|row| {
+        let numbers = [units::percent(Some(row.share)), row.samples.to_string()];
+        let seconds = report.seconds(row.samples).map(|seconds| format!("{seconds:.6}"));
+        numbers.into_iter().chain(seconds).chain([describe(&row, symbols)]).collect()
     });
-    let headings = ["share", "samples", "seconds", "name"];
-    let headings: Vec<_> =
-        headings.into_iter().filter(|&h| h != "seconds" || rate.is_some()).collect();
-    table::text(out, &headings, rows)?;
-    let at = rate.map_or(", rate unknown".into(), |rate| {
-        format!(
-            " at {} Hz, {}",
-            (rate * 1e3).round() / 1e3,
-            units::seconds(report.samples as f64 / rate)
-        )
-    });
+    let headings: &[&str] = match report.rate {
+        Some(_) => &["share", "samples", "seconds", "name"],
+        None => &["share", "samples", "name"],
+    };
+    table::text(out, headings, rows)?;
+    let at = match report.rate.zip(report.seconds(report.samples)) {
+        Some((rate, seconds)) => {
+            format!(" at {} Hz, {}", (rate * 1e3).round() / 1e3, units::seconds(seconds))
+        }
+        None => ", rate unknown".into(),
+    };
     writeln!(out, "\n{}{at}", units::count(report.samples, "sample"))
 }
 
-pub fn write_csv(out: &mut dyn Write, report: &Report, rate: Option<f64>) -> io::Result<()> {
-    let rows = report.rows.iter().map(|row| (row.name.to_string(), row.samples));
-    let rows = rows.chain(other_rows(report)).map(|(name, samples)| {
-        let share = units::share(Some(samples), Some(report.samples));
-        let seconds = rate.map(|rate| samples as f64 / rate);
-        serde_json::json!({ "name": name, "samples": samples, "share": share, "seconds": seconds })
-    });
+#[derive(Serialize)]
+struct CsvRow {
+    #[serde(flatten)]
+    row: Row,
+    seconds: Option<f64>,
+}
+
+pub fn write_csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let rows = report.rows.iter().cloned().chain(other_rows(report));
+    let rows = rows.map(|row| CsvRow { seconds: report.seconds(row.samples), row });
     table::csv(out, &["name", "samples", "share", "seconds"], rows)
 }
 
@@ -77,7 +76,8 @@ pub fn folded(stack: &Stack) -> String {
 }
 
 pub fn write_flame_graph(stacks: impl Iterator<Item = Stack>, mut file: OutputFile) -> Result<()> {
-    let (mut lines, mut slivers) = (Vec::new(), 0);
+    let mut lines = Vec::new();
+    let mut slivers = 0;
     for stack in stacks {
         let is_summary = stack.frames.iter().all(|frame| frame.starts_with('['));
         if lines.len() < MOST_FLAMES || is_summary {
@@ -92,7 +92,8 @@ pub fn write_flame_graph(stacks: impl Iterator<Item = Stack>, mut file: OutputFi
         return Ok(());
     }
     let mut options = inferno::flamegraph::Options::default();
-    (options.title, options.deterministic) = ("PC samples".into(), true);
+    options.title = "PC samples".into();
+    options.deterministic = true;
     file.write(|out| {
         inferno::flamegraph::from_lines(&mut options, lines.iter().map(|l| &l[..]), out)
     })?;

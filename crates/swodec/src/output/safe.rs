@@ -83,7 +83,8 @@ impl Terminal {
 
 /// A console line for a screen that has colours of its own.
 pub fn without_colours(line: &[u8]) -> String {
-    let (mut terminal, mut shown) = (Terminal::default(), String::new());
+    let mut terminal = Terminal::default();
+    let mut shown = String::new();
     terminal.push(&String::from_utf8_lossy(line), &mut shown);
     terminal.finish(&mut shown);
     // Every escape that is left begins a colour, which ends at its `m`.
@@ -100,7 +101,8 @@ mod tests {
     #[test]
     fn colours_pass_and_other_sequences_do_not_however_they_are_cut() {
         let input = "\x1b[1;31mred\x1b[2J\x1b]0;title\x07\u{9b}é\r\n\x1b[";
-        let (mut terminal, mut out) = (Terminal::default(), String::new());
+        let mut terminal = Terminal::default();
+        let mut out = String::new();
         input.chars().for_each(|c| terminal.push(&c.to_string(), &mut out));
         terminal.finish(&mut out);
         assert_eq!(out, "\x1b[1;31mred\\x1b[2J\\x1b]0;title\\x07\\u{9b}é\r\n\\x1b[\x1b[0m");

@@ -65,11 +65,3 @@ pub fn csv_rows(
     }
     writer.flush()
 }
-
-/// A row of some table, with its share of the whole.
-#[derive(Serialize)]
-pub struct WithShare<R> {
-    #[serde(flatten)]
-    pub row: R,
-    pub share: Option<f64>,
-}

@@ -18,13 +18,24 @@ fn profile_names_functions_lines_and_inlined_frames() {
     assert_eq!((&report["outside"], &report["suspect"]), (&json!(0), &json!(0)));
     let folded =
         folder.swodec("profile --elf demo.elf --format folded --flamegraph f.svg demo.bin");
-    assert!(folded.text().contains("\nExternal interrupt 18;pid_step;clamp "));
+    assert!(folded.text().contains("\nADC_IRQHandler;pid_step;clamp "));
     assert!(String::from_utf8(read(folder.path("f.svg"))).unwrap().contains("fir_filter"));
     assert!(
         folder
             .swodec("profile --elf demo.elf --by file demo.bin")
             .text()
             .contains("firmware/swo_tag.h")
+    );
+}
+
+#[test]
+fn profile_by_line_gives_each_sample_its_line() {
+    // The lines are those that arm-none-eabi-addr2line gives for demo.elf.
+    let stream = samples([0x0800_00e0, 0x0800_00e0, 0x2000_0010]);
+    let report = swodec("profile --elf demo.elf --by line --format json", &stream).json();
+    assert_eq!(
+        columns(&report["rows"], &["name", "samples"]),
+        json!([["firmware/main.c:44", 2], ["firmware/main.c:30", 1]])
     );
 }
 
@@ -149,15 +160,20 @@ fn fields(mut bytes: &[u8]) -> Vec<(u64, u64, &[u8])> {
 #[test]
 fn the_timeline_ends_every_slice_that_it_begins() {
     let folder = Folder::new();
-    let stream =
-        hex("0e2c1010 c10110 0e4910c00a 0e4920c014 70 0e2c2020 0e0f1010 8d0710 02410a20 1500 10");
-    folder.swodec_on("timeline -o t --clock 500M", &stream).says(0, "wrote 12 events");
+    let stream = hex(
+        "0e2c1010 c10110 0e4910c00a 0e4920c014 70 0e2c2020 0e0f1010 8d07 9dfe af0000c03f 10 02410a20 1500 10",
+    );
+    let flags = "--clock 500M --comparator 1=trim:i8 --comparator 2=speed:f32";
+    folder.swodec_on(&format!("timeline -o t {flags}"), &stream).says(0, "wrote 14 events");
     let (trace, mut tracks) = (read(folder.path("t")), HashMap::<u64, String>::new());
     for (.., packet) in fields(&trace) {
         let get = |bytes, wanted| fields(bytes).into_iter().find(|field| field.0 == wanted);
         let Some((.., event)) = get(packet, 11) else { continue };
         let name = get(event, 23).map_or("".into(), |name| String::from_utf8_lossy(name.2));
-        let mark = ["", "begin ", "end", "at ", "value"][get(event, 9).unwrap().1 as usize];
+        let mark = ["", "begin ", "end", "at ", "value "][get(event, 9).unwrap().1 as usize];
+        let whole = get(event, 30).map(|value| (value.1 as i64).to_string());
+        let float = get(event, 44).map(|value| f64::from_le_bytes(value.2.try_into().unwrap()));
+        let name = whole.or(float.map(|value| value.to_string())).unwrap_or(name.into());
         *tracks.entry(get(event, 11).unwrap().1).or_default() +=
             &format!("{} {mark}{name}; ", get(packet, 8).unwrap().1);
     }
@@ -170,7 +186,9 @@ fn the_timeline_ends_every_slice_that_it_begins() {
             exceptions,
             "4 begin tag 1; 64 end; ",
             "64 at overflow; ",
-            "72 value; ",
+            "72 value -2; ",
+            "72 value 1.5; ",
+            "72 value 7; ",
             "76 at A; ",
             "78 at sleep; "
         ]
@@ -197,6 +215,33 @@ fn doctor_finds_the_demo_sound_and_another_program_foreign() {
     );
     let foreign = swodec("doctor --elf demo.elf --format json", &samples([0x0010_0000; 50])).json();
     assert_eq!(codes(&foreign), ["elf-mismatch"]);
+}
+
+#[test]
+fn doctor_and_profile_agree_on_whether_the_elf_fits() {
+    for (outside, is_foreign) in [(30, false), (31, true)] {
+        let stream = samples((0..100).map(|n| if n < outside { 0x1fff_0100 } else { 0x0800_00e0 }));
+        let doctor = swodec("doctor --elf demo.elf --format json", &stream).json();
+        let profile = swodec("profile --elf demo.elf --format json", &stream);
+        assert_eq!(codes(&doctor) == ["elf-mismatch"], is_foreign);
+        assert_eq!(profile.json()["elf_mismatch"].is_object(), is_foreign);
+        assert_eq!(profile.stderr.contains("the build that is on the chip"), is_foreign);
+    }
+}
+
+#[test]
+fn every_report_says_when_overflows_make_it_unreliable() {
+    let round = "0e0f1010 0e0f2010 c10110 c18010 1500 0501 8d07 10";
+    for command in ["profile", "exceptions", "tags", "counters", "data", "timeline -o t"] {
+        for (overflow, is_reliable) in [("", true), ("70", false)] {
+            let stream = hex(&format!("{round}{overflow}")).repeat(20);
+            let outcome = swodec(&format!("{command} --format json"), &stream);
+            assert_eq!(outcome.stderr.contains("unreliable"), !is_reliable, "{command}");
+            if command != "data" {
+                assert_eq!(outcome.json()["reliable"], is_reliable, "{command}");
+            }
+        }
+    }
 }
 
 #[test]

@@ -82,6 +82,19 @@ fn a_stream_that_never_pauses_is_not_held_back_either() {
 }
 
 #[test]
+fn an_access_whose_packets_come_far_apart_is_one_record() {
+    let folder = Folder::new();
+    let (child, _, mut socket) = listen(&folder, "data --format json");
+    for half in ["4710000008", "8d07"] {
+        socket.write_all(&hex(half)).unwrap();
+        sleep(Duration::from_millis(200));
+    }
+    drop(socket);
+    let records = end(child).json_lines().into();
+    assert_eq!(columns(&records, &["pc", "value"]), serde_json::json!([[0x0800_0010, 7]]));
+}
+
+#[test]
 fn a_summary_does_not_depend_on_pauses() {
     let (folder, frames) = (Folder::new(), workloads::framed(1, &read("testdata/demo.bin")));
     let (child, _, mut socket) = listen(&folder, "exceptions --format json");

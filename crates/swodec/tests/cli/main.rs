@@ -1,11 +1,12 @@
 //! The real binary, as users run it.
 //!
 //! Tests that need real captures or outside programs are ignored by default. `.ci/run` runs them,
-//! with `SWODEC_SHARED` naming the folder that holds `captures/` and `saved-forms/`.
+//! with `SWODEC_SHARED` naming the folder that holds `captures/`, `cases/`, `firmware/` and `saved-forms/`.
 
 mod analyses;
 mod baud;
 mod captures;
+mod damage;
 mod files;
 #[cfg(target_os = "linux")]
 mod limits;

@@ -83,7 +83,7 @@ impl Line<'_> {
     }
 }
 
-pub(super) struct Lines {
+pub(super) struct TextLines {
     buffer: Box<[u8]>,
     length: usize,
     ports: Box<[Word; 256]>,
@@ -94,7 +94,7 @@ pub(super) struct Lines {
     result: Result<()>,
 }
 
-impl Lines {
+impl TextLines {
     pub(super) fn new() -> Self {
         use Relation::*;
         Self {
@@ -124,7 +124,7 @@ fn display(item: Item, mut room: &mut [u8]) -> u8 {
     (before - room.len()) as u8
 }
 
-impl Render for Lines {
+impl Render for TextLines {
     #[inline(always)]
     fn put(&mut self, item: Item) {
         if self.length > BUFFER {
@@ -196,7 +196,7 @@ mod tests {
         let mut rng = fastrand::Rng::with_seed(1);
         let bytes: Vec<u8> =
             (0..300_000).map(|_| if rng.u8(..4) == 0 { 0 } else { rng.u8(..) }).collect();
-        let mut lines = Lines::new();
+        let mut lines = TextLines::new();
         for item in swo::Decoder::new().port_pages(true).feed(&bytes) {
             lines.length = 0;
             lines.put(item);

@@ -4,9 +4,9 @@ mod lines;
 
 use anyhow::Result;
 use swo::{Item, Packet};
-use swo_analysis::Consumer;
+use swo_analysis::{Analysis, Event, Gap, Needs};
 
-use self::lines::Lines;
+use self::lines::TextLines;
 use crate::args::lists::{Kinds, Ports};
 use crate::args::{Format, TraceArgs};
 use crate::output::{json_line, print};
@@ -51,9 +51,22 @@ struct Listing<R> {
     render: R,
 }
 
-impl<R: Render> Consumer for Listing<R> {
+impl<R: Render> Analysis for Listing<R> {
     #[inline(always)]
-    fn item(&mut self, item: Item) {
+    fn needs(&self) -> Needs {
+        Needs::Packets
+    }
+
+    fn wants(&self, _: &Packet) -> bool {
+        false
+    }
+
+    fn event(&mut self, _: Event) {}
+
+    fn gap(&mut self, _: Gap) {}
+
+    #[inline(always)]
+    fn literal(&mut self, item: Item) {
         let hidden = matches!(item.packet, Packet::Instrumentation { port, .. } if !self.ports[usize::from(port)]);
         if self.kinds.contains(item.packet.kind()) && !hidden {
             self.render.put(item);
@@ -103,7 +116,7 @@ pub fn run(args: Args) -> Result<()> {
     let kinds = args.filter.unwrap_or(Kinds::ALL);
     match args.format {
         _ if args.dump_inst => list(&args, Kinds::ALL, Payloads(Vec::new())),
-        Format::Text => list(&args, kinds, Lines::new()),
+        Format::Text => list(&args, kinds, TextLines::new()),
         Format::Json => list(&args, kinds, JsonLines(Vec::new())),
     }
 }

@@ -7,8 +7,8 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use clap::builder::NonEmptyStringValueParser;
+use swo_analysis::ValueType;
 use swo_analysis::text::{Console, Until};
-use swo_analysis::{Consumer, Timed, ValueType};
 
 use self::printer::Printer;
 use crate::args::lists::Ports;
@@ -46,14 +46,11 @@ pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let ports = args.port.resolve(session.settings.port_pages)?;
     let console = Console::new(ports.iter().copied(), args.numbers);
-    let mut found = false;
     // Time is paid for only when it is shown.
-    let result = if args.timestamps || args.format != TableFormat::Text {
-        let timed = Timed::new(console, session.settings);
-        show(&args, &session, &ports, timed, |timed| &mut timed.analysis, &mut found)
-    } else {
-        show(&args, &session, &ports, console, |console| console, &mut found)
-    };
+    let shows_time = args.timestamps || args.format != TableFormat::Text;
+    let console = if shows_time { console } else { console.untimed() };
+    let mut found = false;
+    let result = show(&args, &session, &ports, console, &mut found);
     match (result, &args.until) {
         (Err(error), _) if !error.is::<OutputClosed>() => Err(error),
         (_, Some(text)) if !found => Err(anyhow!("the run ended without the text {text:?}")),
@@ -61,22 +58,21 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
-fn show<C: Consumer>(
+fn show(
     args: &Args,
     session: &Session<'_>,
     ports: &[u8],
-    consumer: C,
-    console: fn(&mut C) -> &mut Console,
+    console: Console,
     found: &mut bool,
 ) -> Result<()> {
-    let mut run = session.start(consumer, Pace::Streaming, session.inputs(None))?;
+    let mut run = session.start(console, Pace::Streaming, session.inputs(None))?;
     let mut printer =
         Printer::new(args.format, ports.len() > 1, args.timestamps.then_some(session.settings));
     let mut until = args.until.as_deref().map(Until::new);
     let mut started = run.capture.length().is_none().then(Instant::now);
     let mut has_told = false;
-    let streamed = run.stream(|consumer| {
-        console(consumer).drain(|fragment| {
+    let streamed = run.stream(|console| {
+        console.drain(|fragment| {
             if !*found {
                 let last = until.as_mut().and_then(|until| until.find(fragment));
                 printer.push(last.unwrap_or(fragment));
@@ -84,9 +80,10 @@ fn show<C: Consumer>(
             }
         });
         if started.is_some_and(|start| start.elapsed() >= SILENT_PORT)
-            && note_other_ports(console(consumer), ports)
+            && note_other_ports(console, ports)
         {
-            (started, has_told) = (None, true);
+            started = None;
+            has_told = true;
         }
         printer.flush()?;
         Ok(if *found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
@@ -94,8 +91,8 @@ fn show<C: Consumer>(
     let finished = printer.finish();
     streamed.and(finished)?;
 
-    let is_empty = run.pipeline.integrity().bytes == 0;
-    let console = console(&mut run.pipeline.consumer);
+    let is_empty = run.engine.integrity().bytes == 0;
+    let console = &run.engine.analysis;
     if is_empty {
         note("the input gave no ITM bytes; `swodec doctor` says what to check");
     } else if console.active_ports().next().is_none() {
@@ -105,13 +102,13 @@ fn show<C: Consumer>(
     } else if !has_told {
         note_other_ports(console, ports);
     }
-    let tally = printer.tally;
-    if args.timestamps && tally.untimed > 0 && tally.untimed == tally.lines {
+    let counts = printer.counts;
+    if args.timestamps && counts.untimed > 0 && counts.untimed == counts.lines {
         note(format_args!("no line has a time; {ENABLE_TIMESTAMPS}"));
-    } else if args.timestamps && tally.untimed + tally.delayed > 0 {
+    } else if args.timestamps && counts.untimed + counts.delayed > 0 {
         note(format_args!(
             "lines: {} in all, {} with no time, {} on delayed timestamps",
-            tally.lines, tally.untimed, tally.delayed
+            counts.lines, counts.untimed, counts.delayed
         ));
     }
     run.conclude()

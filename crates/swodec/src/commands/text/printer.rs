@@ -3,9 +3,8 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
-use serde_json::json;
 use swo_analysis::Settings;
-use swo_analysis::text::{Fragment, Lines};
+use swo_analysis::text::{Fragment, Lines, Record};
 
 use crate::args::TableFormat;
 use crate::output::{note_line_limit, print, safe, table, units};
@@ -14,7 +13,7 @@ const COLUMNS: [&str; 3] = ["time", "port", "text"];
 
 /// Lines that were given a time, or should have been.
 #[derive(Clone, Copy, Default)]
-pub(super) struct Tally {
+pub(super) struct LineCounts {
     pub(super) lines: u64,
     pub(super) untimed: u64,
     pub(super) delayed: u64,
@@ -30,7 +29,7 @@ pub(super) struct Printer {
     mid_line: bool,
     out: Vec<u8>,
     terminal: Option<(encoding_rs::Decoder, safe::Terminal)>,
-    pub(super) tally: Tally,
+    pub(super) counts: LineCounts,
 }
 
 impl Printer {
@@ -50,7 +49,7 @@ impl Printer {
             mid_line: false,
             out,
             terminal: io::stdout().is_terminal().then(|| (decoder, safe::Terminal::default())),
-            tally: Tally::default(),
+            counts: LineCounts::default(),
         }
     }
 
@@ -71,9 +70,9 @@ impl Printer {
     }
 
     fn begin_line(&mut self, line: Fragment<'_>) {
-        self.tally.lines += 1;
-        self.tally.untimed += u64::from(line.time.is_none());
-        self.tally.delayed += u64::from(line.time.is_some_and(|time| time.delayed));
+        self.counts.lines += 1;
+        self.counts.untimed += u64::from(line.time.is_none());
+        self.counts.delayed += u64::from(line.time.is_some_and(|time| time.delayed));
         if let Some(settings) = self.stamps.filter(|_| self.format == TableFormat::Text) {
             let time = units::moment(line.time.map(|time| time.cycles), &settings);
             self.out.extend(format!("[{time}] ").bytes());
@@ -83,11 +82,6 @@ impl Printer {
     /// Writes into memory, which cannot fail.
     fn line(&mut self, line: Fragment<'_>) {
         self.begin_line(line);
-        let record = || {
-            let (time, text) =
-                (line.time.map(|time| time.cycles), String::from_utf8_lossy(line.bytes));
-            json!({ "time": time, "port": line.port, "text": text })
-        };
         match self.format {
             TableFormat::Text => {
                 if self.names_ports {
@@ -96,10 +90,13 @@ impl Printer {
                 self.out.extend(line.bytes.iter().chain(b"\n"));
             }
             TableFormat::Json => {
-                let comma = if self.tally.lines > 1 { "," } else { "" };
-                self.out.extend(format!("{comma}\n{}", record()).bytes());
+                let comma = if self.counts.lines > 1 { "," } else { "" };
+                self.out.extend(comma.bytes().chain([b'\n']));
+                _ = serde_json::to_writer(&mut self.out, &Record::from(line));
             }
-            TableFormat::Csv => _ = table::csv_rows(&mut self.out, &COLUMNS, [record()].iter()),
+            TableFormat::Csv => {
+                _ = table::csv_rows(&mut self.out, &COLUMNS, [Record::from(line)].iter())
+            }
         }
     }
 
@@ -120,7 +117,8 @@ impl Printer {
     fn write(&mut self, last: bool) -> Result<()> {
         if let Some((decoder, terminal)) = &mut self.terminal {
             let room = decoder.max_utf8_buffer_length(self.out.len()).unwrap_or(0);
-            let (mut text, mut shown) = (String::with_capacity(room), String::new());
+            let mut text = String::with_capacity(room);
+            let mut shown = String::new();
             let _ = decoder.decode_to_string(&self.out, &mut text, last);
             terminal.push(&text, &mut shown);
             if last {

@@ -16,9 +16,9 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use swo_analysis::timeline::Labels;
+use swo_analysis::Labels;
 
-use self::model::Model;
+use self::model::{Analyses, Model};
 use self::screen::Request;
 use self::snapshot::{Choice, Snapshot};
 use crate::args::{LabelArgs, TraceArgs};
@@ -52,7 +52,7 @@ pub fn run(args: Args) -> Result<()> {
     session.pcsr = args.pcsr;
     let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
     let inputs = session.inputs(args.labels.names.path.as_deref());
-    let mut run = session.start(Model::new(&labels, session.settings), Pace::Streaming, inputs)?;
+    let mut run = session.start(model::analyses(&labels), Pace::Streaming, inputs)?;
 
     let (snapshots, to_draw) = mpsc::sync_channel(1);
     let (requests, requested) = mpsc::channel();
@@ -67,21 +67,25 @@ pub fn run(args: Args) -> Result<()> {
 
 /// Runs until the user quits or a live run is ended. Dropping `snapshots` closes the screen.
 fn analyse(
-    run: &mut Run<Model>,
+    run: &mut Run<Analyses>,
     labels: &Labels<'_>,
     args: &TraceArgs,
     snapshots: SyncSender<Snapshot>,
     requests: &Receiver<Request>,
 ) -> Result<()> {
-    let (started, is_live) = (Instant::now(), run.capture.length().is_none());
-    let (mut choice, mut reading, mut message) = (Choice::default(), true, String::new());
+    let started = Instant::now();
+    let is_live = run.capture.length().is_none();
+    let mut choice = Choice::default();
+    let mut reading = true;
+    let mut message = String::new();
+    let mut model = Model::new(labels, started);
     let mut due = Some(started);
     while !run.stop.requested() && io::stdout().is_terminal() {
         match requests.try_recv() {
             Ok(request) => {
                 match request {
                     Request::Show(wanted) => choice = wanted,
-                    Request::Reset => run.pipeline.consumer.reset(),
+                    Request::Reset => model.reset(&mut run.engine, Instant::now()),
                 }
                 due = Some(started);
             }
@@ -89,9 +93,13 @@ fn analyse(
             Err(TryRecvError::Disconnected) => break,
         }
         if reading {
-            reading = run.step(&mut |_| MORE, &mut |note| note.clone_into(&mut message))?;
+            let mut drain = |analyses: &mut Analyses| {
+                model.drain(analyses);
+                MORE
+            };
+            reading = run.step(&mut drain, &mut |note| note.clone_into(&mut message))?;
             if is_live {
-                run.pipeline.consumer.age(Instant::now());
+                model.age(&mut run.engine, Instant::now());
             }
         } else if is_live && args.input.duration.is_some_and(|limit| started.elapsed() >= limit) {
             break;
@@ -100,10 +108,10 @@ fn analyse(
         }
         let now = Instant::now();
         if due.is_some_and(|due| now >= due) {
-            let mut snapshot = Snapshot::take(&run.pipeline.consumer, labels, choice);
+            let mut snapshot = Snapshot::take(&model, &run.engine, labels, choice);
             let summary = run.summary();
             snapshot.describe_link(&summary, args.target.baud, reading);
-            snapshot.trouble = trouble(run.pipeline.integrity(), &summary);
+            snapshot.trouble = trouble(run.engine.integrity(), &summary);
             snapshot.message = run.failure.as_ref().map_or(message.clone(), hints::capture_error);
             let is_final = snapshots.try_send(snapshot).is_ok() && !reading;
             // However large the profile, snapshots take at most a fifth of this thread's time.

@@ -3,14 +3,12 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use swo::Item;
 use swo_analysis::data::{Access, Data};
 use swo_analysis::exceptions::Exceptions;
-use swo_analysis::profile::Profile;
+use swo_analysis::profile::Profiler;
 use swo_analysis::tags::Tags;
 use swo_analysis::text::{Console, Lines};
-use swo_analysis::timeline::Labels;
-use swo_analysis::{Consumer, Settings, Timed};
+use swo_analysis::{Analysis, Engine, Labels, Span};
 
 /// How much of a live stream "recent" covers.
 pub(super) const WINDOW: Duration = Duration::from_secs(2);
@@ -18,29 +16,36 @@ pub(super) const WINDOW: Duration = Duration::from_secs(2);
 pub(super) const HISTORY: usize = 200;
 pub(super) const WIDEST: usize = 512;
 
-/// What is summed over a span of time.
-pub(super) struct Sums {
-    pub(super) analyses: (Profile, Timed<(Exceptions, Tags)>),
-    since: Instant,
+/// What is summed over a part of the stream.
+pub(super) type Sums = (Profiler, Exceptions, Tags);
+
+/// What the engine feeds: the sums of all and of the window that is filling, and the two streams.
+pub(super) type Analyses = (Sums, Sums, Console, Data);
+
+/// The part of the stream that some sums cover.
+#[derive(Clone, Copy)]
+struct Part {
+    /// The stream as it was when they began.
+    before: Span,
+    began: Instant,
     /// By the host's clock, for a live stream.
+    elapsed: Option<Duration>,
+}
+
+/// Sums, with what is known of their part of the stream.
+pub(super) struct Shown<'a> {
+    pub(super) sums: &'a Sums,
+    pub(super) span: Span,
     pub(super) elapsed: Option<Duration>,
 }
 
-impl Sums {
-    fn new(settings: Settings, tag_port: u8) -> Self {
-        let timed = Timed::new((Exceptions::new(), Tags::new(tag_port)), settings);
-        Self { analyses: (Profile::new(settings), timed), since: Instant::now(), elapsed: None }
-    }
-}
-
+/// What the screen remembers beside the analyses.
 pub(super) struct Model {
-    pub(super) settings: Settings,
     tag_port: u8,
-    total: Sums,
-    /// The window that is filling, and the last full one.
-    filling: Sums,
-    filled: Option<Sums>,
-    streams: (Console, Timed<Data>),
+    total: Part,
+    filling: Part,
+    /// The last full window.
+    filled: Option<(Sums, Span, Duration)>,
     pub(super) lines: Lines,
     /// Whole lines with their ports, oldest first.
     pub(super) console: VecDeque<(u8, Vec<u8>)>,
@@ -55,92 +60,87 @@ fn remember<T>(history: &mut VecDeque<T>, item: T) {
     history.push_back(item);
 }
 
+fn new_sums(tag_port: u8) -> Sums {
+    (Profiler::new(), Exceptions::new(), Tags::new(tag_port))
+}
+
+pub(super) fn analyses(labels: &Labels<'_>) -> Analyses {
+    let ports = labels.text_ports.iter().copied().filter(|&port| port != labels.tag_port);
+    let console = Console::new(ports, None).untimed();
+    (new_sums(labels.tag_port), new_sums(labels.tag_port), console, Data::new())
+}
+
 impl Model {
-    pub(super) fn new(labels: &Labels<'_>, settings: Settings) -> Self {
-        let ports = labels.text_ports.iter().copied().filter(|&port| port != labels.tag_port);
+    pub(super) fn new(labels: &Labels<'_>, now: Instant) -> Self {
+        let start = Part { before: Span::default(), began: now, elapsed: None };
         Self {
-            settings,
             tag_port: labels.tag_port,
-            total: Sums::new(settings, labels.tag_port),
-            filling: Sums::new(settings, labels.tag_port),
+            total: start,
+            filling: start,
             filled: None,
-            streams: (Console::new(ports, None), Timed::new(Data::new(), settings)),
             lines: Lines::new(),
             console: VecDeque::new(),
             accesses: Default::default(),
         }
     }
 
-    pub(super) fn sums(&self, recent: bool) -> &Sums {
-        if recent { self.filled.as_ref().unwrap_or(&self.filling) } else { &self.total }
+    pub(super) fn shown<'a>(&'a self, engine: &'a Engine<Analyses>, recent: bool) -> Shown<'a> {
+        let so_far = |sums, part: Part| Shown {
+            sums,
+            span: engine.span().since(&part.before),
+            elapsed: part.elapsed,
+        };
+        match &self.filled {
+            _ if !recent => so_far(&engine.analysis.0, self.total),
+            None => so_far(&engine.analysis.1, self.filling),
+            Some((sums, span, elapsed)) => Shown { sums, span: *span, elapsed: Some(*elapsed) },
+        }
     }
 
-    /// Sums that begin in mid-stream, where it is not known what is running.
-    fn fresh_sums(&self) -> Sums {
-        let mut sums = Sums::new(self.settings, self.tag_port);
-        sums.analyses.gap();
-        sums
+    /// Sums that begin in mid-stream, after `before`.
+    fn fresh_sums(&self, before: Span, now: Instant) -> (Sums, Part) {
+        let mut sums = new_sums(self.tag_port);
+        sums.join_stream(&before);
+        (sums, Part { before, began: now, elapsed: None })
     }
 
-    pub(super) fn reset(&mut self) {
-        (self.total, self.filling, self.filled) = (self.fresh_sums(), self.fresh_sums(), None);
-        (self.console, self.accesses) = Default::default();
+    pub(super) fn reset(&mut self, engine: &mut Engine<Analyses>, now: Instant) {
+        (engine.analysis.0, self.total) = self.fresh_sums(engine.span(), now);
+        (engine.analysis.1, self.filling) = self.fresh_sums(engine.span(), now);
+        self.filled = None;
+        self.console.clear();
+        self.accesses = Default::default();
     }
 
     /// Tells a live model the time, which moves the recent window on.
-    pub(super) fn age(&mut self, now: Instant) {
-        for sums in [&mut self.total, &mut self.filling] {
-            sums.elapsed = Some(now - sums.since);
+    pub(super) fn age(&mut self, engine: &mut Engine<Analyses>, now: Instant) {
+        for part in [&mut self.total, &mut self.filling] {
+            part.elapsed = Some(now - part.began);
         }
-        if now - self.filling.since >= WINDOW {
-            self.filling.analyses.finish();
-            let fresh = self.fresh_sums();
-            self.filled = Some(std::mem::replace(&mut self.filling, fresh));
+        let elapsed = now - self.filling.began;
+        if elapsed < WINDOW {
+            return;
         }
+        let span = engine.span();
+        let (fresh, part) = self.fresh_sums(span, now);
+        let mut full = std::mem::replace(&mut engine.analysis.1, fresh);
+        full.finish(span.cycles().unwrap_or(0));
+        self.filled = Some((full, span.since(&self.filling.before), elapsed));
+        self.filling = part;
     }
 
-    fn for_all(&mut self, tell: impl Fn(&mut dyn Consumer)) {
-        tell(&mut self.total.analyses);
-        tell(&mut self.filling.analyses);
-        tell(&mut self.streams);
-        let Self { streams: (text, data), lines, console, accesses, .. } = self;
+    /// Takes the text and the accesses that have come.
+    pub(super) fn drain(&mut self, (.., text, data): &mut Analyses) {
+        let Self { lines, console, accesses, .. } = self;
         text.drain(|fragment| {
             lines.push(fragment, |line| {
                 remember(console, (line.port, line.bytes[..line.bytes.len().min(WIDEST)].into()));
             });
         });
-        for access in data.analysis.drain() {
+        for access in data.drain() {
             let (count, history) = &mut accesses[usize::from(access.comparator)];
             *count += 1;
             remember(history, access);
         }
-    }
-}
-
-impl Consumer for Model {
-    fn item(&mut self, item: Item) {
-        self.total.analyses.item(item);
-        self.filling.analyses.item(item);
-        self.streams.item(item);
-    }
-
-    fn chunk_done(&mut self, chunk: &[u8]) {
-        self.for_all(|consumer| consumer.chunk_done(chunk));
-    }
-
-    fn gap(&mut self) {
-        self.for_all(|consumer| consumer.gap());
-    }
-
-    fn tick(&mut self) {
-        self.for_all(|consumer| consumer.tick());
-    }
-
-    fn pause(&mut self) {
-        self.for_all(|consumer| consumer.pause());
-    }
-
-    fn finish(&mut self) {
-        self.for_all(|consumer| consumer.finish());
     }
 }

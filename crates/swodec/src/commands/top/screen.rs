@@ -69,7 +69,8 @@ fn draw_and_listen(
     snapshots: &Receiver<Snapshot>,
     requests: &Sender<Request>,
 ) -> io::Result<()> {
-    let (mut screen, mut stale) = (Screen::default(), true);
+    let mut screen = Screen::default();
+    let mut stale = true;
     while !screen.quit {
         match snapshots.try_recv() {
             Ok(snapshot) if !screen.paused => (screen.snapshot, stale) = (snapshot, true),

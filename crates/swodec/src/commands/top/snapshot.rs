@@ -2,13 +2,14 @@
 
 use std::cmp::Reverse;
 
+use swo_analysis::exceptions::Report;
 use swo_analysis::profile::By;
-use swo_analysis::timeline::Labels;
+use swo_analysis::{Engine, Labels};
 use swo_capture::Summary;
 
-use super::model::{HISTORY, Model, Sums, WIDEST};
+use super::model::{Analyses, HISTORY, Model, Shown, WIDEST};
 use crate::output::safe::{printable, without_colours};
-use crate::output::units::{self, percent, share, span, whole_span};
+use crate::output::units::{self, percent, span, whole_span};
 
 /// What the user has chosen to see.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
@@ -35,6 +36,8 @@ pub(super) struct Snapshot {
     /// What the hottest rows stand for.
     pub(super) hot_title: &'static str,
     pub(super) hot: Rows,
+    /// Too many packets are missing for the tables to hold.
+    pub(super) unreliable: bool,
     pub(super) exceptions: Rows,
     pub(super) tags: Rows,
     pub(super) variables: Vec<Variable>,
@@ -45,37 +48,42 @@ pub(super) struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn take(model: &Model, labels: &Labels<'_>, choice: Choice) -> Self {
-        let sums = model.sums(choice.recent);
+    pub(super) fn take(
+        model: &Model,
+        engine: &Engine<Analyses>,
+        labels: &Labels<'_>,
+        choice: Choice,
+    ) -> Self {
+        let shown = model.shown(engine, choice.recent);
         let (by, hot_title) = match labels.symbols {
             Some(symbols) if choice.by_line && symbols.has_lines() => (By::Line, "Lines"),
             Some(_) => (By::Function, "Functions"),
             None => (By::Address, "Addresses"),
         };
-        let report = sums.analyses.0.report(by, labels.symbols);
-        let named = report.rows.iter().take(HISTORY).map(|row| {
+        let report = shown.sums.0.report(&shown.span, labels, by);
+        let [_sleep, others @ ..] = report.other_rows();
+        let mut hot: Vec<_> = report.rows.iter().take(HISTORY).chain(&others).collect();
+        hot.retain(|row| row.samples > 0);
+        hot.sort_by_key(|row| Reverse(row.samples));
+        let cells = hot.iter().map(|row| {
             let name = row.name.to_string();
             // A pane is too narrow for a file's folders.
             let name =
                 if by == By::Line { name.rsplit(['/', '\\']).next().unwrap_or("") } else { &name };
-            (printable(name).into(), row.samples)
+            vec![printable(name).into(), percent(Some(row.share)), row.samples.to_string()]
         });
-        let others = [("[outside]".into(), report.outside), ("[suspect]".into(), report.suspect)];
-        let mut hot: Vec<(String, u64)> = named.chain(others).filter(|row| row.1 > 0).collect();
-        hot.sort_by_key(|row| Reverse(row.1));
-        let cells = |(name, n): (String, u64)| {
-            vec![name, percent(share(Some(n), Some(report.samples))), n.to_string()]
-        };
+        let hot = (cells.collect(), report.reliable);
+        let tables: [(Rows, bool); 3] = [hot, exceptions(&shown, labels), tags(&shown, labels)];
+        let unreliable = tables.iter().any(|(rows, reliable)| !rows.is_empty() && !reliable);
+        let [hot, exceptions, tags] = tables.map(|(rows, _)| rows);
         Self {
             choice,
-            load: share(
-                Some(report.samples - report.sleep - report.suspect),
-                Some(report.samples - report.suspect),
-            ),
+            load: report.load(),
             hot_title,
-            hot: hot.into_iter().map(cells).collect(),
-            exceptions: exceptions(model, sums, labels),
-            tags: tags(model, sums, labels),
+            hot,
+            unreliable,
+            exceptions,
+            tags,
             variables: variables(model, labels),
             console: console(model, labels),
             ..Self::default()
@@ -97,13 +105,11 @@ impl Snapshot {
     }
 }
 
-fn exceptions(model: &Model, sums: &Sums, labels: &Labels<'_>) -> Rows {
-    let (timed, settings) = (&sums.analyses.1, &model.settings);
-    let cycles = timed.timing().cycles();
-    let seconds = cycles.and_then(|cycles| settings.seconds(cycles));
-    let seconds =
-        seconds.or(sums.elapsed.map(|elapsed| elapsed.as_secs_f64())).filter(|&s| s > 0.0);
-    let mut rows = timed.analysis.0.rows(labels.symbols);
+fn exceptions(shown: &Shown<'_>, labels: &Labels<'_>) -> (Rows, bool) {
+    let settings = &shown.span.settings;
+    let by_host = shown.elapsed.map(|elapsed| elapsed.as_secs_f64());
+    let seconds = shown.span.seconds().or(by_host).filter(|&seconds| seconds > 0.0);
+    let Report { mut rows, reliable, .. } = shown.sums.1.report(&shown.span, labels);
     rows.sort_by_key(|row| Reverse((row.own, row.count)));
     let cells = rows.iter().map(|row| {
         vec![
@@ -112,28 +118,22 @@ fn exceptions(model: &Model, sums: &Sums, labels: &Labels<'_>) -> Rows {
             seconds.map_or(units::UNKNOWN.into(), |seconds| {
                 format!("{:.0}", row.count as f64 / seconds)
             }),
-            percent(share(row.own, cycles)),
+            percent(row.share),
             span(row.mean, settings),
             whole_span(row.max, settings),
         ]
     });
-    cells.collect()
+    (cells.collect(), reliable)
 }
 
-fn tags(model: &Model, sums: &Sums, labels: &Labels<'_>) -> Rows {
-    let mut report = sums.analyses.1.analysis.1.report(&labels.tag_names);
+fn tags(shown: &Shown<'_>, labels: &Labels<'_>) -> (Rows, bool) {
+    let mut report = shown.sums.2.report_on(&shown.span, &labels.tag_names);
     report.rows.sort_by_key(|row| Reverse(row.own));
-    let whole = Some(report.known.saturating_add(report.unknown));
     let cells = report.rows.iter().map(|row| {
-        let time = whole_span(row.own, &model.settings);
-        vec![
-            printable(&row.name).into(),
-            row.count.to_string(),
-            percent(share(row.own, whole)),
-            time,
-        ]
+        let time = whole_span(row.own, &shown.span.settings);
+        vec![printable(&row.name).into(), row.count.to_string(), percent(row.share), time]
     });
-    cells.collect()
+    (cells.collect(), report.reliable)
 }
 
 fn variables(model: &Model, labels: &Labels<'_>) -> Vec<Variable> {

@@ -6,10 +6,9 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
 use swo_analysis::symbols::Symbols;
-use swo_analysis::timeline::Labels;
-use swo_analysis::{Pipeline, Settings};
+use swo_analysis::{Engine, Labels, Settings};
 
-use super::model::{Model, WINDOW};
+use super::model::{Analyses, Model, WINDOW, analyses};
 use super::screen::{Request, Screen};
 use super::snapshot::{Choice, Snapshot};
 use super::view;
@@ -20,16 +19,20 @@ fn testdata(name: &str) -> Vec<u8> {
     std::fs::read(format!("{}/../../testdata/{name}", env!("CARGO_MANIFEST_DIR"))).unwrap()
 }
 
-fn fed(labels: &Labels<'_>, bytes: &[u8]) -> Pipeline<Model> {
-    let mut pipeline = Pipeline::new(Model::new(labels, Settings::default()), Settings::default());
-    pipeline.feed(bytes);
-    pipeline.finish();
-    pipeline
+type Fed = (Model, Engine<Analyses>);
+
+fn fed(labels: &Labels<'_>, bytes: &[u8]) -> Fed {
+    let mut model = Model::new(labels, Instant::now());
+    let mut engine = Engine::new(analyses(labels), Settings::default());
+    engine.feed(bytes);
+    engine.pause();
+    model.drain(&mut engine.analysis);
+    (model, engine)
 }
 
-fn showing(model: &Model, labels: &Labels<'_>, choice: Choice) -> Screen {
+fn showing((model, engine): &Fed, labels: &Labels<'_>, choice: Choice) -> Screen {
     let mut screen = Screen::default();
-    screen.snapshot = Snapshot::take(model, labels, choice);
+    screen.snapshot = Snapshot::take(model, engine, labels, choice);
     screen
 }
 
@@ -44,7 +47,7 @@ fn every_pane_shows_at_both_usual_sizes_and_no_size_breaks_the_layout() {
     let symbols = Symbols::parse(&testdata("demo.elf")).unwrap();
     let mut labels = Labels::default();
     labels.symbols = Some(&symbols);
-    let model = fed(&labels, &testdata("demo.bin")).consumer;
+    let model = fed(&labels, &testdata("demo.bin"));
     let mut screen = showing(&model, &labels, Choice::default());
     for (width, height) in [(120, 40), (80, 24)] {
         let text = drawn(&screen, width, height);
@@ -64,7 +67,7 @@ fn every_pane_shows_at_both_usual_sizes_and_no_size_breaks_the_layout() {
 fn only_panes_with_data_appear_and_target_text_stays_text() {
     let labels = Labels::default();
     let bytes: Vec<u8> = b"\x1b[2Jprompt>".iter().flat_map(|&byte| [0x01, byte]).collect();
-    let text = drawn(&showing(&fed(&labels, &bytes).consumer, &labels, Choice::default()), 80, 24);
+    let text = drawn(&showing(&fed(&labels, &bytes), &labels, Choice::default()), 80, 24);
     assert_eq!(PANES.iter().filter(|pane| text.contains(*pane)).collect::<Vec<_>>(), [&"Console"]);
     assert!(text.contains(r"\x1b[2Jprompt>"), "{text}");
 }
@@ -72,18 +75,32 @@ fn only_panes_with_data_appear_and_target_text_stays_text() {
 #[test]
 fn recent_forgets_and_reset_clears() {
     let labels = Labels::default();
-    let mut pipeline = fed(&labels, &[0x17, 0x10, 0, 0, 8]);
-    pipeline.consumer.age(Instant::now() + WINDOW);
-    pipeline.feed(&[0x17, 0x20, 0, 0, 8]);
-    pipeline.consumer.age(Instant::now() + WINDOW);
-    let hot = |model: &Model, recent| {
-        let rows = Snapshot::take(model, &labels, Choice { recent, by_line: false }).hot;
+    let mut top = fed(&labels, &[0x17, 0x10, 0, 0, 8]);
+    let now = Instant::now();
+    top.0.age(&mut top.1, now + WINDOW);
+    top.1.feed(&[0x17, 0x20, 0, 0, 8]);
+    top.1.pause();
+    top.0.age(&mut top.1, now + 2 * WINDOW);
+    let hot = |top: &Fed, recent| {
+        let rows = showing(top, &labels, Choice { recent, by_line: false }).snapshot.hot;
         rows.into_iter().map(|row| row[0].clone()).collect::<Vec<_>>()
     };
-    assert_eq!(hot(&pipeline.consumer, false), ["0x08000010", "0x08000020"]);
-    assert_eq!(hot(&pipeline.consumer, true), ["0x08000020"]);
-    pipeline.consumer.reset();
-    assert!(hot(&pipeline.consumer, false).is_empty());
+    assert_eq!(hot(&top, false), ["0x08000010", "0x08000020"]);
+    assert_eq!(hot(&top, true), ["0x08000020"]);
+    top.0.reset(&mut top.1, now);
+    assert!(hot(&top, false).is_empty());
+}
+
+#[test]
+fn shares_after_a_reset_are_of_the_time_since_and_overflows_are_owned_up_to() {
+    let labels = Labels::default();
+    // SysTick runs for one tick in four, and after the reset for three in four.
+    let mut top = fed(&labels, &[0x0e, 0x0f, 0x10, 0x30, 0x0e, 0x0f, 0x20, 0x10]);
+    top.0.reset(&mut top.1, Instant::now());
+    top.1.feed(&[0x0e, 0x0f, 0x10, 0x10, 0x0e, 0x0f, 0x20, 0x30, 0x70]);
+    top.1.pause();
+    let text = drawn(&showing(&top, &labels, Choice::default()), 120, 40);
+    assert!(text.contains("75.0%") && text.contains("unreliable"), "{text}");
 }
 
 #[test]

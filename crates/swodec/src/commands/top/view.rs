@@ -36,8 +36,15 @@ pub(super) fn draw(frame: &mut Frame<'_>, screen: &Screen) {
         message,
     );
     let health = snapshot.trouble.as_deref().map_or("nothing lost".green(), Stylize::red);
+    let verdict = if snapshot.unreliable { ", so the tables are unreliable" } else { "" };
     frame.render_widget(
-        Line::from(vec!["Link ".bold(), health, "; ".into(), snapshot.link.as_str().into()]),
+        Line::from(vec![
+            "Link ".bold(),
+            health,
+            verdict.red(),
+            "; ".into(),
+            snapshot.link.as_str().into(),
+        ]),
         link,
     );
     frame.render_widget(KEYS.dim(), keys);
