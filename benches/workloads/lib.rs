@@ -3,6 +3,9 @@
 use fastrand::Rng;
 use swo::{Action, Counters, ExceptionNumber, Packet, Relation, Sample, Size, tpiu};
 
+/// Where code begins on an STM32.
+pub const FLASH: u32 = 0x0800_0000;
+
 /// A kind of traffic.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Workload {
@@ -27,7 +30,12 @@ impl Workload {
 
     /// At least `length` bytes, ending on a packet boundary. The same on every call.
     pub fn generate(self, length: usize) -> Vec<u8> {
-        let mut stream = Stream { rng: Rng::with_seed(7), bytes: Vec::new() };
+        self.generate_at(FLASH, length)
+    }
+
+    /// The same, for a chip whose code begins at the address `code`.
+    pub fn generate_at(self, code: u32, length: usize) -> Vec<u8> {
+        let mut stream = Stream { rng: Rng::with_seed(7), code, bytes: Vec::new() };
         while stream.bytes.len() < length {
             match (self, stream.rng.u32(..1000)) {
                 (Self::Pc, _) | (Self::Rtos, ..760) => stream.sample(),
@@ -86,6 +94,7 @@ pub fn digest(packet: Packet) -> u64 {
 
 struct Stream {
     rng: Rng,
+    code: u32,
     bytes: Vec<u8>,
 }
 
@@ -94,10 +103,10 @@ impl Stream {
         self.bytes.extend_from_slice(&packet.encode().expect("generated fields are in range"));
     }
 
-    /// A flash address with a long tail: a few hot loops, and much lukewarm code.
+    /// An address with a long tail: a few hot loops, and much lukewarm code.
     fn code_address(&mut self) -> u32 {
         let rank = 64.0 * (1.0 - self.rng.f64()).powf(-1.0 / 0.6);
-        0x0800_0000 + 2 * (rank % 32768.0) as u32
+        self.code + 2 * (rank % 32768.0) as u32
     }
 
     fn payload(&mut self) -> (Size, u32) {
