@@ -3,7 +3,8 @@
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(symbols) = swo_analysis::symbols::Symbols::parse(bytes) else { return };
-    for address in (0x0800_0000..0x0800_0500).step_by(46).chain([0, u64::MAX]) {
+    let at_zero = (0..0x100).step_by(22);
+    for address in (0x0800_0000..0x0800_0500).step_by(46).chain(at_zero).chain([u64::MAX]) {
         let function = symbols.function(address);
         assert!(function.is_none_or(|f| address - f.address < f.size));
         assert_eq!(symbols.frames(address).is_empty(), function.is_none());

@@ -1,19 +1,26 @@
 //! Functions, lines and variables from an ELF file, with no outside program.
 
-mod lines;
+mod dwarf;
+mod layout;
+mod ranges;
 mod table;
 mod vectors;
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use object::Object;
 
-use self::lines::DebugInfo;
-pub use self::lines::Frame;
+use self::dwarf::DebugInfo;
+pub use self::dwarf::Frame;
+pub(crate) use self::layout::Content;
+use self::layout::Layout;
 pub use self::table::Symbol;
 use self::table::Table;
+pub(crate) use self::vectors::Vector;
+use self::vectors::Vectors;
 
 /// Why an ELF file cannot name addresses.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -58,8 +65,8 @@ const SIGNATURE: &[u8] = b"\x7fELF";
 pub struct Symbols {
     table: Table,
     lines: Option<DebugInfo>,
-    /// The handler's address for each exception number, or 0.
-    vectors: Vec<u64>,
+    layout: Layout,
+    vectors: Vectors,
     pub(crate) is_big_endian: bool,
 }
 
@@ -96,10 +103,12 @@ impl Symbols {
         }
         let file = object::File::parse(elf).map_err(|error| Error::Damaged(error.to_string()))?;
         let table = Table::read(&file).ok_or(Error::Stripped)?;
-        let vectors = vectors::read(&file, &table);
+        let layout = Layout::read(&file, &table);
+        let vectors = Vectors::read(&file, &table, &layout);
         Ok(Self {
             table,
             lines: DebugInfo::read(&file),
+            layout,
             vectors,
             is_big_endian: !file.is_little_endian(),
         })
@@ -119,9 +128,37 @@ impl Symbols {
     ///
     /// `None` also for a default handler that several exceptions share: it tells them not apart.
     pub fn handler(&self, exception: u16) -> Option<&str> {
-        let address = *self.vectors.get(usize::from(exception)).filter(|&&address| address != 0)?;
-        let is_shared = self.vectors.iter().filter(|&&other| other == address).count() > 1;
-        self.function(address).filter(|_| !is_shared).map(Symbol::name)
+        match self.vector(exception) {
+            Vector::Own(function) => Some(function.name()),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn vector(&self, exception: u16) -> Vector<'_> {
+        self.vectors.get(exception, &self.table)
+    }
+
+    /// What the file puts at `address`. `None` outside the sections that the program occupies.
+    pub(crate) fn content(&self, address: u64) -> Option<Content> {
+        self.layout.content(address)
+    }
+
+    /// The functions that have code in `range`.
+    pub(crate) fn functions_in(&self, range: Range<u64>) -> impl Iterator<Item = &Symbol> {
+        self.table.functions_in(range)
+    }
+
+    /// The name of the largest section of code, if no section is called `.text`.
+    ///
+    /// gprof refuses such a file until that section is renamed.
+    pub fn text_section_substitute(&self) -> Option<&str> {
+        self.layout.text_substitute.as_deref()
+    }
+
+    /// Whether the file has IAR's `??` labels. They name nothing here, but gprof takes them for
+    /// functions.
+    pub fn has_iar_labels(&self) -> bool {
+        self.table.has_iar_labels
     }
 
     /// Whether there is debug information to take lines from.
@@ -133,10 +170,10 @@ impl Symbols {
     /// Empty for an address in no function.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let Some(function) = self.function(address) else { return Vec::new() };
-        let mut frames = self.lines.as_ref().map(|lines| lines.frames(address)).unwrap_or_default();
-        if frames.is_empty() {
-            frames.push(Frame::default());
-        }
+        let mut frames = match &self.lines {
+            Some(lines) => lines.frames(address, &self.table),
+            None => vec![Frame::default()],
+        };
         // The symbol table names the outermost, so that every report agrees on it.
         frames[0].function = function.name().into();
         frames
@@ -144,9 +181,8 @@ impl Symbols {
 
     /// The file and line of `address`, within the innermost inlined function. `None` in no function.
     pub fn line(&self, address: u64) -> Option<(&str, u32)> {
-        // The linker leaves the lines of code that it has discarded.
         self.function(address)?;
-        self.lines.as_ref()?.line(address)
+        self.lines.as_ref()?.line(address, &self.table)
     }
 }
 

@@ -2,8 +2,14 @@
 
 use std::cell::OnceCell;
 use std::cmp::Reverse;
+use std::ops::Range;
 
 use object::{Architecture, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
+
+use super::ranges::RangeMap;
+
+/// How IAR begins the name of a jump target, to which it gives the type of a function.
+const IAR_LABEL_PREFIX: &str = "??";
 
 /// A function or variable.
 #[derive(Clone, Debug)]
@@ -23,85 +29,123 @@ impl Symbol {
         self.name.get_or_init(|| addr2line::demangle_auto((*self.linker_name).into(), None).into())
     }
 
-    fn end(&self) -> u64 {
-        self.address.saturating_add(self.size)
+    pub(super) fn range(&self) -> Range<u64> {
+        self.address..self.address.saturating_add(self.size)
+    }
+}
+
+/// A symbol for code: a function, another name for one, or a label inside one.
+struct CodeSymbol {
+    symbol: Symbol,
+    is_weak: bool,
+    is_local: bool,
+    /// `None` for an absolute symbol, such as that of a function in ROM.
+    section_end: Option<u64>,
+}
+
+impl CodeSymbol {
+    fn is_iar_label(&self) -> bool {
+        self.symbol.size == 0 && self.symbol.linker_name.starts_with(IAR_LABEL_PREFIX)
     }
 }
 
 pub(super) struct Table {
-    /// By address.
-    functions: Vec<Symbol>,
-    /// For each function, the furthest end of it and those before it: functions may overlap.
-    reach: Vec<u64>,
+    functions: RangeMap<Symbol>,
     variables: Vec<Symbol>,
+    pub(super) has_iar_labels: bool,
 }
 
 impl Table {
     /// `None` if there is no function.
     pub(super) fn read(file: &object::File<'_>) -> Option<Self> {
         let thumb_bit = u64::from(file.architecture() == Architecture::Arm);
-        let mut functions = Vec::new();
+        let mut code = Vec::new();
         let mut variables = Vec::new();
         let mut starts = Vec::new();
-        for symbol in file.symbols().filter(|symbol| !symbol.is_undefined()) {
-            // `$t` and `$d` only mark where code and data begin.
-            let name = String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default());
-            if name.is_empty() || name.starts_with('$') {
+        for entry in file.symbols().filter(|entry| !entry.is_undefined()) {
+            let name = String::from_utf8_lossy(entry.name_bytes().unwrap_or_default());
+            if name.is_empty() || is_mapping_symbol(&name) {
                 continue;
             }
-            let section =
-                symbol.section_index().and_then(|index| file.section_by_index(index).ok());
-            let in_code =
-                section.as_ref().is_some_and(|section| section.kind() == SectionKind::Text);
-            let mut address = symbol.address();
-            let size = symbol.size();
-            let named =
-                |address| Symbol { address, size, linker_name: name.into(), name: OnceCell::new() };
-            match symbol.kind() {
-                SymbolKind::Data => variables.push(named(address)),
-                kind if kind == SymbolKind::Text
-                    || kind == SymbolKind::Unknown && in_code && size > 0 =>
-                {
-                    address &= !thumb_bit;
-                    let section_end =
-                        section.map(|section| section.address().saturating_add(section.size()));
-                    // Of several names for one address: one with a size, not weak, and global.
-                    let rank = (Reverse(size), symbol.is_weak(), symbol.is_local());
-                    functions.push((rank, section_end, named(address)));
+            let section = entry.section_index().and_then(|index| file.section_by_index(index).ok());
+            let in_code = section.as_ref().is_some_and(|s| s.kind() == SectionKind::Text);
+            let is_untyped_code =
+                entry.kind() == SymbolKind::Unknown && in_code && entry.size() > 0;
+            let mut symbol = Symbol {
+                address: entry.address(),
+                size: entry.size(),
+                linker_name: name.into(),
+                name: OnceCell::new(),
+            };
+            if entry.kind() == SymbolKind::Data {
+                // An absolute symbol is often a mere number, as Zephyr's settings are.
+                if section.is_some() {
+                    starts.push(symbol.address);
                 }
-                _ => continue,
+                variables.push(symbol);
+            } else if entry.kind() == SymbolKind::Text || is_untyped_code {
+                symbol.address &= !thumb_bit;
+                code.push(CodeSymbol {
+                    symbol,
+                    is_weak: entry.is_weak(),
+                    is_local: entry.is_local(),
+                    section_end: section.map(|s| s.address().saturating_add(s.size())),
+                });
             }
-            starts.push(address);
         }
+        let has_iar_labels = code.iter().any(CodeSymbol::is_iar_label);
+        remove_labels(&mut code);
+        if code.is_empty() {
+            return None;
+        }
+        starts.extend(code.iter().map(|code| code.symbol.address));
         starts.sort_unstable();
-        functions.sort_by_key(|(rank, _, function)| (function.address, *rank));
-        functions.dedup_by_key(|(.., function)| function.address);
-        let sized = functions.into_iter().map(|(_, section_end, mut function)| {
-            if function.size == 0 {
-                // Assembly with no `.size` runs to the next symbol or the end of its section.
-                let next = starts.get(starts.partition_point(|&start| start <= function.address));
-                let end = section_end.map(|end| next.map_or(end, |&next| next.min(end)));
-                function.size = end.map_or(2, |end| end.saturating_sub(function.address));
-            }
-            function
+        // Of several names for one address, the best has a size, is not weak, and is global.
+        code.sort_by_key(|code| {
+            (code.symbol.address, Reverse(code.symbol.size), code.is_weak, code.is_local)
         });
-        let functions: Vec<Symbol> = sized.collect();
-        let reach = functions.iter().scan(0, |furthest, function| {
-            *furthest = function.end().max(*furthest);
-            Some(*furthest)
-        });
-        (!functions.is_empty()).then(|| reach.collect()).map(|reach| Self {
-            functions,
-            reach,
-            variables,
-        })
+        let aliases = code.chunk_by(|a, b| a.symbol.address == b.symbol.address);
+        let functions = aliases.map(|aliases| function_of(aliases, &starts));
+        let functions = functions.map(|function| (function.range(), function)).collect();
+        Some(Self { functions, variables, has_iar_labels })
     }
 
     pub(super) fn function(&self, address: u64) -> Option<&Symbol> {
-        let after = self.functions.partition_point(|function| function.address <= address);
-        let candidates = self.functions[..after].iter().zip(&self.reach).rev();
-        let mut candidates = candidates.take_while(|&(_, &reach)| address < reach);
-        candidates.find(|(function, _)| address < function.end()).map(|(function, _)| function)
+        self.functions.get(address)
+    }
+
+    pub(super) fn function_starting_at(&self, address: u64) -> Option<&Symbol> {
+        self.function(address).filter(|function| function.address == address)
+    }
+
+    pub(super) fn functions_in(&self, range: Range<u64>) -> impl Iterator<Item = &Symbol> {
+        self.functions.overlapping(range)
+    }
+
+    /// Whether debug information for `range` describes code that the linker has kept.
+    ///
+    /// Linkers leave the information of discarded code, and move it to address 0. Real code can
+    /// lie there too, but then it begins and ends with a function.
+    pub(super) fn is_linked(&self, range: &Range<u64>) -> bool {
+        if range.start > 0 {
+            return true;
+        }
+        let last = self.function(range.end.saturating_sub(1));
+        self.function(0).is_some() && last.is_some_and(|last| last.range().end == range.end)
+    }
+
+    /// The same for the range of a single function.
+    pub(super) fn is_linked_function(&self, range: &Range<u64>) -> bool {
+        range.start > 0 || self.function(0).is_some_and(|function| function.range() == *range)
+    }
+
+    pub(super) fn all_variables(&self) -> &[Symbol] {
+        &self.variables
+    }
+
+    /// Finds a variable without demangling the names of all the others.
+    pub(super) fn variable_linked_as(&self, name: &str) -> Option<&Symbol> {
+        self.variables.iter().find(|variable| &*variable.linker_name == name)
     }
 
     pub(super) fn variables(&self, name: &str) -> Vec<&Symbol> {
@@ -120,7 +164,39 @@ impl Table {
 
     /// The size of the variable or function that begins at `address`.
     pub(super) fn size_at(&self, address: u64) -> Option<u64> {
-        let mut all = self.variables.iter().chain(&self.functions);
+        let mut all = self.variables.iter().chain(self.function(address));
         all.find(|symbol| symbol.address == address && symbol.size > 0).map(|symbol| symbol.size)
     }
+}
+
+/// `$t` and `$d` only mark where code and data begin. Keil's `$Sub$$main` is a function.
+fn is_mapping_symbol(name: &str) -> bool {
+    name.strip_prefix('$').is_some_and(|rest| !rest.contains('$'))
+}
+
+/// Removes jump targets: the symbols without a size that lie inside a function.
+fn remove_labels(code: &mut Vec<CodeSymbol>) {
+    let starts = code.iter().map(|code| (code.symbol.range(), code.symbol.address));
+    let function_starts: RangeMap<u64> = starts.collect();
+    code.retain(|code| {
+        let address = code.symbol.address;
+        // A global symbol at a function's first instruction is another name for it.
+        let is_inside = function_starts.get(address).is_some_and(|&s| s < address || code.is_local);
+        let is_label = code.symbol.size == 0 && is_inside;
+        !is_label && !code.is_iar_label()
+    });
+}
+
+/// The function that `aliases` name, the best name first. `starts` are those of all symbols.
+fn function_of(aliases: &[CodeSymbol], starts: &[u64]) -> Symbol {
+    let mut function = aliases[0].symbol.clone();
+    // Assembly with no `.size` runs to the next symbol or the end of its section. Another name's
+    // size does not limit it: a handler inherits the size of the weak default that it replaces.
+    if let Some(sizeless) = aliases.iter().find(|alias| alias.symbol.size == 0) {
+        let next = starts.get(starts.partition_point(|&start| start <= function.address));
+        let end = sizeless.section_end.map(|end| next.map_or(end, |&next| next.min(end)));
+        let room = end.map_or(2, |end| end.saturating_sub(function.address));
+        function.size = function.size.max(room);
+    }
+    function
 }

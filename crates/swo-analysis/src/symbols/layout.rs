@@ -1,0 +1,82 @@
+//! Which addresses hold code, constants and variables, and what the code's section is called.
+
+use std::ops::Range;
+
+use object::{Object, ObjectSection, ObjectSymbol, SectionKind};
+
+use super::ranges::RangeMap;
+use super::table::{Symbol, Table};
+
+/// What the ELF file puts at an address.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Code,
+    Constants,
+    Variables,
+}
+
+pub(super) struct Layout {
+    sections: RangeMap<Content>,
+    /// Constants often lie in the code's section, where only symbols show them.
+    data: RangeMap<()>,
+    /// The largest section of code, unless some section is called `.text`.
+    pub(super) text_substitute: Option<String>,
+}
+
+impl Layout {
+    pub(super) fn read(file: &object::File<'_>, table: &Table) -> Self {
+        let sections = file.sections().filter_map(|section| {
+            let content = match section.kind() {
+                SectionKind::Text => Content::Code,
+                SectionKind::ReadOnlyData => Content::Constants,
+                SectionKind::Data | SectionKind::UninitializedData => Content::Variables,
+                _ => return None,
+            };
+            Some((section.address()..section.address().saturating_add(section.size()), content))
+        });
+        let variables = table.all_variables().iter().map(Symbol::range);
+        let data = variables.chain(marked_as_data(file, table)).map(|range| (range, ()));
+        Self {
+            sections: sections.collect(),
+            data: data.collect(),
+            text_substitute: text_substitute(file),
+        }
+    }
+
+    /// `None` outside the sections that the program occupies.
+    pub(super) fn content(&self, address: u64) -> Option<Content> {
+        match *self.sections.get(address)? {
+            Content::Code if self.data.get(address).is_some() => Some(Content::Constants),
+            content => Some(content),
+        }
+    }
+}
+
+/// What Arm's mapping symbols mark as data: from each `$d` to the next mark or function.
+fn marked_as_data(file: &object::File<'_>, table: &Table) -> Vec<Range<u64>> {
+    let mut starts = Vec::new();
+    let mut ends: Vec<u64> = table.functions_in(0..u64::MAX).map(|code| code.address).collect();
+    for symbol in file.symbols() {
+        let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
+        let Some(section) = section.filter(|s| s.kind() == SectionKind::Text) else { continue };
+        let mark = symbol.name().unwrap_or_default().split('.').next();
+        if mark == Some("$d") {
+            starts.push(symbol.address());
+            ends.push(section.address().saturating_add(section.size()));
+        } else if matches!(mark, Some("$t" | "$a" | "$x")) {
+            ends.push(symbol.address());
+        }
+    }
+    ends.sort_unstable();
+    let range = |start| Some(start..*ends.get(ends.partition_point(|&end| end < start))?);
+    starts.into_iter().filter_map(range).collect()
+}
+
+fn text_substitute(file: &object::File<'_>) -> Option<String> {
+    if file.section_by_name(".text").is_some() {
+        return None;
+    }
+    let code = file.sections().filter(|section| section.kind() == SectionKind::Text);
+    let largest = code.max_by_key(|section| section.size())?;
+    largest.name().ok().map(String::from)
+}
