@@ -13,6 +13,11 @@ use crate::labels::Labels;
 use crate::span::Span;
 use crate::symbols::Symbols;
 
+/// A bin of any size can straddle two functions. One that covers this many is too wide.
+const FUNCTIONS_IN_WIDE_BIN: usize = 3;
+/// Up to this share of the samples in wide bins leaves the profile's order much as it is.
+const WIDE_BIN_PERCENT: u64 = 5;
+
 /// How often one function, or else address, called another.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -48,6 +53,31 @@ pub struct GmonFinding {
     pub code: String,
     /// What was seen, and what to check.
     pub message: String,
+}
+
+/// A finding if bins are too wide to tell which function many of the samples belong to.
+fn wide_bins(file: &gmon::File<'_>, symbols: &Symbols) -> Option<GmonFinding> {
+    let mut samples = 0;
+    let mut widest = 0;
+    for bin in file.bins().take(MOST_ADDRESSES) {
+        let functions = symbols.functions_in(bin.address..bin.end);
+        if functions.take(FUNCTIONS_IN_WIDE_BIN).count() == FUNCTIONS_IN_WIDE_BIN {
+            samples += u64::from(bin.count);
+            widest = widest.max(bin.end.saturating_sub(bin.address));
+        }
+    }
+    let all_samples = file.samples();
+    if 100 * samples <= WIDE_BIN_PERCENT * all_samples {
+        return None;
+    }
+    let percent = 100.0 * samples as f64 / all_samples as f64;
+    let message = format!(
+        "{percent:.0} % of the samples are in bins of up to {widest} bytes that each cover \
+         {FUNCTIONS_IN_WIDE_BIN} or more functions. One of them gets all of a bin's samples, so do \
+         not trust the names. Record with more bins or a narrower range: one range over both flash \
+         and RAM is the usual cause."
+    );
+    Some(GmonFinding { code: "wide-bins".into(), message })
 }
 
 /// What a gmon file holds.
@@ -98,6 +128,8 @@ impl GmonReport {
             code: finding.code().into(),
             message: finding.to_string(),
         };
+        let mut findings: Vec<_> = file.findings().into_iter().map(worded).collect();
+        findings.extend(symbols.and_then(|symbols| wide_bins(file, symbols)));
         Self {
             format: format.into(),
             address_bits: 8 * file.width.bytes(),
@@ -111,7 +143,7 @@ impl GmonReport {
             outside: flat.outside,
             arcs: file.arcs.len(),
             blocks: file.blocks.len(),
-            findings: file.findings().into_iter().map(worded).collect(),
+            findings,
             rows: flat.rows.clone(),
             calls: calls(file, symbols),
         }
