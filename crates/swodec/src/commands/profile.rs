@@ -1,7 +1,7 @@
 //! `swodec profile`: where the time goes.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
@@ -120,7 +120,31 @@ pub fn run(args: Args) -> Result<()> {
         Format::Folded => Ok(()),
     })?;
     warn(&report, &span, args.gmon.is_some());
+    if args.gmon.is_some()
+        && let Some((symbols, elf)) = symbols.zip(args.trace_args.target.elf.as_deref())
+    {
+        note_what_gprof_needs(symbols, elf);
+    }
     run.conclude()
+}
+
+/// gprof refuses an ELF file without a `.text` section, as Keil, IAR and Zephyr write them.
+fn note_what_gprof_needs(symbols: &Symbols, elf: &Path) {
+    let Some(section) = symbols.text_section_substitute() else { return };
+    let rename = shell_word(&format!("{section}=.text"));
+    let strip = if symbols.has_iar_labels() { " --wildcard --strip-symbol '[?][?]*'" } else { "" };
+    let original = shell_word(&elf.display().to_string());
+    let copy = shell_word(&format!("{}.gprof", elf.display()));
+    note(format_args!(
+        "gprof needs a .text section, and the ELF file has none; give gprof the copy that this \
+         makes: arm-none-eabi-objcopy --rename-section {rename}{strip} {original} {copy}"
+    ));
+}
+
+/// `text` as one word of a POSIX shell, whatever it holds.
+fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 fn warn(report: &Report, span: &Span, wrote_gmon: bool) {
