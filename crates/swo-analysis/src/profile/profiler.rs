@@ -14,6 +14,9 @@ use crate::span::Span;
 /// What DWT_PCSR reads as on a halted core.
 pub(super) const HALTED: u32 = u32::MAX;
 
+/// An exception number has nine bits.
+pub(super) const EXCEPTION_NUMBERS: u16 = 512;
+
 /// Counts PC samples. Its memory follows the number of distinct addresses.
 #[derive(Clone, Debug)]
 pub struct Profiler {
@@ -22,6 +25,8 @@ pub struct Profiler {
     pub(super) counts: Counts,
     samples: u64,
     pub(super) has_exceptions: bool,
+    /// By exception number.
+    seen: [bool; EXCEPTION_NUMBERS as usize],
     meter: IntervalMeter,
 }
 
@@ -40,6 +45,7 @@ impl Profiler {
             counts: Counts::new(),
             samples: 0,
             has_exceptions: false,
+            seen: [false; EXCEPTION_NUMBERS as usize],
             meter: IntervalMeter::default(),
         }
     }
@@ -81,6 +87,21 @@ impl Profiler {
         self.range.contains(&pc.into())
     }
 
+    /// Whether a sound packet has named this exception.
+    pub(super) fn has_seen(&self, exception: u16) -> bool {
+        self.seen[usize::from(exception % EXCEPTION_NUMBERS)]
+    }
+
+    #[inline(always)]
+    fn note_exception(&mut self, event: &Event) {
+        if let Packet::Exception { number, .. } = event.packet
+            && event.transition.is_some()
+        {
+            self.has_exceptions = true;
+            self.seen[usize::from(number.0 % EXCEPTION_NUMBERS)] = true;
+        }
+    }
+
     /// The counts that a row may hold.
     pub(super) fn listed(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
         let is_listed = |pc| pc != HALTED && self.is_in_range(pc);
@@ -118,7 +139,7 @@ impl Analysis for Profiler {
                 self.samples += 1;
                 self.counts.add(key);
             }
-            None => self.has_exceptions |= event.transition.is_some(),
+            None => self.note_exception(&event),
         }
     }
 
