@@ -17,4 +17,5 @@ mod live;
 mod manual;
 mod openocd;
 mod support;
+mod symbols;
 mod toolchain;
