@@ -1,7 +1,11 @@
 //! Generated ITM streams for benchmarks and measurements. None of this came from hardware.
 
+mod shapes;
+
 use fastrand::Rng;
 use swo::{Action, Counters, ExceptionNumber, Packet, Relation, Sample, Size, tpiu};
+
+pub use self::shapes::sound_stream;
 
 /// Where code begins on an STM32.
 pub const FLASH: u32 = 0x0800_0000;

@@ -1,27 +1,28 @@
 //! Tells raw ITM, TPIU frames and OFLOW apart by looking at the start of a capture.
 //!
+//! Each reading is measured by how many bits it takes to describe the bytes. The raw one wins
+//! unless another is clearly cheaper.
+//!
 //! ```
 //! use swo::framing::{Framing, detect};
 //!
 //! assert_eq!(detect(&[0x17, 0x34, 0x12, 0x00, 0x08].repeat(100)), Framing::Raw);
 //! ```
 
-mod alignment;
-mod score;
+mod cost;
+mod prices;
+mod readings;
 
 use core::fmt;
 
-use self::alignment::Reading;
-pub use self::alignment::find_alignment;
-use self::score::Score;
+use self::cost::Source;
+use self::prices::{BIT, CLEARLY, SOURCE_SOUND_PER_DAMAGED};
 use crate::oflow;
 
 /// How many bytes [`detect`] usually needs; see [`bytes_needed`].
 pub const WINDOW: usize = 4096;
 /// Holds a whole OFLOW frame of the largest size, wherever it starts.
 const LONG_WINDOW: usize = 2 * WINDOW + 256;
-/// Captures often begin with junk, which says nothing of their framing.
-const START_JUNK: usize = 128;
 
 /// What wraps the ITM bytes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,70 +58,52 @@ pub fn bytes_needed(start: &[u8]) -> usize {
     if start.get(..WINDOW).is_some_and(|window| zeros(window) <= 3) { LONG_WINDOW } else { WINDOW }
 }
 
-/// Judges the start of a stream. What is nothing else is raw.
+/// The best reading of some bytes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Explanation {
+    /// Their framing.
+    pub framing: Framing,
+    /// How many bits it takes to describe them in that framing. Noise takes about eight a byte.
+    pub bits: u32,
+    /// Without frames, they decode as ITM with hardly a sign of damage.
+    pub is_sound_raw: bool,
+}
+
+/// Compares the readings of the start of a stream. Bytes past [`bytes_needed`] are not looked at.
+pub fn explain(start: &[u8]) -> Explanation {
+    let start = &start[..start.len().min(bytes_needed(start))];
+    let (raw, is_sound_raw) = readings::raw(start);
+    let oflow = match start.strip_prefix(oflow::FILE_HEADER) {
+        Some(_) => i64::MAX,
+        None => readings::oflow_saving(start),
+    };
+    let tpiu = readings::tpiu_saving(&start[..start.len().min(WINDOW)]);
+    let (framing, saving) = match oflow.max(tpiu) {
+        best if best <= CLEARLY.into() => (Framing::Raw, 0),
+        best if best == oflow => (Framing::Oflow, best),
+        best => (Framing::Tpiu, best),
+    };
+    let cost = (i64::from(raw) - saving).max(0) as u32;
+    Explanation { framing, bits: cost / BIT, is_sound_raw }
+}
+
+/// The framing of the best reading. What is nothing else is raw.
 pub fn detect(start: &[u8]) -> Framing {
-    let window = &start[..start.len().min(WINDOW)];
-    // The order matters: OFLOW reads as nearly clean ITM, and clean ITM can deframe into a small,
-    // clean, false source.
-    if is_oflow(&start[..start.len().min(bytes_needed(start))]) {
-        Framing::Oflow
-    } else if !is_clean_raw(window) && !is_text(window) && is_tpiu(window) {
-        Framing::Tpiu
-    } else {
-        Framing::Raw
-    }
+    explain(start).framing
+}
+
+/// The offset, below 16, at which the first whole TPIU frame of `bytes` begins.
+///
+/// Plausible source IDs prove nothing, so this is `None` unless frames explain the bytes clearly
+/// better than no frames do.
+pub fn find_alignment(bytes: &[u8]) -> Option<usize> {
+    let bytes = &bytes[..bytes.len().min(LONG_WINDOW)];
+    let limit = readings::raw(bytes).0.saturating_sub(CLEARLY);
+    readings::tpiu(bytes, limit).map(|(offset, _)| offset)
 }
 
 /// Whether the bytes of one trace source are ITM, and not ETM or noise.
 pub fn holds_itm(bytes: &[u8]) -> bool {
-    Score::of(bytes, 0).is_itm()
-}
-
-fn is_oflow(start: &[u8]) -> bool {
-    let (mut deframer, mut rest) = (oflow::Deframer::new(), start);
-    let (mut in_a_row, mut payload, mut bad) = (0, 0, 0);
-    while in_a_row < 3
-        && let Some(frame) = deframer.next_frame(&mut rest)
-    {
-        match frame {
-            Ok(frame) => {
-                in_a_row += 1;
-                payload += frame.payload.len();
-            }
-            Err(_) => {
-                in_a_row = 0;
-                bad += 1;
-            }
-        }
-    }
-    // Three large frames do not fit, so fewer will do if nothing else is there: no sync packet,
-    // and no bad frame but one cut by the start.
-    let only_large =
-        payload >= WINDOW / 4 && bad <= 1 && !start.windows(2).any(|two| two == [0, 0]);
-    start.starts_with(oflow::FILE_HEADER) || in_a_row == 3 || only_large
-}
-
-fn is_clean_raw(window: &[u8]) -> bool {
-    // A short window has nothing left once the junk is skipped, and junk may also be longer.
-    let skipped = if window.len() < 2 * START_JUNK { 0 } else { START_JUNK };
-    let second_half = Score::of(window, window.len() / 2);
-    Score::of(window, skipped).is_clean()
-        || second_half.is_clean() && second_half.good >= WINDOW / 4
-}
-
-/// Repeated words deframe into few sources, which may even decode.
-fn is_text(window: &[u8]) -> bool {
-    let printable =
-        window.iter().filter(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
-    20 * printable.count() >= 19 * window.len()
-}
-
-fn is_tpiu(window: &[u8]) -> bool {
-    let is_framed = |part: &[u8]| {
-        Reading::best(part).is_some_and(|(_, frames)| frames.beats(Score::of(part, 0)))
-    };
-    // A lost byte shifts the alignment, so parts of the window may agree where the whole does not.
-    is_framed(window)
-        || window.len() >= 2 * START_JUNK && is_framed(&window[START_JUNK..])
-        || window.chunks_exact(WINDOW / 4).filter(|part| is_framed(part)).count() >= 2
+    Source::of(bytes).is_itm(SOURCE_SOUND_PER_DAMAGED)
 }
