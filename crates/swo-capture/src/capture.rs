@@ -28,8 +28,9 @@ impl Capture {
     }
 
     pub(crate) fn from_source(source: Source, options: &Options) -> Self {
+        let form = options.form.or(source.is_link().then_some(Form::Binary));
         Self {
-            saved: Saved::new(options.form.or(source.is_link().then_some(Form::Binary))),
+            saved: Saved::new(form, options.allow_text),
             unframer: Unframer::new(source.framing().or(options.framing), options.source_id),
             source,
             summary: Summary::default(),

@@ -49,6 +49,10 @@ pub enum Hint {
     SetupProbeOrScript,
     /// Apply a script to the target, and ask the probe only to listen.
     ListenOnly,
+    /// Set [`Options::form`](crate::Options::form) to binary.
+    Binary,
+    /// Set [`Options::framing`](crate::Options::framing) to raw.
+    Raw,
 }
 
 /// What to try, in words and perhaps as a hint.

@@ -47,6 +47,8 @@ mod notice;
 mod options;
 mod packets;
 mod piece;
+#[cfg(test)]
+mod recognition_tests;
 mod saved;
 pub mod setup;
 mod source;

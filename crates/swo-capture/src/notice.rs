@@ -42,7 +42,21 @@ pub enum Notice {
         /// The ID asked for.
         source_id: u8,
     },
-    /// A live stream that was passed on as raw ITM has frames, so what came so far is wrong.
+    /// The input is not read byte for byte, because it looks like a saved form.
+    #[non_exhaustive]
+    FormRecognised {
+        /// The form, such as "a hex dump".
+        description: &'static str,
+    },
+    /// More of a live stream shows that it has another saved form, so what came so far is wrong.
+    FormChanged,
+    /// No framing was asked for, and the stream looks framed.
+    #[non_exhaustive]
+    FramingRecognised {
+        /// The kind of frames.
+        framing: Framing,
+    },
+    /// More of a live stream shows that it has another framing, so what came so far is wrong.
     FramingChanged {
         /// What it is read as from here on.
         framing: Framing,
@@ -91,6 +105,8 @@ impl Notice {
     pub fn hint(&self) -> Option<Hint> {
         match self {
             Self::Silence { hint, .. } | Self::Reconnecting { hint, .. } => *hint,
+            Self::FormRecognised { .. } => Some(Hint::Binary),
+            Self::FramingRecognised { .. } => Some(Hint::Raw),
             Self::SourceChosen { others, .. } if !others.is_empty() => Some(Hint::SourceId),
             Self::SourceIdIgnored { .. } | Self::MoreSources { .. } => Some(Hint::SourceId),
             _ => None,
@@ -111,6 +127,18 @@ impl fmt::Display for Notice {
             Self::BadRow { line, fault } => write!(f, "line {line}: {fault}"),
             Self::SourceIdIgnored { source_id } => {
                 write!(f, "the stream has no frames, so source ID {source_id} has no effect")
+            }
+            Self::FormRecognised { description } => {
+                write!(f, "reading this as {description}; if it is not, read it as binary")
+            }
+            Self::FormChanged => {
+                f.write_str("this has another saved form after all, so the output so far is wrong")
+            }
+            Self::FramingRecognised { framing } => {
+                write!(f, "reading this as {framing}; if it has none, read it as raw ITM")
+            }
+            Self::FramingChanged { framing: Framing::Raw } => {
+                f.write_str("this is raw ITM after all, so the output so far is wrong")
             }
             Self::FramingChanged { .. } => {
                 f.write_str("this is not raw ITM after all, so the output so far is wrong")

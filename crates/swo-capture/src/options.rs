@@ -13,6 +13,8 @@ use swo::framing::Framing;
 pub struct Options {
     /// The saved form, or `None` to recognise it. Live links are always binary unless told.
     pub form: Option<Form>,
+    /// Pass on text that is no saved form as if it were binary, to diagnose it, and do not refuse it.
+    pub allow_text: bool,
     /// The framing, or `None` to recognise it.
     pub framing: Option<Framing>,
     /// The source to take from frames, or `None` for the lowest that holds ITM.
@@ -38,7 +40,7 @@ pub struct Options {
 pub enum Form {
     /// The bytes themselves.
     Binary,
-    /// Hex text: plain, a C array, or a dump with offsets.
+    /// Hex text: plain, a log, a C array, a dump with offsets, or a decoder's annotations.
     Hex,
     /// A logic analyser's table, one byte a row.
     Csv,

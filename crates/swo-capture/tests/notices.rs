@@ -24,6 +24,9 @@ fn keep(told: &mut Vec<Told>, piece: Piece<'_>) {
         Piece::Bytes(_) if told.last() != Some(&Told::Bytes) => Told::Bytes,
         Piece::Gap(gap) => Told::Gap(gap),
         Piece::Framing(framing) => Told::Framing(framing),
+        // What is announced has tests of its own, with the saved forms and the command.
+        Piece::Notice(Notice::FramingRecognised { .. }) => return,
+        Piece::Note(note) if note.starts_with("reading this as") => return,
         Piece::Notice(notice) => Told::Notice(notice.clone()),
         Piece::Note(note) => Told::Note(note.into()),
         Piece::Second => Told::Second,

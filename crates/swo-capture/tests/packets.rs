@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use swo::framing::Framing;
 use swo::{Damage, Packet, Sample, tpiu};
-use swo_capture::{Capture, Error, Input, Notice, Options, Packets};
+use swo_capture::{Capture, Error, Hint, Input, Notice, Options, Packets};
 
 const CUT: Packet = Packet::Unknown { reason: Damage::Truncated };
 
@@ -27,7 +27,9 @@ fn a_hex_file_of_frames_gives_every_sample() {
     let mut packets = swo_capture::packets(&file).unwrap();
     assert!(packets.by_ref().map(|item| item.unwrap().packet).eq(samples));
     let chosen = Notice::SourceChosen { framing: Framing::Tpiu, source_id: 5, others: vec![] };
-    assert_eq!(packets.notices(), [chosen]);
+    let [form, framing, source] = packets.notices() else { panic!("{:?}", packets.notices()) };
+    assert_eq!([form.hint(), framing.hint()], [Some(Hint::Binary), Some(Hint::Raw)]);
+    assert_eq!(*source, chosen);
     assert_eq!(packets.summary().sources, [(5, 150_000)].into());
 }
 
@@ -47,7 +49,7 @@ fn no_packet_spans_a_gap() {
         [(0, overflow), (1, CUT), (3, overflow), (4, overflow), (5, overflow), (6, CUT)]
     );
     assert_eq!(packets.summary().bad_rows, 1);
-    assert!(matches!(packets.notices(), [Notice::BadRow { line: 2, .. }]));
+    assert!(matches!(packets.notices(), [_, Notice::BadRow { line: 2, .. }]));
 }
 
 struct Broken;

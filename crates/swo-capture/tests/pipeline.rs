@@ -3,7 +3,7 @@
 use std::io::{self, Read};
 
 use swo::{oflow, tpiu};
-use swo_capture::{Capture, Gap, Input, Options, Piece};
+use swo_capture::{Capture, Gap, Input, Notice, Options, Piece};
 
 struct Trickle(io::Cursor<Vec<u8>>, usize);
 
@@ -20,6 +20,8 @@ struct Outcome {
     gaps: Vec<(usize, Gap)>,
     /// Notices, and then the error if there is one.
     said: String,
+    /// Whether a saved form was announced.
+    is_saved: bool,
 }
 
 /// The outcome, which must not depend on how the input is cut.
@@ -32,6 +34,7 @@ fn read(input: impl AsRef<[u8]>) -> Outcome {
             match capture.read(&mut |piece| match piece {
                 Piece::Bytes(bytes) => outcome.itm.extend_from_slice(bytes),
                 Piece::Gap(gap) => outcome.gaps.push((outcome.itm.len(), gap)),
+                Piece::Notice(Notice::FormRecognised { .. }) => outcome.is_saved = true,
                 Piece::Notice(notice) => outcome.said += &notice.to_string(),
                 _ => {}
             }) {
@@ -48,8 +51,9 @@ fn read(input: impl AsRef<[u8]>) -> Outcome {
     whole
 }
 
+/// A saved form that stands for `itm`.
 fn clean(itm: &[u8]) -> Outcome {
-    Outcome { itm: itm.into(), ..Outcome::default() }
+    Outcome { itm: itm.into(), is_saved: true, ..Outcome::default() }
 }
 
 fn utf16(text: &str) -> Vec<u8> {
@@ -74,6 +78,16 @@ fn every_form_gives_the_same_bytes_however_it_was_saved() {
         format!("Time [s],Value,Parity Error,Framing Error\n{}", rows(|b| format!("0.5,{b:#04x},,\n"))),
         format!("Export\n\nTime [s];Value;Framing Error\n;;\n{}", rows(|b| format!("0,5;{b};\n"))),
         format!("name,type,start_time,\"data\"\n{}", rows(|b| format!("\"A, b\",\"data\",0.1,{b:#04x}\n"))),
+        "[12:30:00] 01 41 01\n[12:30:01.250] ab 61 62\n".into(),
+        "2024-03-11 12:30:00\n01 41 01\n12:30:01\nab 61 62\n".into(),
+        "12:30:00.123 -> 01 41 01\n2024-03-11T12:30:00Z RX: ab 61\n[   1234] 62\n".into(),
+        "01:41:01:ab:61:62\n".into(),
+        "[12:30:00] 0000: 01 41 01 ab  .A..\n[12:30:01] 0004: 61 62  ab\n".into(),
+        rows(|b| format!("uart-1: {b:02x}\n")),
+        rows(|b| format!("uart-1: Start bit\n{}uart-1: {b:02x}\n", "uart-1: 0\n".repeat(8))),
+        rows(|b| format!("1000-1096 UART: RX data: {b:02x}\n")),
+        format!("Id,Time[ns],0:UART: RX/TX\n{}", rows(|b| format!("1,1000.00,{b:02x}\n"))),
+        rows(|b| format!("type target_trace data {b:02x}\n\x1a")),
     ];
     for form in &forms {
         let variants = [
@@ -151,7 +165,7 @@ fn a_bad_row_is_a_gap_with_its_line_number() {
 
 #[test]
 fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
-    let cases: [(Vec<u8>, &str); 8] = [
+    let cases: [(Vec<u8>, &str); 14] = [
         ("Time [s],Value\n0.1,'1'\n0.2,A\n0.3,COMMA\n".into(), "hex"),
         ("name,start_time,data\nA,1,0x01\nB,1,0x02\n".into(), "only the analyser"),
         ("0000000 4101 4201\n0000004\n".into(), "hexdump -C"),
@@ -160,6 +174,12 @@ fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
         ("00000000: 42014101 44014301  .A.B.C.D\n".into(), "hexdump -C"),
         (b"\x7fELF\x01\x01\x01\0".into(), "pass it as firmware"),
         (b"PK\x03\x04\x14\0\0\0version".into(), "sigrok-cli"),
+        ("hello world\r\n".into(), "read this as binary"),
+        ("00001000 Feed watchdog\n001001: ADC ready\n".into(), "read this as binary"),
+        ("temp: 25\ntemp: 26\n".repeat(400).into(), "read this as binary"),
+        (format!("Time [s],Channel 0\n{}", "0.1,0\n0.2,1\n".repeat(9)).into(), "UART decoder"),
+        ("uart-1: 1\nuart-1: 65\n".into(), "format=hex"),
+        ("1-9 UART: RX data: 01\n1-9 UART: TX data: 01\n".into(), "only the data of the SWO pin"),
     ];
     for (input, remedy) in cases {
         assert!(read(input).said.contains(remedy), "{remedy}");
@@ -174,12 +194,11 @@ fn raw_captures_are_never_taken_for_text() {
         b"00",
         b"ppp",
         b"\x010\x011",
-        b"hello world\r\n",
+        &b"C123\nC456\nC789\n".repeat(9)[3..],
         b"C0000C0001C0002",
-        b"00001000 Feed watchdog\n001001: ADC ready\n",
         &junk_like_a_mark,
     ] {
-        assert_eq!(read(raw), clean(raw));
+        assert_eq!(read(raw), Outcome { is_saved: false, ..clean(raw) }, "{}", raw.escape_ascii());
     }
 }
 

@@ -1,6 +1,7 @@
 //! Hex with offsets: `xxd`, `hexdump -C`, `od -t x1`, GDB and the NuttX shell.
 
 use super::hex::{prefixed_byte, push_pairs};
+use super::prefix;
 use super::row::{Fault, Output, quoted};
 use crate::error::Error;
 use crate::hint::Remedy;
@@ -9,7 +10,7 @@ use crate::hint::Remedy;
 const MOST_REPEATED: u64 = 256 << 20;
 const BATCH: usize = 64 << 10;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Dump {
     /// The offset that the next row should have; `None` at the start and after a bad row.
     expected: Option<u64>,
@@ -21,7 +22,7 @@ pub(super) struct Dump {
 
 /// A row's offset, whether a colon ends it, and the text after it.
 fn split_offset(line: &str) -> Option<(&str, bool, &str)> {
-    let line = line.trim_start();
+    let line = prefix::strip(line, false).trim_start();
     let line = line.strip_prefix("0x").or(line.strip_prefix("0X")).unwrap_or(line);
     let (digits, rest) = line.split_at(line.bytes().take_while(u8::is_ascii_hexdigit).count());
     // GDB names the place too: `0x20000000 <buffer+8>:`.
@@ -97,6 +98,11 @@ fn row_bytes(text: &str) -> Result<Vec<u8>, Fault> {
 }
 
 impl Dump {
+    /// One that gives up at a long `*`, to try the form out quickly.
+    pub(super) fn for_trial() -> Self {
+        Self { repeated: MOST_REPEATED - BATCH as u64, ..Self::default() }
+    }
+
     pub(super) fn row(&mut self, line: &str, output: &mut Output<'_, '_>) -> Result<(), Fault> {
         let Some((digits, _, text)) = split_offset(line) else {
             self.repeating |= line.trim() == "*";

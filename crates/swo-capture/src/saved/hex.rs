@@ -1,15 +1,19 @@
-//! Hex without offsets: a terminal's hex mode, `xxd -p`, or an array in source code.
+//! Hex without offsets: a terminal's hex mode or log, `xxd -p`, or an array in source code.
 
+use super::prefix;
 use super::row::{Fault, quoted};
 
 /// So many bytes are no words of a title that happen to be hex.
 const LONG_START: usize = 8;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Hex {
     comment: Option<Comment>,
     /// In C, a number without `0x` is decimal.
     in_braces: bool,
+    /// A part of this line has been read already.
+    in_line: bool,
+    colons_join_bytes: bool,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,18 +46,6 @@ pub(super) fn prefixed_byte(word: &str) -> Option<u8> {
 }
 
 impl Hex {
-    /// How many bytes of text in `lines` are hex, and how many are something else.
-    pub(super) fn survey(lines: &[&str]) -> (usize, usize) {
-        let (mut hex, mut good, mut bad) = (Self::default(), 0, 0);
-        for line in lines {
-            let mut bytes = Vec::new();
-            let result = hex.row(line, true, &mut bytes);
-            good += bytes.len();
-            bad += if result.is_ok() { 0 } else { line.len().saturating_sub(2 * bytes.len()) };
-        }
-        (good, bad)
-    }
-
     /// Splits an unfinished line after its last whole word, or its last whole byte.
     pub(super) fn split_long(line: &str) -> (&str, &str) {
         let word = line.rsplit(is_separator).next().map_or(0, str::len);
@@ -63,6 +55,8 @@ impl Hex {
 
     /// Reads a line, or a part of one unless `whole`. Of a bad line, only a long good start is kept.
     pub(super) fn row(&mut self, line: &str, whole: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
+        let has_begun = std::mem::replace(&mut self.in_line, !whole) || self.comment.is_some();
+        let line = if has_begun { line } else { prefix::strip(line, self.colons_join_bytes) };
         let (start, mut rest, mut result) = (out.len(), line, Ok(()));
         while !rest.is_empty() {
             let code;
@@ -75,6 +69,7 @@ impl Hex {
         if result.is_err() && out.len() - start < LONG_START {
             out.truncate(start);
         }
+        self.colons_join_bytes |= out.len() > start && line.contains(':');
         result
     }
 

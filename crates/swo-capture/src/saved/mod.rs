@@ -1,57 +1,90 @@
 //! Turns a capture as people save it (a hex dump, an analyser's CSV, a PuTTY log) back into bytes.
 
+mod annotation;
 mod dump;
 mod hex;
+mod prefix;
+mod prices;
 mod recognise;
+mod refuse;
 mod row;
 mod table;
 mod text;
 
-use self::recognise::{HEAD, Patience, Verdict};
+use self::prices::HEAD;
+use self::recognise::Verdict;
 use self::text::Text;
 use crate::error::Error;
 use crate::hint::Remedy;
+use crate::notice::Notice;
 use crate::options::Form;
 use crate::piece::{Piece, Sink};
 
+const PUTTY: &[u8] = b"=~=~=~=~=~=~=~=~=~=~=~= PuTTY log ";
+const PUTTY_LINE: usize = 128;
+
 pub(crate) struct Saved {
     forced: Option<Form>,
-    state: State,
+    allows_text: bool,
+    /// The start of the input. While it is kept, the reading is provisional.
+    head: Option<Vec<u8>>,
+    reading: Option<Reading>,
 }
 
-enum State {
-    /// The start is held until it shows what it is.
-    Recognising(Vec<u8>),
+enum Reading {
     Binary,
     Text(Box<Text>),
 }
 
+impl Reading {
+    fn description(&self) -> Option<&'static str> {
+        match self {
+            Self::Binary => None,
+            Self::Text(text) => Some(text.description()),
+        }
+    }
+
+    fn feed(&mut self, bytes: &[u8], sink: Sink<'_>) -> Result<(), Error> {
+        match self {
+            Self::Binary => sink(Piece::Bytes(bytes)),
+            Self::Text(text) => text.feed(bytes, false, sink)?,
+        }
+        Ok(())
+    }
+}
+
+/// Why the start of a stream is judged now.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Occasion {
+    Tick,
+    Pause,
+    /// Enough has come.
+    Full,
+    /// Nothing more will come.
+    End,
+}
+
 impl Saved {
-    pub(crate) fn new(forced: Option<Form>) -> Self {
-        let binary = forced == Some(Form::Binary);
-        Self { forced, state: if binary { State::Binary } else { State::Recognising(Vec::new()) } }
+    pub(crate) fn new(forced: Option<Form>, allows_text: bool) -> Self {
+        let is_binary = forced == Some(Form::Binary);
+        let head = (!is_binary).then(Vec::new);
+        Self { forced, allows_text, head, reading: is_binary.then_some(Reading::Binary) }
     }
 
     pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) -> Result<(), Error> {
-        match (&mut self.state, piece) {
-            (State::Recognising(head), Piece::Bytes(bytes)) => {
-                head.extend_from_slice(bytes);
-                return self.recognise(Patience::Wait, sink);
-            }
-            (State::Text(text), Piece::Bytes(bytes)) => return text.feed(bytes, false, sink),
-            (_, Piece::Tick | Piece::Pause) => {
-                self.recognise(
-                    if piece == Piece::Tick { Patience::IfClear } else { Patience::Paused },
-                    sink,
-                )?;
-                if let State::Text(text) = &mut self.state {
+        match piece {
+            Piece::Bytes(bytes) => return self.feed(bytes, sink),
+            Piece::Tick | Piece::Pause => {
+                let occasion = if piece == Piece::Tick { Occasion::Tick } else { Occasion::Pause };
+                self.judge(occasion, sink)?;
+                if let Some(Reading::Text(text)) = &mut self.reading {
                     text.release(sink)?;
                 }
             }
-            (_, Piece::Gap(_)) => {
+            Piece::Gap(_) => {
                 // The file was cut back, so it starts anew.
                 self.finish(sink)?;
-                *self = Self::new(self.forced);
+                *self = Self::new(self.forced, self.allows_text);
             }
             _ => {}
         }
@@ -60,33 +93,99 @@ impl Saved {
     }
 
     pub(crate) fn finish(&mut self, sink: Sink<'_>) -> Result<(), Error> {
-        self.recognise(Patience::Ended, sink)?;
-        match &mut self.state {
-            State::Text(text) => text.feed(&[], true, sink),
+        self.judge(Occasion::End, sink)?;
+        match &mut self.reading {
+            Some(Reading::Text(text)) => text.feed(&[], true, sink),
             _ => Ok(()),
         }
     }
 
-    fn recognise(&mut self, patience: Patience, sink: Sink<'_>) -> Result<(), Error> {
-        let State::Recognising(head) = &mut self.state else { return Ok(()) };
-        while let Some(length) = recognise::putty_header(head) {
-            head.drain(..length);
+    fn feed(&mut self, mut bytes: &[u8], sink: Sink<'_>) -> Result<(), Error> {
+        while let Some(head) = self.head.as_mut().filter(|_| !bytes.is_empty()) {
+            let (now, later) = bytes.split_at(bytes.len().min(HEAD - head.len()));
+            bytes = later;
+            head.extend_from_slice(now);
+            match &mut self.reading {
+                Some(reading) => reading.feed(now, sink)?,
+                None => drop_putty_header(head, sink),
+            }
+            if head.len() == HEAD {
+                self.judge(Occasion::Full, sink)?;
+            }
         }
-        let patience = if head.len() >= HEAD { Patience::Full } else { patience };
-        let state = match recognise::judge(&head[..head.len().min(HEAD)], self.forced, patience)? {
-            Verdict::Undecided => return Ok(()),
-            Verdict::Binary => State::Binary,
-            Verdict::Text(layout) => State::Text(Box::new(Text::new(layout))),
+        let reading = self.reading.as_mut().filter(|_| !bytes.is_empty());
+        reading.map_or(Ok(()), |reading| reading.feed(bytes, sink))
+    }
+
+    /// Reads the input from its start, unless it is being read in the best way already.
+    fn judge(&mut self, occasion: Occasion, sink: Sink<'_>) -> Result<(), Error> {
+        let Some(head) = &self.head else { return Ok(()) };
+        if self.forced.is_none() {
+            refuse::by_signature(head)?;
+        }
+        let is_final = occasion >= Occasion::Full;
+        let is_cut = head.is_empty()
+            || occasion == Occasion::Tick && refuse::may_become_signature(head)
+            || head.len() < PUTTY_LINE && without_bom(head).starts_with(&PUTTY[..2]);
+        if is_cut && !is_final {
+            return Ok(());
+        }
+        let mut reading = match recognise::judge(head, self.forced, occasion == Occasion::End) {
+            Verdict::Form(layout) if is_final || layout.is_sure() => {
+                Reading::Text(Box::new(Text::new(layout)))
+            }
+            Verdict::Binary if occasion > Occasion::Tick || !is_one_word(head) => Reading::Binary,
+            // It may be a title, with a capture to come.
+            _ if !is_final => return Ok(()),
+            Verdict::OtherText(error) if !self.allows_text => return Err(error),
+            Verdict::Unusable(error) => return Err(error),
+            _ => Reading::Binary,
         };
-        let head = std::mem::take(head);
-        self.state = state;
-        self.accept(Piece::Bytes(&head), sink)
+        if self.reading.as_ref().map(Reading::description) != Some(reading.description()) {
+            if self.reading.is_some() {
+                sink(Piece::Notice(&Notice::FormChanged));
+            }
+            if let (Some(description), None) = (reading.description(), self.forced) {
+                sink(Piece::Notice(&Notice::FormRecognised { description }));
+            }
+            reading.feed(head, sink)?;
+            self.reading = Some(reading);
+        }
+        if is_final {
+            self.head = None;
+        }
+        Ok(())
+    }
+}
+
+/// A writer may be in the middle of a word, which alone says little.
+fn is_one_word(head: &[u8]) -> bool {
+    head.len() < 8 && head.iter().all(u8::is_ascii_graphic)
+}
+
+fn without_bom(head: &[u8]) -> &[u8] {
+    head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head)
+}
+
+/// The length of the line that PuTTY puts before a log, if `head` starts with a whole one.
+fn putty_header(head: &[u8]) -> Option<usize> {
+    let line = head.iter().take(PUTTY_LINE).position(|&byte| byte == b'\n')? + 1;
+    without_bom(head).starts_with(PUTTY).then_some(line)
+}
+
+fn drop_putty_header(head: &mut Vec<u8>, sink: Sink<'_>) {
+    if putty_header(head).is_some() {
+        sink(Piece::Notice(&Notice::FormRecognised { description: "a PuTTY log" }));
+    }
+    while let Some(length) = putty_header(head) {
+        head.drain(..length);
     }
 }
 
 /// The bytes that a whole small `file` stands for. A gap is an error here.
 pub(crate) fn restore_file(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
-    if !recognise::may_be_saved(&file[..file.len().min(HEAD)]) {
+    let head = &file[..file.len().min(HEAD)];
+    if recognise::is_surely_binary(head) && putty_header(head).is_none() {
         return Ok(file);
     }
     let mut bytes = Vec::new();
@@ -105,7 +204,7 @@ pub(crate) fn restore_file(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error
         Piece::Gap(_) if hole.is_none() => hole = Some(last_note.clone()),
         _ => {}
     };
-    let mut saved = Saved::new(None);
+    let mut saved = Saved::new(None, true);
     for chunk in file.chunks(HEAD) {
         saved.accept(Piece::Bytes(chunk), &mut gather)?;
     }

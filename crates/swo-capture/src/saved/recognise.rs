@@ -1,193 +1,148 @@
-//! Tells the saved form from the start of a file. In doubt it is binary.
+//! Tells the saved form from the start of a file, by comparing what each reading of it costs.
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::UTF_8;
+use swo::framing::{self, Framing};
+use swo::{Item, Packet};
 
+use super::annotation::Annotations;
 use super::dump::{self, Dump};
 use super::hex::Hex;
+use super::prices::*;
+use super::refuse;
 use super::table::Table;
-use super::text::Layout;
+use super::text::{Layout, Text};
 use crate::error::Error;
-use crate::hint::{Hint, Remedy};
 use crate::options::Form;
-
-/// How many bytes are looked at.
-pub(super) const HEAD: usize = 4096;
-
-/// A long enough head may have this many stray control bytes, and still be text.
-const MOST_GLITCHES: usize = 2;
-
-const PUTTY: &[u8] = b"=~=~=~=~=~=~=~=~=~=~=~= PuTTY log ";
-const EXPORT: Remedy =
-    Remedy::new("decode the pin as a UART in the analyser, and export the bytes as hex CSV");
-const READ_AS_GMON: Remedy = Remedy::hinted("read it as a profile", Hint::Gmon);
-
-/// Files that people mistake for a capture: signature, cause, remedy.
-const NOT_CAPTURES: [(&[u8], &str, Remedy); 6] = [
-    (
-        b"\x7fELF",
-        "this is an ELF file, not a capture",
-        Remedy::hinted("pass it as firmware", Hint::Firmware),
-    ),
-    (
-        b"PK\x03\x04",
-        "this is a zip archive such as a sigrok .sr or Saleae .sal session, not a capture",
-        Remedy::new(
-            "extract the bytes, as in `sigrok-cli -i FILE.sr -P uart:rx=D0:baudrate=N -B uart=rx`",
-        ),
-    ),
-    (b"<SALEAE>", "this is a Saleae binary export: edges, not bytes", EXPORT),
-    (
-        b"\x1f\x8b\x08",
-        "this is a gzip archive, not a capture",
-        Remedy::new("pipe it through `zcat`"),
-    ),
-    (b"gmon\x01\0\0\0", "this is a gmon.out, not a capture", READ_AS_GMON),
-    (b"gmon\0\0\0\x01", "this is a gmon.out, not a capture", READ_AS_GMON),
-];
-
-/// How much longer the start of a stream may be held.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Patience {
-    /// Until it is surely binary.
-    Wait,
-    /// Until it is surely anything: the consumer is live.
-    IfClear,
-    /// The writer has paused, perhaps after a header.
-    Paused,
-    /// Enough has come.
-    Full,
-    /// Nothing more will come.
-    Ended,
-}
+use crate::piece::Piece;
 
 pub(super) enum Verdict {
-    Undecided,
     Binary,
-    Text(Layout),
-}
-
-/// The length of the line that PuTTY puts before a log, if `head` starts with a whole one.
-pub(super) fn putty_header(head: &[u8]) -> Option<usize> {
-    let line = head.iter().take(128).position(|&byte| byte == b'\n')? + 1;
-    without_bom(head).starts_with(PUTTY).then_some(line)
-}
-
-fn without_bom(head: &[u8]) -> &[u8] {
-    head.strip_prefix("\u{feff}".as_bytes()).unwrap_or(head)
-}
-
-/// Whether `head` could be anything but plain binary.
-pub(super) fn may_be_saved(head: &[u8]) -> bool {
-    putty_header(head).is_some() || is_utf16(head) || control_bytes(head) <= MOST_GLITCHES
+    Form(Layout),
+    /// Text that is no capture at all.
+    OtherText(Error),
+    /// Something that was a capture, or could be made into one.
+    Unusable(Error),
 }
 
 /// Raw ITM is full of control bytes. Text has only colours, an end-of-file mark and the odd glitch.
-fn control_bytes(head: &[u8]) -> usize {
-    head.iter().filter(|&&byte| byte < b' ' && !b"\t\n\r\x0c\x1a\x1b".contains(&byte)).count()
-}
-
-/// A byte-order mark alone could be junk at the start of a capture, so the rest must fit too: a
-/// shell maps each byte to Latin, Greek, Cyrillic, a symbol or the replacement character.
-fn is_utf16(head: &[u8]) -> bool {
-    let Some((encoding, 2)) = Encoding::for_bom(head) else { return false };
-    let text = encoding.decode_with_bom_removal(head).0;
-    let count = |test: fn(&char) -> bool| text.chars().filter(test).count();
-    let mapped = count(|c| matches!(c, '\0'..='\u{4ff}' | '\u{2000}'..='\u{25ff}' | '\u{fffd}'));
-    let all = count(|_| true);
-    mapped * 50 >= all * 49 && count(char::is_ascii) * 4 >= all && all >= 2
-}
-
-/// Ports 4 to 15 have printable headers, so a console on one of them is all text.
-fn is_console(head: &[u8]) -> bool {
-    let stride = match head.first().map(|header| header & 7) {
-        Some(1) => 2,
-        // Blanks between pairs of digits have these strides too.
-        _ if head.iter().any(u8::is_ascii_whitespace) => return false,
-        Some(2) => 3,
-        Some(3) => 5,
-        _ => return false,
+fn glitches(text: &str) -> f64 {
+    let price = |c: char| match c {
+        '\t' | '\n' | '\r' | '\x0c' | '\x1a' | '\x1b' => 0.0,
+        ..' ' => CONTROL,
+        char::REPLACEMENT_CHARACTER => NOT_UTF8,
+        _ => 0.0,
     };
-    head.len() >= 2 * stride && head.iter().step_by(stride).all(|byte| *byte == head[0])
+    text.chars().map(price).sum()
 }
 
-pub(super) fn judge(
-    head: &[u8],
-    forced: Option<Form>,
-    patience: Patience,
-) -> Result<Verdict, Error> {
-    let is_cut = |signature: &[u8]| signature.starts_with(head);
-    let marked = matches!(Encoding::for_bom(head), Some((_, 2)));
-    let might_be_special = NOT_CAPTURES.iter().any(|(signature, ..)| is_cut(signature))
-        || (head.len() < 128 && without_bom(head).starts_with(PUTTY));
-    if patience < Patience::Full
-        && (head.is_empty() || might_be_special && patience < Patience::Paused)
-    {
-        return Ok(Verdict::Undecided);
+/// Whether the glitches alone make every reading as text dearer than the binary one.
+pub(super) fn is_surely_binary(head: &[u8]) -> bool {
+    glitches(&UTF_8.decode(head).0) >= UNEXPLAINED * head.len() as f64 && !refuse::is_utf16(head)
+}
+
+/// The first header of `head`, if that is a console.
+fn console_header(head: &[u8]) -> Option<u8> {
+    (0..head.len().min(5)).find_map(|cut| {
+        let header = |item: Item| match item.packet {
+            Packet::Instrumentation { .. } => Some(item.header()),
+            _ => None,
+        };
+        let headers: Vec<_> = swo::decode(&head[cut..]).map(header).collect();
+        let is_long = |run: &&[Option<u8>]| run[0].is_some() && run.len() >= CONSOLE_WRITES;
+        let runs = || headers.chunk_by(|a, b| a == b).filter(is_long);
+        let regular: usize = runs().map(<[_]>::len).sum();
+        runs().next()?[0].filter(|_| 10 * (regular + 1) >= 9 * headers.len())
+    })
+}
+
+fn binary_price(head: &[u8]) -> f64 {
+    match console_header(head) {
+        Some(b'0'..=b'9') => DIGIT_CONSOLE_BYTE,
+        Some(_) => CONSOLE_BYTE,
+        None if framing::explain(head).is_sound_raw => SOUND_BYTE,
+        None => UNEXPLAINED,
+    }
+}
+
+/// Reads `text` in `layout`, as the whole file would be read.
+fn form_cost(text: &str, layout: Layout) -> f64 {
+    let needs_bytes = matches!(layout, Layout::Hex(_) | Layout::Dump(_));
+    let price = if matches!(layout, Layout::Table(_)) { UNDER_HEADER } else { UNEXPLAINED };
+    let mut reader = Text::new(layout.for_trial());
+    let mut bytes = Vec::new();
+    // A fault that ends the reading is reported when the file is really read.
+    let _ = reader.feed(text.as_bytes(), true, &mut |piece| {
+        if let Piece::Bytes(run) = piece {
+            bytes.extend_from_slice(run);
+        }
+    });
+    // Only `*` rows stand for more bytes than this, and those cost nothing.
+    bytes.truncate(text.len() / 2);
+    let trace = framing::explain(&bytes);
+    let bytes_cost = match trace.is_sound_raw || trace.framing != Framing::Raw {
+        _ if bytes.is_empty() && needs_bytes => f64::INFINITY,
+        true => trace.bits.into(),
+        false => GARBLED_BYTE * bytes.len() as f64,
+    };
+    bytes_cost + EXPECTED * text.len() as f64 + price * reader.unread_characters() as f64
+}
+
+/// Every reading of `text` as text, and what it costs.
+fn text_readings(text: &str, forced: Option<Form>) -> Vec<(f64, Verdict)> {
+    let lines: Vec<&str> = text.split(['\r', '\n']).filter(|l| !l.trim().is_empty()).collect();
+    let form = |layout: Layout| (form_cost(text, layout.clone()), Verdict::Form(layout));
+    let unusable = |error| (EXPECTED * text.len() as f64, Verdict::Unusable(error));
+    let mut readings = Vec::new();
+    if forced != Some(Form::Hex) {
+        match Table::recognise(&lines, forced.is_some()) {
+            Ok(table) => readings.extend(table.map(|table| form(Layout::Table(Box::new(table))))),
+            Err(error) => readings.push(unusable(error)),
+        }
+    }
+    if forced != Some(Form::Csv) {
+        readings.push(form(Layout::Hex(Hex::default())));
+        readings.extend(dump::refuse_words(&lines).err().map(unusable));
+        if lines.iter().any(|line| dump::is_row(line)) {
+            readings.push(form(Layout::Dump(Dump::default())));
+        }
+        if lines.iter().any(|line| Annotations::is_row(line)) {
+            readings.push(form(Layout::Annotations(Annotations::default())));
+        }
+    }
+    let (levels, others): (Vec<&str>, _) = lines.iter().partition(|l| refuse::is_level_row(l));
+    if levels.len() >= LEVEL_ROWS {
+        let unread = others.iter().filter(|line| !line.starts_with(';')).map(|line| line.len());
+        let cost = OTHER_TEXT * unread.sum::<usize>() as f64;
+        readings.push((cost, Verdict::Unusable(refuse::levels())));
     }
     if forced.is_none() {
-        if let Some((_, cause, remedy)) = NOT_CAPTURES.iter().find(|(s, ..)| head.starts_with(s)) {
-            return Err(Error::bad_input(cause, *remedy));
-        }
-        let surely_binary = if marked {
-            patience >= Patience::Paused && !is_utf16(head)
-        } else {
-            let is_short = patience > Patience::Wait && head.len() < 256;
-            control_bytes(head) > if is_short { 0 } else { MOST_GLITCHES }
-                || patience > Patience::Wait && is_console(head)
-        };
-        if surely_binary {
-            return Ok(Verdict::Binary);
-        }
+        let error = refuse::other_text(lines.first().unwrap_or(&""));
+        readings.push((OTHER_TEXT * text.chars().count() as f64, Verdict::OtherText(error)));
     }
-    if patience == Patience::Wait {
-        return Ok(Verdict::Undecided);
-    }
-    let text = UTF_8.decode(head).0;
-    match layout(&text, forced, patience)? {
-        Some(layout) => Ok(Verdict::Text(layout)),
-        None if patience == Patience::IfClear => Ok(Verdict::Undecided),
-        None if patience == Patience::Paused && (forced.is_some() || Table::awaits_rows(&text)) => {
-            Ok(Verdict::Undecided)
-        }
-        None if forced == Some(Form::Csv) => {
-            Err(Error::bad_input("no CSV header with a `Value` or `data` column was found", EXPORT))
-        }
-        None if forced == Some(Form::Hex) => Ok(Verdict::Text(Layout::Hex(Hex::default()))),
-        None if marked => Err(Error::bad_input(
-            "this is binary data turned into UTF-16 text, as `>` does in Windows PowerShell, \
-             and bytes were lost",
-            Remedy::hinted("redirect in cmd.exe, or capture again and record", Hint::Record),
-        )),
-        None => Ok(Verdict::Binary),
-    }
+    readings
 }
 
-fn layout(text: &str, forced: Option<Form>, patience: Patience) -> Result<Option<Layout>, Error> {
-    let mut lines: Vec<&str> = text.split(['\r', '\n']).filter(|l| !l.trim().is_empty()).collect();
-    if patience != Patience::Ended && !text.ends_with(['\r', '\n']) {
-        // The last line is cut. If it is the only one, its whole words will have to do.
-        let words = lines.pop().filter(|_| lines.is_empty() && patience >= Patience::Paused);
-        lines.extend(words.map(|line| Hex::split_long(line).0));
+/// The cheapest reading of `head`, which is the whole input if `is_whole`.
+pub(super) fn judge(head: &[u8], forced: Option<Form>, is_whole: bool) -> Verdict {
+    if forced.is_none() && is_surely_binary(head) {
+        return Verdict::Binary;
     }
-    if forced != Some(Form::Hex)
-        && let Some(table) =
-            Table::recognise(&lines, forced.is_some(), patience == Patience::Ended)?
-    {
-        return Ok(Some(Layout::Table(Box::new(table))));
+    let all = UTF_8.decode(head).0;
+    let text = if is_whole { &all } else { Hex::split_long(&all).0 };
+    let cheapest = text_readings(text, forced).into_iter().min_by(|a, b| a.0.total_cmp(&b.0));
+    let Some((cost, verdict)) = cheapest else {
+        let cause = "no CSV header with a `Value` or `data` column was found";
+        return Verdict::Unusable(Error::bad_input(cause, refuse::EXPORT));
+    };
+    if forced.is_some() {
+        return verdict;
     }
-    // A few bytes with no blank among them are as likely to be packets that happen to be digits.
-    let too_slight = text.len() < 8 && !text.contains([' ', '\n']);
-    if forced == Some(Form::Csv) || forced.is_none() && too_slight {
-        return Ok(None);
+    if refuse::is_utf16(head) {
+        let is_mangled = matches!(verdict, Verdict::OtherText(_)) && glitches(text) > 0.0
+            || glitches(text) >= UNEXPLAINED * text.len() as f64;
+        return if is_mangled { Verdict::Unusable(refuse::mangled()) } else { verdict };
     }
-    dump::refuse_words(&lines)?;
-    let rows = lines.iter().filter(|line| dump::is_row(line)).count();
-    let (good, bad) = Hex::survey(&lines);
-    if rows > 0 && rows * 3 >= lines.len() {
-        Ok(Some(Layout::Dump(Dump::default())))
-    } else if good > 0 && good * 3 > bad {
-        Ok(Some(Layout::Hex(Hex::default())))
-    } else {
-        Ok(None)
-    }
+    let judged = head.len().saturating_sub(all.len() - text.len());
+    let is_better = cost + glitches(&all) + CLEARLY < binary_price(head) * judged as f64;
+    if is_better { verdict } else { Verdict::Binary }
 }

@@ -24,7 +24,7 @@ pub(super) struct Output<'a, 'b> {
 pub(super) struct Reports {
     /// The number of whole lines read.
     pub(super) lines: u64,
-    bad_rows: u64,
+    pub(super) bad_rows: u64,
     pub(super) has_data: bool,
 }
 

@@ -4,11 +4,13 @@ use std::collections::VecDeque;
 
 use csv::{Reader, ReaderBuilder, StringRecord};
 
+use super::annotation::is_frame_part;
 use super::hex::prefixed_byte;
 use super::row::{Fault, quoted};
 use crate::error::Error;
 use crate::hint::Remedy;
 
+#[derive(Clone)]
 pub(super) struct Table {
     splitter: Splitter,
     header: Vec<String>,
@@ -17,7 +19,27 @@ pub(super) struct Table {
     errors: Vec<usize>,
     /// The column that names the analyser, and the first name in it.
     analyser: Option<(usize, Option<String>)>,
-    decimal: bool,
+    /// `None` if no row has been seen.
+    pub(super) radix: Option<Radix>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Radix {
+    /// Each value says, as `0x17` does.
+    Marked,
+    Hex,
+    Decimal,
+}
+
+impl Radix {
+    fn byte(self, text: &str) -> Option<u8> {
+        match self {
+            Self::Marked => marked_byte(text),
+            Self::Hex if text.len() != 2 || text.starts_with('+') => None,
+            Self::Hex => u8::from_str_radix(text, 16).ok(),
+            Self::Decimal => text.parse().ok(),
+        }
+    }
 }
 
 /// Splits one line at a time, so that a stray quote spoils one row and not the rest.
@@ -25,6 +47,12 @@ struct Splitter {
     delimiter: u8,
     reader: Reader<VecDeque<u8>>,
     record: StringRecord,
+}
+
+impl Clone for Splitter {
+    fn clone(&self) -> Self {
+        Self::new(self.delimiter)
+    }
 }
 
 impl Splitter {
@@ -61,13 +89,16 @@ fn marked_byte(text: &str) -> Option<u8> {
 
 impl Table {
     fn from_header(line: &str, forced: bool) -> Option<Self> {
-        let names_a_value = ["value", "data"].iter().any(|n| line.to_lowercase().contains(n));
+        let names_a_value =
+            ["value", "data", "uart"].iter().any(|n| line.to_lowercase().contains(n));
         [b',', b';', b'\t', b'|'].into_iter().filter(|_| names_a_value).find_map(|delimiter| {
             let mut splitter = Splitter::new(delimiter);
             let header: Vec<_> =
                 splitter.split(line)?.iter().map(|n| cell(n).to_lowercase()).collect();
             let find = |name: &str| header.iter().position(|column| column == name);
-            let value = find("value").or(find("data"))?;
+            // DSView names the column after the decoder and its row.
+            let decoder = header.iter().position(|column| column.contains("uart:"));
+            let value = find("value").or(find("data")).or(decoder)?;
             (forced || header.iter().any(|column| column.contains("time"))).then_some(())?;
             Some(Self {
                 errors: (0..header.len()).filter(|&at| header[at].contains("error")).collect(),
@@ -76,41 +107,36 @@ impl Table {
                 header,
                 past_header: false,
                 value,
-                decimal: false,
+                radix: None,
             })
         })
     }
 
-    /// Whether `text` has a header, so that it is worth waiting for rows.
-    pub(super) fn awaits_rows(text: &str) -> bool {
-        text.lines().any(|line| Self::from_header(line, false).is_some())
-    }
-
     /// Finds the header among the first `lines`, and the radix from the rows after it.
-    pub(super) fn recognise(
-        lines: &[&str],
-        forced: bool,
-        ended: bool,
-    ) -> Result<Option<Self>, Error> {
+    pub(super) fn recognise(lines: &[&str], forced: bool) -> Result<Option<Self>, Error> {
         let mut rows = lines.iter();
         let Some(mut table) = rows.find_map(|line| Self::from_header(line, forced)) else {
             return Ok(None);
         };
-        let (column, has_rows) = (table.value, rows.len() > 8);
+        let column = table.value;
         let values: Vec<String> = rows
             .filter_map(|line| Some(cell(table.splitter.split(line)?.get(column)?).to_owned()))
-            .filter(|value| !value.is_empty())
+            .filter(|value| !value.is_empty() && !is_frame_part(value))
             .collect();
         if values.is_empty() {
-            return Ok((ended || has_rows).then_some(table));
-        }
-        if 2 * values.iter().filter_map(|value| marked_byte(value)).count() >= values.len() {
             return Ok(Some(table));
         }
-        // Single digits could be characters, and a leading zero means hex that lost its mark.
+        let read_by = |radix: Radix| values.iter().filter_map(|value| radix.byte(value)).count();
+        // Single digits could be characters, and a leading zero means hex.
         let decimal = |value: &String| value.parse::<u8>().is_ok_and(|n| n.to_string() == *value);
-        table.decimal = values.iter().all(decimal) && values.iter().any(|value| value.len() > 1);
-        table.decimal.then_some(Some(table)).ok_or_else(|| {
+        table.radix = if 2 * read_by(Radix::Marked) >= values.len() {
+            Some(Radix::Marked)
+        } else if values.iter().all(decimal) && values.iter().any(|value| value.len() > 1) {
+            Some(Radix::Decimal)
+        } else {
+            (10 * read_by(Radix::Hex) >= 9 * values.len()).then_some(Radix::Hex)
+        };
+        table.radix.is_some().then_some(Some(table)).ok_or_else(|| {
             Error::bad_input(
                 "this CSV's values are not 0x numbers, and ASCII mode loses data",
                 Remedy::new("set the analyser's display radix to hex and export again"),
@@ -139,7 +165,10 @@ impl Table {
         }
         let text =
             field(self.value).ok_or_else(|| bad(&format!("{} has no value", quoted(line))))?;
-        let byte = if self.decimal { text.parse().ok() } else { marked_byte(text) };
+        if is_frame_part(text) {
+            return Ok(());
+        }
+        let byte = self.radix.unwrap_or(Radix::Marked).byte(text);
         let byte = byte.ok_or_else(|| bad(&format!("{} is not a byte", quoted(text))))?;
         if let Some((column, first)) = &mut self.analyser
             && let Some(name) = field(*column).filter(|name| !name.is_empty())

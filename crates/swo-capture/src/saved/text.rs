@@ -2,10 +2,11 @@
 
 use encoding_rs::{Decoder, UTF_8};
 
+use super::annotation::Annotations;
 use super::dump::Dump;
 use super::hex::Hex;
 use super::row::{Fault, Output, Reports};
-use super::table::Table;
+use super::table::{Radix, Table};
 use crate::error::Error;
 use crate::hint::Remedy;
 use crate::piece::{Batch, Sink};
@@ -13,10 +14,26 @@ use crate::piece::{Batch, Sink};
 /// Only plain hex has longer lines, and it is read in parts.
 const LONGEST_LINE: usize = 64 << 10;
 
+#[derive(Clone)]
 pub(super) enum Layout {
     Hex(Hex),
     Dump(Dump),
     Table(Box<Table>),
+    Annotations(Annotations),
+}
+
+impl Layout {
+    pub(super) fn for_trial(self) -> Self {
+        match self {
+            Self::Dump(_) => Self::Dump(Dump::for_trial()),
+            _ => self,
+        }
+    }
+
+    /// A table's header does not say how its values are written, so it takes rows to know.
+    pub(super) fn is_sure(&self) -> bool {
+        !matches!(self, Self::Table(table) if table.radix.is_none())
+    }
 }
 
 pub(super) struct Text {
@@ -27,6 +44,7 @@ pub(super) struct Text {
     after_carriage_return: bool,
     batch: Batch,
     reports: Reports,
+    unread_characters: usize,
 }
 
 impl Text {
@@ -38,7 +56,23 @@ impl Text {
             after_carriage_return: false,
             batch: Batch::default(),
             reports: Reports::default(),
+            unread_characters: 0,
         }
+    }
+
+    pub(super) fn description(&self) -> &'static str {
+        match &self.layout {
+            Layout::Hex(_) => "hex text",
+            Layout::Dump(_) => "a hex dump",
+            Layout::Annotations(_) => "a UART decoder's annotations",
+            Layout::Table(table) if table.radix == Some(Radix::Decimal) => "CSV in decimal",
+            Layout::Table(_) => "CSV",
+        }
+    }
+
+    /// How much text has been in bad rows, apart from the digits of bytes that were kept.
+    pub(super) fn unread_characters(&self) -> usize {
+        self.unread_characters
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8], last: bool, sink: Sink<'_>) -> Result<(), Error> {
@@ -94,14 +128,17 @@ impl Text {
     fn row(&mut self, line: &str, whole: bool, sink: Sink<'_>) -> Result<(), Error> {
         let line = line.trim_end_matches('\x1a');
         let before = self.batch.0.len();
+        let bad_rows = self.reports.bad_rows;
         let mut output = Output { batch: &mut self.batch, sink, reports: &mut self.reports };
         let result = match &mut self.layout {
             Layout::Hex(hex) => hex.row(line, whole, &mut output.batch.0),
             _ if line.trim().is_empty() => Ok(()),
             Layout::Dump(dump) => dump.row(line, &mut output),
             Layout::Table(table) => table.row(line, &mut output.batch.0),
+            Layout::Annotations(annotations) => annotations.row(line, &mut output.batch.0),
         };
-        output.reports.has_data |= output.batch.0.len() > before;
+        let kept = output.batch.0.len().saturating_sub(before);
+        output.reports.has_data |= kept > 0;
         match result {
             Ok(()) => {}
             Err(Fault::Bad(what)) => output.bad_row(&what),
@@ -109,6 +146,9 @@ impl Text {
                 let cause = format!("line {}: {cause}", self.reports.lines + 1);
                 return Err(Error::bad_input(cause, Remedy::new(remedy)));
             }
+        }
+        if self.reports.bad_rows > bad_rows {
+            self.unread_characters += line.len().saturating_sub(3 * kept);
         }
         Ok(())
     }

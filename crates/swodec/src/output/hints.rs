@@ -86,6 +86,8 @@ fn ending(hint: Hint) -> &'static str {
         Hint::ListenOnly => {
             ": apply the output of `swodec setup`, and leave out --trace, --watch and --pcsr"
         }
+        Hint::Binary => " with --input-format bin",
+        Hint::Raw => " with --framing raw",
         _ => "",
     }
 }

@@ -175,11 +175,11 @@ fn every_saved_form_equals_the_clean_file_for_every_command() {
         let clean = swodec(command, &shared("saved-forms/clean.bin"));
         assert!(!clean.text().is_empty(), "{command} printed nothing");
         for form in forms {
-            assert_eq!(
-                swodec(command, &shared(&format!("saved-forms/{form}"))),
-                clean,
-                "{command} {form}"
-            );
+            let mut outcome = swodec(command, &shared(&format!("saved-forms/{form}")));
+            let announcement: String =
+                outcome.stderr.drain(..=outcome.stderr.find('\n').unwrap()).collect();
+            assert!(announcement.ends_with("--input-format bin\n"), "{announcement}");
+            assert!(outcome == clean, "{command} {form}: {}", outcome.stderr);
         }
     }
     let report =

@@ -1,0 +1,91 @@
+//! Inputs that people mistake for a capture, and what to do about each.
+
+use encoding_rs::Encoding;
+
+use crate::error::Error;
+use crate::hint::{Hint, Remedy};
+
+pub(super) const EXPORT: Remedy =
+    Remedy::new("decode the pin as a UART in the analyser, and export the bytes as hex CSV");
+const READ_AS_GMON: Remedy = Remedy::hinted("read it as a profile", Hint::Gmon);
+
+/// Signature, cause, remedy.
+const NOT_CAPTURES: [(&[u8], &str, Remedy); 6] = [
+    (
+        b"\x7fELF",
+        "this is an ELF file, not a capture",
+        Remedy::hinted("pass it as firmware", Hint::Firmware),
+    ),
+    (
+        b"PK\x03\x04",
+        "this is a zip archive such as a sigrok .sr or Saleae .sal session, not a capture",
+        Remedy::new(
+            "extract the bytes, as in `sigrok-cli -i FILE.sr -P uart:rx=D0:baudrate=N -B uart=rx`",
+        ),
+    ),
+    (b"<SALEAE>", "this is a Saleae binary export: edges, not bytes", EXPORT),
+    (
+        b"\x1f\x8b\x08",
+        "this is a gzip archive, not a capture",
+        Remedy::new("pipe it through `zcat`"),
+    ),
+    (b"gmon\x01\0\0\0", "this is a gmon.out, not a capture", READ_AS_GMON),
+    (b"gmon\0\0\0\x01", "this is a gmon.out, not a capture", READ_AS_GMON),
+];
+
+/// Refuses a file that says what else it is.
+pub(super) fn by_signature(head: &[u8]) -> Result<(), Error> {
+    match NOT_CAPTURES.iter().find(|(signature, ..)| head.starts_with(signature)) {
+        Some((_, cause, remedy)) => Err(Error::bad_input(cause, *remedy)),
+        None => Ok(()),
+    }
+}
+
+/// Whether more bytes could complete a signature.
+pub(super) fn may_become_signature(head: &[u8]) -> bool {
+    NOT_CAPTURES.iter().any(|(signature, ..)| signature.starts_with(head))
+}
+
+/// A byte-order mark alone could be junk at the start of a capture, so the rest must fit too: a
+/// shell maps each byte to Latin, Greek, Cyrillic, a symbol or the replacement character.
+pub(super) fn is_utf16(head: &[u8]) -> bool {
+    let Some((encoding, 2)) = Encoding::for_bom(head) else { return false };
+    let text = encoding.decode_with_bom_removal(head).0;
+    let count = |test: fn(&char) -> bool| text.chars().filter(test).count();
+    let mapped = count(|c| matches!(c, '\0'..='\u{4ff}' | '\u{2000}'..='\u{25ff}' | '\u{fffd}'));
+    let all = count(|_| true);
+    mapped * 50 >= all * 49 && count(char::is_ascii) * 4 >= all && all >= 2
+}
+
+pub(super) fn mangled() -> Error {
+    Error::bad_input(
+        "this is binary data turned into UTF-16 text, as `>` does in Windows PowerShell, \
+         and bytes were lost",
+        Remedy::hinted("redirect in cmd.exe, or capture again and record", Hint::Record),
+    )
+}
+
+/// Whether `line` has only the levels of some pins, perhaps after a time.
+pub(super) fn is_level_row(line: &str) -> bool {
+    let is_level = |cell: &str| matches!(cell.trim().trim_matches('"'), "0" | "1");
+    let cells = line.split([',', ';', '\t']);
+    let is_time = |cell: &str| cell.trim().trim_matches('"').parse::<f64>().is_ok();
+    let mut levels = cells.clone().skip(1).peekable();
+    is_level(line) || cells.take(1).all(is_time) && levels.peek().is_some() && levels.all(is_level)
+}
+
+pub(super) fn levels() -> Error {
+    let remedy = "run the analyser's UART decoder first, and export its bytes in hex";
+    Error::bad_input("these are the levels of a pin, not bytes", Remedy::new(remedy))
+}
+
+pub(super) fn other_text(first_line: &str) -> Error {
+    let start = super::row::quoted(first_line);
+    Error::bad_input(
+        format!("this is text, and no known way to save a capture: it begins {start}"),
+        Remedy::hinted(
+            "save the bytes as binary, hex or an analyser's CSV, or else read this as binary",
+            Hint::Binary,
+        ),
+    )
+}
