@@ -12,6 +12,8 @@ pub(crate) const START_JUNK: u64 = 128;
 const IDLE_ZEROS: u64 = 16;
 /// Noise and wrong baud rates damage 20 % or more; even a very lossy link stays well below this.
 pub(crate) const NOISE_PERCENT: u64 = 12;
+/// A glitch on an idle pin, or a little junk, seldom decodes for this many bytes in a row.
+const SOUND_RUN: u64 = 12;
 /// How many damaged places are kept to look for a pattern in.
 const PLACES_KEPT: usize = 256;
 
@@ -42,6 +44,9 @@ pub(crate) struct DamageMap {
     /// Damaged bytes that are neither idle nor cut.
     pub(crate) noise: u64,
     noise_at_start: u64,
+    /// Where the bytes since the last damaged one begin, and the most that came in a row before.
+    sound_from: u64,
+    longest_sound: u64,
     pub(super) last_place: Option<Place>,
     /// The first sign at each of the first places, as a range of offsets.
     pub(crate) places: Vec<(u64, u64)>,
@@ -99,6 +104,11 @@ impl DamageMap {
         Mark { offset, busy: offset.saturating_sub(self.idle), noise: self.noise }
     }
 
+    fn end_sound_run(&mut self, damaged: Range<u64>) {
+        self.longest_sound = self.longest_sound.max(damaged.start.saturating_sub(self.sound_from));
+        self.sound_from = damaged.end;
+    }
+
     fn add_idle(&mut self, bytes: Range<u64>) {
         let (start, end) = self.last_idle_run;
         let start = if end == bytes.start { start } else { bytes.start };
@@ -119,6 +129,7 @@ impl Integrity {
     #[inline(always)]
     pub(super) fn add_cut(&mut self, item: &Item) {
         self.damaged_bytes += item.length;
+        self.map.end_sound_run(item.offset..item.end());
         if is_idle(item) {
             self.map.add_idle(item.offset..item.end());
         }
@@ -136,6 +147,7 @@ impl Integrity {
         let Range { start, end } = bytes;
         self.damaged_bytes += end - start;
         let map = &mut self.map;
+        map.end_sound_run(start..end);
         map.best = std::cmp::max_by_key(map.best, map.mark(start), Mark::lead);
         if is_idle {
             map.add_idle(bytes);
@@ -161,11 +173,19 @@ impl Integrity {
         true
     }
 
+    fn has_sound_run(&self) -> bool {
+        self.map.longest_sound.max(self.bytes.saturating_sub(self.map.sound_from)) >= SOUND_RUN
+    }
+
+    /// Whether some of the stream is surely trace. Of a very short one, all but a cut end must be.
+    pub(crate) fn has_sound_trace(&self) -> bool {
+        self.has_sound_run() || self.bytes > self.damaged_bytes && self.map.last_place.is_none()
+    }
+
     /// Whether the stream is nearly all runs of `00` or `FF`, as from an idle or unpowered pin.
     pub fn is_idle(&self) -> bool {
-        let sound = self.bytes.saturating_sub(self.damaged_bytes);
         let busy = self.map.mark(self.bytes).busy;
-        self.map.idle > 0 && self.map.idle >= 10 * busy && sound < 64
+        self.map.idle > 0 && self.map.idle >= 10 * busy && !self.has_sound_run()
     }
 
     /// Whether the stream is mostly something other than ITM, such as a wrong baud rate gives.

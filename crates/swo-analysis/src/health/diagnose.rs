@@ -48,7 +48,18 @@ impl Evidence<'_> {
             self.no_timestamps(),
             self.short_timestamps(),
         ];
-        findings.into_iter().flatten().collect()
+        let findings: Vec<_> = findings.into_iter().flatten().collect();
+        if findings.is_empty() { self.too_little().into_iter().collect() } else { findings }
+    }
+
+    /// A stream with no finding must have shown that it is sound.
+    fn too_little(&self) -> Option<Finding> {
+        let Integrity { bytes, damaged_bytes, .. } = self.integrity;
+        let message = format!(
+            "No sound trace was seen: {damaged_bytes} of the {bytes} bytes are no packet, and the \
+             rest are too few to judge. Capture for longer, and check the baud rate and the wire."
+        );
+        (!self.integrity.has_sound_trace()).then(|| Finding::new(Code::NotItm, message))
     }
 
     fn turned(&self) -> Option<Finding> {
