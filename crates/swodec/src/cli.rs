@@ -6,6 +6,7 @@ use clap::{Parser, Subcommand};
 use crate::args::TableArgs;
 use crate::commands::*;
 use crate::exit::usage;
+use crate::mistake;
 
 /// Decode, profile and diagnose ARM Cortex-M SWO trace.
 ///
@@ -87,14 +88,10 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Result<()> {
         match self.command {
-            None => {
-                match self.listing.missing_file().filter(|name| Command::has_subcommand(name)) {
-                    Some(name) => {
-                        Err(usage(format!("put the command first: swodec {name} [FLAGS] [FILE]")))
-                    }
-                    None => listing::run(self.listing),
-                }
-            }
+            None => match self.listing.lacks_its_file().then(mistake::explain).flatten() {
+                Some(advice) => Err(usage(advice)),
+                None => listing::run(self.listing),
+            },
             Some(Command::Doctor(args)) => doctor::run(args),
             Some(Command::Text(args)) => text::run(args),
             Some(Command::Profile(args)) => profile::run(args),

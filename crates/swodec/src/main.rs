@@ -4,6 +4,7 @@ mod args;
 mod cli;
 mod commands;
 mod exit;
+mod mistake;
 mod output;
 mod run;
 mod session;
@@ -15,7 +16,10 @@ use clap::Parser;
 fn main() -> ExitCode {
     match cli::Cli::try_parse() {
         Ok(cli) => exit::code(cli.run()),
-        Err(wrong) if wrong.use_stderr() => wrong.exit(),
+        Err(wrong) if wrong.use_stderr() => match mistake::explain() {
+            Some(advice) => exit::code(Err(exit::usage(advice))),
+            None => wrong.exit(),
+        },
         // Help and the version are output like any other, so a full disk is a failure.
         Err(help) => exit::code(output::print(|_| help.print())),
     }

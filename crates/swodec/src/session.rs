@@ -11,8 +11,10 @@ use swo_capture::{Capture, Input, Stop};
 
 use crate::args::{TraceArgs, load_symbols};
 use crate::exit::usage;
-use crate::output::{Inputs, hints};
+use crate::output::{Inputs, hints, is_dash, note};
 use crate::run::Run;
+
+const NO_SETUP: &str = "unless --probe sets the target up";
 
 /// When a command's output comes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,12 +32,17 @@ pub struct Session<'a> {
     pub symbols: Option<Symbols>,
     /// Poll DWT_PCSR instead of reading SWO.
     pub pcsr: bool,
+    /// The command has a use for `--baud` with any source.
+    pub judges_link: bool,
+    /// Decode text that is no capture, to diagnose it.
+    pub allows_text: bool,
     setup: Option<Setup>,
 }
 
 impl<'a> Session<'a> {
     pub fn new(args: &'a TraceArgs) -> Result<Self> {
         let target = &args.target;
+        target.question_rates();
         let symbols = load_symbols(target.elf.as_deref())?;
         if target.wants_setup() && args.input.probe.is_none() {
             return Err(usage(
@@ -51,7 +58,15 @@ impl<'a> Session<'a> {
             setup.steps(core).map_err(|error| usage(hints::setup_error(&error)))?;
             settings.interval = setup.sampling_interval()?;
         }
-        Ok(Self { args, settings, symbols, pcsr: false, setup })
+        Ok(Self {
+            args,
+            settings,
+            symbols,
+            pcsr: false,
+            judges_link: false,
+            allows_text: false,
+            setup,
+        })
     }
 
     /// The names that the shared flags give.
@@ -74,6 +89,9 @@ impl<'a> Session<'a> {
     ) -> Result<Run<A>> {
         let flags = &self.args.input;
         if let Some(record) = &flags.record {
+            if is_dash(record) {
+                return Err(usage("stdout is for the results; --record needs a file or a FIFO"));
+            }
             inputs.claim(record)?;
         }
         let input = match &flags.probe {
@@ -82,14 +100,36 @@ impl<'a> Session<'a> {
         };
         let mut options = flags.options();
         options.streaming = pace == Pace::Streaming;
+        options.allow_text = self.allows_text;
         let stop = options.stop.clone();
         stop_on_signals(stop.clone())?;
-        Ok(Run::new(
-            Capture::new(input, options)?,
-            Engine::new(analysis, self.settings),
-            pace,
-            stop,
-        ))
+        let capture = Capture::new(input, options)?;
+        self.note_idle_flags(capture.length().is_some());
+        Ok(Run::new(capture, Engine::new(analysis, self.settings), pace, stop))
+    }
+
+    /// Names each flag that does nothing for this input.
+    fn note_idle_flags(&self, is_file: bool) {
+        let TraceArgs { input, target } = self.args;
+        let has_probe = input.probe.is_some();
+        let has_pin = has_probe || input.uart.is_some();
+        let has_link = has_pin || input.tcp.is_some();
+        let idle_flags = [
+            (input.duration.is_some() && is_file, "--duration", "on a file, which is read whole"),
+            (input.reconnect && !has_link, "--reconnect", "without --uart, --tcp or --probe"),
+            (input.force && input.record.is_none(), "--force", "without --record"),
+            (
+                target.baud.is_some() && !has_pin && !self.judges_link,
+                "--baud",
+                "without --uart or --probe",
+            ),
+            (target.manchester && !has_probe, "--manchester", "without --probe"),
+            (target.chip.is_some() && self.setup.is_none() && !self.pcsr, "--chip", NO_SETUP),
+            (target.trace_clock.is_some() && self.setup.is_none(), "--trace-clock", NO_SETUP),
+        ];
+        for (_, flag, reason) in idle_flags.into_iter().filter(|&(is_idle, ..)| is_idle) {
+            note(format_args!("{flag} has no effect {reason}"));
+        }
     }
 
     #[cfg(feature = "usb")]

@@ -2,7 +2,7 @@
 
 use std::fs::File;
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use crate::error::Error;
 use crate::options::Options;
@@ -14,7 +14,7 @@ impl Recorder {
     /// Refuses early, before a source is opened or a target touched.
     pub(super) fn check(options: &Options) -> Result<(), Error> {
         match &options.record {
-            Some(path) if !options.overwrite && path.exists() => {
+            Some(path) if !options.overwrite && path.exists() && !is_stream(path) => {
                 Err(Error::RecordExists(path.clone()))
             }
             _ => Ok(()),
@@ -23,7 +23,11 @@ impl Recorder {
 
     pub(super) fn create(options: &Options) -> Result<Self, Error> {
         let Some(path) = options.record.clone() else { return Ok(Self(None)) };
-        let file = if options.overwrite { File::create(&path) } else { File::create_new(&path) };
+        let file = match options.overwrite {
+            _ if is_stream(&path) => File::options().append(true).open(&path),
+            true => File::create(&path),
+            false => File::create_new(&path),
+        };
         match file {
             Ok(file) => Ok(Self(Some((path, file)))),
             Err(cause) => Err(Error::Record { path, cause }),
@@ -34,4 +38,11 @@ impl Recorder {
         let Some((path, file)) = &mut self.0 else { return Ok(()) };
         file.write_all(bytes).map_err(|cause| Error::Record { path: path.clone(), cause })
     }
+}
+
+/// A device, a FIFO or a file that the shell has opened already. Writing to it replaces nothing.
+fn is_stream(path: &Path) -> bool {
+    let names = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
+    path.exists() && !path.is_file() && !path.is_dir()
+        || names.iter().any(|name| path.starts_with(name))
 }

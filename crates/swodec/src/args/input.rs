@@ -26,10 +26,10 @@ pub struct InputArgs {
     follow: bool,
     /// Read a serial port, at --baud
     #[arg(long, value_name = "DEVICE", group = "source", requires = "baud")]
-    uart: Option<String>,
+    pub uart: Option<String>,
     /// Read the SWO port of OpenOCD, J-Link, pyOCD or orbuculum
     #[arg(long, value_name = "HOST:PORT", group = "source", value_parser = host_and_port)]
-    tcp: Option<String>,
+    pub tcp: Option<String>,
     /// Read a USB probe: `auto` or VID:PID[:SERIAL]
     #[arg(long, value_name = "PROBE", group = "source")]
     #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
@@ -39,13 +39,13 @@ pub struct InputArgs {
     pub duration: Option<Duration>,
     /// Wait for a UART, server or probe that is absent or goes away
     #[arg(long)]
-    reconnect: bool,
+    pub reconnect: bool,
     /// Keep the raw bytes as they arrive
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
     /// Let --record replace a file
     #[arg(long)]
-    force: bool,
+    pub force: bool,
     /// What wraps the ITM bytes
     #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
     framing: FramingArg,

@@ -11,6 +11,7 @@ use swo_capture::setup::{Chip, Direction, Setup, Watch};
 
 use super::numbers;
 use crate::exit::usage;
+use crate::output::note;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -52,7 +53,7 @@ pub struct TargetArgs {
     pub manchester: bool,
     /// The clock that SWO is divided from, where it is not the core's
     #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate, help_heading = SETUP)]
-    trace_clock: Option<u32>,
+    pub trace_clock: Option<u32>,
 }
 
 const SETUP: &str = "Target set-up";
@@ -81,6 +82,20 @@ impl TargetArgs {
         settings.interval = self.interval;
         settings.port_pages = self.port_pages;
         settings
+    }
+
+    /// Asks about a rate that is more likely to have lost its `M`.
+    pub fn question_rates(&self) {
+        let rates = [
+            ("clock", self.clock, 1000),
+            ("trace-clock", self.trace_clock, 1000),
+            ("baud", self.baud, 50),
+        ];
+        for (flag, rate, least) in rates {
+            if let Some(rate) = rate.filter(|&rate| rate < least) {
+                note(format_args!("--{flag} {rate} is {rate} Hz; did you mean {rate}M?"));
+            }
+        }
     }
 
     /// Whether anything is to be written to the target.

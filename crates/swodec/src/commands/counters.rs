@@ -46,7 +46,10 @@ pub fn run(args: TableArgs) -> Result<()> {
     let lines = lines(&report);
     print(|out| match args.format {
         TableFormat::Json => json_line(out, &report),
-        TableFormat::Csv => table::csv(out, &["name", "wraps", "cycles"], lines.iter()),
+        TableFormat::Csv => {
+            let csv = table::Csv::new(&["name", "wraps", "cycles"]);
+            csv.with_seconds("cycles", &session.settings).write(out, lines.iter())
+        }
         TableFormat::Text => {
             let cells = lines.iter().map(|Line { name, meaning, wraps, cycles, share }| {
                 let cycles = cycles.map_or(units::UNKNOWN.into(), |cycles| cycles.to_string());

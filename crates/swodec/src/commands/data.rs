@@ -57,8 +57,9 @@ pub fn run(args: Args) -> Result<()> {
     let settings = session.settings;
     let variables = args.variables.variables(&args.trace_args.target);
     let mut run = session.start(Data::new(), Pace::Streaming, session.inputs(None))?;
+    let csv = table::Csv::new(&COLUMNS).with_seconds("time", &settings);
     if args.format == TableFormat::Csv {
-        print(|out| table::csv_header(out, &COLUMNS))?;
+        print(|out| csv.write_header(out))?;
     }
     run.stream(|data| {
         let accesses = data.drain();
@@ -69,7 +70,7 @@ pub fn run(args: Args) -> Result<()> {
                 records.try_for_each(|record| write_text(out, &record, &variables, &settings))
             }
             TableFormat::Json => records.try_for_each(|record| json_line(out, &record)),
-            TableFormat::Csv => table::csv_rows(out, &COLUMNS, records),
+            TableFormat::Csv => csv.write_rows(out, records),
         })?;
         MORE
     })?;

@@ -29,7 +29,9 @@ pub struct Args {
 pub fn run(mut args: Args) -> Result<()> {
     let input = &mut args.trace_args.input;
     input.duration = input.duration.or(input.is_endless().then_some(LIVE_SAMPLE));
-    let session = Session::new(&args.trace_args)?;
+    let mut session = Session::new(&args.trace_args)?;
+    session.judges_link = true;
+    session.allows_text = true;
     let mut run = session.start(Doctor::new(), Pace::Summary, session.inputs(None))?;
     run.read_all()?;
 

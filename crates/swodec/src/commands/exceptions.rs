@@ -27,7 +27,9 @@ pub fn run(args: TableArgs) -> Result<()> {
     let report = run.engine.analysis.report(&run.engine.span(), &labels);
     print(|out| match args.format {
         TableFormat::Json => json_line(out, &report),
-        TableFormat::Csv => table::csv(out, &COLUMNS, report.rows.iter()),
+        TableFormat::Csv => table::Csv::new(&COLUMNS)
+            .with_seconds("self", &session.settings)
+            .write(out, report.rows.iter()),
         TableFormat::Text => write_table(out, &report, &labels, &session.settings),
     })?;
     if report.rows.is_empty() {

@@ -12,7 +12,7 @@ use swo_analysis::symbols::Symbols;
 use crate::args::{Limit, TraceArgs, numbers};
 use crate::exit::usage;
 use crate::output::profile::{folded, write_csv, write_flame_graph, write_gmon, write_table};
-use crate::output::{OutputFile, json_line, note, note_unreliable, print, units};
+use crate::output::{OutputFile, is_dash, json_line, note, note_unreliable, print, units};
 use crate::session::{Pace, Session};
 
 #[derive(clap::Args)]
@@ -25,10 +25,10 @@ pub struct Args {
     format: Format,
     #[command(flatten)]
     limit: Limit,
-    /// Also write a gmon.out for gprof
+    /// Also write a gmon.out for gprof; - is stdout, in place of the table
     #[arg(long, value_name = "OUT")]
     gmon: Option<PathBuf>,
-    /// Also write a flame graph
+    /// Also write a flame graph; - is stdout, in place of the table
     #[arg(long, value_name = "OUT.svg")]
     flamegraph: Option<PathBuf>,
     /// Count only these addresses, up to but not including END
@@ -84,6 +84,10 @@ pub fn run(args: Args) -> Result<()> {
         return Err(usage("--interval gives a rate only with --clock"));
     }
     let mut inputs = session.inputs(None);
+    if args.format != Format::Text {
+        inputs.claim_stdout()?;
+    }
+    let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
     let mut create = |path: &Option<PathBuf>| {
         path.as_deref().map(|path| OutputFile::create(path, &mut inputs)).transpose()
     };
@@ -114,10 +118,10 @@ pub fn run(args: Args) -> Result<()> {
     }
     let report = profiler.report(&span, &labels, by);
     print(|out| match args.format {
-        Format::Text => write_table(out, &report, symbols, args.limit.rows()),
+        Format::Text if has_table => write_table(out, &report, symbols, args.limit.rows()),
         Format::Json => json_line(out, &report),
         Format::Csv => write_csv(out, &report),
-        Format::Folded => Ok(()),
+        Format::Text | Format::Folded => Ok(()),
     })?;
     warn(&report, &span, args.gmon.is_some());
     if args.gmon.is_some()

@@ -37,6 +37,7 @@ pub fn run(args: Args) -> Result<()> {
         (Emit::Gdb, _) => Script::Gdb,
         (Emit::C, _) => Script::C,
     };
+    args.target.question_rates();
     let mut setup = args.target.setup(load_symbols(args.target.elf.as_deref())?.as_ref())?;
     setup.text |= !args.target.wants_setup();
     let core = match args.core.or(args.target.chip.map(Chip::core)) {

@@ -38,7 +38,8 @@ pub fn run(args: Args) -> Result<()> {
     print(|out| match args.table.format {
         TableFormat::Json => json_line(out, &report),
         TableFormat::Csv => {
-            table::csv(out, &["tag", "name", "count", "self", "total", "share"], report.rows.iter())
+            let csv = table::Csv::new(&["tag", "name", "count", "self", "total", "share"]);
+            csv.with_seconds("self", &settings).write(out, report.rows.iter())
         }
         TableFormat::Text => {
             let time = |cycles| whole_span(cycles, &settings);

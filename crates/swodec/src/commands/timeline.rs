@@ -15,7 +15,7 @@ use crate::session::{Pace, Session};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to write
+    /// The file to write, or - for stdout
     #[arg(short, long, value_name = "OUT.pftrace")]
     output: PathBuf,
     #[command(flatten)]
@@ -31,6 +31,9 @@ pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
     let mut inputs = session.inputs(args.labels.names.path.as_deref());
+    if args.format == Format::Json {
+        inputs.claim_stdout()?;
+    }
     let mut file = OutputFile::create(&args.output, &mut inputs)?;
     let mut run = session.start(Timeline::with_labels(labels), Pace::Summary, inputs)?;
     run.stream(|timeline| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;

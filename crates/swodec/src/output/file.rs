@@ -1,23 +1,33 @@
 //! Files that are complete or absent, and never take an input's place.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Seek, Write};
+use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use same_file::Handle;
 
+use super::print;
 use crate::exit::usage;
 
 /// The files that a command reads, and those that it has already claimed for output.
 pub struct Inputs {
     paths: Vec<PathBuf>,
     stdin: bool,
+    stdout: bool,
 }
 
 impl Inputs {
     pub fn new<'a>(paths: impl Iterator<Item = &'a Path>, stdin: bool) -> Self {
-        Self { paths: paths.map(Path::to_owned).collect(), stdin }
+        Self { paths: paths.map(Path::to_owned).collect(), stdin, stdout: false }
+    }
+
+    /// Refuses a second use of stdout.
+    pub fn claim_stdout(&mut self) -> Result<()> {
+        if std::mem::replace(&mut self.stdout, true) {
+            return Err(usage("only one output can go to stdout; give a file's name for `-`"));
+        }
+        Ok(())
     }
 
     /// Refuses `output` if it is one of the others under any name.
@@ -51,24 +61,63 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
+/// Whether `path` is the name that stands for stdout.
+pub fn is_dash(path: &Path) -> bool {
+    path == Path::new("-")
+}
+
+/// How the bytes reach their place.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Way {
+    Stdout,
+    Stderr,
+    /// A device, a FIFO, or a file that the shell has opened.
+    InPlace,
+    Replace,
+}
+
+impl Way {
+    fn to(path: &Path) -> Self {
+        let file = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
+        let is_open_as = |stream: io::Result<Handle>| file.is_some() && stream.ok() == file;
+        let is_descriptor = ["/dev/fd", "/proc/self/fd"].iter().any(|fds| path.starts_with(fds));
+        if is_dash(path) || is_open_as(Handle::stdout()) {
+            Self::Stdout
+        } else if is_open_as(Handle::stderr()) {
+            Self::Stderr
+        } else if is_descriptor || path.exists() && !path.is_file() {
+            Self::InPlace
+        } else {
+            Self::Replace
+        }
+    }
+}
+
 /// Gathers a file's bytes where a killed program leaves nothing behind, until `commit`.
 pub struct OutputFile {
     path: PathBuf,
+    way: Way,
     spool: BufWriter<File>,
 }
 
 impl OutputFile {
     /// Fails now, not after a long capture, if the folder cannot be written.
     pub fn create(path: &Path, inputs: &mut Inputs) -> Result<Self> {
-        inputs.claim(path)?;
-        let spool = if path.is_dir() {
-            Err(io::ErrorKind::IsADirectory.into())
-        } else if is_special(path) {
-            tempfile::tempfile()
+        if !is_dash(path) {
+            inputs.claim(path)?;
+        } else if io::stdout().is_terminal() {
+            return Err(usage("`-` is stdout, which is a terminal; redirect it, or name a file"));
         } else {
-            tempfile::tempfile_in(folder_of(&resolve(path)))
+            inputs.claim_stdout()?;
+        }
+        let way = Way::to(path);
+        let spool = match way {
+            Way::InPlace if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Way::Replace => tempfile::tempfile_in(folder_of(&resolve(path))),
+            _ => tempfile::tempfile(),
         };
-        Ok(Self { spool: BufWriter::new(spool.with_context(|| failure(path))?), path: path.into() })
+        let spool = BufWriter::new(spool.with_context(|| failure(path))?);
+        Ok(Self { path: path.into(), way, spool })
     }
 
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -76,27 +125,31 @@ impl OutputFile {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        self.publish().with_context(|| failure(&self.path))
-    }
-
-    fn publish(&mut self) -> io::Result<()> {
-        self.spool.rewind()?;
-        if is_special(&self.path) {
-            return io::copy(self.spool.get_mut(), &mut File::create(&self.path)?).map(drop);
-        }
-        let target = resolve(&self.path);
-        // Made like any new file, so that it gets the usual permissions.
-        let mut whole =
-            tempfile::Builder::new().make_in(folder_of(&target), |p| File::create_new(p))?;
-        io::copy(self.spool.get_mut(), whole.as_file_mut())?;
-        whole.as_file().sync_all()?;
-        whole.persist(target).map(drop).map_err(|error| error.error)
+        self.spool.rewind().with_context(|| failure(&self.path))?;
+        let spool = self.spool.get_mut();
+        let written = match self.way {
+            Way::Stdout => return print(|out| io::copy(spool, out).map(drop)),
+            Way::Stderr => io::copy(spool, &mut io::stderr()).map(drop),
+            Way::InPlace => append(spool, &self.path),
+            Way::Replace => replace(spool, &resolve(&self.path)),
+        };
+        written.with_context(|| failure(&self.path))
     }
 }
 
-/// A device or a pipe, which is written to and not replaced.
-fn is_special(path: &Path) -> bool {
-    path.exists() && !path.is_file()
+fn append(spool: &mut File, target: &Path) -> io::Result<()> {
+    io::copy(spool, &mut File::options().append(true).open(target)?).map(drop)
+}
+
+fn replace(spool: &mut File, target: &Path) -> io::Result<()> {
+    // Made like any new file, so that it gets the usual permissions.
+    let mut whole = tempfile::Builder::new().make_in(folder_of(target), |p| File::create_new(p))?;
+    if let Ok(old) = target.metadata() {
+        whole.as_file().set_permissions(old.permissions())?;
+    }
+    io::copy(spool, whole.as_file_mut())?;
+    whole.as_file().sync_all()?;
+    whole.persist(target).map(drop).map_err(|error| error.error)
 }
 
 fn failure(path: &Path) -> String {

@@ -8,14 +8,15 @@ pub mod table;
 pub mod units;
 
 use std::fmt::Display;
-use std::io::{self, BufWriter, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::sync::LazyLock;
 
 use anyhow::{Result, anyhow};
 use serde::Serialize;
 use swo_analysis::text::LONGEST_LINE;
 use swo_analysis::{DEEPEST_NESTING, Span};
 
-pub use self::file::{Inputs, OutputFile};
+pub use self::file::{Inputs, OutputFile, is_dash};
 use crate::exit::OutputClosed;
 
 /// One line on stderr. With stderr gone there is nobody to tell, so errors are ignored.
@@ -33,9 +34,19 @@ pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()>
     })
 }
 
+/// Writes `value` as JSON that is bound for stdout.
+pub fn json(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
+    static ON_TERMINAL: LazyLock<bool> = LazyLock::new(|| io::stdout().is_terminal());
+    if *ON_TERMINAL {
+        let text = serde_json::to_string(value)?;
+        return out.write_all(safe::json(&text).as_bytes());
+    }
+    Ok(serde_json::to_writer(out, value)?)
+}
+
 /// Writes `value` as one line of JSON.
 pub fn json_line(out: &mut (impl Write + ?Sized), value: &impl Serialize) -> io::Result<()> {
-    serde_json::to_writer(&mut *out, value)?;
+    json(out, value)?;
     out.write_all(b"\n")
 }
 

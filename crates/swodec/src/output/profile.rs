@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use inferno::flamegraph::color::{Color, PaletteMap};
 use serde::Serialize;
 use swo_analysis::profile::{Name, Report, Row, Stack};
 use swo_analysis::symbols::Symbols;
@@ -11,6 +12,7 @@ use super::{OutputFile, note, safe, table, units};
 
 /// Stacks beyond these are narrower than a tenth of a pixel.
 const MOST_FLAMES: usize = 12_000;
+const TOO_NARROW: &str = "[too narrow to draw]";
 
 /// The samples that no row holds, as rows.
 fn other_rows(report: &Report) -> impl Iterator<Item = Row> + Clone {
@@ -67,11 +69,11 @@ struct CsvRow {
 pub fn write_csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let rows = report.rows.iter().cloned().chain(other_rows(report));
     let rows = rows.map(|row| CsvRow { seconds: report.seconds(row.samples), row });
-    table::csv(out, &["name", "samples", "share", "seconds"], rows)
+    table::Csv::new(&["name", "samples", "share", "seconds"]).write(out, rows)
 }
 
 pub fn folded(stack: &Stack) -> String {
-    let frames = stack.frames.iter().map(|frame| safe::printable(frame).replace(';', ","));
+    let frames = stack.frames.iter().map(|frame| safe::frame(frame));
     format!("{} {}", frames.collect::<Vec<_>>().join(";"), stack.samples)
 }
 
@@ -86,14 +88,21 @@ pub fn write_flame_graph(stacks: impl Iterator<Item = Stack>, mut file: OutputFi
             slivers += stack.samples;
         }
     }
-    lines.extend((slivers > 0).then(|| format!("[too narrow to draw] {slivers}")));
+    lines.extend((slivers > 0).then(|| format!("{TOO_NARROW} {slivers}")));
     if lines.is_empty() {
         note("no flame graph was written, as there is nothing to draw");
         return Ok(());
     }
+    // Code is drawn in warm colours, so what is no code must not be.
+    let mut palette = PaletteMap::default();
+    palette.insert("[sleep]", Color::new(150, 190, 230));
+    for name in ["[outside]", "[suspect]", TOO_NARROW] {
+        palette.insert(name, Color::new(190, 190, 190));
+    }
     let mut options = inferno::flamegraph::Options::default();
     options.title = "PC samples".into();
     options.deterministic = true;
+    options.palette_map = Some(&mut palette);
     file.write(|out| {
         inferno::flamegraph::from_lines(&mut options, lines.iter().map(|l| &l[..]), out)
     })?;

@@ -9,6 +9,7 @@ const LONGEST_COLOUR: usize = 64;
 fn is_unsafe(c: char) -> bool {
     c.is_control()
         || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
+        || matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}')
 }
 
 fn push_visibly(out: &mut String, c: char) {
@@ -29,10 +30,27 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     out.into()
 }
 
-/// `text` as a CSV cell that a spreadsheet will not run as a formula.
+/// The same JSON, with escapes for the unsafe characters that JSON itself allows.
+pub fn json(text: &str) -> String {
+    let escape = |c| if is_unsafe(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+    text.chars().map(escape).collect()
+}
+
+/// `text` as a CSV cell that a spreadsheet will not run as a formula. A number is none.
 pub fn cell(text: &str) -> String {
-    let guard = if text.trim_start().starts_with(['=', '+', '-', '@']) { "'" } else { "" };
-    format!("{guard}{}", printable(text))
+    let is_formula =
+        text.trim_start().starts_with(['=', '+', '-', '@']) && text.trim().parse::<f64>().is_err();
+    format!("{}{}", if is_formula { "'" } else { "" }, printable(text))
+}
+
+/// `text` as a frame of a folded stack. There, `;` ends a frame, `# ` begins a comment, and a second
+/// number at the end makes the graph a differential one.
+pub fn frame(text: &str) -> String {
+    let text = printable(text).replace(';', ",");
+    let name = text.trim_end_matches(|c: char| c.is_ascii_digit() || c == '.' || c == ' ');
+    let (name, numbers) = text.split_at(name.len());
+    name.replacen("# ", "#\u{a0}", usize::from(name.starts_with("# ")))
+        + &numbers.replace(' ', "\u{a0}")
 }
 
 /// Makes a console stream fit for a terminal: colours pass, and other sequences are spelled out.
@@ -110,7 +128,22 @@ mod tests {
     }
 
     #[test]
+    fn json_stays_the_same_json() {
+        let text = "a\u{7f}\u{9b}\u{202e}\u{200f}é";
+        let escaped = json(&serde_json::to_string(text).unwrap());
+        assert_eq!(escaped, r#""a\u007f\u009b\u202e\u200fé""#);
+        assert_eq!(serde_json::from_str::<String>(&escaped).unwrap(), text);
+    }
+
+    #[test]
+    fn frames_are_neither_counts_nor_comments() {
+        let frames = ["foo 5", "foo 1.5 2", "# x", "a;b c2"].map(frame);
+        assert_eq!(frames, ["foo\u{a0}5", "foo\u{a0}1.5\u{a0}2", "#\u{a0}x", "a,b c2"]);
+    }
+
+    #[test]
     fn cells_are_no_formulas() {
         assert_eq!([cell("=1+1"), cell("a\nb"), cell("main")], ["'=1+1", "a\\nb", "main"]);
+        assert_eq!([cell("-0.058"), cell("-1e-7"), cell("-1+1")], ["-0.058", "-1e-7", "'-1+1"]);
     }
 }

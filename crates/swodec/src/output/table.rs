@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use serde::Serialize;
 use serde_json::Value;
+use swo_analysis::Settings;
 
 use super::safe;
 
@@ -29,39 +30,61 @@ pub fn text(
     Ok(())
 }
 
-/// A whole CSV table: these fields of each row's JSON form.
-pub fn csv(
-    out: &mut dyn Write,
-    columns: &[&str],
-    rows: impl Iterator<Item = impl Serialize>,
-) -> io::Result<()> {
-    csv_header(out, columns)?;
-    csv_rows(out, columns, rows)
+/// A CSV table: some fields of each row's JSON form.
+#[derive(Clone, Copy)]
+pub struct Csv {
+    columns: &'static [&'static str],
+    /// The field in cycles that is repeated in seconds at the end of a row, and the clock.
+    timed: Option<(&'static str, u64)>,
 }
 
-pub fn csv_header(out: &mut dyn Write, columns: &[&str]) -> io::Result<()> {
-    writeln!(out, "{}", columns.join(","))
-}
-
-/// More rows of a CSV table. What is unknown is an empty cell.
-pub fn csv_rows(
-    out: &mut dyn Write,
-    columns: &[&str],
-    rows: impl Iterator<Item = impl Serialize>,
-) -> io::Result<()> {
-    let mut writer = csv::Writer::from_writer(out);
-    for row in rows {
-        // By way of text, so that a float keeps its shortest form.
-        let row: Value = serde_json::from_slice(&serde_json::to_vec(&row)?)?;
-        let cells = columns.iter().map(|&column| match &row[column] {
-            Value::Null => String::new(),
-            Value::String(text) => safe::cell(text),
-            other => other.to_string(),
-        });
-        writer.write_record(cells).map_err(|error| match error.into_kind() {
-            csv::ErrorKind::Io(error) => error,
-            other => io::Error::other(format!("{other:?}")),
-        })?;
+impl Csv {
+    pub fn new(columns: &'static [&'static str]) -> Self {
+        Self { columns, timed: None }
     }
-    writer.flush()
+
+    /// Adds a column that has `field` in seconds, if the clock is known.
+    pub fn with_seconds(self, field: &'static str, settings: &Settings) -> Self {
+        Self { timed: settings.clock.map(|clock| (field, clock)), ..self }
+    }
+
+    pub fn write(
+        self,
+        out: &mut dyn Write,
+        rows: impl Iterator<Item = impl Serialize>,
+    ) -> io::Result<()> {
+        self.write_header(out)?;
+        self.write_rows(out, rows)
+    }
+
+    pub fn write_header(self, out: &mut dyn Write) -> io::Result<()> {
+        writeln!(out, "{}{}", self.columns.join(","), self.timed.map_or("", |_| ",seconds"))
+    }
+
+    /// What is unknown is an empty cell.
+    pub fn write_rows(
+        self,
+        out: &mut dyn Write,
+        rows: impl Iterator<Item = impl Serialize>,
+    ) -> io::Result<()> {
+        let mut writer = csv::Writer::from_writer(out);
+        for row in rows {
+            // By way of text, so that a float keeps its shortest form.
+            let row: Value = serde_json::from_slice(&serde_json::to_vec(&row)?)?;
+            let cells = self.columns.iter().map(|&column| match &row[column] {
+                Value::Null => String::new(),
+                Value::String(text) => safe::cell(text),
+                other => other.to_string(),
+            });
+            let seconds = self.timed.map(|(field, clock)| {
+                let seconds = row[field].as_f64().map(|cycles| cycles / clock as f64);
+                seconds.map_or(String::new(), |seconds| seconds.to_string())
+            });
+            writer.write_record(cells.chain(seconds)).map_err(|error| match error.into_kind() {
+                csv::ErrorKind::Io(error) => error,
+                other => io::Error::other(format!("{other:?}")),
+            })?;
+        }
+        writer.flush()
+    }
 }

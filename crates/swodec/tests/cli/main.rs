@@ -8,6 +8,7 @@ mod baud;
 mod captures;
 mod damage;
 mod files;
+mod forms;
 #[cfg(target_os = "linux")]
 mod limits;
 mod listing;
@@ -16,6 +17,7 @@ mod live;
 #[cfg(unix)]
 mod manual;
 mod openocd;
+mod outputs;
 mod support;
 mod symbols;
 mod toolchain;

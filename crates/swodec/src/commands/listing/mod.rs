@@ -33,9 +33,9 @@ pub struct Args {
 }
 
 impl Args {
-    /// The name given as FILE, if there is no such file.
-    pub fn missing_file(&self) -> Option<&str> {
-        self.trace.input.path().filter(|path| !path.exists())?.to_str()
+    /// Whether the name given as FILE is that of no file.
+    pub fn lacks_its_file(&self) -> bool {
+        self.trace.input.path().is_some_and(|path| !path.exists())
     }
 }
 

@@ -66,8 +66,7 @@ fn show(
     found: &mut bool,
 ) -> Result<()> {
     let mut run = session.start(console, Pace::Streaming, session.inputs(None))?;
-    let mut printer =
-        Printer::new(args.format, ports.len() > 1, args.timestamps.then_some(session.settings));
+    let mut printer = Printer::new(args, ports.len() > 1, session.settings);
     let mut until = args.until.as_deref().map(Until::new);
     let mut started = run.capture.length().is_none().then(Instant::now);
     let mut has_told = false;

@@ -3,11 +3,14 @@
 use std::io::{self, IsTerminal};
 
 use anyhow::Result;
+use serde::Serialize;
+use serde_json::Value;
 use swo_analysis::Settings;
 use swo_analysis::text::{Fragment, Lines, Record};
 
+use super::Args;
 use crate::args::TableFormat;
-use crate::output::{note_line_limit, print, safe, table, units};
+use crate::output::{json, note_line_limit, print, safe, table, units};
 
 const COLUMNS: [&str; 3] = ["time", "port", "text"];
 
@@ -19,8 +22,25 @@ pub(super) struct LineCounts {
     pub(super) delayed: u64,
 }
 
+/// A line in JSON, with the number that it shows under `--as`.
+#[derive(Serialize)]
+struct JsonLine<'a> {
+    #[serde(flatten)]
+    record: Record<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    value: Option<Value>,
+}
+
+/// JSON has no NaN or infinity, so those are `null`.
+fn number(text: &str) -> Value {
+    let bits = text.strip_prefix("0x").and_then(|digits| u32::from_str_radix(digits, 16).ok());
+    bits.map_or_else(|| serde_json::from_str(text).unwrap_or_default(), Value::from)
+}
+
 pub(super) struct Printer {
     format: TableFormat,
+    csv: table::Csv,
+    shows_numbers: bool,
     names_ports: bool,
     /// For the stamps, if lines get them.
     stamps: Option<Settings>,
@@ -33,18 +53,22 @@ pub(super) struct Printer {
 }
 
 impl Printer {
-    pub(super) fn new(format: TableFormat, names_ports: bool, stamps: Option<Settings>) -> Self {
+    pub(super) fn new(args: &Args, names_ports: bool, settings: Settings) -> Self {
+        let format = args.format;
+        let csv = table::Csv::new(&COLUMNS).with_seconds("time", &settings);
         let mut out = Vec::new();
         match format {
             TableFormat::Json => out.extend(b"{\"lines\":["),
-            TableFormat::Csv => _ = table::csv_header(&mut out, &COLUMNS),
+            TableFormat::Csv => _ = csv.write_header(&mut out),
             TableFormat::Text => {}
         }
         let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
         Self {
             format,
+            csv,
+            shows_numbers: args.numbers.is_some(),
             names_ports,
-            stamps,
+            stamps: args.timestamps.then_some(settings),
             lines: (names_ports || format != TableFormat::Text).then(Lines::new),
             mid_line: false,
             out,
@@ -92,11 +116,11 @@ impl Printer {
             TableFormat::Json => {
                 let comma = if self.counts.lines > 1 { "," } else { "" };
                 self.out.extend(comma.bytes().chain([b'\n']));
-                _ = serde_json::to_writer(&mut self.out, &Record::from(line));
+                let record = Record::from(line);
+                let value = self.shows_numbers.then(|| number(&record.text));
+                _ = json(&mut self.out, &JsonLine { record, value });
             }
-            TableFormat::Csv => {
-                _ = table::csv_rows(&mut self.out, &COLUMNS, [Record::from(line)].iter())
-            }
+            TableFormat::Csv => _ = self.csv.write_rows(&mut self.out, [Record::from(line)].iter()),
         }
     }
 

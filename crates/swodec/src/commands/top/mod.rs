@@ -49,6 +49,7 @@ pub fn run(args: Args) -> Result<()> {
         ));
     }
     let mut session = Session::new(&args.trace_args)?;
+    session.judges_link = true;
     session.pcsr = args.pcsr;
     let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
     let inputs = session.inputs(args.labels.names.path.as_deref());

@@ -1,0 +1,70 @@
+//! Inputs whose form or framing is easy to mistake.
+
+use crate::support::*;
+
+fn case(name: &str) -> Vec<u8> {
+    shared(&format!("cases/{name}"))
+}
+
+#[test]
+fn any_reading_but_the_plain_one_is_announced_with_its_flag() {
+    swodec("text", b"01 41 01 42\n")
+        .says(0, "hex text; if it is not, read it as binary with --input-format bin");
+    assert_eq!(swodec("text --input-format hex", b"01 41 01 42\n").stderr, "");
+    let frames = workloads::framed(1, &console(0, &"hello\n".repeat(99)));
+    swodec("text", &frames)
+        .says(0, "TPIU frames; if it has none, read it as raw ITM with --framing raw");
+}
+
+#[test]
+fn other_text_is_refused_but_can_be_diagnosed_or_forced() {
+    let log = "boot: ok\r\nmotor: 4711 rpm\r\n".repeat(20);
+    let refused = swodec("", log.as_bytes());
+    refused.says(1, "--input-format bin");
+    assert!(refused.stdout.is_empty());
+    assert_eq!(codes(&swodec("doctor --format json", log.as_bytes()).json()), ["plain-text"]);
+    assert!(!swodec("--input-format bin", log.as_bytes()).text().is_empty());
+}
+
+#[test]
+fn nothing_is_wrong_only_with_sound_trace() {
+    let findings = |input: &[u8]| codes(&swodec("doctor --format json", input).json()).join(" ");
+    for junk in ["000080 000080 000080", "1700", "04 0141"] {
+        assert_eq!(findings(&hex(junk)), "not-itm", "{junk}");
+    }
+    assert_eq!(findings(&hex("0141")), "");
+    assert_eq!(findings(&[vec![0; 4400], console(0, "hello, world\n")].concat()), "");
+}
+
+#[test]
+#[ignore = "needs SWODEC_SHARED"]
+fn other_programs_text_forms_give_what_their_bytes_give() {
+    let logs = ["form-ts-bracket.txt", "form-datehead.txt"];
+    let exports = ["sigrok-A.txt", "pulseview.txt", "dsview.csv", "tcl_trace.txt"];
+    for (reference, forms) in [("form-ref.bin", &logs[..]), ("text-forms-ref.bin", &exports)] {
+        let expected = swodec("", &case(reference));
+        for form in forms {
+            let outcome = swodec("", &case(form));
+            assert_eq!(outcome.text(), expected.text(), "{form}");
+            assert_eq!(outcome.stderr.split_once('\n').unwrap().1, expected.stderr, "{form}");
+        }
+    }
+    swodec("doctor", &case("pin-samples.csv")).says(1, "run the analyser's UART decoder first");
+}
+
+#[test]
+#[ignore = "needs SWODEC_SHARED"]
+fn raw_streams_that_look_like_something_else_are_raw() {
+    let names =
+        ["oflow-false", "oflow-false-adc", "short-f32", "short-text2", "short-tspc", "port8-dec"];
+    for name in names {
+        let input = case(&format!("{name}.bin"));
+        assert_eq!(
+            swodec("", &input),
+            swodec("--framing raw --input-format bin", &input),
+            "{name}"
+        );
+    }
+    let report = swodec("doctor --format json", &case("glitch-idle-tpiu.bin")).json();
+    assert_eq!(report["framing"], "tpiu");
+}
