@@ -118,7 +118,7 @@ fn a_glitch_or_a_spreadsheet_error_spoils_no_more_than_its_row() {
 
 #[test]
 fn one_endless_line_of_hex_is_a_stream() {
-    for unit in ["0141", "0x01, 0x41, "] {
+    for unit in ["0141", "0x01, 0x41, ", "01\n41\n"] {
         assert_eq!(read(unit.repeat(20_000)), clean(&b"\x01A".repeat(20_000)));
     }
 }
@@ -165,7 +165,8 @@ fn a_bad_row_is_a_gap_with_its_line_number() {
 
 #[test]
 fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
-    let cases: [(Vec<u8>, &str); 14] = [
+    let cases: [(Vec<u8>, &str); 15] = [
+        (format!("libsigrok 0.5.2\n{}", "0:11111111 00000000 11110000\n".repeat(99)).replace("0:", "D0=").into(), "read this as binary"),
         ("Time [s],Value\n0.1,'1'\n0.2,A\n0.3,COMMA\n".into(), "hex"),
         ("name,start_time,data\nA,1,0x01\nB,1,0x02\n".into(), "only the analyser"),
         ("0000000 4101 4201\n0000004\n".into(), "hexdump -C"),

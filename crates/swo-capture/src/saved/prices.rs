@@ -10,12 +10,14 @@ pub(super) const CLEARLY: f64 = 8.0;
 
 /// A byte of a console on ports 4 to 15. Their headers are printable, so such a capture is all text.
 pub(super) const CONSOLE_BYTE: f64 = 0.2;
-/// The same on port 6, whose headers are digits, which hex text has in that rhythm by chance.
-pub(super) const DIGIT_CONSOLE_BYTE: f64 = 2.0;
+/// The same if the header is a digit or a newline, which hex text may have in that rhythm too.
+pub(super) const DOUBTFUL_CONSOLE_BYTE: f64 = 4.5;
 /// So many writes in a row with one header make a console.
 pub(super) const CONSOLE_WRITES: usize = 6;
 /// A byte of any other sound ITM, which is very seldom all text.
 pub(super) const SOUND_BYTE: f64 = 6.0;
+/// If it is, it has no more headers than this.
+pub(super) const FEW_HEADERS: usize = 4;
 /// A character of text that is no capture.
 pub(super) const OTHER_TEXT: f64 = 7.0;
 /// A byte of binary that is not sound raw ITM, or a character in a row that its form cannot read.

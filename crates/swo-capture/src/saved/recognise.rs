@@ -1,5 +1,7 @@
 //! Tells the saved form from the start of a file, by comparing what each reading of it costs.
 
+use std::collections::BTreeSet;
+
 use encoding_rs::UTF_8;
 use swo::framing::{self, Framing};
 use swo::{Item, Packet};
@@ -55,11 +57,21 @@ fn console_header(head: &[u8]) -> Option<u8> {
     })
 }
 
-fn binary_price(head: &[u8]) -> f64 {
+/// Whether `head` decodes without a flaw, and as few kinds of packet. Digits often do the first.
+fn is_simple_itm(head: &[u8]) -> bool {
+    (0..head.len().min(5)).any(|cut| {
+        let items = || swo::decode(&head[cut..]);
+        let headers: BTreeSet<u8> = items().map(|item| item.header()).collect();
+        headers.len() <= FEW_HEADERS && !items().any(|item| item.packet.shows_damage())
+    })
+}
+
+fn binary_price(head: &[u8], is_pure_text: bool) -> f64 {
     match console_header(head) {
-        Some(b'0'..=b'9') => DIGIT_CONSOLE_BYTE,
+        Some(b'0'..=b'9' | b'\n') => DOUBTFUL_CONSOLE_BYTE,
         Some(_) => CONSOLE_BYTE,
-        None if framing::explain(head).is_sound_raw => SOUND_BYTE,
+        None if is_simple_itm(head) => SOUND_BYTE,
+        None if !is_pure_text && framing::explain(head).is_sound_raw => SOUND_BYTE,
         None => UNEXPLAINED,
     }
 }
@@ -143,6 +155,7 @@ pub(super) fn judge(head: &[u8], forced: Option<Form>, is_whole: bool) -> Verdic
         return if is_mangled { Verdict::Unusable(refuse::mangled()) } else { verdict };
     }
     let judged = head.len().saturating_sub(all.len() - text.len());
-    let is_better = cost + glitches(&all) + CLEARLY < binary_price(head) * judged as f64;
+    let glitches = glitches(&all);
+    let is_better = cost + glitches + CLEARLY < binary_price(head, glitches == 0.0) * judged as f64;
     if is_better { verdict } else { Verdict::Binary }
 }

@@ -60,3 +60,5 @@ pub(super) const OFLOW_LENGTH: u32 = 6 * BIT;
 pub(super) const BAD_FRAME: u32 = 16 * BIT;
 /// Chance seldom makes a long frame whose codes lead to its end, so this many bytes save a bit.
 pub(super) const CHECKED_PER_BIT: u32 = 64;
+/// With this many bad frames for each good one, a stream is not OFLOW.
+pub(super) const BAD_FRAMES_PER_GOOD: i32 = 4;

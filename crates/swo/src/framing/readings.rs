@@ -1,5 +1,6 @@
 //! What some bytes cost in each framing. The bytes are never more than a window.
 
+use super::WINDOW;
 use super::cost::{Frequencies, Source, Sources};
 use super::prices::*;
 use crate::oflow;
@@ -17,6 +18,10 @@ pub(super) fn raw(bytes: &[u8]) -> (u32, bool) {
         let source = Source::of(&bytes[cut..]);
         cheapest = cheapest.min(source.cost() + cut as u32 * BYTE);
         is_sound |= source.is_sound();
+        // Another cut could save only a few bits.
+        if is_sound && bytes.len() >= WINDOW {
+            break;
+        }
     }
     (cheapest, is_sound)
 }
@@ -86,10 +91,18 @@ pub(super) fn tpiu_saving(bytes: &[u8]) -> i64 {
     savings.sum()
 }
 
+/// Spares the full comparison where the frames are so bad that they cannot win it.
+fn has_oflow_frames(mut bytes: &[u8]) -> bool {
+    let mut deframer = oflow::Deframer::new();
+    let checks = core::iter::from_fn(|| deframer.next_frame(&mut bytes).map(|frame| frame.is_ok()));
+    checks.map(|is_good| if is_good { BAD_FRAMES_PER_GOOD } else { -1 }).sum::<i32>() > 0
+}
+
 /// What OFLOW frames save against the raw reading. A frame may have 4 KiB, so those that the ends
 /// of `bytes` cut are left out of both.
 pub(super) fn oflow_saving(bytes: &[u8]) -> i64 {
-    let Some(last_zero) = bytes.iter().rposition(|&byte| byte == 0) else { return 0 };
+    let last_zero = bytes.iter().rposition(|&byte| byte == 0);
+    let Some(last_zero) = last_zero.filter(|_| has_oflow_frames(bytes)) else { return 0 };
     let mut sources = Sources::new();
     let mut tags = Frequencies::<256>::new(HEADER_SIGHTING);
     let mut deframer = oflow::Deframer::new();
