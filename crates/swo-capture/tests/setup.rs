@@ -1,7 +1,7 @@
 //! Rates and register values, against worked examples.
 
 use swo::Size;
-use swo_capture::setup::{Core, Direction, Error, Setup, Step, Watch};
+use swo_capture::setup::{Chip, Core, Direction, Error, Script, Setup, Step, Watch};
 
 /// The last value written to a register, or the bits set in it.
 fn value(setup: &Setup, core: Core, address: u32) -> Option<u32> {
@@ -92,4 +92,53 @@ fn watches_are_encoded_for_the_architecture() {
     assert_eq!(functions(Core::M55), [0x43c, 0x43e, 0x43d]);
     setup.watches[0].size = Size::Word;
     assert_eq!(setup.steps(Core::M4), Err(Error::Misaligned(0x2000_0002)));
+}
+
+#[test]
+fn each_family_gets_its_vendors_writes_before_the_port_and_its_own_trace_clock() {
+    // Part, a vendor register and its bits, and the divider for 1 Mbaud on a core of 48 MHz.
+    for (part, address, bits, divider) in [
+        ("STM32WBA55CG", 0xe004_4004, 0x6, 48),
+        ("STM32U575", 0xe004_4004, 0x36, 48),
+        ("STM32H563", 0x4402_4004, 0x36, 48),
+        ("STM32H7A3", 0x5c00_1004, 0x0070_0007, 48),
+        ("nRF52832", 0x5000_0748, 0x301, 32),
+        ("nRF5340", 0xe008_0508, 11, 64),
+        ("nRF54L15", 0x5005_3518, 1, 24),
+        ("EFM32WG990F256", 0x400c_8044, 1 << 13, 14),
+        ("EFR32MG12P432", 0x4000_a440, 1 << 4, 19),
+        ("EFR32BG22C224", 0x4003_c004, 0x4000, 48),
+        ("efr32xg24", 0x4003_c034, 0x4000, 48),
+        ("LPC55S69", 0x4000_0220, 0x2000, 48),
+        ("i.MX RT1062", 0x401f_80e4, 9, 132),
+        ("MK64FN1M0", 0x4004_9008, 7 << 8, 48),
+        ("ATSAMD51J19A", 0x4000_1d3c, 0x40, 48),
+        ("SAM E70", 0x400e_0600, 0x800, 48),
+        ("GD32F450", 0xe004_2004, 0x20, 48),
+        ("GD32E507", 0xe004_4004, 0x20, 48),
+    ] {
+        let chip: Chip = part.parse().unwrap();
+        let mut setup = Setup::new(48_000_000, 1_000_000);
+        setup.chip = Some(chip);
+        let written = |address| value(&setup, chip.core(), address);
+        assert_eq!(written(address), Some(bits), "{part}");
+        assert_eq!(written(0xe004_0010).or(written(0x5c00_3010)), Some(divider - 1), "{part}");
+        let script = Script::C.write(&setup, &setup.steps(chip.core()).unwrap());
+        assert!(script.find(&format!("{address:#010x}")) < script.find("ITM_LAR"), "{part}");
+    }
+}
+
+#[test]
+fn a_doubtful_a_pinless_and_an_unknown_chip_say_so() {
+    let chip = |name: &str| name.parse::<Chip>();
+    assert!(chip("mimxrt1062").unwrap().caveat().unwrap().contains("one source"));
+    let mut setup = Setup::new(150_000_000, 1_000_000);
+    setup.chip = chip("RP2350").ok();
+    assert_eq!(setup.steps(Core::M33), Err(Error::NoSwoPin));
+    for (name, nearest) in
+        [("stm23f407", "stm32f4"), ("lpc54608", "lpc55"), ("efm32gg11b", "efm32")]
+    {
+        let Err(Error::UnknownName { known, .. }) = chip(name) else { panic!("{name} is known") };
+        assert!(known.starts_with(nearest) && known.split(", ").count() == 4, "{name}: {known}");
+    }
 }

@@ -37,6 +37,9 @@ pub enum Error {
     /// The core has no ITM.
     #[error("a {0} has no SWO; sample it by polling DWT_PCSR through a probe")]
     NoSwo(Core),
+    /// The core has an ITM, but the chip has no pin for it.
+    #[error("this chip has no SWO pin; sample it by polling DWT_PCSR through a probe")]
+    NoSwoPin,
     /// More watches than comparators.
     #[error("at most {0} variables can be watched on this core; drop one")]
     TooManyWatches(usize),
@@ -51,7 +54,7 @@ pub enum Error {
     UnknownName {
         /// The name given.
         name: String,
-        /// The names that are known.
+        /// The known names that are most like it.
         known: String,
     },
 }
@@ -61,7 +64,7 @@ impl Error {
     pub fn hint(&self) -> Option<Hint> {
         match self {
             Self::LinkTooSlow { .. } => Some(Hint::Baud),
-            Self::NoSwo(_) => Some(Hint::Pcsr),
+            Self::NoSwo(_) | Self::NoSwoPin => Some(Hint::Pcsr),
             Self::TooManyWatches(_) => Some(Hint::WatchLess),
             _ => None,
         }

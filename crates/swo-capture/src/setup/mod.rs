@@ -13,12 +13,14 @@
 mod chip;
 mod core;
 mod error;
+mod families;
 mod names;
 mod plan;
 mod rates;
 pub(crate) mod registers;
 mod request;
 mod script;
+mod serving;
 mod step;
 
 pub use self::chip::Chip;

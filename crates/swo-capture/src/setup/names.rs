@@ -2,12 +2,13 @@
 
 use std::str::FromStr;
 
-use super::chip::{Chip, FAMILIES};
+use super::chip::Chip;
 use super::core::{CORES, Core};
 use super::error::Error;
+use super::families::{self, LOOKALIKES};
 
-/// These begin like a family above, but have other registers or no trace.
-const LOOKALIKES: [&str; 5] = ["stm32h7r", "stm32h7s", "nrf5280", "nrf5281", "nrf5282"];
+/// How many families are offered for a name that is not known.
+const SUGGESTIONS: usize = 4;
 
 impl FromStr for Core {
     type Err = Error;
@@ -23,21 +24,42 @@ impl FromStr for Core {
     }
 }
 
+/// How many characters at the start of `part` fit a family's `name`.
+fn common_start(name: &str, part: &str) -> usize {
+    let first_digit = name.find(|c: char| c.is_ascii_digit()).unwrap_or(name.len());
+    let pairs = name.bytes().zip(part.bytes()).enumerate();
+    pairs
+        .take_while(|&(at, (ours, theirs))| ours == theirs || ours == b'x' && at > first_digit)
+        .count()
+}
+
+fn nearest_names(part: &str) -> String {
+    let traced = families::all().filter(|family| family.core.has_swo());
+    let mut names: Vec<&str> = traced.flat_map(|family| family.names).copied().collect();
+    // A long part number ends in letters that no family's name has.
+    let likeness = |name: &str| {
+        let start: String = part.chars().take(name.len() + 1).collect();
+        strsim::jaro(name, &start) + 0.05 * common_start(name, part) as f64
+    };
+    names.sort_by(|a, b| likeness(b).total_cmp(&likeness(a)));
+    // A lookalike's own family is the one name that is surely wrong.
+    names.retain(|name| common_start(name, part) < name.len());
+    names.truncate(SUGGESTIONS);
+    names.join(", ")
+}
+
 impl FromStr for Chip {
     type Err = Error;
 
     fn from_str(name: &str) -> Result<Self, Error> {
-        let part = name.trim().to_lowercase();
-        let family = FAMILIES.iter().find(|(prefix, ..)| part.starts_with(prefix));
-        match family {
-            Some(&(_, core, vendor)) if !LOOKALIKES.iter().any(|other| part.starts_with(other)) => {
-                Ok(Self { core, vendor })
-            }
-            _ => {
-                let traced = FAMILIES.iter().filter(|(_, core, _)| core.has_swo());
-                let known = traced.map(|(prefix, ..)| *prefix).collect::<Vec<_>>().join(", ");
-                Err(Error::UnknownName { name: name.into(), known })
-            }
+        let part = name.to_lowercase().replace(['-', '_', '.', ' '], "");
+        let fits = |name: &str| common_start(name, &part) == name.len();
+        let named =
+            families::all().flat_map(|family| family.names.iter().map(move |n| (n, family)));
+        let found = named.filter(|(name, _)| fits(name)).max_by_key(|(name, _)| name.len());
+        match found {
+            Some((_, family)) if !LOOKALIKES.into_iter().any(fits) => Ok(Self(family)),
+            _ => Err(Error::UnknownName { name: name.into(), known: nearest_names(&part) }),
         }
     }
 }

@@ -41,6 +41,9 @@ impl Setup {
         if !core.has_swo() {
             return Err(Error::NoSwo(core));
         }
+        if self.chip.is_some_and(|chip| !chip.has_swo_pin()) {
+            return Err(Error::NoSwoPin);
+        }
         if self.watches.len() > MOST_WATCHES {
             return Err(Error::TooManyWatches(MOST_WATCHES));
         }

@@ -2,7 +2,6 @@
 
 use swo::Sample;
 
-use super::chip::Chip;
 use super::error::Error;
 use super::request::Setup;
 
@@ -13,7 +12,8 @@ const SLOWEST_INTERVAL: u32 = 16 * 1024;
 impl Setup {
     /// The clock that the SWO rate is divided from.
     pub(crate) fn swo_clock(&self) -> u32 {
-        self.trace_clock.or(self.chip.and_then(Chip::trace_clock)).unwrap_or(self.clock)
+        let of_chip = self.chip.map(|chip| chip.trace_clock(self.clock));
+        self.trace_clock.or(of_chip).unwrap_or(self.clock)
     }
 
     /// Data bits a second with no divider. Manchester spends two clocks on each.

@@ -1,6 +1,7 @@
 //! A list of steps, written for a debugger or for firmware.
 
 use super::request::Setup;
+use super::serving;
 use super::step::{Register, Step};
 
 /// A language that a set-up can be written in.
@@ -29,17 +30,7 @@ impl Script {
         let (opening, closing) = match self {
             Self::OpenOcd => (format!("# {title}\ninit\n"), ""),
             Self::OpenOcdServing(port) => {
-                let pin = u64::from(baud) << u8::from(setup.manchester);
-                // Where a chip has both, the SWO block is the one wired to the pin.
-                let opening = format!(
-                    "# {title}\n\
-                     set swo [lindex [concat [lsearch -all -inline -glob [tpiu names] *.swo] [tpiu names]] 0]\n\
-                     $swo configure -protocol {mode} -traceclk {} -pin-freq {pin} -formatter off -output :{port}\n\
-                     init\n\
-                     $swo enable\n",
-                    setup.swo_clock()
-                );
-                (opening, "")
+                return format!("# {title}\n{}", serving::script(setup, steps, port));
             }
             Self::Gdb => (
                 format!("# {title}\nset language c\nset mem inaccessible-by-default off\n"),
@@ -53,7 +44,7 @@ impl Script {
         lines.fold(opening, |text, line| text + &line + "\n") + closing
     }
 
-    fn line(self, step: Step) -> Option<String> {
+    pub(super) fn line(self, step: Step) -> Option<String> {
         let (register, code) = match step {
             Step::Write { register, value } => {
                 (register, self.assign(register, &format!("{value:#010x}")))

@@ -116,6 +116,9 @@ impl TargetArgs {
         if self.interval.is_some() && !traces(Traced::Pc) {
             return Err(usage("--interval is for PC samples; add pc to --trace"));
         }
+        if let Some(caveat) = self.chip.and_then(Chip::caveat) {
+            note(caveat);
+        }
         let mut setup = Setup::new(clock, baud);
         setup.text = traces(Traced::Text);
         setup.pc = traces(Traced::Pc);

@@ -12,6 +12,7 @@ const DWT_CTRL: u32 = 0xe000_1000;
 
 #[derive(Default)]
 struct StLink {
+    debug_port_id: u32,
     memory: HashMap<u32, u32>,
     /// Sent once the target has been set up and a client is there to take it.
     trace: Vec<u8>,
@@ -33,7 +34,7 @@ impl StLink {
             [0xf1, _] => vec![0x29, 0x40, 0x83, 0x04, 0x48, 0x37], // V2 J37, VID, PID
             [0xf5, _] => vec![1],
             [0xf7, _] => words(&[1489, 2047]),
-            [0xf2, 0x31] => words(&[0x80, 0x2ba0_1477]),
+            [0xf2, 0x31] => words(&[0x80, self.debug_port_id]),
             [0xf2, 0x36] => words(&[0x80, load(address)]),
             [0xf2, 0x07] => {
                 (address..).step_by(4).take(length / 4).flat_map(|a| words(&[load(a)])).collect()
@@ -90,14 +91,39 @@ impl Drop for Running {
     }
 }
 
+const DWT_FUNCTION0: u32 = 0xe000_1028;
+
 #[test]
 #[ignore = "needs openocd"]
-fn openocd_applies_our_script_and_serves_a_capture() {
+fn openocd_serves_an_f4() {
+    let memory = serve_with_openocd("stm32f4x", "stm32f407", 0x410f_c241);
+    assert_eq!([0xe004_0010, 0xe004_2004].map(|at| memory[&at]), [35, 0x127]);
+}
+
+#[test]
+#[ignore = "needs openocd"]
+fn openocd_serves_an_h7_whose_target_file_has_no_swo_block() {
+    let memory = serve_with_openocd("stm32h7x", "stm32h743", 0x411f_c271);
+    assert_eq!([0x5c00_3010, 0x5c00_30f0].map(|at| memory[&at]), [35, 2]);
+}
+
+#[test]
+#[ignore = "needs openocd"]
+fn openocd_serves_an_nrf52_whose_target_file_has_no_tpiu() {
+    let memory = serve_with_openocd("nrf52", "nrf52840", 0x410f_c241);
+    assert_eq!([0xe004_0010, 0x4000_055c].map(|at| memory[&at]), [15, 0x1_0000]);
+}
+
+/// Runs our script after `target`'s file, resets the chip, and captures. Returns the chip's memory.
+fn serve_with_openocd(target: &str, chip: &str, cpuid: u32) -> HashMap<u32, u32> {
     let (folder, probe) = (Folder::new(), Arc::<Mutex<StLink>>::default());
-    // CPUID of a Cortex-M4, TPIU_DEVID, and a bit of DBGMCU_CR that must be kept.
+    let is_h7 = target == "stm32h7x";
+    probe.lock().unwrap().debug_port_id = if is_h7 { 0x6ba0_2477 } else { 0x2ba0_1477 };
+    // CPUID, the DEVID of a TPIU and of an SWO block, and a bit of DBGMCU_CR that must be kept.
     probe.lock().unwrap().memory.extend([
-        (0xe000_ed00, 0x410f_c241),
+        (0xe000_ed00, cpuid),
         (0xe004_0fc8, 0xca0),
+        (0x5c00_3fc8, 0xea0),
         (0xe004_2004, 0x100),
     ]);
     let server = TcpListener::bind("127.0.0.1:0").unwrap();
@@ -105,8 +131,10 @@ fn openocd_applies_our_script_and_serves_a_capture() {
     std::thread::spawn(move || serve(server.accept()?.0, &shared));
 
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
-    let flags =
-        "--chip stm32f407 --clock 72M --baud 2M --trace text,pc,exc,timestamps --interval 2048";
+    let trace = "--trace text,pc,exc,timestamps --interval 2048 --watch 0x20000000";
+    let flags = format!("--chip {chip} --clock 72M --baud 2M {trace}");
+    // The mock has no reset of its own, so the comparator is cleared as a real one would be.
+    folder.write("reset.cfg", format!("mww {DWT_FUNCTION0:#x} 0\nreset run\necho restarted\n"));
     folder.write(
         "swo.cfg",
         folder.swodec(&format!("setup --emit openocd --serve {port} {flags}")).text(),
@@ -115,12 +143,13 @@ fn openocd_applies_our_script_and_serves_a_capture() {
         "board.cfg",
         format!(
             "source [find interface/stlink.cfg]\nhla_stlink_backend tcp {mock_port}\n\
-             source [find target/stm32f4x.cfg]\nbindto 127.0.0.1\n\
+             source [find target/{target}.cfg]\nbindto 127.0.0.1\n\
              gdb_port disabled\ntcl_port disabled\ntelnet_port disabled\n"
         ),
     );
-    let _openocd =
-        Running(folder.command("openocd", "-l log -f board.cfg -f swo.cfg").spawn().unwrap());
+    let _openocd = Running(
+        folder.command("openocd", "-l log -f board.cfg -f swo.cfg -f reset.cfg").spawn().unwrap(),
+    );
     let arguments =
         format!("text --tcp 127.0.0.1:{port} --reconnect --record r --until END --duration 30s");
     let reader = folder.command(SWODEC, &arguments).spawn().unwrap();
@@ -129,6 +158,7 @@ fn openocd_applies_our_script_and_serves_a_capture() {
     let ready = (0..2000).any(|_| {
         std::thread::sleep(std::time::Duration::from_millis(10));
         log().contains("accepting")
+            && log().contains("restarted")
             && probe.lock().unwrap().memory.get(&DWT_CTRL) == Some(&0x0001_1603)
     });
     assert!(ready, "{}", log());
@@ -136,6 +166,7 @@ fn openocd_applies_our_script_and_serves_a_capture() {
     probe.lock().unwrap().trace = stream.clone();
     let outcome = Outcome::from(reader.wait_with_output().unwrap());
     assert!(outcome.text().starts_with("motor: boot\n") && read(folder.path("r")) == stream);
-    let memory = &probe.lock().unwrap().memory;
-    assert_eq!([ITM_TCR, 0xe004_0010, 0xe004_2004].map(|at| memory[&at]), [0x0001_000f, 35, 0x127]);
+    let memory = probe.lock().unwrap().memory.clone();
+    assert_eq!([ITM_TCR, DWT_FUNCTION0].map(|at| memory[&at]), [0x0001_000f, 0x0f]);
+    memory
 }

@@ -1,0 +1,56 @@
+//! Nordic's nRF.
+
+use super::*;
+
+const TRACECONFIG: Step = modify("TRACECONFIG", 0x4000_055c, 0x0003_0003, 0x0001_0000);
+const SECURE_ONLY: &str = "this chip's trace registers can be written only from the secure state";
+
+pub(super) const FAMILIES: &[Family] = &[
+    Family { names: &["nrf51"], ..plain(Core::M0) },
+    Family {
+        names: &["nrf52"],
+        clock: TraceClock::Hertz(32_000_000),
+        steps: &[TRACECONFIG],
+        ..plain(Core::M4)
+    },
+    Family {
+        names: &["nrf52832"],
+        clock: TraceClock::Hertz(32_000_000),
+        steps: &[TRACECONFIG, write("P0_PIN_CNF18", 0x5000_0748, 0x301)],
+        ..plain(Core::M4)
+    },
+    Family {
+        names: &["nrf52833", "nrf52840"],
+        clock: TraceClock::Hertz(32_000_000),
+        steps: &[TRACECONFIG, write("P1_PIN_CNF0", 0x5000_0a00, 0x301)],
+        ..plain(Core::M4)
+    },
+    // The application core, on P0.11.
+    Family {
+        names: &["nrf53"],
+        clock: TraceClock::Hertz(64_000_000),
+        caveat: Some(SECURE_ONLY),
+        steps: &[
+            write("TAD_ENABLE", 0xe008_0500, 1),
+            write("TAD_CLOCKSTART", 0xe008_0004, 1),
+            modify("SPU_GPIOPORT0_PERM", 0x5000_34c0, 0x800, 0),
+            write("P0_PIN_CNF11", 0x5084_272c, 0x7000_0301),
+            write("TAD_PSEL_TRACEDATA0", 0xe008_0508, 0xb),
+            write("TAD_TRACEPORTSPEED", 0xe008_0518, 0),
+        ],
+        ..plain(Core::M33)
+    },
+    Family {
+        names: &["nrf54l"],
+        clock: TraceClock::HalfCore,
+        caveat: Some(SECURE_ONLY),
+        steps: &[
+            write("TAD_ENABLE", 0x5005_3500, 1),
+            modify("P2_PIN_CNF6", 0x5005_0498, 0x7000_0f01, 0xf01),
+            modify("P2_PIN_CNF7", 0x5005_049c, 0x7000_0f01, 0xf01),
+            modify("P2_HSBIAS", 0x5005_0430, 0, 3),
+            write("TAD_TRACEPORTSPEED", 0x5005_3518, 1),
+        ],
+        ..plain(Core::M33)
+    },
+];

@@ -1,0 +1,32 @@
+//! Microchip's SAM, and Raspberry Pi's chips.
+
+use super::*;
+
+pub(super) const FAMILIES: &[Family] = &[
+    // On PB30, from clock generator 0.
+    Family {
+        names: &["samd5", "same5", "atsamd5", "atsame5"],
+        steps: &[
+            write("GCLK_PCHCTRL47", 0x4000_1d3c, 0x40),
+            modify("PORTB_PMUX12_15", 0x4100_80bc, 0x0f00_0000, 0x0700_0000),
+            modify("PORTB_PINCFG28_31", 0x4100_80dc, 0, 0x0001_0000),
+        ],
+        ..plain(Core::M4)
+    },
+    // On PB5. Writes to the TPIU are lost while PCK3 is off.
+    Family {
+        names: &["same7", "sams7", "samv7", "atsame7", "atsams7", "atsamv7"],
+        caveat: Some(
+            "this chip's trace runs on MCK, which is often half the core's clock; if so, give that trace clock",
+        ),
+        steps: &[
+            write("PMC_PCK3", 0x400e_064c, 4),
+            write("PMC_SCER", 0x400e_0600, 0x800),
+            modify("CCFG_SYSIO", 0x4008_8114, 0x20, 0),
+        ],
+        ..plain(Core::M7)
+    },
+    Family { names: &["samd1", "samd2", "atsamd1", "atsamd2"], ..plain(Core::M0Plus) },
+    Family { names: &["rp2040"], ..plain(Core::M0Plus) },
+    Family { names: &["rp235"], port: Port::Absent, ..plain(Core::M33) },
+];
