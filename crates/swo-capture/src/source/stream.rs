@@ -74,11 +74,30 @@ pub(super) fn uart(device: String, baud: u32) -> Result<Connector, Error> {
     let advice = "check that RX is wired to the SWO pin, that ground is shared, and that the \
                   target sends trace in UART mode";
     Ok(Connector::link(Remedy::hinted(advice, Hint::SetupScript), move || {
-        let port = serialport::new(&device, baud).timeout(READ_TIMEOUT).open();
+        // Some adapters send nothing until DTR is on, and Windows leaves it off.
+        let port = serialport::new(&device, baud).timeout(READ_TIMEOUT).dtr_on_open(true).open();
         let port = port.map_err(|error| uart_error(&device, error))?;
+        check_rate(&device, baud, port.baud_rate().ok())?;
         let remedy = "the port went away: check its cable, or wait for it";
         Ok(Box::new(Stream::new(Box::new(port), &device, Remedy::hinted(remedy, Hint::Reconnect))))
     }))
+}
+
+/// A driver may set the nearest rate that its adapter has, and report success.
+fn check_rate(device: &str, asked: u32, actual: Option<u32>) -> Result<(), Error> {
+    let is_far = |&rate: &u32| 100 * u64::from(rate.abs_diff(asked)) > 3 * u64::from(asked);
+    let Some(rate) = actual.filter(|&rate| rate > 0).filter(is_far) else { return Ok(()) };
+    let reason = format!(
+        "{device} runs at {rate} baud, not {asked}; set the target to that rate, and give it"
+    );
+    Err(Error::Unsupported { reason, source: None, hint: Some(Hint::Baud) })
+}
+
+#[test]
+fn an_adapter_that_sets_another_rate_is_refused() {
+    let check = |actual| check_rate("COM3", 2_250_000, actual).map_err(|e| e.to_string());
+    assert!(check(Some(2_000_000)).unwrap_err().contains("runs at 2000000 baud"));
+    assert_eq!([check(Some(2_285_714)), check(None)], [Ok(()), Ok(())]);
 }
 
 fn uart_error(device: &str, error: serialport::Error) -> Error {
