@@ -1,7 +1,8 @@
 //! What a capture has to tell while it goes on.
 
 use std::fmt;
-use std::time::Duration;
+use std::path::PathBuf;
+use std::time::{Duration, SystemTime};
 
 use swo::framing::Framing;
 
@@ -28,6 +29,24 @@ pub enum Notice {
         cause: Option<String>,
         /// The hint of the error.
         hint: Option<Hint>,
+        /// When that was noticed.
+        at: SystemTime,
+    },
+    /// The link that was being waited for is there.
+    #[non_exhaustive]
+    Reconnected {
+        /// How long it was waited for.
+        after: Duration,
+        /// When it came.
+        at: SystemTime,
+        /// Whether it had been there before.
+        is_back: bool,
+    },
+    /// The list of a recording's gaps does not fit the recording, and is ignored from here on.
+    #[non_exhaustive]
+    StrayGapList {
+        /// The list.
+        path: PathBuf,
     },
     /// A row of a saved form could not be read. Only the first few are named.
     #[non_exhaustive]
@@ -101,6 +120,14 @@ pub enum Notice {
 }
 
 impl Notice {
+    /// The time of day, for news that a long run's log should date.
+    pub fn time(&self) -> Option<SystemTime> {
+        match self {
+            Self::Reconnecting { at, .. } | Self::Reconnected { at, .. } => Some(*at),
+            _ => None,
+        }
+    }
+
     /// What the user could change, if a program may have its own name for that.
     pub fn hint(&self) -> Option<Hint> {
         match self {
@@ -123,6 +150,14 @@ impl fmt::Display for Notice {
             Self::Reconnecting { cause, .. } => {
                 let cause = cause.as_deref().unwrap_or("the source closed");
                 write!(f, "waiting to reconnect: {cause}")
+            }
+            Self::Reconnected { after, is_back, .. } => {
+                let state = if *is_back { "came back" } else { "is connected" };
+                write!(f, "the source {state} after {:.1} s", after.as_secs_f64())
+            }
+            Self::StrayGapList { path } => {
+                let path = path.display();
+                write!(f, "{path} does not fit this recording, so it is ignored; delete it")
             }
             Self::BadRow { line, fault } => write!(f, "line {line}: {fault}"),
             Self::SourceIdIgnored { source_id } => {

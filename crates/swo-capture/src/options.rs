@@ -19,11 +19,13 @@ pub struct Options {
     pub framing: Option<Framing>,
     /// The source to take from frames, or `None` for the lowest that holds ITM.
     pub source_id: Option<u8>,
-    /// A file that gets every byte as it arrives.
+    /// A file that gets every byte as it arrives. If the source has gaps, they are listed in a
+    /// file of the same name with `.gaps` added, which is read along with the recording.
     pub record: Option<PathBuf>,
     /// Let the recording replace a file.
     pub overwrite: bool,
-    /// End a live run after this long.
+    /// End a live run after this long. With `streaming`, what has not been taken a second later
+    /// is dropped, as a gap.
     pub duration: Option<Duration>,
     /// Wait for a UART, server or probe that is absent or goes away.
     pub reconnect: bool,

@@ -166,7 +166,12 @@ fn a_bad_row_is_a_gap_with_its_line_number() {
 #[test]
 fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
     let cases: [(Vec<u8>, &str); 15] = [
-        (format!("libsigrok 0.5.2\n{}", "0:11111111 00000000 11110000\n".repeat(99)).replace("0:", "D0=").into(), "read this as binary"),
+        (
+            format!("libsigrok 0.5.2\n{}", "0:11111111 00000000 11110000\n".repeat(99))
+                .replace("0:", "D0=")
+                .into(),
+            "read this as binary",
+        ),
         ("Time [s],Value\n0.1,'1'\n0.2,A\n0.3,COMMA\n".into(), "hex"),
         ("name,start_time,data\nA,1,0x01\nB,1,0x02\n".into(), "only the analyser"),
         ("0000000 4101 4201\n0000004\n".into(), "hexdump -C"),

@@ -8,6 +8,7 @@ mod mistake;
 mod output;
 mod run;
 mod session;
+mod signals;
 
 use std::process::ExitCode;
 

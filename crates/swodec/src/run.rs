@@ -16,8 +16,9 @@ const LONG_FILE: u64 = 16 << 20;
 
 pub const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 
-/// Writes out what a streaming analysis has ready, and says whether to go on.
-type Drain<'a, A> = &'a mut dyn FnMut(&mut A) -> Result<ControlFlow<()>>;
+/// Writes out what a streaming analysis has ready, and says whether to go on. It is told
+/// whether the source has a gap just after that.
+type Drain<'a, A> = &'a mut dyn FnMut(&mut A, bool) -> Result<ControlFlow<()>>;
 
 pub struct Run<A> {
     pub engine: Engine<A>,
@@ -40,7 +41,7 @@ impl<A: Analysis> Run<A> {
             if let Piece::Notice(notice) = piece {
                 tell(&hints::notice(notice));
             }
-            drained = drain(analysis);
+            drained = drain(analysis, matches!(piece, Piece::Gap(_)));
             *drained.as_ref().unwrap_or(&ControlFlow::Break(()))
         });
         match (drained?, more) {
@@ -53,13 +54,13 @@ impl<A: Analysis> Run<A> {
             }
             (_, Err(error)) => self.failure = Some(error),
         }
-        drain(&mut self.engine.analysis).map(|_| false)
+        drain(&mut self.engine.analysis, false).map(|_| false)
     }
 
     /// Reads to the end, for a command that writes as it goes.
     pub fn stream(
         &mut self,
-        mut drain: impl FnMut(&mut A) -> Result<ControlFlow<()>>,
+        mut drain: impl FnMut(&mut A, bool) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let bar = self.progress_bar();
         while self.step(&mut drain, &mut |text| bar.suspend(|| note(text)))? {
@@ -72,7 +73,7 @@ impl<A: Analysis> Run<A> {
 
     /// Reads to the end, for a command that then reports.
     pub fn read_all(&mut self) -> Result<()> {
-        self.stream(|_| MORE)
+        self.stream(|_, _| MORE)
     }
 
     pub fn summary(&self) -> Summary {

@@ -1,18 +1,18 @@
 //! From the shared flags to an open capture.
 
 use std::path::Path;
-use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use swo_analysis::symbols::Symbols;
 use swo_analysis::{Analysis, Engine, Labels, Settings};
 use swo_capture::setup::{Chip, Core, Setup};
-use swo_capture::{Capture, Input, Stop};
+use swo_capture::{Capture, Input};
 
 use crate::args::{TraceArgs, load_symbols};
 use crate::exit::usage;
 use crate::output::{Inputs, hints, is_dash, note};
 use crate::run::Run;
+use crate::signals::stop_on_signals;
 
 const NO_SETUP: &str = "unless --probe sets the target up";
 
@@ -153,16 +153,4 @@ impl<'a> Session<'a> {
             "this swodec was built without USB; build it with its default features{instead}"
         )
     }
-}
-
-/// The first signal ends the run with its report. A later one gives up on a blocked output.
-fn stop_on_signals(stop: Stop) -> Result<()> {
-    let mut first = None;
-    Ok(ctrlc::set_handler(move || {
-        stop.request();
-        // `timeout` and some shells send one signal twice.
-        if first.get_or_insert_with(Instant::now).elapsed() > Duration::from_millis(500) {
-            std::process::exit(130);
-        }
-    })?)
 }

@@ -56,6 +56,12 @@ impl Lines {
         begun.map(|(&port, (time, line))| Fragment { port, time: *time, bytes: line })
     }
 
+    /// Ends the [unfinished](Lines::unfinished) lines, as a gap does, and calls `visit` with each.
+    pub fn end_all(&mut self, visit: impl FnMut(Fragment<'_>)) {
+        self.unfinished().for_each(visit);
+        self.open.clear();
+    }
+
     /// How often a line was broken at [`LONGEST_LINE`].
     pub fn broken(&self) -> u64 {
         self.broken

@@ -18,6 +18,11 @@ impl Until {
         Self { wanted: wanted.into(), tails: BTreeMap::new() }
     }
 
+    /// Forgets the text so far, so that no match spans a gap.
+    pub fn restart(&mut self) {
+        self.tails.clear();
+    }
+
     /// If the string ends in `fragment`, the part of it up to the end of that line.
     pub fn find<'a>(&mut self, fragment: Fragment<'a>) -> Option<Fragment<'a>> {
         let text = self.tails.entry(fragment.port).or_default();

@@ -2,10 +2,13 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::path::Path;
 
+use super::gap_list::{self, GapList, Position};
 use super::recorder::Recorder;
 use crate::error::Error;
 use crate::hint::Remedy;
+use crate::notice::Notice;
 use crate::options::{Options, Stop};
 use crate::piece::{Piece, Sink};
 
@@ -20,17 +23,27 @@ pub(crate) struct FileSource {
     buffer: Vec<u8>,
     recorder: Recorder,
     stop: Stop,
+    gaps: Option<GapList>,
+    position: Position,
+    /// Its gap list shows that it is a link's recording, and so binary.
+    pub(super) is_from_link: bool,
 }
 
 impl FileSource {
     pub(super) fn new(
         file: File,
+        path: &Path,
         name: String,
         length: u64,
         options: &Options,
     ) -> Result<Self, Error> {
+        let gaps = GapList::open(gap_list::path_for(path));
+        let first_gap = gaps.as_ref().and_then(|list| list.next.as_ref());
         let recorder = Recorder::create(options)?;
         Ok(Self {
+            is_from_link: first_gap.is_some_and(|gap| gap.is_link),
+            gaps,
+            position: Position::default(),
             file,
             name,
             length,
@@ -45,9 +58,11 @@ impl FileSource {
         if self.stop.requested() {
             return Err(Error::Interrupted(self.name.clone()));
         }
-        match self.file.read(&mut self.buffer) {
+        let room = self.pass_gaps(sink)?;
+        match self.file.read(&mut self.buffer[..room]) {
             Ok(0) => return Ok(false),
             Ok(count) => {
+                self.position.advance(&self.buffer[..count]);
                 self.recorder.write(&self.buffer[..count])?;
                 sink(Piece::Bytes(&self.buffer[..count]));
             }
@@ -55,5 +70,25 @@ impl FileSource {
             Err(error) => return Err(Error::io(&self.name, error, FILE_REMEDY)),
         }
         Ok(true)
+    }
+
+    /// Passes on the gaps that are listed for this place. Returns how far to read for the next.
+    fn pass_gaps(&mut self, sink: Sink<'_>) -> Result<usize, Error> {
+        while let Some(list) = &mut self.gaps
+            && let Some(entry) = &list.next
+        {
+            if entry.offset > self.position.offset {
+                return Ok((entry.offset - self.position.offset).min(CHUNK as u64) as usize);
+            }
+            if entry.offset < self.position.offset || entry.witnesses != self.position.witnesses() {
+                sink(Piece::Notice(&Notice::StrayGapList { path: list.path.clone() }));
+                self.gaps = None;
+                break;
+            }
+            self.recorder.gap(entry.gap, entry.is_link)?;
+            sink(Piece::Gap(entry.gap));
+            list.advance();
+        }
+        Ok(CHUNK)
     }
 }

@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 /// How long a stopped pump gets to hand over its last bytes. One blocked on a pipe never does.
-const STOP_GRACE: Duration = Duration::from_millis(250);
+pub(super) const STOP_GRACE: Duration = Duration::from_millis(250);
+/// How long the consumer gets after the deadline to catch up.
+const CATCH_UP: Duration = Duration::from_secs(1);
 
 pub(super) struct Lifetime {
     opened: Instant,
@@ -20,6 +22,11 @@ impl Lifetime {
     /// Whether the run has lasted as long as it may.
     pub(super) fn is_over(&self, now: Instant) -> bool {
         self.deadline.is_some_and(|deadline| now >= deadline)
+    }
+
+    /// Whether the consumer has had its time to catch up, too.
+    pub(super) fn is_overdue(&self, now: Instant) -> bool {
+        self.deadline.is_some_and(|deadline| now.saturating_duration_since(deadline) >= CATCH_UP)
     }
 
     /// Only the first call counts.
@@ -49,6 +56,7 @@ mod tests {
         let mut lifetime = Lifetime::new(start, Some(Duration::from_secs(1)));
         assert_eq!([999, 1000].map(|millis| lifetime.is_over(at(millis))), [false, true]);
         assert_eq!(lifetime.elapsed(at(700)), Duration::from_millis(700));
+        assert_eq!([1999, 2000].map(|millis| lifetime.is_overdue(at(millis))), [false, true]);
         assert!(!lifetime.is_past_grace(at(5000)));
 
         lifetime.stop(at(1000));

@@ -2,17 +2,21 @@
 
 use std::time::{Duration, Instant};
 
+use bytes::Bytes;
 use swo::framing::Framing;
 
 use super::connection::Connector;
-use super::lifetime::Lifetime;
+use super::lifetime::{Lifetime, STOP_GRACE};
 use super::pump;
 use super::queue::{Message, Receiver};
 use super::timer::{Arrival, Due, SILENCE, Timer};
 use crate::error::Error;
 use crate::notice::Notice;
 use crate::options::{Options, Stop};
-use crate::piece::{Piece, Sink};
+use crate::piece::{Gap, Piece, Sink};
+
+/// A run with a deadline hands out so little at a time that a slow output cannot hold it up.
+const SLICE: usize = 2 << 10;
 
 pub(crate) struct LiveSource {
     queue: Receiver,
@@ -24,6 +28,10 @@ pub(crate) struct LiveSource {
     streaming: bool,
     lifetime: Lifetime,
     timer: Timer,
+    /// What is left of the last message.
+    rest: Bytes,
+    /// The output must keep up, or lose what is still queued soon after the deadline.
+    is_punctual: bool,
 }
 
 impl LiveSource {
@@ -42,6 +50,8 @@ impl LiveSource {
             streaming: options.streaming,
             lifetime: Lifetime::new(now, options.duration),
             timer: Timer::new(now, is_link),
+            rest: Bytes::new(),
+            is_punctual: options.streaming && options.duration.is_some(),
         })
     }
 
@@ -55,10 +65,19 @@ impl LiveSource {
         if self.stop.requested() || self.lifetime.is_over(before) {
             self.lifetime.stop(before);
         }
-        let message = self.queue.receive(self.timer.longest_wait(before));
+        if self.is_punctual && self.lifetime.is_overdue(before) {
+            return self.drop_backlog(sink);
+        }
+        let message = match std::mem::take(&mut self.rest) {
+            rest if rest.is_empty() => self.queue.receive(self.timer.longest_wait(before)),
+            rest => Some(Message::Bytes(rest)),
+        };
         let now = Instant::now();
         let arrival = match message {
-            Some(Message::Bytes(bytes)) => {
+            Some(Message::Bytes(mut bytes)) => {
+                if self.is_punctual {
+                    self.rest = bytes.split_off(SLICE.min(bytes.len()));
+                }
                 sink(Piece::Bytes(&bytes));
                 Arrival::Bytes
             }
@@ -68,7 +87,11 @@ impl LiveSource {
             }
             Some(Message::Notice(notice)) => {
                 sink(Piece::Notice(&notice));
-                Arrival::News
+                match notice {
+                    Notice::Reconnecting { .. } => Arrival::LinkLost,
+                    Notice::Reconnected { .. } => Arrival::LinkFound,
+                    _ => Arrival::News,
+                }
             }
             Some(Message::End(result)) => return result.map(|()| false),
             None if self.lifetime.is_past_grace(now) => return Ok(false),
@@ -77,6 +100,25 @@ impl LiveSource {
         let due = self.timer.advance(now, arrival);
         self.send_due(due, sink);
         Ok(true)
+    }
+
+    /// Ends the run with one gap for the bytes that the consumer has not got to.
+    fn drop_backlog(&mut self, sink: Sink<'_>) -> Result<bool, Error> {
+        let mut dropped = self.rest.len() as u64;
+        let ending = loop {
+            match self.queue.receive(STOP_GRACE) {
+                Some(Message::Bytes(bytes)) => dropped += bytes.len() as u64,
+                Some(Message::Gap(Gap::Dropped(bytes))) => dropped += bytes,
+                Some(Message::Gap(gap)) => sink(Piece::Gap(gap)),
+                Some(Message::Notice(notice)) => sink(Piece::Notice(&notice)),
+                Some(Message::End(result)) => break result,
+                None => break Ok(()),
+            }
+        };
+        if dropped > 0 {
+            sink(Piece::Gap(Gap::Dropped(dropped)));
+        }
+        ending.map(|()| false)
     }
 
     fn send_due(&self, due: Due, sink: Sink<'_>) {

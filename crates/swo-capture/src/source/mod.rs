@@ -12,6 +12,7 @@
 mod connection;
 mod file;
 mod follow;
+mod gap_list;
 mod input;
 mod lifetime;
 mod live;
@@ -71,7 +72,7 @@ impl Source {
         let metadata = path.metadata().map_err(failed)?;
         if metadata.is_file() || metadata.is_dir() {
             let file = File::open(path).map_err(failed)?;
-            return FileSource::new(file, name, metadata.len(), options).map(Self::File);
+            return FileSource::new(file, path, name, metadata.len(), options).map(Self::File);
         }
         let path = path.to_owned();
         Self::live(stream::pipe(name, move || Ok(Box::new(File::open(path)?))), options)
@@ -83,7 +84,9 @@ impl Source {
         let file = same_file::Handle::stdin().and_then(|handle| handle.as_file().try_clone());
         match file.and_then(|file| Ok((file.metadata()?, file))) {
             Ok((metadata, file)) if metadata.is_file() => {
-                FileSource::new(file, name, metadata.len(), options).map(Self::File)
+                // Where the system has this link, it leads to the file, and so to its gap list.
+                let path = Path::new("/dev/stdin");
+                FileSource::new(file, path, name, metadata.len(), options).map(Self::File)
             }
             _ => Self::live(stream::pipe(name, || Ok(Box::new(io::stdin()))), options),
         }
@@ -93,8 +96,12 @@ impl Source {
         LiveSource::start(connector, options).map(Self::Live)
     }
 
+    /// Whether the bytes are those of a link, now or in a recording.
     pub(crate) fn is_link(&self) -> bool {
-        matches!(self, Self::Live(live) if live.is_link)
+        match self {
+            Self::File(file) => file.is_from_link,
+            Self::Live(live) => live.is_link,
+        }
     }
 
     /// The framing, if the source states it.

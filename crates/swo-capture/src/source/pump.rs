@@ -1,7 +1,7 @@
 //! The thread that does nothing but move bytes from a connection to the recording and the queue.
 
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use swo::framing::Framing;
 
@@ -20,6 +20,9 @@ const LINK_QUEUE: usize = 20 << 20;
 /// A pipe or file can simply wait.
 const PIPE_QUEUE: usize = 1 << 20;
 const RETRY: Duration = Duration::from_millis(100);
+/// A link that sends nothing must last this long to count as being there. A tunnel accepts every
+/// connection, and closes it at once if the server is dead.
+const STEADY: Duration = Duration::from_millis(500);
 
 struct Pump {
     connector: Connector,
@@ -28,6 +31,9 @@ struct Pump {
     reconnect: bool,
     stop: Stop,
     lifetime: Lifetime,
+    /// Since when the link has been waited for, if the consumer has been told so.
+    away_since: Option<Instant>,
+    has_been_there: bool,
 }
 
 /// Connects and starts reading. Also returns the framing, if the connection states one.
@@ -51,6 +57,8 @@ pub(super) fn spawn(
         reconnect,
         stop: options.stop.clone(),
         lifetime: Lifetime::new(Instant::now(), options.duration),
+        away_since: None,
+        has_been_there: false,
     };
     let run = move || {
         let result = pump.run(first);
@@ -75,7 +83,6 @@ impl Pump {
 
     fn run(&mut self, mut attempt: Result<Box<dyn Connection>, Error>) -> Result<(), Error> {
         let mut has_read = false;
-        let mut has_told = false;
         loop {
             let mut got_bytes = false;
             let ending = match attempt {
@@ -90,17 +97,34 @@ impl Pump {
                 return if has_read { Ok(()) } else { ending };
             }
             if got_bytes {
-                self.queue.send(Message::Gap(Gap::Restart));
+                self.gap(Gap::Restart)?;
             }
-            if got_bytes || !has_told {
+            if self.away_since.is_none() {
+                self.away_since = Some(Instant::now());
                 let error = ending.as_ref().err();
                 let cause = error.map(Error::to_string);
                 let hint = error.and_then(Error::hint);
-                self.queue.send(Message::Notice(Notice::Reconnecting { cause, hint }));
-                has_told = true;
+                let at = SystemTime::now();
+                self.queue.send(Message::Notice(Notice::Reconnecting { cause, hint, at }));
             }
             thread::sleep(RETRY);
             attempt = (self.connector.connect)();
+        }
+    }
+
+    fn gap(&mut self, gap: Gap) -> Result<(), Error> {
+        self.recorder.gap(gap, self.connector.is_link)?;
+        self.queue.send(Message::Gap(gap));
+        Ok(())
+    }
+
+    /// The connection that was made at `connected` has proved to work.
+    fn arrived(&mut self, connected: Instant) {
+        let is_back = std::mem::replace(&mut self.has_been_there, true);
+        if let Some(since) = self.away_since.take() {
+            let after = connected.saturating_duration_since(since);
+            let at = SystemTime::now() - connected.elapsed();
+            self.queue.send(Message::Notice(Notice::Reconnected { after, at, is_back }));
         }
     }
 
@@ -109,14 +133,17 @@ impl Pump {
         mut connection: Box<dyn Connection>,
         got_bytes: &mut bool,
     ) -> Result<(), Error> {
+        let connected = Instant::now();
         while !self.stopping() {
             match connection.read()? {
                 Received::Bytes(bytes) => {
                     *got_bytes = true;
+                    self.arrived(connected);
                     self.recorder.write(&bytes)?;
                     self.queue.send(Message::Bytes(bytes));
                 }
-                Received::Gap(gap) => self.queue.send(Message::Gap(gap)),
+                Received::Gap(gap) => self.gap(gap)?,
+                Received::Nothing if connected.elapsed() >= STEADY => self.arrived(connected),
                 Received::Nothing => {}
                 Received::End => break,
             }

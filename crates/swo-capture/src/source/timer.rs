@@ -14,6 +14,9 @@ pub(super) enum Arrival {
     Bytes,
     /// A gap or a notice. Bytes may be queued behind it, so it proves no pause.
     News,
+    /// The link is being waited for, so its silence needs no explaining.
+    LinkLost,
+    LinkFound,
     Nothing,
 }
 
@@ -34,6 +37,7 @@ pub(super) struct Timer {
     next_second: Instant,
     /// False once a silence has been reported, or once a pipe has shown that it works.
     reports_silence: bool,
+    is_connected: bool,
 }
 
 impl Timer {
@@ -44,6 +48,7 @@ impl Timer {
             next_tick: None,
             next_second: now + SECOND,
             reports_silence: true,
+            is_connected: true,
         }
     }
 
@@ -63,12 +68,18 @@ impl Timer {
             self.next_tick = self.next_tick.or(Some(now + TICK));
             self.reports_silence &= self.is_link;
         }
+        if matches!(arrival, Arrival::LinkLost | Arrival::LinkFound) {
+            self.is_connected = arrival == Arrival::LinkFound;
+        }
+        if arrival == Arrival::LinkFound {
+            self.last_byte = now;
+        }
         let quiet = if arrival == Arrival::Nothing { now - self.last_byte } else { Duration::ZERO };
         if quiet >= PAUSE && self.next_tick.is_some() {
             due.pause = true;
             self.next_tick = None;
         }
-        if quiet >= SILENCE && self.reports_silence {
+        if quiet >= SILENCE && self.reports_silence && self.is_connected {
             due.silence = true;
             self.reports_silence = false;
         }
@@ -129,6 +140,16 @@ mod tests {
         assert_eq!(times(true, two_bursts, |due| due.silence), [2500]);
         assert_eq!(times(false, two_bursts, |due| due.silence), []);
         assert_eq!(times(false, |_| Arrival::Nothing, |due| due.silence), [2000]);
+    }
+
+    #[test]
+    fn the_silence_of_a_link_counts_from_its_return() {
+        let arrival = |millis| match millis {
+            100 => Arrival::LinkLost,
+            2500 => Arrival::LinkFound,
+            _ => Arrival::Nothing,
+        };
+        assert_eq!(times(true, arrival, |due| due.silence), [4500]);
     }
 
     #[test]

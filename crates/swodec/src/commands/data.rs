@@ -61,7 +61,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.format == TableFormat::Csv {
         print(|out| csv.write_header(out))?;
     }
-    run.stream(|data| {
+    run.stream(|data, _| {
         let accesses = data.drain();
         let mut records =
             accesses.map(|access| Record::new(&access, &variables, session.symbols.as_ref()));

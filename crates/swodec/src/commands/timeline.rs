@@ -36,7 +36,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let mut file = OutputFile::create(&args.output, &mut inputs)?;
     let mut run = session.start(Timeline::with_labels(labels), Pace::Summary, inputs)?;
-    run.stream(|timeline| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
+    run.stream(|timeline, _| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
 
     let span = run.engine.span();
     if span.timestamps == 0 {

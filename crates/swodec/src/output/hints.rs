@@ -10,7 +10,10 @@ pub fn notice(notice: &Notice) -> String {
         Notice::SourceIdIgnored { .. } => {
             "the stream has no frames, so --source-id has no effect".into()
         }
-        _ => with_hint(notice, notice.hint()),
+        _ => {
+            let time = notice.time().map(humantime::format_rfc3339_seconds);
+            with_hint(notice, notice.hint()) + &time.map_or(String::new(), |t| format!(" (at {t})"))
+        }
     }
 }
 

@@ -10,8 +10,10 @@ pub mod units;
 use std::fmt::Display;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::LazyLock;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use anyhow::{Result, anyhow};
+use same_file::Handle;
 use serde::Serialize;
 use swo_analysis::text::LONGEST_LINE;
 use swo_analysis::{DEEPEST_NESTING, Span};
@@ -19,10 +21,24 @@ use swo_analysis::{DEEPEST_NESTING, Span};
 pub use self::file::{Inputs, OutputFile, is_dash};
 use crate::exit::OutputClosed;
 
+/// Whether stdout has begun a line that neither it nor a note has ended.
+static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
+
 /// One line on stderr. With stderr gone there is nobody to tell, so errors are ignored.
 pub fn note(message: impl Display) {
-    let line = format!("swodec: {}\n", safe::printable(&message.to_string()));
+    let is_shared = || Handle::stdout().is_ok_and(|out| Handle::stderr().is_ok_and(|e| e == out));
+    let start = if IS_MID_LINE.swap(false, Ordering::Relaxed) && is_shared() { "\n" } else { "" };
+    let line = format!("{start}swodec: {}\n", safe::printable(&message.to_string()));
     let _ = io::stderr().write_all(line.as_bytes());
+}
+
+/// Prints and clears `bytes`, which may end in the middle of a line.
+pub fn print_and_clear(bytes: &mut Vec<u8>) -> Result<()> {
+    let Some(&last) = bytes.last() else { return Ok(()) };
+    IS_MID_LINE.store(last != b'\n', Ordering::Relaxed);
+    let result = print(|out| out.write_all(bytes));
+    bytes.clear();
+    result
 }
 
 /// Runs `write` on a buffered stdout, and flushes it.

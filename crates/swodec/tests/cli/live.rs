@@ -12,7 +12,7 @@ use serialport::{SerialPort, TTYPort};
 
 use crate::support::*;
 
-fn listen(folder: &Folder, arguments: &str) -> (Child, TcpListener, TcpStream) {
+pub fn listen(folder: &Folder, arguments: &str) -> (Child, TcpListener, TcpStream) {
     let listener = TcpListener::bind("127.0.0.1:0").unwrap();
     let arguments = format!("{arguments} --tcp {}", listener.local_addr().unwrap());
     let child = folder.command(SWODEC, &arguments).spawn().unwrap();
@@ -30,7 +30,7 @@ fn expect(child: &mut Child, text: &str) {
     assert_eq!((String::from_utf8_lossy(&bytes), child.try_wait().unwrap()), (text.into(), None));
 }
 
-fn wait_for_recording(folder: &Folder, length: usize) {
+pub fn wait_for_recording(folder: &Folder, length: usize) {
     for _ in 0..3000 {
         if folder.path("r").metadata().is_ok_and(|file| file.len() == length as u64) {
             return;
@@ -40,14 +40,14 @@ fn wait_for_recording(folder: &Folder, length: usize) {
     panic!("the recording never had {length} bytes");
 }
 
-fn signal(child: &Child, name: &str) {
+pub fn signal(child: &Child, name: &str) {
     let mut shell = std::process::Command::new("sh");
     assert!(
         shell.args(["-c", &format!("kill -{name} {}", child.id())]).status().unwrap().success()
     );
 }
 
-fn end(child: Child) -> Outcome {
+pub fn end(child: Child) -> Outcome {
     child.wait_with_output().unwrap().into()
 }
 
@@ -149,19 +149,6 @@ fn a_stalled_consumer_costs_a_counted_gap_but_not_the_recording() {
 }
 
 #[test]
-fn reconnecting_is_a_gap() {
-    let folder = Folder::new();
-    let (child, listener, mut socket) =
-        listen(&folder, "text --reconnect --until AB --duration 30s");
-    socket.write_all(b"\x01A\x03cut").unwrap();
-    drop(socket);
-    listener.accept().unwrap().0.write_all(b"\x01B").unwrap();
-    let outcome = end(child);
-    assert_eq!(outcome.text(), "AB");
-    outcome.says(0, "1 gap where the source restarted");
-}
-
-#[test]
 fn silence_is_mentioned_once_and_a_missing_server_is_a_failure() {
     let folder = Folder::new();
     let (child, listener, _socket) = listen(&folder, "doctor --format json");
@@ -240,7 +227,7 @@ fn a_followed_file_may_appear_grow_and_be_cut_back() {
         expect(&mut child, text);
     }
     folder.write("f", console(0, "longer than before, END"));
-    assert_eq!(end(child).text(), "longer than before, END");
+    assert_eq!(end(child).text(), "\nlonger than before, END");
 }
 
 #[test]

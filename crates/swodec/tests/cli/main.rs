@@ -15,6 +15,8 @@ mod listing;
 #[cfg(unix)]
 mod live;
 #[cfg(unix)]
+mod long_runs;
+#[cfg(unix)]
 mod manual;
 mod openocd;
 mod outputs;

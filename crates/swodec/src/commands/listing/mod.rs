@@ -9,7 +9,7 @@ use swo_analysis::{Analysis, Event, Gap, Needs};
 use self::lines::TextLines;
 use crate::args::lists::{Kinds, Ports};
 use crate::args::{Format, TraceArgs};
-use crate::output::{json_line, print};
+use crate::output::{json_line, print_and_clear};
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
@@ -74,12 +74,6 @@ impl<R: Render> Analysis for Listing<R> {
     }
 }
 
-fn print_and_clear(bytes: &mut Vec<u8>) -> Result<()> {
-    let result = print(|out| out.write_all(bytes));
-    bytes.clear();
-    result
-}
-
 struct Payloads(Vec<u8>);
 
 impl Render for Payloads {
@@ -127,6 +121,6 @@ fn list(args: &Args, kinds: Kinds, render: impl Render) -> Result<()> {
     let session = Session::new(&args.trace)?;
     let mut run =
         session.start(Listing { kinds, ports, render }, Pace::Streaming, session.inputs(None))?;
-    run.stream(|listing| listing.render.flush().and(MORE))?;
+    run.stream(|listing, _| listing.render.flush().and(MORE))?;
     run.conclude()
 }

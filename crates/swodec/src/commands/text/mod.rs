@@ -70,7 +70,7 @@ fn show(
     let mut until = args.until.as_deref().map(Until::new);
     let mut started = run.capture.length().is_none().then(Instant::now);
     let mut has_told = false;
-    let streamed = run.stream(|console| {
+    let streamed = run.stream(|console, at_gap| {
         console.drain(|fragment| {
             if !*found {
                 let last = until.as_mut().and_then(|until| until.find(fragment));
@@ -78,13 +78,17 @@ fn show(
                 *found = last.is_some();
             }
         });
+        if at_gap {
+            printer.end_lines();
+            until.iter_mut().for_each(Until::restart);
+        }
+        printer.flush()?;
         if started.is_some_and(|start| start.elapsed() >= SILENT_PORT)
             && note_other_ports(console, ports)
         {
             started = None;
             has_told = true;
         }
-        printer.flush()?;
         Ok(if *found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     });
     let finished = printer.finish();

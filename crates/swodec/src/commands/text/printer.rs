@@ -10,7 +10,7 @@ use swo_analysis::text::{Fragment, Lines, Record};
 
 use super::Args;
 use crate::args::TableFormat;
-use crate::output::{json, note_line_limit, print, safe, table, units};
+use crate::output::{json, note_line_limit, print_and_clear, safe, table, units};
 
 const COLUMNS: [&str; 3] = ["time", "port", "text"];
 
@@ -83,6 +83,7 @@ impl Printer {
             self.lines = Some(lines);
         } else if self.stamps.is_none() {
             self.out.extend_from_slice(fragment.bytes);
+            self.mid_line = fragment.bytes.last().map_or(self.mid_line, |&last| last != b'\n');
         } else {
             for part in fragment.bytes.split_inclusive(|&byte| byte == b'\n') {
                 if !std::mem::replace(&mut self.mid_line, !part.ends_with(b"\n")) {
@@ -90,6 +91,16 @@ impl Printer {
                 }
                 self.out.extend_from_slice(part);
             }
+        }
+    }
+
+    /// Ends every open line, because what follows a gap does not continue it.
+    pub(super) fn end_lines(&mut self) {
+        if let Some(mut lines) = self.lines.take() {
+            lines.end_all(|line| self.line(line));
+            self.lines = Some(lines);
+        } else if std::mem::take(&mut self.mid_line) {
+            self.out.push(b'\n');
         }
     }
 
@@ -134,8 +145,9 @@ impl Printer {
         if self.format == TableFormat::Json {
             self.out.extend(b"\n]}\n");
         }
+        let written = self.write(true);
         note_line_limit(lines.broken());
-        self.write(true)
+        written
     }
 
     fn write(&mut self, last: bool) -> Result<()> {
@@ -150,8 +162,6 @@ impl Printer {
             }
             self.out = shown.into();
         }
-        let result = print(|out| out.write_all(&self.out));
-        self.out.clear();
-        result
+        print_and_clear(&mut self.out)
     }
 }

@@ -94,8 +94,11 @@ fn analyse(
             Err(TryRecvError::Disconnected) => break,
         }
         if reading {
-            let mut drain = |analyses: &mut Analyses| {
+            let mut drain = |analyses: &mut Analyses, at_gap| {
                 model.drain(analyses);
+                if at_gap {
+                    model.end_lines();
+                }
                 MORE
             };
             reading = run.step(&mut drain, &mut |note| note.clone_into(&mut message))?;

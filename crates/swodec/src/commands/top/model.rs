@@ -7,7 +7,7 @@ use swo_analysis::data::{Access, Data};
 use swo_analysis::exceptions::Exceptions;
 use swo_analysis::profile::Profiler;
 use swo_analysis::tags::Tags;
-use swo_analysis::text::{Console, Lines};
+use swo_analysis::text::{Console, Fragment, Lines};
 use swo_analysis::{Analysis, Engine, Labels, Span};
 
 /// How much of a live stream "recent" covers.
@@ -129,18 +129,23 @@ impl Model {
         self.filling = part;
     }
 
+    /// What follows a gap does not continue a line.
+    pub(super) fn end_lines(&mut self) {
+        self.lines.end_all(|line| remember(&mut self.console, shown(line)));
+    }
+
     /// Takes the text and the accesses that have come.
     pub(super) fn drain(&mut self, (.., text, data): &mut Analyses) {
         let Self { lines, console, accesses, .. } = self;
-        text.drain(|fragment| {
-            lines.push(fragment, |line| {
-                remember(console, (line.port, line.bytes[..line.bytes.len().min(WIDEST)].into()));
-            });
-        });
+        text.drain(|fragment| lines.push(fragment, |line| remember(console, shown(line))));
         for access in data.drain() {
             let (count, history) = &mut accesses[usize::from(access.comparator)];
             *count += 1;
             remember(history, access);
         }
     }
+}
+
+fn shown(line: Fragment<'_>) -> (u8, Vec<u8>) {
+    (line.port, line.bytes[..line.bytes.len().min(WIDEST)].into())
 }
