@@ -87,6 +87,7 @@ fn every_form_gives_the_same_bytes_however_it_was_saved() {
         rows(|b| format!("uart-1: Start bit\n{}uart-1: {b:02x}\n", "uart-1: 0\n".repeat(8))),
         rows(|b| format!("1000-1096 UART: RX data: {b:02x}\n")),
         format!("Id,Time[ns],0:UART: RX/TX\n{}", rows(|b| format!("1,1000.00,{b:02x}\n"))),
+        format!("Id;Time[ns];0:UART: RX/TX\n{}", rows(|b| format!("1;1000,00;{b:02x}\n"))),
         rows(|b| format!("type target_trace data {b:02x}\n\x1a")),
     ];
     for form in &forms {

@@ -97,7 +97,10 @@ impl Table {
                 splitter.split(line)?.iter().map(|n| cell(n).to_lowercase()).collect();
             let find = |name: &str| header.iter().position(|column| column == name);
             // DSView names the column after the decoder and its row.
-            let decoder = header.iter().position(|column| column.contains("uart:"));
+            let decoder = header
+                .iter()
+                .position(|column| column.contains("uart:"))
+                .filter(|_| header.len() > 1);
             let value = find("value").or(find("data")).or(decoder)?;
             (forced || header.iter().any(|column| column.contains("time"))).then_some(())?;
             Some(Self {
