@@ -1,0 +1,264 @@
+"""A Cortex-M chip as a debugger sees it: debug port, access ports and memory (ADIv5 and ADIv6)."""
+
+from dataclasses import dataclass
+
+from scenario import Scenario
+
+CPUID = 0xE000ED00
+DEMCR = 0xE000EDFC
+ITM = 0xE0000000
+ITM_TER = 0xE0000E00
+ITM_TCR = 0xE0000E80
+DWT = 0xE0001000
+DWT_CTRL = 0xE0001000
+DWT_PCSR = 0xE000101C
+TPIU = 0xE0040000
+TPIU_DEVID = 0xE0040FC8
+H5_DBGMCU_CR = 0x44024004
+
+TRCENA = 1 << 24
+H5_TRACE_CLOCK = 1 << 5
+# A unit's lock: where it is opened, where it is read, its key, and what is read.
+LOCK_ACCESS, LOCK_STATUS, KEY, LOCKED, UNLOCKED = 0xFB0, 0xFB4, 0xC5ACCE55, 3, 1
+# What DWT_PCSR reads as, in turn.
+PC_SAMPLES = (0x08000100, 0x08000100, 0x08000100, 0x08000200)
+
+POWER_REQUESTS = 0x50000000
+STICKY_ERROR = 1 << 5
+CLEAR_STICKY_ERROR = 1 << 2
+
+M0_PLUS, M4, M33 = 0x410CC601, 0x410FC241, 0x410FD214
+AHB3, AHB5, APB = 0x24770011, 0x34770008, 0x54770002
+
+
+class Fault(Exception):
+    """The chip answers FAULT."""
+
+
+@dataclass(frozen=True)
+class Design:
+    """What sets one kind of chip apart."""
+
+    cpuid: int
+    dpidr: int
+    # The IDR of each access port, by its number (ADIv5) or its address (ADIv6).
+    ports: dict[int, int]
+    core_port: int = 0
+    target_id: int = 0
+    starts_dormant: bool = False
+    # It shares the wire with other debug ports, so it answers only after its TARGETSEL.
+    is_multidrop: bool = False
+    has_gated_tpiu: bool = False
+
+    @property
+    def is_adiv6(self) -> bool:
+        return self.dpidr >> 12 & 0xF == 3
+
+
+DESIGNS = {
+    "stm32f4": Design(M4, 0x2BA01477, {0: AHB3}),
+    "stm32g0": Design(M0_PLUS, 0x0BC11477, {0: AHB3}),
+    "stm32wba": Design(M33, 0x0BE12477, {0: APB, 1: AHB5}, core_port=1),
+    "stm32h5": Design(M33, 0x6BA02477, {0: APB, 1: AHB5}, core_port=1, has_gated_tpiu=True),
+    "rp2040": Design(
+        M0_PLUS, 0x0BC12477, {0: AHB3}, target_id=0x01002927, starts_dormant=True, is_multidrop=True
+    ),
+    "rp2350": Design(
+        M33, 0x4C013477, {0x2000: AHB5}, 0x2000, target_id=0x00040927, starts_dormant=True
+    ),
+    # No real part: its core can be found only through the ROM table.
+    "adiv6": Design(M33, 0x4C013477, {0x3000: APB, 0x5000: AHB5}, 0x5000, target_id=0x00010477),
+}
+
+
+class Memory:
+    """The core's bus. Words that were never written read as zero."""
+
+    def __init__(self, design: Design, scenario: Scenario) -> None:
+        self.design = design
+        self.scenario = scenario
+        comparators = 4 if scenario.comparators is None else scenario.comparators
+        # The firmware counts cycles, and has a bit of its own in DEMCR.
+        self.words = {
+            CPUID: design.cpuid,
+            DEMCR: 1,
+            DWT_CTRL: comparators << 28 | 1,
+            ITM_TCR: 0x10008,
+            ITM + LOCK_STATUS: LOCKED,
+            DWT + LOCK_STATUS: UNLOCKED,
+            TPIU_DEVID: 0xCA1,
+        }
+        if scenario.firmware_traces:
+            self.words |= {DEMCR: TRCENA | 1, ITM_TCR: 0x10009, ITM_TER: 1}
+        self.at_start = dict(self.words)
+        self.writes: list[tuple[int, int]] = []
+        self.samples = 0
+
+    def has(self, address: int, bits: int) -> bool:
+        return self.words.get(address, 0) & bits == bits
+
+    def is_tpiu_clocked(self) -> bool:
+        return not self.design.has_gated_tpiu or self.has(H5_DBGMCU_CR, H5_TRACE_CLOCK)
+
+    def sends_text(self) -> bool:
+        is_enabled = self.has(DEMCR, TRCENA) and self.has(ITM_TCR, 1) and self.has(ITM_TER, 1)
+        return is_enabled and self.is_tpiu_clocked()
+
+    def check_clock(self, address: int) -> None:
+        if address & ~0xFFF == TPIU and not self.is_tpiu_clocked():
+            raise Fault
+
+    def read(self, address: int) -> int:
+        self.check_clock(address)
+        if address & ~0xFFF == DWT and not self.has(DEMCR, TRCENA):
+            return 0
+        return self.sample() if address == DWT_PCSR else self.words.get(address, 0)
+
+    def sample(self) -> int:
+        if self.scenario.no_pcsr:
+            return 0
+        if self.scenario.halted:
+            return 0xFFFFFFFF
+        self.samples += 1
+        return PC_SAMPLES[self.samples % len(PC_SAMPLES)]
+
+    def write(self, address: int, value: int) -> None:
+        self.writes.append((address, value))
+        count = len(self.writes)
+        fails_from = self.scenario.fail_from_write
+        if count == self.scenario.fail_write or (fails_from is not None and count >= fails_from):
+            raise Fault
+        self.check_clock(address)
+        unit = address & ~0xFFF
+        if unit in (ITM, DWT) and address == unit + LOCK_ACCESS:
+            self.words[unit + LOCK_STATUS] = UNLOCKED if value == KEY else LOCKED
+        elif self.has(unit + LOCK_STATUS, LOCKED):
+            return
+        elif address == DWT_CTRL:
+            read_only = 0xFF000000
+            self.words[address] = self.words[address] & read_only | value & ~read_only
+        else:
+            self.words[address] = value
+
+    def changes(self) -> dict[int, int]:
+        words = self.words.items()
+        return {address: word for address, word in words if word != self.at_start.get(address, 0)}
+
+
+class AccessPort:
+    """A MEM-AP. With no memory behind it, each access faults."""
+
+    CSW, TAR, DRW, IDR = 0x00, 0x04, 0x0C, 0xFC
+
+    def __init__(self, idr: int, memory: Memory | None) -> None:
+        self.registers = {self.CSW: 0x03000040, self.TAR: 0, self.IDR: idr}
+        self.memory = memory
+
+    def access(self, register: int, value: int | None) -> int:
+        """Writes `value`, or reads if it is None. So do the other `access` methods."""
+        if register == self.DRW:
+            return self.access_data(value)
+        if value is not None and register in (self.CSW, self.TAR):
+            self.registers[register] = value
+        return self.registers.get(register, 0)
+
+    def access_data(self, value: int | None) -> int:
+        is_word_sized = self.registers[self.CSW] & 7 == 2
+        if self.memory is None or not is_word_sized:
+            raise Fault
+        address = self.registers[self.TAR]
+        if self.registers[self.CSW] & 0x30 == 0x10:
+            self.registers[self.TAR] += 4
+        if value is None:
+            return self.memory.read(address)
+        self.memory.write(address, value)
+        return 0
+
+
+def coresight_identity(architecture: int) -> dict[int, int]:
+    """The DEVARCH, PIDR and CIDR registers of a component by Arm."""
+    peripheral = {0xFD0: 0x04, 0xFE0: 0xE3, 0xFE4: 0xB9, 0xFE8: 0x0B}
+    component = {0xFF0: 0x0D, 0xFF4: 0x90, 0xFF8: 0x05, 0xFFC: 0xB1}
+    return {0xFBC: 0x47700000 | architecture} | peripheral | component
+
+
+class Chip:
+    """The debug port, and all that is behind it."""
+
+    def __init__(self, design: Design, scenario: Scenario) -> None:
+        self.design = design
+        self.memory = Memory(design, scenario)
+        self.ports = {
+            place: AccessPort(idr, self.memory if place == design.core_port else None)
+            for place, idr in design.ports.items()
+        }
+        self.protocol = "dormant" if design.starts_dormant else "jtag"
+        self.select = 0
+        self.control = 0
+        self.has_sticky_error = False
+        self.last_read = 0
+
+    def sends_text(self) -> bool:
+        # The SWO pin is JTAG's TDO until the port has been switched.
+        return self.protocol == "swd" and self.memory.sends_text()
+
+    def read_debug_port(self, register: int) -> int:
+        bank = self.select & 0xF
+        if register == 0 and self.design.is_adiv6 and bank != 0:
+            # BASEPTR0 says that there is a ROM table at address 0.
+            return int(bank == 2)
+        if register == 0:
+            return self.design.dpidr
+        if register == 4 and bank == 0:
+            acknowledged = (self.control & POWER_REQUESTS) << 1
+            return self.control | acknowledged | STICKY_ERROR * self.has_sticky_error
+        if register == 4:
+            return self.design.target_id if bank == 2 else 0
+        return self.last_read
+
+    def write_debug_port(self, register: int, value: int) -> None:
+        if register == 0 and value & CLEAR_STICKY_ERROR:
+            self.has_sticky_error = False
+        elif register == 4 and self.select & 0xF == 0:
+            self.control = value & (POWER_REQUESTS | 0xF01)
+        elif register == 8:
+            self.select = value
+
+    def access_selected_port(self, register: int, value: int | None) -> int:
+        try:
+            if self.has_sticky_error or not self.control & POWER_REQUESTS:
+                raise Fault
+            if self.design.is_adiv6:
+                result = self.access_by_address(self.select & ~0xF | register, value)
+            else:
+                number, bank = self.select >> 24, self.select & 0xF0
+                result = self.access_by_number(number, bank | register, value)
+        except Fault:
+            self.has_sticky_error = True
+            raise
+        if value is None:
+            self.last_read = result
+        return result
+
+    def access_by_number(self, number: int, register: int, value: int | None) -> int:
+        return self.ports[number].access(register, value) if number in self.ports else 0
+
+    def access_by_address(self, address: int, value: int | None) -> int:
+        base, offset = address & ~0xFFF, address & 0xFFF
+        if base == 0:
+            entries = {4 * index: port | 3 for index, port in enumerate(self.ports)}
+            return (entries | coresight_identity(0x0AF7)).get(offset, 0)
+        if base not in self.ports:
+            raise Fault
+        if offset >> 8 == 0xD:
+            return self.ports[base].access(offset & 0xFF, value)
+        return coresight_identity(0x0A17).get(offset, 0)
+
+    def state(self) -> dict[str, object]:
+        changes = self.memory.changes().items()
+        return {
+            "protocol": self.protocol,
+            "samples": self.memory.samples,
+            "writes": [f"{address:08x}={value:x}" for address, value in self.memory.writes],
+            "changed": {f"{address:08x}": f"{value:x}" for address, value in changes},
+        }

@@ -1,0 +1,90 @@
+"""What every model of probe has: USB descriptors, answers that wait, and an SWO receiver."""
+
+from collections import defaultdict, deque
+from dataclasses import dataclass
+
+from chip import Chip
+from scenario import Scenario
+
+LINES = 5
+
+
+@dataclass(frozen=True)
+class Interface:
+    """One alternate setting of a USB interface. All its endpoints are bulk."""
+
+    number: int
+    # Class, subclass and protocol.
+    kind: tuple[int, int, int]
+    name: str
+    endpoints: tuple[int, ...]
+    packet_size: int = 64
+    alternate: int = 0
+
+
+class Unplugged(Exception):
+    """The scenario pulls the cable now."""
+
+
+class Probe:
+    vendor_id: int
+    product_id: int
+    product: str
+    interfaces: tuple[Interface, ...]
+
+    def __init__(self, chip: Chip, scenario: Scenario) -> None:
+        self.chip = chip
+        self.scenario = scenario
+        self.line = 0
+        self.was_unplugged = False
+        # What the host has chosen, for the end state.
+        self.settings: dict[str, object] = {}
+        self.power_up()
+
+    def power_up(self) -> None:
+        """Forgets what a probe forgets when it is unplugged."""
+        self.answers: defaultdict[int, deque[bytes]] = defaultdict(deque)
+        self.is_capturing = False
+        self.has_overrun = False
+
+    def bulk_out(self, data: bytes) -> None:
+        raise ValueError(f"the {self.product} takes no commands")
+
+    def bulk_in(self, endpoint: int, length: int) -> bytes | None:
+        """The next transfer of at most `length` bytes, or None to keep the host waiting."""
+        waiting = self.answers[endpoint]
+        if not waiting:
+            return None
+        answer = waiting.popleft()
+        if len(answer) > length:
+            waiting.appendleft(answer[length:])
+        return answer[:length]
+
+    def control_out(self, setup: bytes, data: bytes) -> None:
+        raise ValueError(f"the {self.product} takes no control requests")
+
+    def unplug_if_due(self, progress: int) -> None:
+        due = self.scenario.unplug_after
+        if due is not None and progress >= due and not self.was_unplugged:
+            self.was_unplugged = True
+            raise Unplugged
+
+    def receive_swo(self) -> bytes:
+        """The chip's next line as ITM packets, or nothing."""
+        self.unplug_if_due(self.line)
+        if not self.is_capturing or not self.chip.sends_text() or self.line == LINES:
+            return b""
+        self.line += 1
+        if self.line == self.scenario.overrun_at:
+            self.has_overrun = True
+            self.line += 1
+        return b"".join(bytes([1, letter]) for letter in b"hello %d\n" % self.line)
+
+    def take_overrun(self) -> bool:
+        """Whether the buffer has overrun since the last call."""
+        has_overrun = self.has_overrun
+        self.has_overrun = False
+        return has_overrun
+
+    def state(self) -> dict[str, object]:
+        return {"capturing": self.is_capturing} | self.settings

@@ -1,0 +1,35 @@
+"""What goes wrong in a run, and when. Each field is also a flag."""
+
+from dataclasses import dataclass, field
+
+
+def switch(meaning: str) -> bool:
+    return field(default=False, metadata={"help": meaning})
+
+
+def number(meaning: str) -> int | None:
+    return field(default=None, metadata={"help": meaning})
+
+
+@dataclass(frozen=True)
+class Scenario:
+    """Events are placed by counts, not by time, so that a run can be repeated."""
+
+    busy: bool = switch("another program has claimed the probe")
+    forbidden: bool = switch("this user may not open the probe")
+    no_tty: bool = switch("there is no /sys/class/tty, as in some containers")
+    unplug_after: int | None = number("unplug the probe after N lines or N PC samples")
+    replug: bool = switch("plug it in again")
+    interrupt_after: int | None = number("send the command SIGINT after N PC samples")
+
+    no_swo: bool = switch("the probe has no SWO input (CMSIS-DAP, J-Link, Black Magic)")
+    offered_baud: int | None = number("the only rate that the probe has (CMSIS-DAP)")
+    framing_error_at: int | None = number("line N has a framing error (polled CMSIS-DAP)")
+    overrun_at: int | None = number("the probe's buffer overruns, and loses line N")
+
+    firmware_traces: bool = switch("the firmware has set trace up itself")
+    fail_write: int | None = number("the Nth write to the chip's memory faults")
+    fail_from_write: int | None = number("every write from the Nth on faults")
+    comparators: int | None = number("the DWT has N comparators, not four")
+    halted: bool = switch("the core is halted")
+    no_pcsr: bool = switch("the core has no DWT_PCSR")
