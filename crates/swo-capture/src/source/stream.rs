@@ -140,6 +140,10 @@ fn connect(address: &str, limit: Duration) -> io::Result<TcpStream> {
 
 /// The names of the system's serial ports, sorted. Empty if they cannot be listed.
 pub fn serial_ports() -> Vec<String> {
+    // `serialport` panics without this folder, which some containers lack.
+    if cfg!(target_os = "linux") && std::fs::read_dir("/sys/class/tty").is_err() {
+        return Vec::new();
+    }
     let ports = serialport::available_ports().unwrap_or_default();
     let mut names: Vec<String> = ports.into_iter().map(|port| port.port_name).collect();
     names.sort();
