@@ -53,6 +53,8 @@ pub enum Hint {
     Binary,
     /// Set [`Options::framing`](crate::Options::framing) to raw.
     Raw,
+    /// Change the probe's SWD clock.
+    Speed,
 }
 
 /// What to try, in words and perhaps as a hint.

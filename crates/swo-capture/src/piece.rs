@@ -53,6 +53,8 @@ pub enum Gap {
     BadRow,
     /// An OFLOW frame was dropped, or TPIU frames lost their alignment.
     BadFrame,
+    /// The probe could not make out a byte on the pin, as when the target is reset.
+    LineError,
 }
 
 /// Where a stage sends its output.

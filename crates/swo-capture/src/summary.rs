@@ -25,6 +25,8 @@ pub struct Summary {
     pub dropped_bytes: u64,
     /// Overruns that the probe reported.
     pub probe_overruns: u64,
+    /// Places where the probe could not make out a byte on the pin.
+    pub line_errors: u64,
     /// Times that the source came back, or that a followed file was cut back.
     pub restarts: u64,
     /// Rows of a saved form that were unreadable, missing or marked as errors.
@@ -42,6 +44,7 @@ impl Summary {
         match gap {
             Gap::Dropped(bytes) => self.dropped_bytes += bytes,
             Gap::ProbeOverrun => self.probe_overruns += 1,
+            Gap::LineError => self.line_errors += 1,
             Gap::Restart => self.restarts += 1,
             Gap::BadRow => self.bad_rows += 1,
             Gap::BadFrame => self.bad_frames += 1,

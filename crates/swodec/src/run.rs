@@ -123,6 +123,7 @@ pub fn trouble(integrity: &Integrity, summary: &Summary) -> Option<String> {
         (integrity.damaged_bytes, "damaged byte", at_edges),
         (summary.dropped_bytes, "byte", " dropped while the output was stalled"),
         (summary.probe_overruns, "probe overrun", ""),
+        (summary.line_errors, "gap", " for framing errors on the pin"),
         (summary.restarts, "gap", " where the source restarted"),
         (summary.bad_rows, "gap", " for bad rows"),
         (summary.bad_frames, "gap", " for bad frames"),

@@ -124,6 +124,7 @@ impl<'a> Session<'a> {
                 "without --uart or --probe",
             ),
             (target.manchester && !has_probe, "--manchester", "without --probe"),
+            (input.speed.is_some() && !has_probe, "--speed", "without --probe"),
             (target.chip.is_some() && self.setup.is_none() && !self.pcsr, "--chip", NO_SETUP),
             (target.trace_clock.is_some() && self.setup.is_none(), "--trace-clock", NO_SETUP),
         ];
@@ -142,7 +143,33 @@ impl<'a> Session<'a> {
             None => Mode::Listen { baud: target.baud, manchester: target.manchester },
         };
         let selector = selector.parse().map_err(|error| usage(hints::selector_error(&error)))?;
-        Ok(Input::Probe(Config::new(selector, mode)))
+        let mut config = Config::new(selector, mode);
+        config.speed = self.args.input.speed;
+        // A probe that is not there is reported when it is opened.
+        if let Ok(info) = swo_capture::probe::find(&config.selector) {
+            self.note_flags_idle_on(info.model);
+        }
+        Ok(Input::Probe(config))
+    }
+
+    /// Names each flag that this model of probe cannot be told.
+    #[cfg(feature = "usb")]
+    fn note_flags_idle_on(&self, model: swo_capture::probe::Model) {
+        let TraceArgs { input, target } = self.args;
+        if input.speed.is_some() && model.has_trace_port() {
+            note(format_args!("--speed has no effect on the {model}, which only listens"));
+        }
+        if model != swo_capture::probe::Model::BlackMagic {
+            return;
+        }
+        let (flag, setting) = match target.baud {
+            _ if target.manchester => ("--manchester", "manchester".into()),
+            Some(baud) => ("--baud", baud.to_string()),
+            None => return,
+        };
+        note(format_args!(
+            "{flag} does not reach a {model}; set it in GDB with `monitor swo enable {setting}`"
+        ));
     }
 
     #[cfg(not(feature = "usb"))]

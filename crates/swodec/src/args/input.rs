@@ -34,6 +34,9 @@ pub struct InputArgs {
     #[arg(long, value_name = "PROBE", group = "source")]
     #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
     pub probe: Option<String>,
+    /// The probe's SWD clock, such as 8M [default: up to 4M with --pcsr]
+    #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate)]
+    pub speed: Option<u32>,
     /// End a live run after this long, such as 5s
     #[arg(long, value_name = "TIME", value_parser = numbers::duration)]
     pub duration: Option<Duration>,

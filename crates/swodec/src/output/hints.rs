@@ -78,6 +78,7 @@ fn ending(hint: Hint) -> &'static str {
         Hint::Tcp => " with --tcp",
         Hint::Uart => " with --uart",
         Hint::Baud => " with --baud",
+        Hint::Speed => " with --speed",
         Hint::Manchester => " (--manchester)",
         Hint::Chip => " with --chip",
         Hint::ChipOrCore => " (--chip, or `swodec setup --core`)",

@@ -1,6 +1,6 @@
 //! What a probe is asked to do.
 
-use super::list::Selector;
+use super::info::Selector;
 use crate::setup::{Chip, Setup};
 
 /// Which probe to use, and for what.
@@ -11,12 +11,16 @@ pub struct Config {
     pub selector: Selector,
     /// What it does.
     pub mode: Mode,
+    /// The SWD clock in Hz, which the probe may round down.
+    ///
+    /// `None` means up to 4 MHz for [`Mode::Pcsr`], and otherwise the driver's own choice.
+    pub speed: Option<u32>,
 }
 
 impl Config {
     /// Uses the probe that `selector` names in `mode`.
     pub fn new(selector: Selector, mode: Mode) -> Self {
-        Self { selector, mode }
+        Self { selector, mode, speed: None }
     }
 }
 

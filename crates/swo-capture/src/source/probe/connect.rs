@@ -2,14 +2,19 @@
 
 use std::io;
 
+use probe_rs::probe::{DebugProbeError, DebugProbeInfo, Probe, WireProtocol};
 use swo::framing::Framing;
 
 use super::config::{Config, Mode};
-use super::list::{self, Info};
-use super::{pcsr, pin, trace_port, usb};
+use super::info::Info;
+use super::list::{self, Handle};
+use super::{pcsr, pin, set_up, trace_port, usb};
 use crate::error::Error;
 use crate::hint::{Hint, Remedy};
 use crate::source::connection::{Connection, Connector};
+
+/// The SWD clock sets the rate of polled samples. This one is fast, yet bears loose wires.
+const PCSR_SPEED_KHZ: u32 = 4000;
 
 pub(in crate::source) fn connector(config: Config, framing: Option<Framing>) -> Connector {
     let advice = match config.mode {
@@ -20,7 +25,7 @@ pub(in crate::source) fn connector(config: Config, framing: Option<Framing>) -> 
         ),
         _ => Remedy::hinted(
             "check that the SWO pin is wired to the probe, that a Black Magic Probe has had \
-             `monitor swo enable` in GDB, and that the target sends trace",
+             `monitor swo enable` with the baud rate in GDB, and that the target sends trace",
             Hint::SetupProbeOrScript,
         ),
     };
@@ -28,30 +33,48 @@ pub(in crate::source) fn connector(config: Config, framing: Option<Framing>) -> 
 }
 
 fn open(config: &Config, framing: Option<Framing>) -> Result<Box<dyn Connection>, Error> {
-    let (info, handle) = list::find(&config.selector)?;
-    match handle {
-        list::Handle::Debug(probe) => {
-            let probe = probe.open().map_err(|error| info.failed(io::Error::other(error)))?;
-            open_debug_probe(probe, info, &config.mode)
-        }
-        list::Handle::Trace(device) => {
+    let (info, handle) = list::find_with_handle(&config.selector)?;
+    let probe = match handle {
+        Handle::Debug(listed) => attach(&listed, &info, config)?,
+        Handle::Trace(device) => {
             let device = usb::Device::open(&device).map_err(|error| info.failed(error))?;
-            Ok(Box::new(trace_port::open(device, info, &config.mode, framing)?))
+            return Ok(Box::new(trace_port::open(device, info, &config.mode, framing)?));
         }
-    }
+    };
+    Ok(match &config.mode {
+        &Mode::Listen { baud, manchester } => Box::new(pin::listen(probe, info, baud, manchester)?),
+        Mode::Trace(setup) => Box::new(set_up::trace(probe, info, setup)?),
+        Mode::Pcsr(_) => Box::new(pcsr::open(probe, info)?),
+    })
 }
 
-pub(super) fn open_debug_probe(
-    mut probe: probe_rs::probe::Probe,
-    info: Info,
-    mode: &Mode,
-) -> Result<Box<dyn Connection>, Error> {
-    let swd = probe_rs::probe::WireProtocol::Swd;
-    probe.select_protocol(swd).map_err(|error| info.failed(io::Error::other(error)))?;
+fn attach(listed: &DebugProbeInfo, info: &Info, config: &Config) -> Result<Probe, Error> {
+    let failed = |error| info.failed(io::Error::other(error));
+    usb::check_free(listed).map_err(|error| info.failed(error.into()))?;
+    let mut probe = listed.open().map_err(failed)?;
+    probe.select_protocol(WireProtocol::Swd).map_err(failed)?;
+    if let Some(speed) = config.speed {
+        set_speed(&mut probe, info, speed)?;
+    } else if matches!(config.mode, Mode::Pcsr(_)) {
+        // A probe that cannot go this fast keeps the speed that it has.
+        let _ = probe.set_speed(PCSR_SPEED_KHZ);
+    }
     probe.attach_to_unspecified().map_err(|error| info.unreachable(error))?;
-    Ok(match mode {
-        &Mode::Listen { baud, manchester } => Box::new(pin::listen(probe, info, baud, manchester)?),
-        Mode::Trace(setup) => Box::new(pin::trace(probe, info, setup)?),
-        Mode::Pcsr(chip) => Box::new(pcsr::open(probe, info, *chip)?),
-    })
+    Ok(probe)
+}
+
+fn set_speed(probe: &mut Probe, info: &Info, hz: u32) -> Result<(), Error> {
+    let refusal = || {
+        let what = format!("has no SWD clock of {hz} Hz; choose another");
+        info.refusal(what, Some(Hint::Speed))
+    };
+    let khz = hz / 1000;
+    if khz == 0 {
+        return Err(refusal());
+    }
+    match probe.set_speed(khz) {
+        Ok(_) => Ok(()),
+        Err(DebugProbeError::UnsupportedSpeed(_)) => Err(refusal()),
+        Err(error) => Err(info.failed(io::Error::other(error))),
+    }
 }

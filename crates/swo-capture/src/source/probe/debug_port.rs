@@ -1,82 +1,127 @@
-//! The target's memory, reached without halting its core.
+//! The target's memory, reached without halting its core, behind whichever port the core is.
 
-use std::time::{Duration, Instant};
-
-use probe_rs::architecture::arm::dp::DpAddress;
+use probe_rs::architecture::arm::dp::{Abort, DPIDR, DpAccess, DpAddress, DpRegister, TARGETID};
 use probe_rs::architecture::arm::memory::ArmMemoryInterface;
 use probe_rs::architecture::arm::sequences::DefaultArmSequence;
-use probe_rs::architecture::arm::{ArmDebugInterface, ArmError, FullyQualifiedApAddress};
+use probe_rs::architecture::arm::{
+    ApV2Address, ArmDebugInterface, ArmError, FullyQualifiedApAddress,
+};
 use probe_rs::probe::Probe;
 
-use super::list::Info;
+use super::info::Info;
+use super::{failure, swd};
 use crate::error::Error;
-use crate::hint::Hint;
+use crate::setup::Core;
 use crate::setup::registers::CPUID;
-use crate::setup::{Chip, Core, Register, Step};
 
-const BUSY_LIMIT: Duration = Duration::from_millis(100);
+/// The version of the debug port in ADIv6, and the last that `probe-rs` knows.
+const ADIV6_VERSION: u8 = 3;
+/// The designer in TARGETID, with the bit below it that is always set.
+const DESIGNER_MASK: u32 = 0xfff;
+const RASPBERRY_PI: u32 = 0x927;
+const RP2350_CORE_0: u64 = 0x2000;
+/// In ABORT: clears the flags for a bus fault, a bad write and an overrun.
+const CLEAR_ERROR_FLAGS: u32 = 0x1c;
 
 /// Dropping this withdraws debug power, so it lives as long as the capture.
 pub(super) struct DebugPort {
     pub(super) interface: Box<dyn ArmDebugInterface>,
-    access_port: FullyQualifiedApAddress,
-    pub(super) info: Info,
+    /// The access port that leads to the core.
+    pub(super) access_port: FullyQualifiedApAddress,
+    pub(super) cpuid: u32,
+    pub(super) is_rp2350: bool,
 }
 
 impl DebugPort {
-    pub(super) fn open(probe: Probe, info: Info, chip: Option<Chip>) -> Result<Self, Error> {
+    pub(super) fn open(probe: Probe, info: &Info) -> Result<Self, Error> {
+        Self::search(probe).map_err(|error| info.unreachable(error))
+    }
+
+    fn search(mut probe: Probe) -> Result<Self, ArmError> {
+        let address = probe.try_as_dap_probe().map_or(Ok(DpAddress::Default), swd::wake)?;
         let interface = probe.try_into_arm_debug_interface(DefaultArmSequence::create());
-        let mut interface = interface.map_err(|(_, error)| info.unreachable(error))?;
-        interface.select_debug_port(DpAddress::Default).map_err(|e| info.unreachable(e))?;
-        let number = chip.map_or(0, Chip::access_port);
-        let access_port = FullyQualifiedApAddress::v1_with_default_dp(number);
-        Ok(Self { interface, access_port, info })
+        let mut interface = interface.map_err(|(_, error)| error)?;
+        interface.select_debug_port(address)?;
+        let is_rp2350 = is_rp2350(&mut *interface, address)?;
+        let candidates = if is_rp2350 {
+            [FullyQualifiedApAddress::v2_with_dp(address, ApV2Address::new(RP2350_CORE_0))].into()
+        } else {
+            interface.access_ports(address)?
+        };
+        let (access_port, cpuid) = find_core(&mut *interface, candidates)?;
+        Ok(Self { interface, access_port, cpuid, is_rp2350 })
     }
 
-    pub(super) fn with_memory<T>(
-        &mut self,
-        work: impl FnOnce(&mut dyn ArmMemoryInterface) -> Result<T, ArmError>,
-    ) -> Result<T, Error> {
-        let result = self.interface.memory_interface(&self.access_port).and_then(|mut memory| {
-            let value = work(&mut *memory)?;
-            memory.flush()?;
-            Ok(value)
-        });
-        result.map_err(|error| self.info.unreachable(error))
+    pub(super) fn read(&mut self, address: u32) -> Result<u32, ArmError> {
+        read_word(&mut *self.interface, &self.access_port, address)
     }
 
-    pub(super) fn read(&mut self, register: Register) -> Result<u32, Error> {
-        self.with_memory(|memory| memory.read_word_32(register.address.into()))
-    }
-
-    pub(super) fn core(&mut self) -> Result<Core, Error> {
-        let cpuid = self.read(CPUID)?;
-        Core::from_cpuid(cpuid).ok_or_else(|| {
-            let reason = format!(
-                "CPUID {cpuid:#010x} is no known Cortex-M; name the chip, or apply a set-up for \
-                 its core in a debugger"
-            );
-            Error::unsupported(reason, Some(Hint::ChipOrCore))
+    pub(super) fn write(&mut self, address: u32, value: u32) -> Result<(), ArmError> {
+        with_memory(&mut *self.interface, &self.access_port, |memory| {
+            memory.write_word_32(address.into(), value)?;
+            // A probe may hold writes back, and a fault must be blamed on the right one.
+            memory.flush()
         })
     }
+}
 
-    pub(super) fn apply(&mut self, step: Step) -> Result<(), Error> {
-        self.with_memory(|memory| match step {
-            Step::Write { register, value } => memory.write_word_32(register.address.into(), value),
-            Step::Modify { register, clear, set } => {
-                let old = memory.read_word_32(register.address.into())?;
-                let new = old & !clear | set;
-                if new == old { Ok(()) } else { memory.write_word_32(register.address.into(), new) }
-            }
-            Step::WaitClear { register, mask } => {
-                // An ITM whose port has no clock yet stays busy, and the next steps mend that.
-                let start = Instant::now();
-                while memory.read_word_32(register.address.into())? & mask != 0
-                    && start.elapsed() < BUSY_LIMIT
-                {}
-                Ok(())
-            }
-            Step::StartCapture => Ok(()),
-        })
+fn read_word(
+    interface: &mut dyn ArmDebugInterface,
+    port: &FullyQualifiedApAddress,
+    address: u32,
+) -> Result<u32, ArmError> {
+    with_memory(interface, port, |memory| memory.read_word_32(address.into()))
+}
+
+/// Runs `work`, and leaves the debug port usable even if that faults.
+fn with_memory<T>(
+    interface: &mut dyn ArmDebugInterface,
+    port: &FullyQualifiedApAddress,
+    work: impl FnOnce(&mut dyn ArmMemoryInterface) -> Result<T, ArmError>,
+) -> Result<T, ArmError> {
+    let result = interface.memory_interface(port).and_then(|mut memory| work(&mut *memory));
+    // A fault blocks all access until it is cleared. An ST-Link clears it by itself, but on ADIv6
+    // `probe-rs` looks for the flag in the wrong bank.
+    if result.is_err() && interface.try_dap_probe().is_some() {
+        // If this fails too, the first error is the one that says why.
+        let _ = interface.write_raw_dp_register(port.dp(), Abort::ADDRESS, CLEAR_ERROR_FLAGS);
+        let _ = interface.flush();
     }
+    result
+}
+
+fn is_rp2350(interface: &mut dyn ArmDebugInterface, address: DpAddress) -> Result<bool, ArmError> {
+    // An ST-Link does not reach ADIv6.
+    if interface.try_dap_probe().is_none() {
+        return Ok(false);
+    }
+    match interface.read_dp_register::<DPIDR>(address)?.version() {
+        ..ADIV6_VERSION => Ok(false),
+        ADIV6_VERSION => {
+            let target: TARGETID = interface.read_dp_register(address)?;
+            Ok(u32::from(target) & DESIGNER_MASK == RASPBERRY_PI)
+        }
+        // `probe-rs` would panic when it listed the access ports.
+        version => {
+            Err(ArmError::Other(format!("its debug port has the unknown version {version}")))
+        }
+    }
+}
+
+/// The first access port with a known Cortex-M, or else the first with any CPUID; and that CPUID.
+fn find_core(
+    interface: &mut dyn ArmDebugInterface,
+    candidates: impl IntoIterator<Item = FullyQualifiedApAddress>,
+) -> Result<(FullyQualifiedApAddress, u32), ArmError> {
+    let mut unknown_core = None;
+    for port in candidates {
+        match read_word(interface, &port, CPUID.address) {
+            Ok(cpuid) if Core::from_cpuid(cpuid).is_some() => return Ok((port, cpuid)),
+            Ok(cpuid @ 1..) => unknown_core = unknown_core.or(Some((port, cpuid))),
+            Err(error) if failure::is_probe_failure(&error) => return Err(error),
+            // A port that leads elsewhere reads as zero there, or faults.
+            _ => {}
+        }
+    }
+    unknown_core.ok_or_else(|| ArmError::Other("no access port leads to a Cortex-M core".into()))
 }

@@ -3,11 +3,11 @@
 use std::io;
 use std::time::Duration;
 
-use bytes::Bytes;
 use swo::framing::Framing;
 
 use super::config::Mode;
-use super::list::{Info, Model};
+use super::info::{Info, Model};
+use super::usb::Device;
 use crate::error::Error;
 use crate::hint::Hint;
 use crate::source::connection::{Connection, Received};
@@ -21,41 +21,19 @@ const ORBTRACE_SET_BAUD: u8 = 2;
 const ORBTRACE_UART_BAUD: std::ops::RangeInclusive<u32> = 125_000..=62_000_000;
 const ORBTRACE_MANCHESTER_BAUD: std::ops::RangeInclusive<u32> = 1..=48_000_000;
 
-/// One alternate setting of an interface, with its first bulk IN endpoint.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Setting {
-    pub(super) interface: u8,
-    pub(super) alternate: u8,
-    /// Class, subclass and protocol.
-    pub(super) kind: [u8; 3],
-    pub(super) endpoint: u8,
-    pub(super) packet_size: usize,
-}
-
-/// What these probes need of USB. It is small so that tests can stand in for a device.
-pub(super) trait Usb: Send {
-    fn settings(&self) -> Vec<Setting>;
-    /// Claims the interface, and keeps transfers of `length` bytes queued on its endpoint.
-    fn start(&mut self, setting: Setting, length: usize) -> io::Result<()>;
-    /// A vendor request to the claimed interface.
-    fn request(&mut self, request: u8, value: u16, data: &[u8]) -> io::Result<()>;
-    /// The next transfer; empty after `timeout`.
-    fn transfer(&mut self, timeout: Duration) -> io::Result<Bytes>;
-}
-
-pub(super) struct TracePort<U> {
-    usb: U,
+pub(super) struct TracePort {
+    usb: Device,
     info: Info,
     framing: Option<Framing>,
 }
 
 /// `pin_framing` is what the user says the target sends.
-pub(super) fn open<U: Usb>(
-    mut usb: U,
+pub(super) fn open(
+    mut usb: Device,
     info: Info,
     mode: &Mode,
     pin_framing: Option<Framing>,
-) -> Result<TracePort<U>, Error> {
+) -> Result<TracePort, Error> {
     let &Mode::Listen { baud, manchester } = mode else {
         return Err(info.refusal(
             "only listens, and cannot reach the target; set the target up in your debugger, and \
@@ -100,7 +78,7 @@ pub(super) fn open<U: Usb>(
     Ok(TracePort { usb, info, framing })
 }
 
-impl<U: Usb> Connection for TracePort<U> {
+impl Connection for TracePort {
     fn read(&mut self) -> Result<Received, Error> {
         let bytes = self.usb.transfer(READ_TIMEOUT).map_err(|error| self.info.failed(error))?;
         Ok(if bytes.is_empty() { Received::Nothing } else { Received::Bytes(bytes) })

@@ -1,5 +1,5 @@
-//! Hears the warnings that `probe-rs` logs. They are its only word of a J-Link's overrun, and of
-//! a CMSIS-DAP probe that chose another baud rate.
+//! Hears the warnings that `probe-rs` logs. They are its only word of a CMSIS-DAP probe that chose
+//! another baud rate: no call returns that rate.
 
 use std::cell::RefCell;
 use std::fmt::Debug;
@@ -13,10 +13,11 @@ thread_local! {
     static HEARD: RefCell<Vec<String>> = const { RefCell::new(Vec::new()) };
 }
 
-/// Runs `work`, and also returns the warnings that it logged on this thread.
-pub(super) fn during<T>(work: impl FnOnce() -> T) -> (T, Vec<String>) {
-    let result = LISTENER.with(|listener| tracing::dispatcher::with_default(listener, work));
-    (result, HEARD.take())
+/// Runs `start`, and also returns the baud rate that the probe chose, if not the one asked for.
+pub(super) fn with_other_baud<T>(start: impl FnOnce() -> T) -> (T, Option<u32>) {
+    let result = LISTENER.with(|listener| tracing::dispatcher::with_default(listener, start));
+    let warning = HEARD.take().into_iter().find(|warning| warning.contains("baud rate not met"));
+    (result, warning.and_then(|warning| warning.rsplit(' ').next()?.parse().ok()))
 }
 
 struct Listener;

@@ -1,0 +1,95 @@
+//! Changes to the target's registers, kept so that they can be taken back.
+
+use std::time::{Duration, Instant};
+
+use probe_rs::architecture::arm::ArmError;
+
+use super::debug_port::DebugPort;
+use super::failure;
+use crate::error::Error;
+use crate::setup::{Register, Step};
+
+const BUSY_LIMIT: Duration = Duration::from_millis(100);
+
+/// This opens a CoreSight unit's lock, and any other value closes it.
+const LOCK_KEY: u32 = 0xc5ac_ce55;
+/// The lock's status register follows the one that takes the key.
+const LOCK_STATUS_OFFSET: u32 = 4;
+const LOCK_IS_CLOSED: u32 = 1 << 1;
+
+/// The writes that would undo the steps so far, oldest first.
+#[derive(Default)]
+pub(super) struct Journal(Vec<(Register, u32)>);
+
+impl Journal {
+    /// Carries out a step. The way back is noted first: a write that fails may still have landed.
+    pub(super) fn apply(&mut self, port: &mut DebugPort, step: Step) -> Result<(), ArmError> {
+        match step {
+            Step::Write { register, value } => {
+                match undoing_value(port, register, value) {
+                    Ok(old) => self.0.extend(old.map(|old| (register, old))),
+                    Err(error) if failure::is_probe_failure(&error) => return Err(error),
+                    // A write-only register may refuse to be read. It holds nothing to put back.
+                    Err(_) => {}
+                }
+                port.write(register.address, value)
+            }
+            Step::Modify { register, clear, set } => {
+                let old = port.read(register.address)?;
+                let new = old & !clear | set;
+                if new == old {
+                    return Ok(());
+                }
+                self.0.push((register, old));
+                port.write(register.address, new)
+            }
+            Step::WaitClear { register, mask } => {
+                // An ITM whose port has no clock yet stays busy, and the next steps mend that.
+                let start = Instant::now();
+                while port.read(register.address)? & mask != 0 && start.elapsed() < BUSY_LIMIT {}
+                Ok(())
+            }
+            Step::StartCapture => Ok(()),
+        }
+    }
+
+    /// Puts the registers back because of `error`, and adds to it any that would not go back.
+    ///
+    /// The newest goes first, so each unit still has its clock and is unlocked when its turn comes.
+    pub(super) fn undo(self, port: &mut DebugPort, mut error: Error) -> Error {
+        let mut stuck = Vec::new();
+        for (register, old) in self.0.into_iter().rev() {
+            if port.write(register.address, old).is_err() && !stuck.contains(&register.name) {
+                stuck.push(register.name);
+            }
+        }
+        if stuck.is_empty() {
+            return error;
+        }
+        let warning = format!("{} could not be put back", stuck.join(", "));
+        match &mut error {
+            Error::Io { cause, .. } => *cause = format!("{cause}, and {warning}"),
+            // The remedy must stay at the end.
+            other => {
+                let reason = format!("{warning} after this: {other}");
+                return Error::unsupported(reason, other.hint());
+            }
+        }
+        error
+    }
+}
+
+/// What to write to `register` to undo a write of `value`, or `None` if that changes nothing.
+fn undoing_value(
+    port: &mut DebugPort,
+    register: Register,
+    value: u32,
+) -> Result<Option<u32>, ArmError> {
+    let is_lock = value == LOCK_KEY && register.address & 0xfff == 0xfb0;
+    if is_lock {
+        let status = port.read(register.address + LOCK_STATUS_OFFSET)?;
+        return Ok((status & LOCK_IS_CLOSED != 0).then_some(0));
+    }
+    let old = port.read(register.address)?;
+    Ok((old != value).then_some(old))
+}

@@ -1,0 +1,120 @@
+//! Setting the target up through the probe: all of it, or none of it.
+
+use probe_rs::probe::Probe;
+
+use super::debug_port::DebugPort;
+use super::failure;
+use super::info::Info;
+use super::journal::Journal;
+use super::pin::{Pin, Receiver};
+use crate::error::Error;
+use crate::hint::Hint;
+use crate::setup::registers::{DWT_CTRL, TPIU_DEVID};
+use crate::setup::{self, Chip, Core, Setup, Step};
+
+const DWT_NO_COUNTERS: u32 = 1 << 24;
+const DWT_NO_CYCLE_COUNTER: u32 = 1 << 25;
+const DWT_NO_TRACE: u32 = 1 << 27;
+
+/// In TPIU_DEVID: the codings that the port has.
+const TPIU_MANCHESTER: u32 = 1 << 10;
+const TPIU_UART: u32 = 1 << 11;
+
+/// The 4 KiB pages of the ITM, the DWT and the TPIU.
+const TRACE_UNITS: [u32; 3] = [0xe000_0000, 0xe000_1000, 0xe004_0000];
+
+pub(super) fn trace(probe: Probe, info: Info, setup: &Setup) -> Result<Pin, Error> {
+    let baud = setup.actual_baud()?;
+    let mut port = DebugPort::open(probe, &info)?;
+    let steps = setup.steps(core(&port, setup)?)?;
+    let mut receiver = Receiver::new(&mut port, info.clone(), baud, setup.manchester)?;
+    // A trial, so that a probe that refuses does so before the target is touched.
+    let trial = receiver.start(&mut port);
+    receiver.stop(&mut port);
+    trial?;
+
+    let mut journal = Journal::default();
+    let first_trace_step = steps.iter().position(writes_trace_unit);
+    let outcome = steps.into_iter().enumerate().try_for_each(|(index, step)| {
+        // The trace units answer only once the steps before theirs have given them power and clock.
+        if Some(index) == first_trace_step {
+            check_dwt(&mut port, &info, setup)?;
+            check_tpiu(&mut port, &info, setup)?;
+        }
+        if step == Step::StartCapture {
+            receiver.start(&mut port)?;
+        }
+        journal.apply(&mut port, step).map_err(|error| info.unreachable(error))
+    });
+    if let Err(error) = outcome {
+        receiver.stop(&mut port);
+        return Err(journal.undo(&mut port, error));
+    }
+    Ok(Pin::new(port, receiver))
+}
+
+fn core(port: &DebugPort, setup: &Setup) -> Result<Core, Error> {
+    if port.is_rp2350 {
+        let reason = "an RP2350 has no SWO pin; sample it by polling DWT_PCSR through a probe";
+        return Err(Error::unsupported(reason, Some(Hint::Pcsr)));
+    }
+    let cpuid = port.cpuid;
+    Core::from_cpuid(cpuid).or(setup.chip.map(Chip::core)).ok_or_else(|| {
+        let reason = format!(
+            "CPUID {cpuid:#010x} is no known Cortex-M; name the chip, or apply a set-up for its \
+             core in a debugger"
+        );
+        Error::unsupported(reason, Some(Hint::ChipOrCore))
+    })
+}
+
+fn writes_trace_unit(step: &Step) -> bool {
+    match step {
+        Step::Write { register, .. } | Step::Modify { register, .. } => {
+            TRACE_UNITS.contains(&(register.address & !0xfff))
+        }
+        _ => false,
+    }
+}
+
+fn check_dwt(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Error> {
+    let control = port.read(DWT_CTRL.address).map_err(|error| info.unreachable(error))?;
+    let comparators = (control >> 28) as usize;
+    let lacks = |absent: u32| control & absent != 0;
+    if setup.watches.len() > comparators {
+        Err(setup::Error::TooManyWatches(comparators).into())
+    } else if setup.pc && lacks(DWT_NO_TRACE | DWT_NO_CYCLE_COUNTER) {
+        Err(built_without("PC sampling; poll DWT_PCSR instead", Some(Hint::Pcsr)))
+    } else if (setup.exceptions || !setup.watches.is_empty()) && lacks(DWT_NO_TRACE) {
+        Err(built_without("exception or data trace; trace text only", None))
+    } else if setup.counters && lacks(DWT_NO_COUNTERS) {
+        Err(built_without("profiling counters; leave them out", Some(Hint::TraceLess)))
+    } else {
+        Ok(())
+    }
+}
+
+fn check_tpiu(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Error> {
+    if setup.chip.and_then(Chip::own_swo_block).is_some() {
+        return Ok(());
+    }
+    let identity = port.read(TPIU_DEVID.address).map_err(|error| {
+        if failure::is_probe_failure(&error) {
+            return info.unreachable(error);
+        }
+        let reason = "the TPIU does not answer; on some chips it has no clock until the vendor's \
+                      registers are written, so name the right chip";
+        Error::unsupported(reason, Some(Hint::Chip))
+    })?;
+    // Some ports leave DEVID blank, so only one that lists the other coding alone is believed.
+    let lack = match identity & (TPIU_MANCHESTER | TPIU_UART) {
+        TPIU_UART if setup.manchester => "Manchester mode; leave that coding out",
+        TPIU_MANCHESTER if !setup.manchester => "UART mode; use Manchester coding",
+        _ => return Ok(()),
+    };
+    Err(built_without(lack, Some(Hint::Manchester)))
+}
+
+fn built_without(lack: &str, hint: Option<Hint>) -> Error {
+    Error::unsupported(format!("this chip was built without {lack}"), hint)
+}
