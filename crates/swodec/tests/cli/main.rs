@@ -23,3 +23,5 @@ mod outputs;
 mod support;
 mod symbols;
 mod toolchain;
+#[cfg(all(feature = "usb", target_os = "linux", target_arch = "x86_64"))]
+mod usb;
