@@ -78,9 +78,4 @@ impl Chip {
     pub(super) fn steps(self) -> Vec<Step> {
         self.0.steps.into()
     }
-
-    #[cfg(feature = "usb")]
-    pub(crate) fn access_port(self) -> u8 {
-        u8::from(self.0.names == ["stm32h5"])
-    }
 }

@@ -16,9 +16,10 @@ const LONGEST_LINE: u64 = 128;
 const WITNESSES: usize = 16;
 
 /// The name in the file, the gap, and whether its source is a link.
-const CAUSES: [(&str, Gap, bool); 3] = [
+const CAUSES: [(&str, Gap, bool); 4] = [
     ("reconnect", Gap::Restart, true),
     ("overrun", Gap::ProbeOverrun, true),
+    ("line-error", Gap::LineError, true),
     ("cut-back", Gap::Restart, false),
 ];
 

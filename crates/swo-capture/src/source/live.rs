@@ -32,6 +32,7 @@ pub(crate) struct LiveSource {
     rest: Bytes,
     /// The output must keep up, or lose what is still queued soon after the deadline.
     is_punctual: bool,
+    has_ended: bool,
 }
 
 impl LiveSource {
@@ -52,6 +53,7 @@ impl LiveSource {
             timer: Timer::new(now, is_link),
             rest: Bytes::new(),
             is_punctual: options.streaming && options.duration.is_some(),
+            has_ended: false,
         })
     }
 
@@ -61,6 +63,12 @@ impl LiveSource {
 
     /// Returns `false` at the end.
     pub(super) fn read(&mut self, sink: Sink<'_>) -> Result<bool, Error> {
+        let more = self.pass_on_next(sink);
+        self.has_ended = !matches!(more, Ok(true));
+        more
+    }
+
+    fn pass_on_next(&mut self, sink: Sink<'_>) -> Result<bool, Error> {
         let before = Instant::now();
         if self.stop.requested() || self.lifetime.is_over(before) {
             self.lifetime.stop(before);
@@ -133,6 +141,17 @@ impl LiveSource {
         }
         if due.second && self.streaming {
             sink(Piece::Second);
+        }
+    }
+}
+
+/// A consumer that leaves early waits a moment for the pump, so that a probe is switched off.
+impl Drop for LiveSource {
+    fn drop(&mut self) {
+        if self.is_link && !self.has_ended {
+            self.queue.close();
+            let mut rest = std::iter::from_fn(|| self.queue.receive(STOP_GRACE));
+            rest.find(|message| matches!(message, Message::End(_)));
         }
     }
 }

@@ -96,6 +96,12 @@ impl Sender {
 }
 
 impl Receiver {
+    /// Tells the sender to stop.
+    pub(super) fn close(&self) {
+        self.0.lock().closed = true;
+        self.0.changed.notify_all();
+    }
+
     pub(super) fn receive(&self, limit: Duration) -> Option<Message> {
         let mut state = self.0.lock();
         if state.messages.is_empty() {
@@ -113,7 +119,6 @@ impl Receiver {
 
 impl Drop for Receiver {
     fn drop(&mut self) {
-        self.0.lock().closed = true;
-        self.0.changed.notify_all();
+        self.close();
     }
 }

@@ -1,4 +1,4 @@
-//! The binary with its real USB drivers, against the pretend probes and chips of `tools/fakeusb`.
+//! The binary with its real USB drivers, against the pretend probes and chips of `crates/swodec/tests/fakeusb`.
 
 mod listening;
 mod opening;
@@ -34,7 +34,7 @@ fn run(desk: &str, arguments: &str) -> Run {
     println!("fakeusb {desk} -- swodec {arguments}");
     let folder = Folder::new();
     let mut command = folder.command("python3", "-B");
-    command.arg(root().join("tools/fakeusb")).args(["--state", "state.json"]);
+    command.arg(root().join("crates/swodec/tests/fakeusb")).args(["--state", "state.json"]);
     // The model goes last, beside the command, as `argparse` wants.
     let (model, flags) = desk.split_once(' ').unwrap_or((desk, ""));
     command.args(flags.split_whitespace()).args([model, "--", SWODEC]);

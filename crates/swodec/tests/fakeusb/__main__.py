@@ -1,6 +1,6 @@
 """Runs a command with one pretend USB probe plugged in, wired to a pretend chip.
 
-    python3 tools/fakeusb --firmware-traces dap -- swodec text --probe auto --baud 2M
+    python3 crates/swodec/tests/fakeusb --firmware-traces dap -- swodec text --probe auto --baud 2M
 
 The command is unchanged and uses its real USB drivers. No other process sees the probe. The chip
 prints "hello 1" to "hello 5" on stimulus port 0. The exit status is the command's.
