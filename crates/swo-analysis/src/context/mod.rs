@@ -29,6 +29,8 @@ use crate::event::Time;
 use crate::settings::Settings;
 use crate::span::Span;
 
+const NEVER: u64 = u64::MAX;
+
 /// How long the events that have no timestamp yet go on waiting for one.
 #[derive(Clone, Copy)]
 enum Wait {
@@ -43,6 +45,8 @@ pub(crate) struct Context {
     signs: Signs,
     queue: Queue,
     early: EarlySamples,
+    /// Samples from this offset on may pass early. None may while anything is in the queue.
+    early_from: u64,
     state: State,
     survey: Survey,
     /// How many of the queue's entries have happened, and how many have been looked at. Those
@@ -59,6 +63,7 @@ impl Context {
             signs: Signs::new(settings.port_pages),
             queue: Queue::default(),
             early: EarlySamples::new(),
+            early_from: NEVER,
             state: State::new(settings),
             survey: Survey::default(),
             happened: 0,
@@ -135,7 +140,7 @@ impl Context {
             Packet::PcSample(sample) if self.may_pass_early(&item, analysis) => {
                 self.early.add(sample, item.end());
                 let entry = Entry { packet: item.packet, end: item.end(), trust: Trust::Sound };
-                analysis.event(self.state.event(&entry));
+                return analysis.event(self.state.event(&entry));
             }
             // A cut packet is followed by a gap or by the end.
             Packet::Unknown { .. } => {}
@@ -149,6 +154,9 @@ impl Context {
                 }
             }
         }
+        if analysis.needs() == Needs::Hindsight && !self.queue.entries.is_empty() {
+            self.early_from = NEVER;
+        }
     }
 
     /// With nothing in the queue, the state is already that in which the sample was taken.
@@ -156,8 +164,7 @@ impl Context {
     fn may_pass_early(&self, sample: &Item, analysis: &impl Analysis) -> bool {
         analysis.needs() == Needs::Hindsight
             && analysis.wants(&sample.packet)
-            && self.queue.entries.is_empty()
-            && sample.offset >= SURVEYED
+            && sample.offset >= self.early_from
     }
 
     /// Puts the early samples in the queue after all. Nothing has happened since they came.
@@ -165,6 +172,7 @@ impl Context {
         if analysis.needs() != Needs::Hindsight {
             return;
         }
+        self.early_from = NEVER;
         let samples = self.early.recall();
         samples.iter().for_each(|entry| analysis.take_back(self.state.event(entry)));
         self.queue.entries.splice(..0, samples);
@@ -210,6 +218,7 @@ impl Context {
         if self.happened > 0 || !self.queue.entries.iter().all(may_pass) {
             return;
         }
+        self.early_from = SURVEYED;
         for entry in self.queue.entries.drain(..) {
             if let Packet::PcSample(sample) = entry.packet
                 && analysis.wants(&entry.packet)

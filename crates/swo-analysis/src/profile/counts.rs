@@ -24,10 +24,11 @@ const UNKNOWN_EXCEPTION: u16 = 513;
 const NO_ADDRESS: u16 = 514;
 
 impl Key {
-    pub(super) const SLEEP: Self = Self { pc: 0xfff8, context: NO_ADDRESS };
-    pub(super) const PROHIBITED: Self = Self { pc: 0xfffa, context: NO_ADDRESS };
-    pub(super) const UNLISTED: Self = Self { pc: 0xfffc, context: NO_ADDRESS };
-    pub(super) const SUSPECT: Self = Self { pc: 0xfffe, context: NO_ADDRESS };
+    // These take the last slots, which most programs leave free.
+    pub(super) const SLEEP: Self = Self { pc: 0x1_fff8, context: NO_ADDRESS };
+    pub(super) const PROHIBITED: Self = Self { pc: 0x1_fffa, context: NO_ADDRESS };
+    pub(super) const UNLISTED: Self = Self { pc: 0x1_fffc, context: NO_ADDRESS };
+    pub(super) const SUSPECT: Self = Self { pc: 0x1_fffe, context: NO_ADDRESS };
 
     #[inline(always)]
     pub(super) fn new(exception: Option<ExceptionNumber>, pc: u32) -> Self {
