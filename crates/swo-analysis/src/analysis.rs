@@ -4,6 +4,7 @@ use swo::{Item, Packet};
 
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::window::Outside;
 
 /// How much context an analysis needs. Each level costs more than the one before, and an
 /// [`Engine`](crate::Engine) computes no more than is asked for.
@@ -71,7 +72,7 @@ pub trait Analysis {
     /// A live stream has paused, and every event so far has been passed on.
     fn pause(&mut self) {}
 
-    /// The stream has ended, at the time `cycles`.
+    /// The stream has ended, at the time `cycles` or at the end of the window.
     fn finish(&mut self, _cycles: u64) {}
 
     /// How much context to compute. The answer must not change while a stream is read.
@@ -83,6 +84,16 @@ pub trait Analysis {
     /// Comes before all else. `before` is the part of the stream that this analysis will not see,
     /// which is usually none, and it carries the settings.
     fn join_stream(&mut self, _before: &Span) {}
+
+    /// With a [window](crate::Settings::window), [`Analysis::event`] and [`Analysis::gap`] get what is
+    /// in it, and this gets the rest.
+    #[inline(always)]
+    fn outside(&mut self, _news: Outside) {}
+
+    /// Whether something that began in the window has not ended. Reading goes on for its sake.
+    fn awaits_more(&self) -> bool {
+        false
+    }
 
     /// Undoes an event that came early; see [`Needs::Hindsight`].
     fn take_back(&mut self, _event: Event) {}

@@ -44,8 +44,8 @@ impl<A: Analysis> Engine<A> {
         Ok(())
     }
 
-    /// Takes in what `capture` has now, and returns whether there may be more. At the end it
-    /// finishes the stream.
+    /// Takes in what `capture` has now, and returns whether there may be more. At the end, or
+    /// once the window is over, it finishes the stream.
     ///
     /// `visit` is called after each piece, so that it can drain a streaming analysis. If it breaks,
     /// the rest of what has been read is dropped, and the result is `false`.
@@ -67,6 +67,7 @@ impl<A: Analysis> Engine<A> {
         if flow.is_break() {
             return Ok(false);
         }
+        let more = more.map(|more| more && !self.is_done());
         if !matches!(more, Ok(true)) {
             self.finish();
         }

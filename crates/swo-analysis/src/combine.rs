@@ -5,6 +5,7 @@ use swo::{Item, Packet};
 use crate::analysis::{Analysis, Needs};
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::window::Outside;
 
 /// Passes every call on to the parts of `$holder`, which `$parts` and `$parts_mut` list.
 macro_rules! pass_on {
@@ -35,6 +36,18 @@ macro_rules! pass_on {
                         part.take_back(event);
                     }
                 }
+            }
+
+            fn outside(&mut $this, news: Outside) {
+                for part in $parts_mut {
+                    if !matches!(news, Outside::Event(event) if !part.wants(&event.packet)) {
+                        part.outside(news);
+                    }
+                }
+            }
+
+            fn awaits_more(&$this) -> bool {
+                $parts.into_iter().any(|part| part.awaits_more())
             }
 
             fn gap(&mut $this, gap: Gap) {

@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::context::integrity::Integrity;
 use crate::settings::Settings;
 use crate::span::Span;
+use crate::window::{Gate, Progress};
 
 /// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
 const SLICE: usize = 4096;
@@ -34,6 +35,41 @@ pub struct Engine<A> {
     pub analysis: A,
     decoder: Decoder,
     context: Context,
+    /// Only with a window.
+    progress: Option<Progress>,
+}
+
+/// Evaluates `$call` with `$analysis` as the engine's analysis, behind a gate if there is a window.
+/// A closure could not take both types, and a stream with no window must not pay for the gate.
+macro_rules! gated {
+    ($engine:ident, |$analysis:ident| $call:expr) => {
+        match &mut $engine.progress {
+            Some(progress) => {
+                let $analysis = &mut Gate { progress, analysis: &mut $engine.analysis };
+                $call
+            }
+            None => {
+                let $analysis = &mut $engine.analysis;
+                $call
+            }
+        }
+    };
+}
+
+#[inline(never)]
+fn decode_into_queue(
+    decoder: &mut Decoder,
+    context: &mut Context,
+    chunk: &[u8],
+    analysis: &mut impl Analysis,
+) {
+    decoder.feed(chunk).for_each(
+        #[inline(always)]
+        |item| {
+            context.take(item, analysis);
+            analysis.literal(item);
+        },
+    );
 }
 
 impl<A: Analysis> Engine<A> {
@@ -41,42 +77,46 @@ impl<A: Analysis> Engine<A> {
     pub fn new(mut analysis: A, settings: Settings) -> Self {
         let context = Context::new(settings);
         analysis.join_stream(&context.span());
-        Self { analysis, decoder: Decoder::new().port_pages(settings.port_pages), context }
+        let decoder = Decoder::new().port_pages(settings.port_pages);
+        Self { analysis, decoder, context, progress: settings.window.map(Progress::new) }
     }
 
     /// Decodes the next bytes of the ITM stream. Frames and text must have been undone.
     pub fn feed(&mut self, chunk: &[u8]) {
-        if self.analysis.needs() == Needs::Packets {
+        if self.analysis.needs() == Needs::Packets && self.progress.is_none() {
             self.decode_literally(chunk);
         } else {
             for slice in chunk.chunks(SLICE) {
-                self.decode_into_queue(slice);
-                self.context.release_settled(self.decoder.offset(), &mut self.analysis);
+                gated!(self, |analysis| {
+                    decode_into_queue(&mut self.decoder, &mut self.context, slice, analysis);
+                    self.context.release_settled(self.decoder.offset(), analysis);
+                });
             }
         }
         self.context.count_bytes(chunk.len());
         self.analysis.literal_bytes(chunk);
+        self.review_window();
+    }
+
+    fn review_window(&mut self) {
+        if let Some(progress) = &mut self.progress {
+            let has_time = self.context.span().timestamps > 0;
+            progress.review(self.decoder.offset(), has_time, &self.analysis);
+        }
+    }
+
+    /// Whether the [window](Settings::window) is over, so that the rest need not be read.
+    pub fn is_done(&self) -> bool {
+        self.progress.as_ref().is_some_and(|progress| progress.is_done)
     }
 
     #[inline(never)]
     fn decode_literally(&mut self, chunk: &[u8]) {
-        let Self { analysis, decoder, context } = self;
+        let Self { analysis, decoder, context, .. } = self;
         decoder.feed(chunk).for_each(
             #[inline(always)]
             |item| {
                 context.count(item);
-                analysis.literal(item);
-            },
-        );
-    }
-
-    #[inline(never)]
-    fn decode_into_queue(&mut self, chunk: &[u8]) {
-        let Self { analysis, decoder, context } = self;
-        decoder.feed(chunk).for_each(
-            #[inline(always)]
-            |item| {
-                context.take(item, analysis);
                 analysis.literal(item);
             },
         );
@@ -90,39 +130,50 @@ impl<A: Analysis> Engine<A> {
     /// Marks a place where the source lost bytes. The next byte is taken as a header.
     pub fn gap(&mut self) {
         self.cut();
-        self.context.gap(self.decoder.offset(), &mut self.analysis);
+        gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
     }
 
     /// The same, where frames were dropped or lost their alignment. TPIU frames show that late, so
     /// the last ones are in doubt.
     pub fn bad_frames(&mut self) {
-        self.context.doubt_last_frames(self.decoder.offset(), &mut self.analysis);
+        gated!(self, |analysis| self.context.doubt_last_frames(self.decoder.offset(), analysis));
         self.gap();
     }
 
     /// A live stream is busy, and some tens of milliseconds have passed. Events that were already
     /// waiting at the tick before are passed on, unless their timestamp is still to be expected.
     pub fn tick(&mut self) {
-        self.context.tick(self.decoder.offset(), &mut self.analysis);
+        gated!(self, |analysis| self.context.tick(self.decoder.offset(), analysis));
         self.analysis.tick();
+        self.review_window();
     }
 
     /// A live stream has paused. No event waits any longer, for its timestamp or for damage.
     pub fn pause(&mut self) {
-        self.context.release_all(&mut self.analysis);
+        gated!(self, |analysis| self.context.release_all(analysis));
         self.analysis.pause();
+        self.review_window();
     }
 
     /// Ends the stream.
     pub fn finish(&mut self) {
         self.cut();
-        self.context.release_all(&mut self.analysis);
-        self.analysis.finish(self.span().cycles().unwrap_or(0));
+        gated!(self, |analysis| self.context.release_all(analysis));
+        let whole = self.context.span();
+        let end = whole.settings.window.map_or(u64::MAX, |window| window.to);
+        self.analysis.finish(whole.cycles().unwrap_or(0).min(end));
     }
 
-    /// The stream so far. Time is kept only if the analysis [needs](Analysis::needs) events.
+    /// The stream so far, or its [window](Settings::window). Time is kept only if the analysis
+    /// [needs](Analysis::needs) events.
     pub fn span(&self) -> Span {
-        self.context.span()
+        let whole = self.context.span();
+        self.progress.as_ref().map_or(whole, |progress| progress.span(whole))
+    }
+
+    /// The time that the stream has reached, in cycles. `None` without timestamps.
+    pub fn now(&self) -> Option<u64> {
+        self.context.span().cycles()
     }
 
     /// How sound the stream has been so far.

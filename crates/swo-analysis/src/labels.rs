@@ -1,6 +1,6 @@
 //! What things are called. Every table, graph and timeline asks here, so that they agree.
 
-use swo::ExceptionNumber;
+use swo::{ExceptionNumber, Sample};
 
 use crate::data::Variables;
 use crate::symbols::Symbols;
@@ -56,6 +56,15 @@ impl<'a> Labels<'a> {
     pub fn place(&self, address: u64) -> String {
         let function = self.symbols.and_then(|symbols| symbols.function(address));
         function.map_or_else(|| Address(address).to_string(), |function| function.name().into())
+    }
+
+    /// The [place](Labels::place) of a PC sample, or else `sleep` or `prohibited`.
+    pub fn sample(&self, sample: Sample) -> String {
+        match sample {
+            Sample::Pc(pc) => self.place(pc.into()),
+            Sample::Sleep => "sleep".into(),
+            _ => "prohibited".into(),
+        }
     }
 
     /// A stimulus port.

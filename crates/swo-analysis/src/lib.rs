@@ -25,7 +25,9 @@
 //! | How long do my own activities run? | [`tags::Tags`] |
 //! | Who touched this variable? | [`data::Data`] |
 //! | Where does the core stall? | [`counters::Wraps`] |
-//! | What happened when? | [`timeline::Timeline`] |
+//! | What happened when? | [`events::Log`], [`timeline::Timeline`] |
+//! | Is it within its budget? | [`budget::Check`] |
+//! | Did my change help? | [`diff::compare`] |
 //! | Why is the trace empty or garbled? | [`health::Doctor`] |
 //!
 //! Several analyses run in one pass as a tuple or a `Vec`. They count what they cannot time instead
@@ -33,9 +35,11 @@
 //! from it with `serde`.
 //!
 //! Memory never grows with the length of a stream, provided that the streaming analyses (text,
-//! data, timeline) are drained as they are fed.
+//! data, events, runs, timeline) are drained as they are fed.
 
+mod amount;
 mod analysis;
+pub mod budget;
 #[cfg(feature = "capture")]
 mod capture;
 mod combine;
@@ -43,8 +47,10 @@ mod compat;
 mod context;
 pub mod counters;
 pub mod data;
+pub mod diff;
 mod engine;
 mod event;
+pub mod events;
 pub mod exceptions;
 pub mod health;
 mod labels;
@@ -58,7 +64,9 @@ pub mod tags;
 pub mod text;
 pub mod timeline;
 mod value;
+mod window;
 
+pub use amount::Amount;
 pub use analysis::{Analysis, Needs};
 pub use compat::{Consumer, Pipeline, Timed, Timing};
 pub use context::integrity::Integrity;
@@ -69,3 +77,4 @@ pub use nesting::DEEPEST_NESTING;
 pub use settings::Settings;
 pub use span::Span;
 pub use value::{Value, ValueType};
+pub use window::{Outside, Window};

@@ -1,4 +1,6 @@
-//! Facts about the target that the stream does not state.
+//! Facts about the target that the stream does not state, and the part of it to analyse.
+
+use crate::window::Window;
 
 /// How the target was set up. Start from `Settings::default()` and set fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,11 +17,20 @@ pub struct Settings {
     pub interval: Option<u32>,
     /// Whether the firmware selects pages of stimulus ports.
     pub port_pages: bool,
+    /// The only part of the stream to analyse. Without timestamps, nothing is in it.
+    pub window: Option<Window>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { clock: None, prescaler: 1, timestamp_bias: 0, interval: None, port_pages: false }
+        Self {
+            clock: None,
+            prescaler: 1,
+            timestamp_bias: 0,
+            interval: None,
+            port_pages: false,
+            window: None,
+        }
     }
 }
 

@@ -5,6 +5,7 @@ use std::ops::Range;
 use swo::{Item, Packet};
 
 use super::reach;
+use crate::span::Span;
 
 /// Captures often begin with junk, which is no cause for alarm.
 pub(crate) const START_JUNK: u64 = 128;
@@ -171,6 +172,12 @@ impl Integrity {
             }
         }
         true
+    }
+
+    /// The same, with only the overflows and damaged places of `window`.
+    pub(crate) fn only_in(&self, window: &Span) -> Self {
+        let map = DamageMap { places: Vec::new(), ..self.map.clone() };
+        Self { overflows: window.overflows, damaged_places: window.losses, gaps: 0, map, ..*self }
     }
 
     fn has_sound_run(&self) -> bool {

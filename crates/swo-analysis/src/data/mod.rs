@@ -1,6 +1,7 @@
 //! Accesses to watched variables.
 
 mod access;
+mod curves;
 mod habits;
 mod record;
 mod variables;
@@ -11,12 +12,14 @@ use serde::{Deserialize, Serialize};
 use swo::Packet;
 
 pub use self::access::{Access, Part};
+pub use self::curves::{Column, Curves};
 use self::habits::Habits;
 pub use self::record::Record;
 pub use self::variables::{Variable, Variables};
 use crate::analysis::Analysis;
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::window::Outside;
 
 /// A PC or address stops waiting for its value once this many later accesses have come.
 const PATIENCE: usize = 64;
@@ -49,6 +52,8 @@ struct Slot {
     open: bool,
     /// It was already here a second ago.
     old: bool,
+    /// It began before or after the window.
+    is_outside: bool,
 }
 
 /// Pairs each PC or address with the value of the same comparator.
@@ -59,6 +64,8 @@ pub struct Data {
     ready: Vec<Access>,
     habits: Habits,
     counts: Report,
+    /// The packet at hand is before or after the window.
+    is_outside: bool,
 }
 
 impl Data {
@@ -78,6 +85,16 @@ impl Data {
         Report { overflows: span.overflows, reliable, ..self.counts }
     }
 
+    /// Takes the first of them.
+    pub(crate) fn take_next(&mut self) -> Option<Access> {
+        (!self.ready.is_empty()).then(|| self.ready.remove(0))
+    }
+
+    /// The time of the oldest access that has not been released.
+    pub(crate) fn waiting_since(&self) -> Option<Time> {
+        self.slots.front()?.access.time
+    }
+
     fn open_slot(&self, comparator: u8) -> Option<usize> {
         self.slots.iter().position(|slot| slot.open && slot.access.comparator == comparator)
     }
@@ -87,8 +104,8 @@ impl Data {
     fn close(&mut self, index: usize, excuse: bool) {
         self.slots[index].open = false;
         if !excuse && !self.habits.believes_alone(&self.slots[index].access) {
+            self.counts.dropped += u64::from(!self.slots[index].is_outside);
             self.slots.remove(index);
-            self.counts.dropped += 1;
         }
     }
 
@@ -100,7 +117,7 @@ impl Data {
     }
 
     fn release(&mut self) {
-        while let Some(&Slot { access, open, .. }) = self.slots.front() {
+        while let Some(&Slot { access, open, is_outside, .. }) = self.slots.front() {
             if open && self.slots.len() <= PATIENCE {
                 break;
             } else if open {
@@ -108,6 +125,9 @@ impl Data {
                 continue;
             }
             self.slots.pop_front();
+            if is_outside {
+                continue;
+            }
             self.counts.accesses += 1;
             self.counts.untimed += u64::from(access.time.is_none());
             self.counts.delayed += u64::from(access.time.is_some_and(|time| time.delayed));
@@ -145,6 +165,7 @@ impl Analysis for Data {
         let Some(mut access) = half(event.packet, event.time) else { return };
         let earlier = self.open_slot(access.comparator);
         let mut believed = !event.suspect;
+        let mut is_outside = self.is_outside;
         if access.value.is_none() {
             // What is in doubt may be the earlier half's own value, misread.
             self.habits.has_damage |= event.suspect;
@@ -152,6 +173,7 @@ impl Analysis for Data {
                 self.close(index, false);
             }
         } else if let Some(first) = earlier.and_then(|index| self.slots.remove(index)) {
+            is_outside = first.is_outside;
             access.pc = first.access.pc;
             access.address = first.access.address;
             access.time = access.time.or(first.access.time);
@@ -162,9 +184,14 @@ impl Analysis for Data {
             believed = believed && self.habits.believes_alone(&access);
         }
         if believed {
-            self.slots.push_back(Slot { access, open: access.value.is_none(), old: false });
+            self.slots.push_back(Slot {
+                access,
+                open: access.value.is_none(),
+                old: false,
+                is_outside,
+            });
         } else {
-            self.counts.dropped += 1;
+            self.counts.dropped += u64::from(!is_outside);
         }
         self.release();
     }
@@ -172,6 +199,20 @@ impl Analysis for Data {
     fn gap(&mut self, gap: Gap) {
         self.habits.add_gap(gap);
         self.close_where(gap.overflow, |_| true);
+    }
+
+    fn outside(&mut self, news: Outside) {
+        self.is_outside = true;
+        match news {
+            Outside::Event(event) => self.event(event),
+            Outside::Gap(gap) => self.gap(gap),
+            _ => {}
+        }
+        self.is_outside = false;
+    }
+
+    fn awaits_more(&self) -> bool {
+        self.slots.iter().any(|slot| !slot.is_outside)
     }
 
     /// A probe may hold the second half back for a while, so a pause is no reason to give up on it.

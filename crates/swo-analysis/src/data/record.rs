@@ -44,6 +44,7 @@ pub struct Record<'a> {
 
 impl<'a> Record<'a> {
     /// Names and types `access`.
+    #[inline]
     pub fn new(access: &Access, variables: &'a Variables, symbols: Option<&'a Symbols>) -> Self {
         let whole_pc = access.pc.filter(|pc| pc.size == Size::Word);
         let function = whole_pc.and_then(|pc| symbols?.function(pc.value.into()));

@@ -3,6 +3,8 @@
 use swo::{Item, Kind, Packet};
 
 use super::diagnose::Evidence;
+use super::fault::FaultWatch;
+use super::finding::{Code, Finding};
 use super::flood::Flood;
 use super::global::GlobalClock;
 use super::report::{Link, Report};
@@ -12,6 +14,7 @@ use crate::event::{Event, Gap, Time};
 use crate::labels::Labels;
 use crate::profile::Profiler;
 use crate::span::Span;
+use crate::window::Outside;
 
 /// How many bytes from the start are kept to judge by.
 const START_KEPT: usize = 64 << 10;
@@ -36,6 +39,9 @@ pub struct Doctor {
     start: Vec<u8>,
     /// Judges the ELF file and measures the interval as a profile does.
     profiler: Profiler,
+    faults: FaultWatch,
+    /// With a window, only events say what is in it, so packets are counted from those.
+    is_windowed: bool,
 }
 
 impl Default for Doctor {
@@ -54,6 +60,8 @@ impl Doctor {
             flood: Flood::default(),
             start: Vec::new(),
             profiler: Profiler::new(),
+            faults: FaultWatch::new(),
+            is_windowed: false,
         }
     }
 
@@ -68,6 +76,8 @@ impl Doctor {
         let seen = || Kind::ALL.iter().zip(self.kinds).filter(|(_, sums)| sums.packets > 0);
         let seconds = link.seconds.or(span.seconds());
         let capacity = seconds.zip(link.baud).map(|(s, baud)| s * f64::from(baud) / BITS_PER_BYTE);
+        let in_window = self.is_windowed.then(|| integrity.only_in(span));
+        let integrity = in_window.as_ref().unwrap_or(integrity);
         let evidence = Evidence {
             span,
             integrity,
@@ -78,6 +88,11 @@ impl Doctor {
             interval: self.profiler.interval(span),
             elf_mismatch: labels.symbols.and_then(|symbols| self.profiler.elf_mismatch(symbols)),
         };
+        // Noise decodes as anything.
+        let fault = self.faults.fault(labels).filter(|_| !span.is_noise);
+        let first = fault.iter().map(|f| Finding::new(Code::Fault, f.message(&span.settings)));
+        let findings = first.chain(evidence.findings()).collect();
+        let capacity = capacity.filter(|_| !self.is_windowed);
         Report {
             bytes: link.bytes,
             framing: link.framing,
@@ -94,8 +109,24 @@ impl Doctor {
             seconds,
             global_time: self.global.now(),
             link_use: capacity.filter(|&bytes| bytes > 0.0).map(|bytes| link.bytes as f64 / bytes),
-            findings: evidence.findings(),
+            fault,
+            findings,
         }
+    }
+
+    #[inline(always)]
+    fn count(&mut self, packet: Packet, length: u64) {
+        let sums = &mut self.kinds[packet.kind() as usize];
+        sums.packets += 1;
+        sums.bytes += length;
+        if let Packet::Instrumentation { port, .. } = packet {
+            self.ports[usize::from(port)] += 1;
+        }
+    }
+
+    #[cold]
+    fn count_in_window(&mut self, packet: Packet) {
+        self.count(packet, packet.encode().map_or(0, |bytes| bytes.len() as u64));
     }
 }
 
@@ -107,15 +138,25 @@ impl Analysis for Doctor {
 
     #[inline(always)]
     fn literal(&mut self, item: Item) {
-        let sums = &mut self.kinds[item.packet.kind() as usize];
-        sums.packets += 1;
-        sums.bytes += item.length;
+        if !self.is_windowed {
+            self.count(item.packet, item.length);
+        }
         self.flood.add(&item);
-        match item.packet {
-            Packet::Instrumentation { port, .. } => self.ports[usize::from(port)] += 1,
-            Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } => {
-                self.global.update(item.packet);
-            }
+        self.faults.literal(item.packet);
+        if let Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } = item.packet
+        {
+            self.global.update(item.packet);
+        }
+    }
+
+    fn join_stream(&mut self, before: &Span) {
+        self.is_windowed = before.settings.window.is_some();
+    }
+
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.faults.event(&event, false),
+            Outside::Gap(_) => self.faults.gap(),
             _ => {}
         }
     }
@@ -126,16 +167,24 @@ impl Analysis for Doctor {
 
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        self.profiler.samples() < SAMPLES_KEPT && self.profiler.wants(packet)
+        let is_profiled = self.profiler.samples() < SAMPLES_KEPT && self.profiler.wants(packet);
+        is_profiled || self.is_windowed || matches!(packet, Packet::Exception { .. })
     }
 
     #[inline(always)]
     fn event(&mut self, event: Event) {
-        self.profiler.event(event);
+        self.faults.event(&event, true);
+        if self.profiler.samples() < SAMPLES_KEPT {
+            self.profiler.event(event);
+        }
+        if self.is_windowed {
+            self.count_in_window(event.packet);
+        }
     }
 
     #[inline(always)]
     fn clock_moved(&mut self, now: Time) {
+        self.faults.clock_moved(now);
         if self.profiler.samples() < SAMPLES_KEPT {
             self.profiler.clock_moved(now);
         }
@@ -143,5 +192,6 @@ impl Analysis for Doctor {
 
     fn gap(&mut self, gap: Gap) {
         self.profiler.gap(gap);
+        self.faults.gap();
     }
 }

@@ -25,6 +25,8 @@ pub enum Code {
     ElfMismatch,
     /// Each local timestamp is a cycle short.
     ShortTimestamps,
+    /// The core took a fault.
+    Fault,
 }
 
 impl Code {
@@ -40,6 +42,7 @@ impl Code {
             Self::NoTimestamps => "no-timestamps",
             Self::ElfMismatch => "elf-mismatch",
             Self::ShortTimestamps => "short-timestamps",
+            Self::Fault => "fault",
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod diagnose;
 mod doctor;
+mod fault;
 mod finding;
 mod flood;
 mod global;
@@ -9,6 +10,7 @@ mod patterns;
 mod report;
 
 pub use self::doctor::Doctor;
+pub use self::fault::Fault;
 pub use self::finding::{Code, Finding, Remedy};
 pub use self::report::{Link, Report};
 pub use crate::compat::Health;

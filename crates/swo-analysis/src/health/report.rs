@@ -6,6 +6,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use swo::Kind;
 use swo::framing::Framing;
 
+use super::fault::Fault;
 use super::finding::Finding;
 
 /// What is known about a stream from outside its bytes. Start from `Link::default()` and set
@@ -71,6 +72,9 @@ pub struct Report {
     pub global_time: Option<u64>,
     /// The share of the link's capacity that was used, from 0 to 1.
     pub link_use: Option<f64>,
+    /// The first fault that the core took.
+    #[serde(default)]
+    pub fault: Option<Fault>,
     /// What is wrong, most likely cause first.
     pub findings: Vec<Finding>,
 }

@@ -10,6 +10,7 @@ use super::interval::IntervalMeter;
 use crate::analysis::{Analysis, Needs};
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::window::Outside;
 
 /// What DWT_PCSR reads as on a halted core.
 pub(super) const HALTED: u32 = u32::MAX;
@@ -140,6 +141,12 @@ impl Analysis for Profiler {
                 self.counts.add(key);
             }
             None => self.note_exception(&event),
+        }
+    }
+
+    fn outside(&mut self, news: Outside) {
+        if let Outside::Event(event) = news {
+            self.note_exception(&event);
         }
     }
 

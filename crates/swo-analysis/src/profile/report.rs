@@ -22,6 +22,9 @@ pub struct Report {
     /// Times that the target dropped packets.
     #[serde(default)]
     pub overflows: u64,
+    /// Places where bytes were lost or changed on the way.
+    #[serde(default)]
+    pub losses: u64,
     /// All samples.
     pub samples: u64,
     /// Samples of a sleeping core.
@@ -118,6 +121,7 @@ impl Profiler {
         let report = Report {
             rate: self.rate(span),
             overflows: span.overflows,
+            losses: span.losses,
             samples: self.samples(),
             sleep,
             outside: self.samples() - sleep - suspect - in_rows,

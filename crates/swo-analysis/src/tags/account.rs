@@ -6,6 +6,7 @@ use super::names::{Names, TAGS};
 use crate::event::Time;
 use crate::nesting::{Nesting, split_tag};
 use crate::span::{Span, share};
+use crate::window::Window;
 
 /// One tag. Times are in cycles, and `None` if nothing could be timed.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -44,6 +45,9 @@ pub struct Report {
     /// Times that the target dropped packets.
     #[serde(default)]
     pub overflows: u64,
+    /// Places where bytes were lost or changed on the way.
+    #[serde(default)]
+    pub losses: u64,
     /// Gaps are so few that the counts and shares hold.
     #[serde(default)]
     pub reliable: bool,
@@ -89,6 +93,8 @@ struct TagSums {
 
 #[derive(Debug)]
 pub(super) struct Account {
+    /// Only the cycles and the entries in it count.
+    pub(super) window: Option<Window>,
     sums: [TagSums; TAGS],
     /// With each run, the set of tags that are open at or around it.
     nesting: Nesting<u128>,
@@ -109,6 +115,7 @@ impl Account {
     /// Tag 0 is current at the start of a stream. At a later `start`, it is not known what is.
     pub(super) fn new(start: Option<u64>) -> Self {
         Self {
+            window: None,
             sums: [TagSums::default(); TAGS],
             nesting: Nesting::default(),
             last: Moment { local: Some(Time::at(start.unwrap_or(0))), cyccnt: None },
@@ -141,6 +148,7 @@ impl Account {
             untimed: self.untimed,
             delayed: self.delayed,
             overflows: span.overflows,
+            losses: span.losses,
             reliable: span.is_reliable(self.changes),
             too_deep: self.too_deep,
             rows: rows.collect(),
@@ -162,8 +170,11 @@ impl Account {
         }
         self.changes += 1;
         let sums = &mut self.sums[usize::from(tag)];
-        sums.seen = true;
-        sums.count += u64::from(entered);
+        let at = now.local.or(self.last.local).map_or(0, |time| time.cycles);
+        if self.window.is_none_or(|window| window.contains(at)) {
+            sums.seen = true;
+            sums.count += u64::from(entered);
+        }
         let change = self.nesting.on_tag(byte);
         self.too_deep += u64::from(change.too_deep);
         let around = self.nesting.open[..change.keep].last().map_or(1, |(_, open)| *open);
@@ -185,14 +196,16 @@ impl Account {
     /// Gives the time after the last change to its tag, if local timestamps go on until `cycles`.
     pub(super) fn finish(&mut self, cycles: u64) {
         let goes_on = self.last.local.is_some_and(|last| last.cycles < cycles);
-        if self.changes > 0 && goes_on && self.last.cyccnt.is_none() {
+        let is_by_local_time = self.last.cyccnt.is_none() || self.window.is_some();
+        if self.changes > 0 && goes_on && is_by_local_time {
             self.close_stretch(Moment { local: Some(Time::at(cycles)), cyccnt: None });
         }
     }
 
     /// Gives the time from the last change up to `now` to whatever was open.
     fn close_stretch(&mut self, now: Moment) {
-        match self.last.until(now) {
+        match self.part_in_window(now) {
+            Some((0, _)) if self.window.is_some() => {}
             Some((cycles, delayed)) if self.sure => self.credit(cycles, delayed),
             lost => {
                 self.unknown = self.unknown.saturating_add(lost.map_or(0, |(cycles, _)| cycles));
@@ -201,8 +214,21 @@ impl Account {
         }
         self.sure = now.local.is_some() || now.cyccnt.is_some();
         if self.sure {
-            self.last = now;
+            // A window needs a place in local time for every change, if only a rough one.
+            let rough = self.window.and(self.last.local);
+            self.last = Moment { local: now.local.or(rough), ..now };
         }
+    }
+
+    /// As [`Moment::until`]. Only local time says where a window's edge cuts a stretch.
+    fn part_in_window(&self, now: Moment) -> Option<(u64, bool)> {
+        let whole = self.last.until(now);
+        let (Some(window), Some(start)) = (self.window, self.last.local) else { return whole };
+        let end = now.local.unwrap_or(start).cycles;
+        if window.contains(start.cycles) && end <= window.to {
+            return whole;
+        }
+        Some((window.overlap(start.cycles, end), false))
     }
 
     fn credit(&mut self, cycles: u64, delayed: bool) {

@@ -17,6 +17,7 @@ pub use self::names::{Names, NamesError};
 use crate::analysis::Analysis;
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::window::Outside;
 
 /// The stimulus port that the firmware header uses unless told otherwise.
 pub const DEFAULT_PORT: u8 = 24;
@@ -102,6 +103,16 @@ impl Tags {
 impl Analysis for Tags {
     fn join_stream(&mut self, before: &Span) {
         self.account = Account::new(before.cycles());
+        self.account.window = before.settings.window;
+    }
+
+    /// The account leaves out what is not in the window.
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.event(event),
+            Outside::Gap(gap) => self.gap(gap),
+            _ => {}
+        }
     }
 
     #[inline(always)]

@@ -16,7 +16,9 @@ pub use self::lines::{LONGEST_LINE, Lines};
 pub use self::until::Until;
 use crate::analysis::{Analysis, Needs};
 use crate::event::{Event, Gap, Time};
+use crate::span::Span;
 use crate::value::ValueType;
+use crate::window::Outside;
 
 /// Gathers the text of chosen ports.
 ///
@@ -32,6 +34,8 @@ pub struct Console {
     starts: Vec<(u8, Option<Time>, usize)>,
     /// The port whose untimed text can simply be appended, or a number that is no port.
     open_port: u16,
+    /// With a window: for each port that is in mid-line, whether that line began in it.
+    is_line_kept: Option<Box<[Option<bool>; 256]>>,
 }
 
 const NO_PORT: u16 = u16::MAX;
@@ -49,6 +53,7 @@ impl Console {
             bytes: Vec::new(),
             starts: Vec::new(),
             open_port: NO_PORT,
+            is_line_kept: None,
         }
     }
 
@@ -102,6 +107,27 @@ impl Console {
         }
     }
 
+    /// Keeps the whole of each line that begins in the window, and nothing of the others.
+    fn write_by_line(&mut self, event: &Event, is_inside: bool) {
+        let Packet::Instrumentation { port, size, value } = event.packet else { return };
+        if self.is_line_kept.is_none() || self.numbers.is_some() || !self.chosen[usize::from(port)]
+        {
+            if is_inside {
+                self.write(port, size, value, event.time);
+            }
+            return;
+        }
+        for byte in value.to_le_bytes().into_iter().filter(|&byte| byte != 0) {
+            let Some(lines) = &mut self.is_line_kept else { return };
+            let line = &mut lines[usize::from(port)];
+            let is_kept = line.unwrap_or(is_inside);
+            *line = (byte != b'\n').then_some(is_kept);
+            if is_kept {
+                self.write(port, Size::Byte, byte.into(), event.time);
+            }
+        }
+    }
+
     #[inline(always)]
     pub(crate) fn write_untimed(&mut self, packet: Packet) {
         match packet {
@@ -133,9 +159,24 @@ impl Analysis for Console {
     }
 
     fn event(&mut self, event: Event) {
-        if let Packet::Instrumentation { port, size, value } = event.packet {
-            self.write(port, size, value, event.time);
+        self.write_by_line(&event, true);
+    }
+
+    fn join_stream(&mut self, before: &Span) {
+        if before.settings.window.is_some() {
+            self.is_timed = true;
+            self.is_line_kept = Some(Box::new([None; 256]));
         }
+    }
+
+    fn outside(&mut self, news: Outside) {
+        if let Outside::Event(event) = news {
+            self.write_by_line(&event, false);
+        }
+    }
+
+    fn awaits_more(&self) -> bool {
+        self.is_line_kept.as_ref().is_some_and(|lines| lines.contains(&Some(true)))
     }
 
     fn gap(&mut self, _: Gap) {}

@@ -3,11 +3,12 @@
 //! Exceptions and tags are nested slices, watched values are counters, and console lines, PC
 //! samples and gaps are instants. Every slice is ended: at a gap, at the last time known.
 
+mod edges;
 mod proto;
 mod writer;
 
 use serde::{Deserialize, Serialize};
-use swo::{Packet, Sample, Size};
+use swo::{ExceptionNumber, Packet, Sample, Size};
 
 use self::writer::{Mark, Track, Writer};
 use crate::analysis::Analysis;
@@ -17,6 +18,7 @@ pub use crate::labels::Labels;
 use crate::nesting::{Change, Nesting};
 use crate::span::Span;
 use crate::text::{Console, Fragment, Lines};
+use crate::window::Outside;
 
 /// What was drawn, and what was not.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +64,9 @@ pub struct Timeline<'a> {
     /// The last gap, until an event follows it.
     last_gap: Option<Gap>,
     counts: Report,
+    /// The handlers that are open outside the window, outermost first.
+    hidden_handlers: Vec<ExceptionNumber>,
+    is_in_window: bool,
 }
 
 impl<'a> Timeline<'a> {
@@ -79,6 +84,8 @@ impl<'a> Timeline<'a> {
             drawn_until: None,
             last_gap: None,
             counts: Report::default(),
+            hidden_handlers: Vec::new(),
+            is_in_window: true,
         }
     }
 
@@ -145,12 +152,7 @@ impl<'a> Timeline<'a> {
     }
 
     fn draw_sample(&mut self, sample: Sample, cycles: u64) {
-        let name = match sample {
-            Sample::Pc(pc) => self.labels.place(pc.into()),
-            Sample::Sleep => "sleep".into(),
-            _ => "prohibited".into(),
-        };
-        self.mark(Track::Samples, cycles, Mark::Instant(name));
+        self.mark(Track::Samples, cycles, Mark::Instant(self.labels.sample(sample)));
     }
 
     fn draw_accesses(&mut self) {
@@ -192,6 +194,16 @@ impl<'a> Timeline<'a> {
 impl Analysis for Timeline<'_> {
     fn join_stream(&mut self, before: &Span) {
         self.writer.clock = before.settings.clock;
+        self.is_in_window = before.settings.window.is_none();
+        self.console.join_stream(before);
+    }
+
+    fn outside(&mut self, news: Outside) {
+        self.follow_outside(news);
+    }
+
+    fn awaits_more(&self) -> bool {
+        self.console.awaits_more() || self.data.awaits_more()
     }
 
     #[inline(always)]
@@ -251,6 +263,8 @@ impl Analysis for Timeline<'_> {
         self.data.finish(cycles);
         self.draw_accesses();
         self.draw_text(true);
-        self.end_all_slices(Some(cycles));
+        if self.is_in_window {
+            self.end_all_slices(Some(cycles));
+        }
     }
 }

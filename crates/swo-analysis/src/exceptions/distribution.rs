@@ -1,0 +1,56 @@
+//! How some times are spread, in bounded memory.
+
+use std::collections::BTreeMap;
+
+/// With more distinct times than this, neighbours are counted together.
+const MOST_TIMES: usize = 1024;
+
+/// Some of the times of a [`Distribution`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Bin {
+    /// The least time that it stands for, in cycles.
+    pub from: u64,
+    /// The first time after those.
+    pub to: u64,
+    /// How many there were.
+    pub count: u64,
+}
+
+/// Counts times, such as a handler's durations, for a histogram.
+#[derive(Clone, Debug, Default)]
+pub struct Distribution {
+    /// By the time without its lowest `scale` bits.
+    counts: BTreeMap<u64, u64>,
+    scale: u32,
+}
+
+impl Distribution {
+    /// Counts one more.
+    pub fn add(&mut self, cycles: u64) {
+        *self.counts.entry(cycles >> self.scale).or_default() += 1;
+        while self.counts.len() > MOST_TIMES {
+            self.scale += 1;
+            for (time, count) in std::mem::take(&mut self.counts) {
+                *self.counts.entry(time >> 1).or_default() += count;
+            }
+        }
+    }
+
+    /// At most `most` bins of equal width, from the least time to the greatest.
+    pub fn bins(&self, most: usize) -> Vec<Bin> {
+        let mut times = self.counts.keys().copied();
+        let Some(least) = times.next() else { return Vec::new() };
+        let range = times.next_back().map_or(0, |greatest| greatest - least);
+        let width = (range / most.max(1) as u64).saturating_add(1);
+        let edge = |index: u64| {
+            least.saturating_add(index.saturating_mul(width)).saturating_mul(1 << self.scale)
+        };
+        let bin = |index| Bin { from: edge(index), to: edge(index + 1), count: 0 };
+        let mut bins: Vec<Bin> = (0..=range / width).map(bin).collect();
+        for (time, count) in &self.counts {
+            bins[((time - least) / width) as usize].count += count;
+        }
+        bins
+    }
+}

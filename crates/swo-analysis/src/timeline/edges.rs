@@ -1,0 +1,57 @@
+//! The edges of a window: what is open there is drawn from the edge, or up to it.
+
+use swo::{Packet, Size};
+
+use super::Timeline;
+use super::writer::{Mark, Track};
+use crate::analysis::Analysis;
+use crate::event::Event;
+use crate::window::Outside;
+
+impl Timeline<'_> {
+    pub(super) fn follow_outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.follow_event(event),
+            Outside::Gap(_) => {
+                self.hidden_handlers.clear();
+                self.tags.open.clear();
+                self.data.outside(news);
+            }
+            Outside::WindowOpens(cycles) => self.begin_open_slices(cycles),
+            Outside::WindowCloses(cycles) => {
+                self.end_all_slices(Some(cycles));
+                self.is_in_window = false;
+            }
+        }
+        self.draw_accesses();
+    }
+
+    fn follow_event(&mut self, event: Event) {
+        match event.packet {
+            _ if event.junk => {}
+            Packet::Exception { .. } => event.follow_nesting(&mut self.hidden_handlers),
+            Packet::Instrumentation { port, size, value } if port == self.labels.tag_port => {
+                if size == Size::Byte {
+                    self.tags.apply(self.tags.on_tag(value as u8), ());
+                }
+            }
+            Packet::Instrumentation { .. } => {
+                self.console.outside(Outside::Event(event));
+                self.draw_text(false);
+            }
+            _ => self.data.outside(Outside::Event(event)),
+        }
+    }
+
+    fn begin_open_slices(&mut self, cycles: u64) {
+        self.is_in_window = true;
+        self.drawn_until = Some(cycles);
+        for number in std::mem::take(&mut self.hidden_handlers) {
+            self.mark(Track::Exceptions, cycles, Mark::Begin(self.labels.exception(number)));
+            self.handler_slices += 1;
+        }
+        for (tag, ()) in self.tags.open.clone() {
+            self.mark(Track::Tags, cycles, Mark::Begin(self.labels.tag_names.name(tag as u8)));
+        }
+    }
+}
