@@ -25,6 +25,8 @@ JOBS: list[tuple[str, list[str], dict[str, float]]] = [
     ("text", [SWODEC, "text"], {"text": 0.60}),
     ("profile", [SWODEC, "profile"], {"pc": 1.0}),
     ("exceptions", [SWODEC, "exceptions"], {"rtos": 0.40}),
+    ("exceptions --from --to", [SWODEC, "exceptions", "--from", "1000", "--to", "1000000000000"], {"rtos": 0.40}),
+    ("events", [SWODEC, "events"], {"rtos": 0.15}),
     ("doctor", [SWODEC, "doctor"], {"rtos": 0.40}),
 ]
 
@@ -46,7 +48,7 @@ def peak_mebibytes(command: list[str]) -> float:
 def main() -> None:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    print(f"{'job':16} {'stream':10} target measured   MB/s    MiB")
+    print(f"{'job':22} {'stream':10} target measured   MB/s    MiB")
     for name, command, targets in JOBS:
         if len(sys.argv) == 3 and sys.argv[2] not in name:
             continue
@@ -57,7 +59,7 @@ def main() -> None:
             md5, ours = (statistics.median(times) for times in zip(*pairs))
             speed = path.stat().st_size / ours / 1e6
             verdict = "" if md5 / ours >= target else "  MISSED"
-            print(f"{name:16} {stream:10} {target:6.2f} {md5 / ours:8.2f} {speed:6.0f} {peak_mebibytes(job):6.1f}{verdict}")
+            print(f"{name:22} {stream:10} {target:6.2f} {md5 / ours:8.2f} {speed:6.0f} {peak_mebibytes(job):6.1f}{verdict}")
 
 
 if __name__ == "__main__":

@@ -37,6 +37,11 @@ enum Command {
         after_help = "Example:\n  swodec text --tcp localhost:3443 --until PASS --duration 30s"
     )]
     Text(text::Args),
+    /// Tell what happened, in order, with times and names
+    #[command(
+        after_help = "Example:\n  swodec events --elf app.elf --clock 72M --from 1.2s --to 1.21s capture.bin"
+    )]
+    Events(events::Args),
     /// Show where the time goes, from PC samples
     #[command(
         after_help = "Example:\n  swodec profile --elf app.elf --flamegraph app.svg capture.bin"
@@ -44,7 +49,7 @@ enum Command {
     Profile(profile::Args),
     /// Count and time exception handlers
     #[command(after_help = "Example:\n  swodec exceptions --elf app.elf --clock 72M capture.bin")]
-    Exceptions(TableArgs),
+    Exceptions(exceptions::Args),
     /// Account cycles to activities that the firmware marks
     #[command(after_help = "Example:\n  swodec tags --names tags.txt capture.bin")]
     Tags(tags::Args),
@@ -59,6 +64,9 @@ enum Command {
     /// Write a trace for ui.perfetto.dev
     #[command(after_help = "Example:\n  swodec timeline --clock 72M -o run.pftrace capture.bin")]
     Timeline(timeline::Args),
+    /// Compare two reports that were saved as JSON
+    #[command(after_help = "Example:\n  swodec diff before.json after.json")]
+    Diff(diff::Args),
     /// Watch everything on one live screen
     #[command(
         after_help = "Example:\n  swodec top --elf app.elf --probe auto --clock 168M --baud 2M --trace text,pc"
@@ -94,6 +102,8 @@ impl Cli {
             },
             Some(Command::Doctor(args)) => doctor::run(args),
             Some(Command::Text(args)) => text::run(args),
+            Some(Command::Events(args)) => events::run(args),
+            Some(Command::Diff(args)) => diff::run(args),
             Some(Command::Profile(args)) => profile::run(args),
             Some(Command::Exceptions(args)) => exceptions::run(args),
             Some(Command::Tags(args)) => tags::run(args),

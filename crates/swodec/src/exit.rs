@@ -14,12 +14,18 @@ pub struct Usage(String);
 #[error("the output was closed")]
 pub struct OutputClosed;
 
+/// A failure whose notes are out already.
+#[derive(Debug, thiserror::Error)]
+#[error("a check failed")]
+pub struct AlreadySaid;
+
 pub fn usage(message: impl ToString) -> anyhow::Error {
     Usage(message.to_string()).into()
 }
 
 pub fn code(result: anyhow::Result<()>) -> ExitCode {
     match result {
+        Err(error) if error.is::<AlreadySaid>() => ExitCode::FAILURE,
         Err(error) if !error.is::<OutputClosed>() => {
             note(hints::failure(&error));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })

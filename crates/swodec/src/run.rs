@@ -3,12 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::{Analysis, Engine, Integrity};
 use swo_capture::{Capture, Error, Piece, Stop, Summary};
 
-use crate::output::{hints, note, units::count};
+use crate::output::units::{ENABLE_TIMESTAMPS, count, point};
+use crate::output::{hints, note};
 use crate::session::Pace;
 
 /// Shorter files are done before a bar could be read.
@@ -54,7 +55,22 @@ impl<A: Analysis> Run<A> {
             }
             (_, Err(error)) => self.failure = Some(error),
         }
+        self.check_window(tell)?;
         drain(&mut self.engine.analysis, false).map(|_| false)
+    }
+
+    fn check_window(&self, tell: &mut dyn FnMut(&str)) -> Result<()> {
+        let settings = self.engine.span().settings;
+        match (settings.window, self.engine.now()) {
+            (Some(_), None) => {
+                bail!("--from and --to need time, and this stream has none; {ENABLE_TIMESTAMPS}")
+            }
+            (Some(window), Some(end)) if end < window.from => {
+                tell(&format!("the stream ends at {}, before --from", point(end, &settings)));
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
     /// Reads to the end, for a command that writes as it goes.
@@ -95,7 +111,17 @@ impl<A: Analysis> Run<A> {
 
     /// Ends a run whose report is out: says what was lost, and passes on the source's failure.
     pub fn conclude(self) -> Result<()> {
-        if let Some(line) = trouble(self.engine.integrity(), &self.summary()) {
+        let span = self.engine.span();
+        let line = match span.settings.window {
+            Some(_) if !span.is_noise => {
+                let counts = [(span.overflows, "overflow"), (span.losses, "damaged place")];
+                let parts = counts.into_iter().filter(|&(number, _)| number > 0);
+                let parts = parts.map(|(number, noun)| count(number, noun));
+                parts.reduce(|a, b| a + ", " + &b).map(|line| line + " in the window")
+            }
+            _ => trouble(self.engine.integrity(), &self.summary()),
+        };
+        if let Some(line) = line {
             note(format_args!("{line}; `swodec doctor` says more"));
         }
         self.result()

@@ -52,6 +52,7 @@ impl<'a> Session<'a> {
         }
         let setup = target.wants_setup().then(|| target.setup(symbols.as_ref())).transpose()?;
         let mut settings = target.settings();
+        settings.window = args.window.window(settings.clock)?;
         if let Some(setup) = &setup {
             // The real core is known only later, but a wrong call need not wait for it.
             let core = target.chip.map_or(Core::M4, Chip::core);
@@ -110,7 +111,7 @@ impl<'a> Session<'a> {
 
     /// Names each flag that does nothing for this input.
     fn note_idle_flags(&self, is_file: bool) {
-        let TraceArgs { input, target } = self.args;
+        let TraceArgs { input, target, .. } = self.args;
         let has_probe = input.probe.is_some();
         let has_pin = has_probe || input.uart.is_some();
         let has_link = has_pin || input.tcp.is_some();
@@ -155,7 +156,7 @@ impl<'a> Session<'a> {
     /// Names each flag that this model of probe cannot be told.
     #[cfg(feature = "usb")]
     fn note_flags_idle_on(&self, model: swo_capture::probe::Model) {
-        let TraceArgs { input, target } = self.args;
+        let TraceArgs { input, target, .. } = self.args;
         if input.speed.is_some() && model.has_trace_port() {
             note(format_args!("--speed has no effect on the {model}, which only listens"));
         }

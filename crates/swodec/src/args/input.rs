@@ -5,12 +5,14 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
+use clap::builder::PossibleValue;
 use clap::{ArgGroup, ValueEnum};
 use swo::framing::Framing;
 use swo_capture::{Form, Input, Options};
 
 use super::numbers;
 use crate::exit::usage;
+use crate::output::safe::shell_word;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Input", group = ArgGroup::new("source"))]
@@ -113,6 +115,21 @@ impl InputArgs {
             }
             _ => Input::Stdin,
         })
+    }
+
+    /// The words with which another command reads the same capture. A live one needs a recording.
+    pub fn reading_flags(&self) -> impl Iterator<Item = String> {
+        let chosen = |flag: &str, value: Option<PossibleValue>| {
+            Some(format!("--{flag} {}", value.filter(|v| v.get_name() != "auto")?.get_name()))
+        };
+        let file = self.path().or(self.record.as_deref()).unwrap_or(Path::new("CAPTURE"));
+        let words = [
+            chosen("framing", self.framing.to_possible_value()),
+            chosen("input-format", self.input_format.to_possible_value()),
+            self.source_id.map(|id| format!("--source-id {id}")),
+            Some(shell_word(&file.to_string_lossy())),
+        ];
+        words.into_iter().flatten()
     }
 
     pub fn options(&self) -> Options {

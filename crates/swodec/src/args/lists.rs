@@ -9,7 +9,7 @@ use super::numbers;
 use crate::exit::usage;
 
 /// Whether the list is inverted, and its items.
-fn items(text: &str) -> (bool, impl Iterator<Item = String>) {
+pub fn items(text: &str) -> (bool, impl Iterator<Item = String>) {
     let text = text.trim_start();
     let items = text.strip_prefix('~').unwrap_or(text).split(',');
     let items = items.map(|item| item.trim().to_lowercase()).filter(|item| !item.is_empty());

@@ -1,16 +1,20 @@
 //! Flags that several commands share.
 
+pub mod budget;
 mod input;
 mod labels;
 pub mod lists;
 pub mod numbers;
 mod target;
+mod window;
 
 use clap::ValueEnum;
 
+pub use self::budget::BudgetArgs;
 pub use self::input::InputArgs;
 pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
 pub use self::target::{TargetArgs, load_symbols};
+use self::window::WindowArgs;
 
 /// What every command that reads trace takes.
 #[derive(clap::Args)]
@@ -19,6 +23,19 @@ pub struct TraceArgs {
     pub input: InputArgs,
     #[command(flatten)]
     pub target: TargetArgs,
+    #[command(flatten)]
+    pub window: WindowArgs,
+}
+
+impl TraceArgs {
+    /// The command that shows these times of the same capture.
+    pub fn events_command(&self, from: u64, to: u64) -> String {
+        let mut words = vec!["swodec events".to_owned()];
+        words.extend(self.target.reading_flags());
+        words.push(format!("--from {from} --to {to}"));
+        words.extend(self.input.reading_flags());
+        words.join(" ")
+    }
 }
 
 /// The formats of output that is no table.

@@ -12,6 +12,7 @@ use swo_capture::setup::{Chip, Direction, Setup, Watch};
 use super::numbers;
 use crate::exit::usage;
 use crate::output::note;
+use crate::output::safe::shell_word;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
@@ -96,6 +97,22 @@ impl TargetArgs {
                 note(format_args!("--{flag} {rate} is {rate} Hz; did you mean {rate}M?"));
             }
         }
+    }
+
+    /// The flags that another command needs for the same names and times.
+    pub fn reading_flags(&self) -> impl Iterator<Item = String> {
+        let bias = self.timestamp_bias;
+        let flags = [
+            self.elf.as_ref().map(|elf| format!("--elf {}", shell_word(&elf.to_string_lossy()))),
+            self.clock.map(|hertz| match hertz % 1_000_000 {
+                0 => format!("--clock {}M", hertz / 1_000_000),
+                _ => format!("--clock {hertz}"),
+            }),
+            (self.prescaler != 1).then(|| format!("--prescaler {}", self.prescaler)),
+            (bias != 0).then(|| format!("--timestamp-bias {bias}")),
+            self.port_pages.then(|| "--port-pages".into()),
+        ];
+        flags.into_iter().flatten()
     }
 
     /// Whether anything is to be written to the target.

@@ -1,14 +1,19 @@
 //! `swodec data`: one record for each watched access.
 
 use std::io::{self, Write};
+use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use swo::Size;
-use swo_analysis::data::{Data, Record, Variables};
-use swo_analysis::{Settings, ValueType};
+use swo_analysis::data::{Curves, Data, Record, Variables};
+use swo_analysis::{Settings, Value};
 
 use crate::args::{TableFormat, TraceArgs, VariableArgs};
-use crate::output::{json_line, note, note_unreliable, print, safe, table, units};
+use crate::output::backwards::Backwards;
+use crate::output::units::ENABLE_TIMESTAMPS;
+use crate::output::{
+    OutputFile, is_dash, json_line, note, note_unreliable, plot, print, safe, table, units,
+};
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
@@ -22,8 +27,49 @@ pub struct Args {
     /// Lines of text, one JSON object a line, or CSV
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: TableFormat,
+    /// Also draw the values over time; - is stdout, in place of the records
+    #[arg(long, value_name = "OUT.svg")]
+    plot: Option<PathBuf>,
     #[command(flatten)]
     trace_args: TraceArgs,
+}
+
+/// An access in words, without its time. `name` must be printable.
+#[inline(always)]
+pub fn put_access(out: &mut Vec<u8>, record: &Record<'_>, name: &str) {
+    let verb = record.write.map_or(b"access ", |write| if write { b"write  " } else { b"read   " });
+    out.extend_from_slice(verb);
+    out.extend_from_slice(name.as_bytes());
+    // Only a whole number can be written backwards with the rest.
+    let whole = match record.value {
+        Some(Value::Integer(number @ 0..)) => Some(number as u64),
+        Some(value) => {
+            out.extend(format!(" = {value}").bytes());
+            None
+        }
+        None => None,
+    };
+    let mut rest = Backwards::new();
+    if let Some((address, size)) = record.address.zip(record.address_size) {
+        put_bits(&mut rest, address, size).text(b"  address");
+    }
+    if let Some((pc, size)) = record.pc.zip(record.pc_size) {
+        put_bits(&mut rest, pc, size).text(b"  pc");
+    }
+    if let Some(number) = whole {
+        rest.whole(number).text(b" = ");
+    }
+    rest.put(out, 0);
+    if let Some(function) = &record.function {
+        out.extend_from_slice(b" in ");
+        out.extend_from_slice(safe::printable(function).as_bytes());
+    }
+}
+
+#[inline(always)]
+fn put_bits(text: &mut Backwards, bits: u32, size: Size) -> &mut Backwards {
+    text.hex(bits, size.bytes()).text(b" ");
+    if size == Size::Word { text } else { text.text(b" ends in") }
 }
 
 fn write_text(
@@ -32,37 +78,48 @@ fn write_text(
     variables: &Variables,
     settings: &Settings,
 ) -> io::Result<()> {
-    let verb = record.write.map_or("access", |write| if write { "write " } else { "read  " });
-    let time = units::moment(record.time, settings);
-    write!(out, "{time}  {verb} {}", safe::printable(&variables.name(record.comparator)))?;
-    if let Some(value) = record.value {
-        write!(out, " = {value}")?;
-    }
-    for (label, bits, size) in
-        [("pc", record.pc, record.pc_size), ("address", record.address, record.address_size)]
-    {
-        if let Some((bits, size)) = bits.zip(size) {
-            let low = if size == Size::Word { "" } else { " ends in" };
-            write!(out, "  {label}{low} {}", ValueType::Hex.read(bits, size))?;
-        }
-    }
-    match &record.function {
-        Some(function) => writeln!(out, " in {}", safe::printable(function)),
-        None => writeln!(out),
-    }
+    let mut line = (units::moment(record.time, settings) + "  ").into_bytes();
+    put_access(&mut line, record, &safe::printable(&variables.name(record.comparator)));
+    line.push(b'\n');
+    out.write_all(&line)
+}
+
+fn write_plot(
+    file: OutputFile,
+    curves: &Curves,
+    variables: &Variables,
+    settings: &Settings,
+) -> Result<()> {
+    let times = || curves.curves().flat_map(|(_, columns)| columns).map(|column| column.time);
+    let Some((start, end)) = times().min().zip(times().max()) else {
+        bail!("there is no timed value to plot; watch a variable, and {ENABLE_TIMESTAMPS}");
+    };
+    let range = (start, end.max(start.saturating_add(1)));
+    plot::write(file, (curves.curves().count(), 1), |panels| {
+        panels.iter().zip(curves.curves()).try_for_each(|(panel, (comparator, columns))| {
+            plot::curve(panel, &variables.name(comparator), columns, range, settings)
+        })
+    })
 }
 
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let settings = session.settings;
     let variables = args.variables.variables(&args.trace_args.target);
-    let mut run = session.start(Data::new(), Pace::Streaming, session.inputs(None))?;
+    let mut inputs = session.inputs(None);
+    if args.format != TableFormat::Text {
+        inputs.claim_stdout()?;
+    }
+    let svg = args.plot.as_deref().map(|path| OutputFile::create(path, &mut inputs)).transpose()?;
+    let has_records = !args.plot.as_deref().is_some_and(is_dash);
+    let curves = svg.as_ref().map(|_| Curves::new(variables.clone()));
+    let mut run = session.start((Data::new(), curves), Pace::Streaming, inputs)?;
     let csv = table::Csv::new(&COLUMNS).with_seconds("time", &settings);
     if args.format == TableFormat::Csv {
         print(|out| csv.write_header(out))?;
     }
-    run.stream(|data, _| {
-        let accesses = data.drain();
+    run.stream(|(data, _), _| {
+        let accesses = data.drain().filter(|_| has_records);
         let mut records =
             accesses.map(|access| Record::new(&access, &variables, session.symbols.as_ref()));
         print(|out| match args.format {
@@ -76,7 +133,11 @@ pub fn run(args: Args) -> Result<()> {
     })?;
 
     let span = run.engine.span();
-    let report = run.engine.analysis.report(&span);
+    let (data, curves) = &run.engine.analysis;
+    if let Some((file, curves)) = svg.zip(curves.as_ref()) {
+        write_plot(file, curves, &variables, &settings)?;
+    }
+    let report = data.report(&span);
     if report.accesses + report.dropped == 0 {
         note("no watched access; set a DWT comparator up, as --watch does");
     } else if report.untimed + report.delayed + report.dropped > 0 {

@@ -2,7 +2,9 @@
 
 pub mod counters;
 pub mod data;
+pub mod diff;
 pub mod doctor;
+pub mod events;
 pub mod exceptions;
 pub mod gmon;
 pub mod listing;

@@ -9,9 +9,11 @@ use swo_analysis::Span;
 use swo_analysis::profile::{By, MOST_ADDRESSES, Profiler, Report};
 use swo_analysis::symbols::Symbols;
 
-use crate::args::{Limit, TraceArgs, numbers};
+use crate::args::budget::has_gaps;
+use crate::args::{BudgetArgs, Limit, TraceArgs, numbers};
 use crate::exit::usage;
 use crate::output::profile::{folded, write_csv, write_flame_graph, write_gmon, write_table};
+use crate::output::safe::shell_word;
 use crate::output::{OutputFile, is_dash, json_line, note, note_unreliable, print, units};
 use crate::session::{Pace, Session};
 
@@ -40,6 +42,8 @@ pub struct Args {
     /// Poll DWT_PCSR through the probe, for cores without SWO
     #[arg(long, requires = "probe", conflicts_with_all = ["trace", "watch", "interval"])]
     pcsr: bool,
+    #[command(flatten)]
+    budget: BudgetArgs,
     #[command(flatten)]
     trace_args: TraceArgs,
 }
@@ -79,6 +83,7 @@ pub fn run(args: Args) -> Result<()> {
     session.pcsr = args.pcsr;
     let symbols = session.symbols.as_ref();
     let settings = session.settings;
+    let budget = args.budget.budget(settings.clock)?;
     let by = grouping(args.by, symbols)?;
     if settings.interval.is_some() && settings.clock.is_none() && args.rate.is_none() {
         return Err(usage("--interval gives a rate only with --clock"));
@@ -129,7 +134,9 @@ pub fn run(args: Args) -> Result<()> {
     {
         note_what_gprof_needs(symbols, elf);
     }
-    run.conclude()
+    run.conclude()?;
+    let others = report.other_rows();
+    budget.enforce(report.rows.iter().chain(&others), has_gaps(&span))
 }
 
 /// gprof refuses an ELF file without a `.text` section, as Keil, IAR and Zephyr write them.
@@ -143,12 +150,6 @@ fn note_what_gprof_needs(symbols: &Symbols, elf: &Path) {
         "gprof needs a .text section, and the ELF file has none; give gprof the copy that this \
          makes: arm-none-eabi-objcopy --rename-section {rename}{strip} {original} {copy}"
     ));
-}
-
-/// `text` as one word of a POSIX shell, whatever it holds.
-fn shell_word(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=".contains(c));
-    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
 }
 
 fn warn(report: &Report, span: &Span, wrote_gmon: bool) {

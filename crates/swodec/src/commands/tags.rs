@@ -3,8 +3,9 @@
 use anyhow::Result;
 use swo_analysis::tags::{DEFAULT_PORT, Report, Tags};
 
+use crate::args::budget::has_gaps;
 use crate::args::lists::check_port;
-use crate::args::{TableArgs, TableFormat, TagNamesArg, numbers};
+use crate::args::{BudgetArgs, TableArgs, TableFormat, TagNamesArg, numbers};
 use crate::output::units::{self, ENABLE_TIMESTAMPS, whole_span};
 use crate::output::{json_line, note, note_depth_limit, note_unreliable, print, table};
 use crate::session::{Pace, Session};
@@ -17,12 +18,15 @@ pub struct Args {
     #[command(flatten)]
     names: TagNamesArg,
     #[command(flatten)]
+    budget: BudgetArgs,
+    #[command(flatten)]
     table: TableArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.table.trace_args)?;
     let settings = session.settings;
+    let budget = args.budget.budget(settings.clock)?;
     let names = args.names.load()?;
     check_port(args.port, settings.port_pages)?;
     let mut run = session.start(
@@ -90,5 +94,6 @@ pub fn run(args: Args) -> Result<()> {
     }
     note_unreliable(report.reliable || report.rows.is_empty(), "this table", &span);
     note_depth_limit(report.too_deep);
-    run.conclude()
+    run.conclude()?;
+    budget.enforce(report.rows.iter(), has_gaps(&span))
 }

@@ -1,7 +1,9 @@
 //! Results go to stdout, notes to stderr.
 
+pub mod backwards;
 mod file;
 pub mod hints;
+pub mod plot;
 pub mod profile;
 pub mod safe;
 pub mod table;
@@ -74,7 +76,7 @@ pub fn findings<'a>(
     for (code, message) in findings {
         write!(out, "\n{code}:")?;
         let mut column = usize::MAX / 2;
-        for word in message.split(' ') {
+        for word in safe::printable(&message).split(' ') {
             if column + word.len() >= 80 {
                 write!(out, "\n ")?;
                 column = 1;

@@ -53,6 +53,12 @@ pub fn frame(text: &str) -> String {
         + &numbers.replace(' ', "\u{a0}")
 }
 
+/// `text` as one word of a POSIX shell, whatever it holds.
+pub fn shell_word(text: &str) -> String {
+    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=".contains(c));
+    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+}
+
 /// Makes a console stream fit for a terminal: colours pass, and other sequences are spelled out.
 #[derive(Default)]
 pub struct Terminal {

@@ -21,6 +21,7 @@ pub fn percent(share: Option<f64>) -> String {
 pub fn seconds(seconds: f64) -> String {
     match seconds {
         0.0 => "0".into(),
+        ..0.0 => format!("-{}", self::seconds(-seconds)),
         ..1e-6 => format!("{:.0} ns", seconds * 1e9),
         ..1e-3 => format!("{:.2} us", seconds * 1e6),
         ..1.0 => format!("{:.2} ms", seconds * 1e3),
@@ -48,6 +49,16 @@ pub fn moment(cycles: Option<u64>, settings: &Settings) -> String {
         Some((_, Some(seconds))) => format!("{seconds:12.6}"),
         Some((cycles, None)) => format!("{cycles:12}"),
     }
+}
+
+/// A point in time, for a sentence.
+pub fn point(cycles: u64, settings: &Settings) -> String {
+    settings.seconds(cycles).map_or(format!("cycle {cycles}"), |seconds| format!("{seconds:.6} s"))
+}
+
+/// A length of time, for a sentence.
+pub fn length(cycles: u64, settings: &Settings) -> String {
+    settings.seconds(cycles).map_or(count(cycles, "cycle"), seconds)
 }
 
 /// What to say under a table whose times may be cycles.

@@ -16,6 +16,8 @@ fn check(stream: Vec<u8>) {
         "text --port 0,1 --timestamps in",
         "data in",
         "exceptions in",
+        "exceptions --runs in",
+        "events in",
         "tags in",
         "counters in",
         "doctor in",

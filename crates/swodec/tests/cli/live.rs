@@ -82,6 +82,16 @@ fn a_stream_that_never_pauses_is_not_held_back_either() {
 }
 
 #[test]
+fn a_prompt_does_not_hold_a_live_story_up() {
+    let folder = Folder::new();
+    let (mut child, _, mut socket) = listen(&folder, "events --duration 30s");
+    socket.write_all(&timed(&[(5, "013e"), (9, "0e0f10")])).unwrap();
+    expect(&mut child, "           9              enter SysTick\n");
+    drop(socket);
+    assert!(end(child).text().ends_with("text  >\n"));
+}
+
+#[test]
 fn an_access_whose_packets_come_far_apart_is_one_record() {
     let folder = Folder::new();
     let (child, _, mut socket) = listen(&folder, "data --format json");
@@ -184,7 +194,10 @@ fn a_uart_that_goes_away_gives_the_report_so_far() {
     drop(master);
     let outcome = end(child);
     outcome.says(1, "--reconnect");
-    assert!(outcome.stdout.starts_with(br#"{"rate":null,"overflows":0,"samples":256,"#));
+    assert_eq!(
+        serde_json::from_slice::<serde_json::Value>(&outcome.stdout).unwrap()["samples"],
+        256
+    );
     assert_eq!(read(folder.path("r")), every_byte);
 }
 

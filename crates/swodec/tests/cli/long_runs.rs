@@ -102,9 +102,9 @@ fn a_replay_times_nothing_across_a_reconnect() {
     assert_eq!(folder.swodec("exceptions --format json copy").json()["rows"][0]["max"], 127);
 
     folder.write("r", read("testdata/demo.bin"));
-    let other = folder.swodec("exceptions r");
+    let other = folder.swodec("exceptions --format json r");
     other.says(0, "r.gaps does not fit this recording");
-    assert_eq!(other.text(), folder.swodec("exceptions demo.bin").text());
+    assert_eq!(other.text(), folder.swodec("exceptions --format json demo.bin").text());
     folder.swodec("text demo.bin --record r --force").text();
     assert!(!folder.path("r.gaps").exists());
 }

@@ -5,6 +5,7 @@
 
 mod analyses;
 mod baud;
+mod budgets;
 mod captures;
 mod damage;
 mod files;
@@ -20,8 +21,11 @@ mod long_runs;
 mod manual;
 mod openocd;
 mod outputs;
+mod story;
 mod support;
 mod symbols;
 mod toolchain;
 #[cfg(all(feature = "usb", target_os = "linux", target_arch = "x86_64"))]
 mod usb;
+mod windows;
+mod worst;

@@ -30,6 +30,24 @@ fn the_readmes_commands_run() {
 }
 
 #[test]
+fn the_walk_through_shows_what_its_commands_print() {
+    let folder = Folder::new();
+    std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
+    let page = String::from_utf8(read("docs/late-interrupt.md")).unwrap();
+    let steps: Vec<_> = page.split("$ swodec").skip(1).collect();
+    assert!(steps.len() >= 4);
+    for step in steps {
+        let (arguments, shown) = step.split("```").next().unwrap().split_once('\n').unwrap();
+        let mut shell = folder.command("sh", "-c");
+        let output = shell.arg(format!("'{SWODEC}'{arguments} 2>&1")).output().unwrap().stdout;
+        let printed = String::from_utf8(output).unwrap();
+        for part in shown.split("...\n") {
+            assert!(printed.contains(part), "swodec{arguments} printed:\n{printed}");
+        }
+    }
+}
+
+#[test]
 fn every_command_has_an_example_a_man_page_and_completions() {
     let folder = Folder::new();
     let (help, completions) = (folder.swodec("--help"), folder.swodec("completions bash"));
@@ -39,7 +57,7 @@ fn every_command_has_an_example_a_man_page_and_completions() {
         .filter(|line| !line.starts_with("   "))
         .filter_map(|l| l.split_whitespace().next());
     let names: Vec<_> = names.filter(|&name| name != "help").collect();
-    assert_eq!(names.len(), 14);
+    assert_eq!(names.len(), 16);
     folder.swodec("man pages").text();
     for name in names {
         assert!(

@@ -140,3 +140,36 @@ impl Folder {
 pub fn swodec(arguments: &str, input: &[u8]) -> Outcome {
     Folder::new().swodec_on(arguments, input)
 }
+
+/// A stream in which each piece of hex is followed by a timestamp for its time, in cycles.
+pub fn timed(pieces: &[(u32, &str)]) -> Vec<u8> {
+    let mut now = 0;
+    let mut bytes = Vec::new();
+    for &(time, piece) in pieces {
+        let relation = swo::Relation::Synchronous;
+        let stamp = swo::Packet::LocalTimestamp { delta: time - now, relation };
+        bytes.extend([&hex(piece)[..], &stamp.encode().unwrap()].concat());
+        now = time;
+    }
+    bytes
+}
+
+/// SysTick runs from 100 to 400. IRQ 0 interrupts it from 200 to 250, and IRQ 1 follows it at once.
+pub fn nested_story() -> Vec<u8> {
+    timed(&[
+        (50, "c101 0161"), // tag 1, and "a" begins a line
+        (100, "0e0f10"),
+        (150, "1700020008"),
+        (200, "0e1010"),
+        (220, "8d07"), // 7 is written to the variable of comparator 0
+        (250, "0e1020"),
+        (256, "0e0f30"),
+        (300, "0162 010a 0163"), // "b" ends the line, and "c" begins one
+        (400, "0e0f20"),
+        (406, "0e1110"),
+        (500, "0e1120"),
+        (506, "0e0030"),
+        (600, "c180 0164 010a"), // back to tag 0, and "d" ends the line
+        (700, "1500 0502"),
+    ])
+}

@@ -9,7 +9,8 @@ use swo_analysis::{Analysis, Event, Gap, Needs};
 use self::lines::TextLines;
 use crate::args::lists::{Kinds, Ports};
 use crate::args::{Format, TraceArgs};
-use crate::output::{json_line, print_and_clear};
+use crate::exit::usage;
+use crate::output::{json_line, note, print_and_clear};
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
@@ -107,6 +108,12 @@ impl Render for JsonLines {
 }
 
 pub fn run(args: Args) -> Result<()> {
+    if args.trace.window.is_given() {
+        return Err(usage("the listing has no times; `swodec events` takes --from and --to"));
+    }
+    if args.trace.target.elf.is_some() || args.trace.target.clock.is_some() {
+        note("the listing shows neither names nor times; `swodec events` does");
+    }
     let kinds = args.filter.unwrap_or(Kinds::ALL);
     match args.format {
         _ if args.dump_inst => list(&args, Kinds::ALL, Payloads(Vec::new())),

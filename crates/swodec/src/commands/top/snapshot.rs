@@ -2,12 +2,12 @@
 
 use std::cmp::Reverse;
 
-use swo_analysis::exceptions::Report;
 use swo_analysis::profile::By;
 use swo_analysis::{Engine, Labels};
 use swo_capture::Summary;
 
 use super::model::{Analyses, HISTORY, Model, Shown, WIDEST};
+use crate::commands::exceptions::summary;
 use crate::output::safe::{printable, without_colours};
 use crate::output::units::{self, percent, span, whole_span};
 
@@ -38,6 +38,8 @@ pub(super) struct Snapshot {
     pub(super) hot: Rows,
     /// Too many packets are missing for the tables to hold.
     pub(super) unreliable: bool,
+    /// A fault that the core has taken, in words.
+    pub(super) fault: Option<String>,
     pub(super) exceptions: Rows,
     pub(super) tags: Rows,
     pub(super) variables: Vec<Variable>,
@@ -82,6 +84,7 @@ impl Snapshot {
             hot_title,
             hot,
             unreliable,
+            fault: fault(&model.shown(engine, false), labels),
             exceptions,
             tags,
             variables: variables(model, labels),
@@ -109,8 +112,8 @@ fn exceptions(shown: &Shown<'_>, labels: &Labels<'_>) -> (Rows, bool) {
     let settings = &shown.span.settings;
     let by_host = shown.elapsed.map(|elapsed| elapsed.as_secs_f64());
     let seconds = shown.span.seconds().or(by_host).filter(|&seconds| seconds > 0.0);
-    let Report { mut rows, reliable, .. } = shown.sums.1.report(&shown.span, labels);
-    rows.sort_by_key(|row| Reverse((row.own, row.count)));
+    let report = shown.sums.1.report(&shown.span, labels);
+    let rows = summary::gravest_first(&report);
     let cells = rows.iter().map(|row| {
         vec![
             printable(&row.name).into(),
@@ -123,7 +126,12 @@ fn exceptions(shown: &Shown<'_>, labels: &Labels<'_>) -> (Rows, bool) {
             whole_span(row.max, settings),
         ]
     });
-    (cells.collect(), reliable)
+    (cells.collect(), report.reliable)
+}
+
+fn fault(shown: &Shown<'_>, labels: &Labels<'_>) -> Option<String> {
+    let report = shown.sums.1.report(&shown.span, labels);
+    report.faults().next().map(|row| summary::fault(row, &shown.span.settings))
 }
 
 fn tags(shown: &Shown<'_>, labels: &Labels<'_>) -> (Rows, bool) {

@@ -26,9 +26,10 @@ Times are cycles unless --clock is given.";
 pub(super) fn draw(frame: &mut Frame<'_>, screen: &Screen) {
     let snapshot = &screen.snapshot;
     let message_height = if snapshot.message.is_empty() { 0 } else { 2 };
-    let [title, body, message, link, keys] =
-        Layout::vertical([Length(1), Fill(1), Length(message_height), Length(1), Length(1)])
-            .areas(frame.area());
+    let fault_height = Length(snapshot.fault.is_some().into());
+    let heights = [Length(1), fault_height, Fill(1), Length(message_height), Length(1), Length(1)];
+    let [title, fault, body, message, link, keys] = Layout::vertical(heights).areas(frame.area());
+    frame.render_widget(snapshot.fault.as_deref().unwrap_or("").red().bold(), fault);
     draw_title(frame, title, screen);
     draw_panes(frame, body, snapshot);
     frame.render_widget(

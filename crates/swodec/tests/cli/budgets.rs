@@ -1,0 +1,91 @@
+//! `--assert`, and `swodec diff`.
+
+use serde_json::json;
+
+use crate::support::*;
+
+#[test]
+fn a_check_passes_fails_or_cannot_be_made() {
+    for (call, code, said) in [
+        ("exceptions --assert SysTick.max<=300 --assert SysTick.count==1", 0, ""),
+        ("exceptions --clock 1M --assert SysTick.max<0.3ms", 1, "it is 300.00 us (300 cycles)"),
+        ("exceptions --assert SysTick.jitter<5", 1, "no value for `jitter`"),
+        ("exceptions --assert PendSV.max<5", 1, "no row is called"),
+        ("exceptions --assert SysTick.max<5us", 2, "needs --clock"),
+        ("exceptions --assert SysTick.max=5", 2, "NAME.FIELD OP VALUE"),
+        ("exceptions --assert SysTick.max<5%", 2, "only a share"),
+        ("profile --assert [sleep].share>=50%", 0, ""),
+        ("profile --assert [sleep].share>50%", 1, "it is 50.000%"),
+        ("tags --names tags.txt --assert x.self>1", 1, "no row"),
+    ] {
+        let outcome = swodec(call, &nested_story());
+        outcome.says(code, said);
+        assert_eq!(outcome.stdout.is_empty(), code == 2, "{call}");
+        assert!(code == 2 || outcome.stderr.lines().count() == code as usize, "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_check_never_passes_on_what_it_could_not_see() {
+    let run = [(10, "0e0f10"), (20, "0e0f20"), (26, "0e0030"), (100, "0e0f10")];
+    let ending = |time, piece| timed(&[&run[..], &[(time, piece)]].concat());
+    let check =
+        |flags: &str, input: Vec<u8>| swodec(&format!("exceptions --assert {flags}"), &input);
+    check("SysTick.max<50", ending(900, "70")).says(1, "a gap could hide a breach");
+    check("SysTick.max<50 --allow-gaps", ending(900, "70")).text();
+    check("SysTick.count>=2", ending(900, "70")).text();
+    // The exit is missing, with no sign of a gap.
+    check("SysTick.max<50", ending(900, "0e0030")).says(1, "a gap could hide a breach");
+    check("SysTick.max<50 --allow-gaps", ending(900, "1500")).says(1, "had not ended after 800");
+    check("SysTick.max<50", ending(105, "1500")).text();
+}
+
+#[test]
+fn a_diff_matches_names_sorts_by_change_and_knows_sampling_error() {
+    let folder = Folder::new();
+    // As the first release wrote it, and as PowerShell saves it.
+    let old = r#"{"rate":null,"samples":1000,"sleep":0,"outside":0,"suspect":0,"rows":[
+        {"name":"a","samples":500},{"name":"b","samples":375},{"name":"gone","samples":125}]}"#;
+    let marked = "\u{feff}".encode_utf16().chain(old.encode_utf16());
+    folder.write("old", marked.flat_map(u16::to_le_bytes).collect::<Vec<_>>());
+    let new = json!({"samples": 2048, "sleep": 0, "rows": [
+        {"name": "a", "samples": 512}, {"name": "b", "samples": 800}, {"name": "fresh", "samples": 736}]});
+    folder.write("new", new.to_string());
+    let report = folder.swodec("diff old new --format json").json();
+    assert_eq!(
+        columns(&report["rows"], &["name", "change", "significant", "presence"]),
+        json!([
+            ["fresh", 0.359375, true, "new"],
+            ["a", -0.25, true, "both"],
+            ["gone", -0.125, true, "vanished"],
+            ["b", 0.015625, false, "both"],
+        ])
+    );
+    folder.swodec("diff old new --assert a.change<-20%").text();
+    folder.swodec("diff old new --assert b.change<=0").says(1, "it is 0.015625");
+    folder.swodec("diff old new --field max").says(1, "no number called");
+
+    folder.write("table", folder.swodec_on("exceptions --format json", &nested_story()).stdout);
+    folder.swodec("diff old table").says(1, "from profile and the other from exceptions");
+    folder.swodec("diff old demo.bin").says(1, "cannot read demo.bin: this is not one JSON");
+    let same = folder.swodec("diff table table --field max --format json").json();
+    assert_eq!(
+        columns(&same["rows"], &["old", "change", "significant"])[2],
+        json!([300.0, 0.0, null])
+    );
+}
+
+#[test]
+fn two_runs_of_one_firmware_show_no_significant_change() {
+    let folder = Folder::new();
+    let mut rng = fastrand::Rng::with_seed(3);
+    for _ in 0..10 {
+        for name in ["old", "new"] {
+            let pcs = (0..5000).map(|_| 0x0800_0000 + 2 * (rng.u32(..400) >> rng.u8(..6)));
+            folder.write(name, folder.swodec_on("profile --format json", &samples(pcs)).stdout);
+        }
+        assert!(
+            folder.swodec("diff old new").text().ends_with("No change is beyond sampling error.\n")
+        );
+    }
+}
