@@ -2,14 +2,15 @@
 
 mod distribution;
 pub(crate) mod entries;
+mod percentile;
 mod report;
 mod runs;
 
-use hdrhistogram::Histogram;
 use swo::{Action, ExceptionNumber, Packet};
 
 pub use self::distribution::{Bin, Distribution};
 use self::entries::{EXCEPTIONS, Entries, Entry};
+use self::percentile::Percentiles;
 pub use self::report::{Report, Row, is_fault};
 pub use self::runs::{RunRecord, Runs};
 use crate::analysis::Analysis;
@@ -18,9 +19,6 @@ use crate::labels::Labels;
 use crate::span::{Span, share};
 use crate::spread::Spread;
 use crate::window::Outside;
-
-/// Two digits keep the percentile within 1 %, and 512 histograms within a few megabytes.
-const PERCENTILE_DIGITS: u8 = 2;
 
 /// Counts exceptions, and sums up their whole runs: from enter to exit, with no gap between.
 #[derive(Debug)]
@@ -44,7 +42,7 @@ struct HandlerSums {
     own: u64,
     min: u64,
     max: u64,
-    durations: Option<Histogram<u64>>,
+    durations: Option<Percentiles>,
     periods: Spread,
     period_min: u64,
     first_at: Option<u64>,
@@ -115,7 +113,7 @@ impl HandlerSums {
     fn add_run(&mut self, entry: Entry, run: Run) {
         if self.timed == 0 {
             self.min = run.total;
-            self.durations = Histogram::new(PERCENTILE_DIGITS).ok();
+            self.durations = Percentiles::new();
         }
         self.timed += 1;
         self.delayed += u64::from(run.delayed);
@@ -127,8 +125,7 @@ impl HandlerSums {
             self.longest = entry;
         }
         if let Some(durations) = &mut self.durations {
-            // It grows to fit, and fails only for a run of centuries.
-            let _ = durations.record(run.total);
+            durations.add(run.total);
         }
     }
 
@@ -144,7 +141,7 @@ impl HandlerSums {
             own: if_timed(self.own),
             min: if_timed(self.min),
             mean: if_timed(self.total).map(|total| total as f64 / self.timed as f64),
-            p99: self.durations.as_ref().map(|all| all.value_at_quantile(0.99).min(self.max)),
+            p99: self.durations.as_ref().map(|all| all.at(0.99).min(self.max)),
             max: if_timed(self.max),
             period: self.periods.mean(),
             jitter: self.periods.variance().map(f64::sqrt),

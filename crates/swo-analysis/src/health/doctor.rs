@@ -29,11 +29,33 @@ struct KindSums {
     bytes: u64,
 }
 
+/// The packets of each kind, and the writes to each port.
+#[derive(Clone, Debug)]
+struct Census {
+    kinds: [KindSums; Kind::ALL.len()],
+    ports: [u64; 256],
+}
+
+impl Census {
+    fn new() -> Self {
+        Self { kinds: [KindSums::default(); Kind::ALL.len()], ports: [0; 256] }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, packet: Packet, length: u64) {
+        let sums = &mut self.kinds[packet.kind() as usize];
+        sums.packets += 1;
+        sums.bytes += length;
+        if let Packet::Instrumentation { port, .. } = packet {
+            self.ports[usize::from(port)] += 1;
+        }
+    }
+}
+
 /// Takes stock of a stream, and says what is wrong with it.
 #[derive(Clone, Debug)]
 pub struct Doctor {
-    kinds: [KindSums; Kind::ALL.len()],
-    ports: [u64; 256],
+    census: Census,
     global: GlobalClock,
     flood: Flood,
     start: Vec<u8>,
@@ -41,7 +63,9 @@ pub struct Doctor {
     profiler: Profiler,
     faults: FaultWatch,
     /// With a window, only events say what is in it, so packets are counted from those.
-    is_windowed: bool,
+    in_window: Option<Box<Census>>,
+    /// Samples are still needed as events, for the profiler or for a window.
+    wants_samples: bool,
 }
 
 impl Default for Doctor {
@@ -54,14 +78,14 @@ impl Doctor {
     /// Nothing seen yet.
     pub fn new() -> Self {
         Self {
-            kinds: [KindSums::default(); Kind::ALL.len()],
-            ports: [0; 256],
+            census: Census::new(),
             global: GlobalClock::default(),
             flood: Flood::default(),
             start: Vec::new(),
             profiler: Profiler::new(),
             faults: FaultWatch::new(),
-            is_windowed: false,
+            in_window: None,
+            wants_samples: true,
         }
     }
 
@@ -73,17 +97,18 @@ impl Doctor {
         link: &Link,
         labels: &Labels<'_>,
     ) -> Report {
-        let seen = || Kind::ALL.iter().zip(self.kinds).filter(|(_, sums)| sums.packets > 0);
+        let census = self.in_window.as_deref().unwrap_or(&self.census);
+        let seen = || Kind::ALL.iter().zip(census.kinds).filter(|(_, sums)| sums.packets > 0);
         let seconds = link.seconds.or(span.seconds());
         let capacity = seconds.zip(link.baud).map(|(s, baud)| s * f64::from(baud) / BITS_PER_BYTE);
-        let in_window = self.is_windowed.then(|| integrity.only_in(span));
+        let in_window = self.in_window.as_ref().map(|_| integrity.only_in(span));
         let integrity = in_window.as_ref().unwrap_or(integrity);
         let evidence = Evidence {
             span,
             integrity,
             link,
             start: &self.start,
-            packets: self.kinds.map(|sums| sums.packets),
+            packets: census.kinds.map(|sums| sums.packets),
             culprit: self.flood.culprit(),
             interval: self.profiler.interval(span),
             elf_mismatch: labels.symbols.and_then(|symbols| self.profiler.elf_mismatch(symbols)),
@@ -92,7 +117,7 @@ impl Doctor {
         let fault = self.faults.fault(labels).filter(|_| !span.is_noise);
         let first = fault.iter().map(|f| Finding::new(Code::Fault, f.message(&span.settings)));
         let findings = first.chain(evidence.findings()).collect();
-        let capacity = capacity.filter(|_| !self.is_windowed);
+        let capacity = capacity.filter(|_| self.in_window.is_none());
         Report {
             bytes: link.bytes,
             framing: link.framing,
@@ -104,7 +129,7 @@ impl Doctor {
             gaps: integrity.gaps,
             packets: seen().map(|(kind, sums)| (kind.name(), sums.packets)).collect(),
             packet_bytes: seen().map(|(kind, sums)| (kind.name(), sums.bytes)).collect(),
-            ports: (0..=u8::MAX).zip(self.ports).filter(|&(_, writes)| writes > 0).collect(),
+            ports: (0..=u8::MAX).zip(census.ports).filter(|&(_, writes)| writes > 0).collect(),
             cycles: span.cycles(),
             seconds,
             global_time: self.global.now(),
@@ -114,19 +139,16 @@ impl Doctor {
         }
     }
 
-    #[inline(always)]
-    fn count(&mut self, packet: Packet, length: u64) {
-        let sums = &mut self.kinds[packet.kind() as usize];
-        sums.packets += 1;
-        sums.bytes += length;
-        if let Packet::Instrumentation { port, .. } = packet {
-            self.ports[usize::from(port)] += 1;
+    #[inline(never)]
+    fn examine(&mut self, event: Event) {
+        let is_profiling = self.profiler.samples() < SAMPLES_KEPT;
+        if is_profiling {
+            self.profiler.event(event);
         }
-    }
-
-    #[cold]
-    fn count_in_window(&mut self, packet: Packet) {
-        self.count(packet, packet.encode().map_or(0, |bytes| bytes.len() as u64));
+        if let Some(census) = &mut self.in_window {
+            census.add(event.packet, event.packet.encode().map_or(0, |bytes| bytes.len() as u64));
+        }
+        self.wants_samples = is_profiling || self.in_window.is_some();
     }
 }
 
@@ -138,9 +160,7 @@ impl Analysis for Doctor {
 
     #[inline(always)]
     fn literal(&mut self, item: Item) {
-        if !self.is_windowed {
-            self.count(item.packet, item.length);
-        }
+        self.census.add(item.packet, item.length);
         self.flood.add(&item);
         self.faults.literal(item.packet);
         if let Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } = item.packet
@@ -150,7 +170,7 @@ impl Analysis for Doctor {
     }
 
     fn join_stream(&mut self, before: &Span) {
-        self.is_windowed = before.settings.window.is_some();
+        self.in_window = before.settings.window.map(|_| Box::new(Census::new()));
     }
 
     fn outside(&mut self, news: Outside) {
@@ -167,18 +187,18 @@ impl Analysis for Doctor {
 
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        let is_profiled = self.profiler.samples() < SAMPLES_KEPT && self.profiler.wants(packet);
-        is_profiled || self.is_windowed || matches!(packet, Packet::Exception { .. })
+        match packet {
+            Packet::Exception { .. } => true,
+            Packet::PcSample(_) => self.wants_samples,
+            _ => self.in_window.is_some(),
+        }
     }
 
     #[inline(always)]
     fn event(&mut self, event: Event) {
         self.faults.event(&event, true);
-        if self.profiler.samples() < SAMPLES_KEPT {
-            self.profiler.event(event);
-        }
-        if self.is_windowed {
-            self.count_in_window(event.packet);
+        if self.wants_samples {
+            self.examine(event);
         }
     }
 
