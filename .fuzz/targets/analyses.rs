@@ -17,7 +17,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut settings = Settings::default();
     settings.prescaler = 64;
     settings.port_pages = bytes.len() % 2 == 1;
-    settings.window = (bytes.len() % 3 == 0).then_some(Window { from: 300, to: 100_000 });
+    settings.window = bytes.len().is_multiple_of(3).then_some(Window { from: 300, to: 100_000 });
     let labels = Labels::default();
     let sums = (Doctor::new(), Exceptions::new(), Tags::new(24), Profiler::new(), Wraps::new());
     let streams = (Console::new(0..8, None), Timeline::with_labels(labels.clone()));

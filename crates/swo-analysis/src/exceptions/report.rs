@@ -99,7 +99,8 @@ pub struct Report {
     /// Gaps are so few that counts, shares and periods hold.
     #[serde(default)]
     pub reliable: bool,
-    /// See [`Span::short_timestamps`]. The jitter is then mostly not the chip's.
+    /// See [`Span::short_timestamps`](crate::Span::short_timestamps). The jitter is then mostly not
+    /// the chip's.
     #[serde(default)]
     pub short_timestamps: bool,
     /// How often nesting met [its limit](crate::DEEPEST_NESTING).
