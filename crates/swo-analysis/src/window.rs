@@ -19,9 +19,6 @@ pub struct Window {
 }
 
 impl Window {
-    /// All times.
-    pub const ALL: Self = Self { from: 0, to: u64::MAX };
-
     /// Whether that time is in it.
     #[inline(always)]
     pub fn contains(self, cycles: u64) -> bool {

@@ -16,7 +16,7 @@ mod error;
 mod families;
 mod names;
 mod plan;
-mod rates;
+pub(crate) mod rates;
 pub(crate) mod registers;
 mod request;
 mod script;

@@ -9,6 +9,11 @@ const LARGEST_DIVIDER: u64 = 0x2000;
 const TOLERANCE_PERCENT: u64 = 3;
 const SLOWEST_INTERVAL: u32 = 16 * 1024;
 
+/// Whether a UART at `actual` baud is too far from `asked` for the two to understand each other.
+pub(crate) fn is_too_far(actual: u64, asked: u64) -> bool {
+    actual.abs_diff(asked) * 100 > asked * TOLERANCE_PERCENT
+}
+
 impl Setup {
     /// The clock that the SWO rate is divided from.
     pub(crate) fn swo_clock(&self) -> u32 {
@@ -26,7 +31,7 @@ impl Setup {
         let around = [top / baud + 1, top / baud].map(|divider| divider.clamp(1, LARGEST_DIVIDER));
         let miss = |divider: u64| (top / divider).abs_diff(baud);
         let best = if miss(around[0]) < miss(around[1]) { around[0] } else { around[1] };
-        if miss(best) * 100 > baud * TOLERANCE_PERCENT {
+        if is_too_far(top / best, baud) {
             let mut nearest = around.map(|divider| (top / divider) as u32).to_vec();
             nearest.dedup();
             return Err(Error::Baud { baud: self.baud, clock: self.swo_clock(), nearest });

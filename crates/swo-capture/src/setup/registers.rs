@@ -35,4 +35,4 @@ registers! {
 /// In DEMCR: powers the DWT and ITM.
 pub(crate) const TRCENA: u32 = 1 << 24;
 /// Written to a lock access register, it opens the unit.
-pub(super) const UNLOCK: u32 = 0xc5ac_ce55;
+pub(crate) const UNLOCK: u32 = 0xc5ac_ce55;

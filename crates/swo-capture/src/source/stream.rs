@@ -10,6 +10,7 @@ use super::connection::{Connection, Connector, Received};
 use super::file::FILE_REMEDY;
 use crate::error::Error;
 use crate::hint::{Hint, Remedy};
+use crate::setup::rates::is_too_far;
 
 const READ_TIMEOUT: Duration = Duration::from_millis(50);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -85,7 +86,7 @@ pub(super) fn uart(device: String, baud: u32) -> Result<Connector, Error> {
 
 /// A driver may set the nearest rate that its adapter has, and report success.
 fn check_rate(device: &str, asked: u32, actual: Option<u32>) -> Result<(), Error> {
-    let is_far = |&rate: &u32| 100 * u64::from(rate.abs_diff(asked)) > 3 * u64::from(asked);
+    let is_far = |&rate: &u32| is_too_far(rate.into(), asked.into());
     let Some(rate) = actual.filter(|&rate| rate > 0).filter(is_far) else { return Ok(()) };
     let reason = format!(
         "{device} runs at {rate} baud, not {asked}; set the target to that rate, and give it"

@@ -12,6 +12,7 @@ use swo_capture::{Form, Input, Options};
 
 use super::numbers;
 use crate::exit::usage;
+use crate::output::is_dash;
 use crate::output::safe::shell_word;
 
 #[derive(clap::Args)]
@@ -87,7 +88,7 @@ fn host_and_port(text: &str) -> Result<String, &'static str> {
 impl InputArgs {
     /// The file that is read, unless that is stdin or a live link.
     pub fn path(&self) -> Option<&Path> {
-        self.file.as_deref().or(self.input_file.as_deref()).filter(|path| *path != Path::new("-"))
+        self.file.as_deref().or(self.input_file.as_deref()).filter(|path| !is_dash(path))
     }
 
     /// Whether the input has no end of its own.

@@ -9,7 +9,7 @@ use swo_analysis::profile::{By, GmonReport, MOST_ADDRESSES, Report};
 
 use crate::args::{Limit, TableFormat, load_symbols};
 use crate::output::profile::{write_csv, write_gmon, write_table};
-use crate::output::{self, Inputs, OutputFile, json_line, note, print, table, units};
+use crate::output::{self, Inputs, OutputFile, is_dash, json_line, note, print, table, units};
 
 /// The histogram of 64 MiB of code, in the 4-byte bins that NuttX and glibc use.
 const LARGEST_FILE: usize = 32 << 20;
@@ -85,7 +85,7 @@ fn with_file<T>(path: &Path, work: impl FnOnce(&File<'_>) -> Result<T>) -> Resul
 }
 
 fn merge(args: &Merge) -> Result<()> {
-    let is_stdin = args.files.iter().any(|path| path == Path::new("-"));
+    let is_stdin = args.files.iter().any(|path| is_dash(path));
     let mut inputs = Inputs::new(args.files.iter().map(PathBuf::as_path), is_stdin);
     let output = OutputFile::create(&args.output, &mut inputs)?;
     let mut sum: Option<Profile> = None;

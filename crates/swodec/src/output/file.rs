@@ -61,7 +61,7 @@ fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }
 
-/// Whether `path` is the name that stands for stdout.
+/// Whether `path` is the name that stands for stdin or stdout.
 pub fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
 }

@@ -7,12 +7,11 @@ use probe_rs::architecture::arm::ArmError;
 use super::debug_port::DebugPort;
 use super::failure;
 use crate::error::Error;
+use crate::setup::registers::UNLOCK;
 use crate::setup::{Register, Step};
 
 const BUSY_LIMIT: Duration = Duration::from_millis(100);
 
-/// This opens a CoreSight unit's lock, and any other value closes it.
-const LOCK_KEY: u32 = 0xc5ac_ce55;
 /// The lock's status register follows the one that takes the key.
 const LOCK_STATUS_OFFSET: u32 = 4;
 const LOCK_IS_CLOSED: u32 = 1 << 1;
@@ -85,7 +84,7 @@ fn undoing_value(
     register: Register,
     value: u32,
 ) -> Result<Option<u32>, ArmError> {
-    let is_lock = value == LOCK_KEY && register.address & 0xfff == 0xfb0;
+    let is_lock = value == UNLOCK && register.address & 0xfff == 0xfb0;
     if is_lock {
         let status = port.read(register.address + LOCK_STATUS_OFFSET)?;
         return Ok((status & LOCK_IS_CLOSED != 0).then_some(0));

@@ -15,13 +15,12 @@ use super::{failure, jlink, swd, warnings};
 use crate::error::Error;
 use crate::hint::Hint;
 use crate::piece::Gap;
+use crate::setup::rates::is_too_far;
 use crate::source::connection::{Connection, Received};
 
 /// A streaming CMSIS-DAP probe discards its transfer on a timeout, so timeouts must be rare.
 const STREAM_TIMEOUT: Duration = Duration::from_millis(100);
 const IDLE_SLEEP: Duration = Duration::from_millis(1);
-/// How far apart the two ends of a UART may be.
-const BAUD_TOLERANCE_PERCENT: u64 = 3;
 
 /// The way to the pin: the probe itself, or the debug port that has taken the probe over.
 pub(super) trait Route: Send {
@@ -98,10 +97,7 @@ impl Receiver {
         let swo = route.swo().ok_or_else(|| no_input(info))?;
         let (result, offered) = warnings::with_other_baud(|| swo.enable_swo(&self.config));
         result.map_err(|error| self.start_error(error))?;
-        let is_too_far = |rate: &u32| {
-            u64::from(rate.abs_diff(asked)) * 100 > u64::from(asked) * BAUD_TOLERANCE_PERCENT
-        };
-        match offered.filter(is_too_far) {
+        match offered.filter(|&rate| is_too_far(rate.into(), asked.into())) {
             Some(rate) => {
                 let what = format!("offers {rate} baud instead of {asked}; use that rate");
                 Err(info.refusal(what, Some(Hint::Baud)))
