@@ -7,6 +7,8 @@ use std::time::Duration;
 
 use swo::framing::Framing;
 
+use crate::memory::Memory;
+
 /// How to read. Start from `Options::default()` and set fields.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -34,6 +36,9 @@ pub struct Options {
     pub streaming: bool,
     /// Ends the run from another thread.
     pub stop: Stop,
+    /// Reads of the target's memory to make on the way. A probe that would only listen then
+    /// connects to the target too, if it can.
+    pub memory: Option<Memory>,
 }
 
 /// How a capture was saved.

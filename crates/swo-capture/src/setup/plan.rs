@@ -109,11 +109,14 @@ impl Watch {
             return Err(Error::Misaligned(self.address));
         }
         let of = |first: Register| Register::new(first.name, first.address + 16 * comparator);
-        // "PC and data value", for ARMv7-M and for Armv8-M.
-        let (v7, v8) = match self.access {
-            Direction::ReadWrite => (0x03, 0x3c),
-            Direction::Read => (0x0e, 0x3e),
-            Direction::Write => (0x0f, 0x3d),
+        // "PC and data value" or "data value", for ARMv7-M and for Armv8-M.
+        let (v7, v8) = match (self.access, self.value_only) {
+            (Direction::ReadWrite, false) => (0x03, 0x3c),
+            (Direction::Read, false) => (0x0e, 0x3e),
+            (Direction::Write, false) => (0x0f, 0x3d),
+            (Direction::ReadWrite, true) => (0x02, 0x2c),
+            (Direction::Read, true) => (0x0c, 0x2e),
+            (Direction::Write, true) => (0x0d, 0x2d),
         };
         let address = of(DWT_COMP).write(self.address);
         Ok(if core.is_armv8() {

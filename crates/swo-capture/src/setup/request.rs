@@ -55,7 +55,7 @@ impl Setup {
     }
 }
 
-/// A variable whose accesses are traced, each with its PC and value.
+/// A variable whose accesses are traced, each with its value and as a rule its PC.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Watch {
@@ -65,12 +65,14 @@ pub struct Watch {
     pub size: swo::Size,
     /// Which accesses.
     pub access: Direction,
+    /// Send no PC, which halves the bytes.
+    pub value_only: bool,
 }
 
 impl Watch {
     /// Watches the `size` bytes at `address`.
     pub fn new(address: u32, size: swo::Size, access: Direction) -> Self {
-        Self { address, size, access }
+        Self { address, size, access, value_only: false }
     }
 }
 

@@ -22,6 +22,11 @@ pub(super) trait Connection: Send {
     /// Waits for bytes, for at most about 100 ms if it can, so that a stop is noticed.
     fn read(&mut self) -> Result<Received, Error>;
 
+    /// Fills `words` from the target's memory, and says whether it could.
+    fn read_memory(&mut self, _address: u32, _words: &mut [u32]) -> bool {
+        false
+    }
+
     /// The framing, if the other end states it.
     fn framing(&self) -> Option<Framing> {
         None

@@ -61,7 +61,7 @@ impl Source {
             Input::Uart { device, baud } => stream::uart(device, baud)?,
             Input::Tcp(address) => stream::tcp(address, options.duration),
             #[cfg(feature = "usb")]
-            Input::Probe(config) => probe::connector(config, options.framing),
+            Input::Probe(config) => probe::connector(config, options),
         };
         Self::live(connector, options)
     }

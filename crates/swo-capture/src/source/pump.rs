@@ -11,6 +11,7 @@ use super::queue::{self, Message, Receiver, Sender};
 use super::recorder::Recorder;
 use crate::error::Error;
 use crate::hint::Remedy;
+use crate::memory::Memory;
 use crate::notice::Notice;
 use crate::options::{Options, Stop};
 use crate::piece::Gap;
@@ -28,6 +29,7 @@ struct Pump {
     connector: Connector,
     queue: Sender,
     recorder: Recorder,
+    memory: Option<Memory>,
     reconnect: bool,
     stop: Stop,
     lifetime: Lifetime,
@@ -54,6 +56,7 @@ pub(super) fn spawn(
         connector,
         queue,
         recorder: Recorder::create(options)?,
+        memory: options.memory.clone(),
         reconnect,
         stop: options.stop.clone(),
         lifetime: Lifetime::new(Instant::now(), options.duration),
@@ -146,6 +149,10 @@ impl Pump {
                 Received::Nothing if connected.elapsed() >= STEADY => self.arrived(connected),
                 Received::Nothing => {}
                 Received::End => break,
+            }
+            // One at a time, just after the probe's buffer has been emptied.
+            if let Some(memory) = &self.memory {
+                memory.serve_one(|address, words| connection.read_memory(address, words));
             }
         }
         Ok(())

@@ -6,17 +6,21 @@ use probe_rs::probe::{DebugProbeError, DebugProbeInfo, Probe, WireProtocol};
 use swo::framing::Framing;
 
 use super::config::{Config, Mode};
+use super::debug_port::DebugPort;
 use super::info::Info;
 use super::list::{self, Handle};
 use super::{pcsr, pin, set_up, trace_port, usb};
 use crate::error::Error;
 use crate::hint::{Hint, Remedy};
+use crate::options::Options;
 use crate::source::connection::{Connection, Connector};
 
 /// The SWD clock sets the rate of polled samples. This one is fast, yet bears loose wires.
 const PCSR_SPEED_KHZ: u32 = 4000;
 
-pub(in crate::source) fn connector(config: Config, framing: Option<Framing>) -> Connector {
+pub(in crate::source) fn connector(config: Config, options: &Options) -> Connector {
+    let framing = options.framing;
+    let wants_memory = options.memory.is_some();
     let advice = match config.mode {
         Mode::Trace(_) => Remedy::hinted(
             "check that the SWO pin is wired to the probe and that the core is running; a chip's \
@@ -29,18 +33,29 @@ pub(in crate::source) fn connector(config: Config, framing: Option<Framing>) -> 
             Hint::SetupProbeOrScript,
         ),
     };
-    Connector::link(advice, move || open(&config, framing))
+    Connector::link(advice, move || open(&config, framing, wants_memory))
 }
 
-fn open(config: &Config, framing: Option<Framing>) -> Result<Box<dyn Connection>, Error> {
+fn open(
+    config: &Config,
+    framing: Option<Framing>,
+    wants_memory: bool,
+) -> Result<Box<dyn Connection>, Error> {
     let (info, handle) = list::find_with_handle(&config.selector)?;
-    let probe = match handle {
-        Handle::Debug(listed) => attach(&listed, &info, config)?,
+    let listed = match handle {
+        Handle::Debug(listed) => listed,
         Handle::Trace(device) => {
             let device = usb::Device::open(&device).map_err(|error| info.failed(error))?;
             return Ok(Box::new(trace_port::open(device, info, &config.mode, framing)?));
         }
     };
+    // The pin may be all that is wired, and is then still worth listening to.
+    if let (true, &Mode::Listen { baud, manchester }) = (wants_memory, &config.mode)
+        && let Ok(port) = DebugPort::open(attach(&listed, &info, config)?, &info)
+    {
+        return Ok(Box::new(pin::listen_through(port, info, baud, manchester)?));
+    }
+    let probe = attach(&listed, &info, config)?;
     Ok(match &config.mode {
         &Mode::Listen { baud, manchester } => Box::new(pin::listen(probe, info, baud, manchester)?),
         Mode::Trace(setup) => Box::new(set_up::trace(probe, info, setup)?),

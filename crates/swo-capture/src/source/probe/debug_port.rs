@@ -56,6 +56,12 @@ impl DebugPort {
         read_word(&mut *self.interface, &self.access_port, address)
     }
 
+    pub(super) fn read_words(&mut self, address: u32, words: &mut [u32]) -> Result<(), ArmError> {
+        with_memory(&mut *self.interface, &self.access_port, |memory| {
+            memory.read_32(address.into(), words)
+        })
+    }
+
     pub(super) fn write(&mut self, address: u32, value: u32) -> Result<(), ArmError> {
         with_memory(&mut *self.interface, &self.access_port, |memory| {
             memory.write_word_32(address.into(), value)?;

@@ -26,6 +26,10 @@ const IDLE_SLEEP: Duration = Duration::from_millis(1);
 pub(super) trait Route: Send {
     fn swo(&mut self) -> Option<&mut dyn SwoAccess>;
     fn jlink(&mut self) -> Option<&mut JLink>;
+
+    fn read_memory(&mut self, _address: u32, _words: &mut [u32]) -> bool {
+        false
+    }
 }
 
 impl Route for Probe {
@@ -50,6 +54,10 @@ impl Route for DebugPort {
     fn jlink(&mut self) -> Option<&mut JLink> {
         let probe: &mut dyn Any = self.interface.try_dap_probe_mut()?;
         probe.downcast_mut()
+    }
+
+    fn read_memory(&mut self, address: u32, words: &mut [u32]) -> bool {
+        self.read_words(address, words).is_ok()
     }
 }
 
@@ -205,10 +213,7 @@ pub(super) fn listen(
     baud: Option<u32>,
     manchester: bool,
 ) -> Result<Pin, Error> {
-    let baud = baud.filter(|&baud| baud > 0);
-    let baud =
-        baud.ok_or_else(|| info.refusal("needs the pin's rate; give it", Some(Hint::Baud)))?;
-    let mut receiver = Receiver::new(&mut probe, info.clone(), baud, manchester)?;
+    let mut receiver = Receiver::new(&mut probe, info.clone(), given(baud, &info)?, manchester)?;
     if let Some(wire) = probe.try_as_dap_probe() {
         // No answer is needed: the pin may be all that is wired.
         swd::switch_from_jtag(wire).map_err(|error| info.unreachable(error))?;
@@ -217,7 +222,28 @@ pub(super) fn listen(
     Ok(Pin::new(probe, receiver))
 }
 
+/// Listens, and can also read the target's memory.
+pub(super) fn listen_through(
+    mut port: DebugPort,
+    info: Info,
+    baud: Option<u32>,
+    manchester: bool,
+) -> Result<Pin, Error> {
+    let mut receiver = Receiver::new(&mut port, info.clone(), given(baud, &info)?, manchester)?;
+    receiver.start(&mut port)?;
+    Ok(Pin::new(port, receiver))
+}
+
+fn given(baud: Option<u32>, info: &Info) -> Result<u32, Error> {
+    let baud = baud.filter(|&baud| baud > 0);
+    baud.ok_or_else(|| info.refusal("needs the pin's rate; give it", Some(Hint::Baud)))
+}
+
 impl Connection for Pin {
+    fn read_memory(&mut self, address: u32, words: &mut [u32]) -> bool {
+        self.route.read_memory(address, words)
+    }
+
     fn read(&mut self) -> Result<Received, Error> {
         self.receiver.read(&mut *self.route)
     }

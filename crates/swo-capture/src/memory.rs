@@ -1,0 +1,59 @@
+//! Reads of the target's memory, made while a probe captures.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+/// The most bytes in one read, which keeps it short beside the capture.
+const LONGEST_READ: usize = 256;
+/// Code, RAM and external RAM, in Arm's memory map. Reading a peripheral can change it.
+const PLAIN_MEMORY: [Range<u64>; 2] = [0..0x4000_0000, 0x6000_0000..0xa000_0000];
+
+type Read<'a> = &'a mut dyn FnMut(u32, usize) -> Option<Vec<u8>>;
+type Job = Box<dyn FnOnce(Read<'_>) + Send>;
+
+/// A way to read the running target's memory, through the probe that captures. It halts nothing.
+///
+/// Put it in [`Options::memory`](crate::Options::memory), and keep a clone.
+#[derive(Clone, Default)]
+pub struct Memory(Arc<Mutex<VecDeque<Job>>>);
+
+impl std::fmt::Debug for Memory {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "Memory({} waiting)", self.jobs().len())
+    }
+}
+
+impl Memory {
+    fn jobs(&self) -> MutexGuard<'_, VecDeque<Job>> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Has `job` run on the reading thread, between two reads of trace. It must be quick.
+    ///
+    /// The job is given a function from an address and a length to the bytes there. That reads at
+    /// most 256 bytes and no peripheral. It gives `None` if the read fails, or if the source is no
+    /// probe that reaches the target.
+    pub fn when_free(
+        &self,
+        job: impl FnOnce(&mut dyn FnMut(u32, usize) -> Option<Vec<u8>>) + Send + 'static,
+    ) {
+        self.jobs().push_back(Box::new(job));
+    }
+
+    /// Runs the oldest job. `read_words` fills its buffer from an aligned address.
+    pub(crate) fn serve_one(&self, mut read_words: impl FnMut(u32, &mut [u32]) -> bool) {
+        let Some(job) = self.jobs().pop_front() else { return };
+        job(&mut |address, length| {
+            let length = length.min(LONGEST_READ);
+            let skipped = address as usize % size_of::<u32>();
+            let start = address - skipped as u32;
+            let mut words = vec![0; (skipped + length).div_ceil(size_of::<u32>())];
+            let end = u64::from(start) + size_of_val(&words[..]) as u64;
+            let is_plain = |range: &Range<u64>| range.start <= start.into() && end <= range.end;
+            let is_read = PLAIN_MEMORY.iter().any(is_plain) && read_words(start, &mut words);
+            let bytes = words.into_iter().flat_map(u32::to_le_bytes);
+            is_read.then(|| bytes.skip(skipped).take(length).collect())
+        });
+    }
+}
