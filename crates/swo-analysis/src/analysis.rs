@@ -4,6 +4,7 @@ use swo::{Item, Packet};
 
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::threads::Switch;
 use crate::window::Outside;
 
 /// How much context an analysis needs. Each level costs more than the one before, and an
@@ -66,6 +67,10 @@ pub trait Analysis {
     /// Packets are missing here, so no duration across this point is known.
     fn gap(&mut self, gap: Gap);
 
+    /// Another thread runs from here on, or it is no longer known which does.
+    #[inline(always)]
+    fn switch(&mut self, _switch: Switch) {}
+
     /// A live stream is busy, and some tens of milliseconds have passed.
     fn tick(&mut self) {}
 
@@ -85,8 +90,8 @@ pub trait Analysis {
     /// which is usually none, and it carries the settings.
     fn join_stream(&mut self, _before: &Span) {}
 
-    /// With a [window](crate::Settings::window), [`Analysis::event`] and [`Analysis::gap`] get what is
-    /// in it, and this gets the rest.
+    /// With a [window](crate::Settings::window), [`Analysis::event`], [`Analysis::gap`] and
+    /// [`Analysis::switch`] get what is in it, and this gets the rest.
     #[inline(always)]
     fn outside(&mut self, _news: Outside) {}
 

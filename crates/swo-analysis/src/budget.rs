@@ -20,12 +20,14 @@ use serde_json::Value;
 use crate::amount::Amount;
 
 /// A gap can only make these seem smaller than they were, and those larger.
-const AT_LEAST: [&str; 7] = ["count", "timed", "samples", "total", "self", "max", "period_max"];
+const AT_LEAST: [&str; 9] =
+    ["count", "timed", "samples", "switches", "total", "self", "max", "period_max", "latency_max"];
 const AT_MOST: [&str; 2] = ["min", "period_min"];
 /// These are taken over the timed runs only.
 const OF_RUNS: [&str; 7] = ["total", "self", "min", "mean", "p99", "max", "share"];
 /// These are neither times nor shares.
-const COUNTS: [&str; 6] = ["count", "timed", "delayed", "samples", "number", "tag"];
+const COUNTS: [&str; 8] =
+    ["count", "timed", "delayed", "samples", "switches", "number", "tag", "address"];
 /// A comparison's values are in the unit of whatever it compares.
 const OF_ANY_UNIT: [&str; 3] = ["old", "new", "change"];
 

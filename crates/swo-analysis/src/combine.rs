@@ -5,6 +5,7 @@ use swo::{Item, Packet};
 use crate::analysis::{Analysis, Needs};
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::threads::Switch;
 use crate::window::Outside;
 
 /// Passes every call on to the parts of `$holder`, which `$parts` and `$parts_mut` list.
@@ -52,6 +53,10 @@ macro_rules! pass_on {
 
             fn gap(&mut $this, gap: Gap) {
                 $parts_mut.into_iter().for_each(|part| part.gap(gap));
+            }
+
+            fn switch(&mut $this, switch: Switch) {
+                $parts_mut.into_iter().for_each(|part| part.switch(switch));
             }
 
             fn tick(&mut $this) {

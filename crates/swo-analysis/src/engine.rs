@@ -8,6 +8,7 @@ use crate::context::Context;
 use crate::context::integrity::Integrity;
 use crate::settings::Settings;
 use crate::span::Span;
+use crate::threads::Names;
 use crate::window::{Gate, Progress};
 
 /// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
@@ -15,8 +16,8 @@ const SLICE: usize = 4096;
 
 /// Decodes a stream, keeps its context, and feeds an [`Analysis`].
 ///
-/// The context is the time, whether a packet is in doubt, and which exception runs. It reaches the
-/// analysis in each [`Event`](crate::Event), and a report as the [`Span`].
+/// The context is the time, whether a packet is in doubt, and which exception and thread run. It
+/// reaches the analysis in each [`Event`](crate::Event), and a report as the [`Span`].
 ///
 /// ```
 /// use swo_analysis::exceptions::Exceptions;
@@ -79,6 +80,11 @@ impl<A: Analysis> Engine<A> {
         analysis.join_stream(&context.span());
         let decoder = Decoder::new().port_pages(settings.port_pages);
         Self { analysis, decoder, context, progress: settings.window.map(Progress::new) }
+    }
+
+    /// Lets `names`, and every clone of it, learn of the threads and names that the stream shows.
+    pub fn teach_thread_names(&mut self, names: &Names) {
+        self.context.set_thread_names(names.clone());
     }
 
     /// Decodes the next bytes of the ITM stream. Frames and text must have been undone.

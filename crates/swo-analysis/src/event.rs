@@ -2,6 +2,8 @@
 
 use swo::{ExceptionNumber, Packet};
 
+use crate::threads::Thread;
+
 /// When something happened.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -38,6 +40,9 @@ pub struct Event {
     /// What runs once this packet has happened. It is thread mode until an exception packet says
     /// otherwise, and `None` after a gap that may have hidden a handler's exit.
     pub exception: Option<ExceptionNumber>,
+    /// The kernel's current thread, which a handler may have interrupted. It is `None` without
+    /// [`Settings::threads`](crate::Settings::threads), and from a gap until the next switch.
+    pub thread: Option<Thread>,
     /// For an exception packet that is not suspect, what it did to the open handlers.
     pub transition: Option<Transition>,
 }
@@ -59,6 +64,7 @@ impl Event {
             junk: false,
             stretch: 0,
             exception: Some(ExceptionNumber::THREAD),
+            thread: None,
             transition: None,
         }
     }
@@ -107,16 +113,18 @@ pub struct Gap {
     pub overflow: bool,
     /// The sum of the timestamps before it.
     pub cycles: u64,
+    /// What runs after it, as in [`Event::exception`].
+    pub exception: Option<ExceptionNumber>,
 }
 
 impl Gap {
     /// The target dropped packets at this time.
     pub const fn overflow(cycles: u64) -> Self {
-        Self { overflow: true, cycles }
+        Self { overflow: true, cycles, exception: None }
     }
 
     /// Bytes were lost or changed at this time.
     pub const fn damage(cycles: u64) -> Self {
-        Self { overflow: false, cycles }
+        Self { overflow: false, cycles, exception: None }
     }
 }

@@ -2,9 +2,12 @@
 
 use swo::{ExceptionNumber, Sample};
 
+use crate::calls;
 use crate::data::Variables;
+use crate::svd::Interrupts;
 use crate::symbols::Symbols;
 use crate::tags::{self, Names};
+use crate::threads;
 
 /// What to call things. Start from [`Labels::default`] or [`Labels::of`], and set fields.
 #[derive(Clone, Debug)]
@@ -20,6 +23,12 @@ pub struct Labels<'a> {
     pub tag_names: Names,
     /// Names and types watched variables.
     pub variables: Variables,
+    /// Names the interrupts that `symbols` does not.
+    pub interrupts: Interrupts,
+    /// Names threads.
+    pub threads: threads::Names,
+    /// The port that carries calls.
+    pub call_port: u8,
 }
 
 impl Default for Labels<'_> {
@@ -30,6 +39,9 @@ impl Default for Labels<'_> {
             tag_port: tags::DEFAULT_PORT,
             tag_names: Names::default(),
             variables: Variables::default(),
+            interrupts: Interrupts::default(),
+            threads: threads::Names::default(),
+            call_port: calls::DEFAULT_PORT,
         }
     }
 }
@@ -40,10 +52,10 @@ impl<'a> Labels<'a> {
         Self { symbols: symbols.into(), ..Self::default() }
     }
 
-    /// The handler's name from the vector table, or else the architecture's name.
+    /// The handler's name from the vector table, or else the SVD file's or the architecture's name.
     pub fn exception(&self, number: ExceptionNumber) -> String {
         let handler = self.symbols.and_then(|symbols| symbols.handler(number.0));
-        handler.map_or_else(|| number.to_string(), String::from)
+        handler.or(self.interrupts.name(number)).map_or_else(|| number.to_string(), String::from)
     }
 
     /// The same, followed by the architecture's name if that differs.
@@ -65,6 +77,11 @@ impl<'a> Labels<'a> {
             Sample::Sleep => "sleep".into(),
             _ => "prohibited".into(),
         }
+    }
+
+    /// The thread whose control block is at `address`; see [`threads::Names`].
+    pub fn thread(&self, address: u32) -> String {
+        self.threads.name(address, self.symbols)
     }
 
     /// A stimulus port.

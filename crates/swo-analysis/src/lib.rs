@@ -22,6 +22,8 @@
 //! | Where does the time go? | [`profile::Profiler`] |
 //! | What did it print? | [`text::Console`] |
 //! | How long do handlers run? | [`exceptions::Exceptions`] |
+//! | Which thread takes the processor? | [`threads::Threads`] |
+//! | Who calls whom? | [`calls::Calls`] |
 //! | How long do my own activities run? | [`tags::Tags`] |
 //! | Who touched this variable? | [`data::Data`] |
 //! | Where does the core stall? | [`counters::Wraps`] |
@@ -40,6 +42,7 @@
 mod amount;
 mod analysis;
 pub mod budget;
+pub mod calls;
 #[cfg(feature = "capture")]
 mod capture;
 mod combine;
@@ -54,14 +57,17 @@ pub mod events;
 pub mod exceptions;
 pub mod health;
 mod labels;
+mod name_list;
 mod nesting;
 pub mod profile;
 mod settings;
 mod span;
 mod spread;
+pub mod svd;
 pub mod symbols;
 pub mod tags;
 pub mod text;
+pub mod threads;
 pub mod timeline;
 mod value;
 mod window;

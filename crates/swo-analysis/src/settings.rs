@@ -1,5 +1,6 @@
 //! Facts about the target that the stream does not state, and the part of it to analyse.
 
+use crate::threads::Source;
 use crate::window::Window;
 
 /// How the target was set up. Start from `Settings::default()` and set fields.
@@ -19,6 +20,8 @@ pub struct Settings {
     pub port_pages: bool,
     /// The only part of the stream to analyse. Without timestamps, nothing is in it.
     pub window: Option<Window>,
+    /// What in the stream says which thread runs. Its packets are then context, and no events.
+    pub threads: Option<Source>,
 }
 
 impl Default for Settings {
@@ -30,6 +33,7 @@ impl Default for Settings {
             interval: None,
             port_pages: false,
             window: None,
+            threads: None,
         }
     }
 }

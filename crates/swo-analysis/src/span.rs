@@ -1,6 +1,7 @@
 //! What the context knows of a part of a stream as a whole, and the verdicts that follow from it.
 
 use crate::settings::Settings;
+use crate::threads::Thread;
 
 /// A report is unreliable with more than one gap for this many records. Packets are dropped when
 /// the chip is busiest, so what is left is no fair sample.
@@ -23,7 +24,13 @@ pub struct Span {
     /// The stream's periodic events show that each timestamp is a cycle short, as on real chips.
     /// One more cycle of [`Settings::timestamp_bias`] mends that.
     pub short_timestamps: bool,
+    /// The thread pointer took more than [`MOST_THREADS`](crate::threads::MOST_THREADS) values. The
+    /// later ones count as unknown.
+    pub too_many_threads: bool,
     pub(crate) cycles: u64,
+    /// The time that the stream has reached, and the thread that runs there.
+    pub(crate) end: u64,
+    pub(crate) thread: Option<Thread>,
 }
 
 impl Span {
@@ -47,6 +54,11 @@ impl Span {
             cycles: self.cycles.saturating_sub(earlier.cycles),
             ..*self
         }
+    }
+
+    /// Whether any packet is missing from it.
+    pub fn has_gaps(&self) -> bool {
+        self.overflows > 0 || self.losses > 0 || self.is_noise
     }
 
     /// Whether a report that rests on this many records, such as samples or runs, can be trusted.

@@ -5,6 +5,7 @@ use swo::{Item, Packet};
 use crate::analysis::{Analysis, Needs};
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::threads::Switch;
 
 /// What began in a window is waited for through this many more bytes. So is the first timestamp.
 const PATIENCE: u64 = 4 << 20;
@@ -39,6 +40,8 @@ pub enum Outside {
     Event(Event),
     /// A gap there.
     Gap(Gap),
+    /// A change of thread there.
+    Switch(Switch),
     /// The window begins, at this time.
     WindowOpens(u64),
     /// The window ends, at this time.
@@ -151,6 +154,16 @@ impl<A: Analysis> Analysis for Gate<'_, A> {
         match self.progress.phase {
             Phase::Inside => self.analysis.event(event),
             _ => self.analysis.outside(Outside::Event(event)),
+        }
+    }
+
+    fn switch(&mut self, switch: Switch) {
+        if let Some(time) = switch.time {
+            self.reach(time.cycles);
+        }
+        match self.progress.phase {
+            Phase::Inside => self.analysis.switch(switch),
+            _ => self.analysis.outside(Outside::Switch(switch)),
         }
     }
 

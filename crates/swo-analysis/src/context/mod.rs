@@ -8,8 +8,10 @@
 mod early;
 mod handlers;
 pub(crate) mod integrity;
+pub(crate) mod orbcode;
 mod queue;
 mod reach;
+mod scheduler;
 mod short_timestamps;
 mod signs;
 mod slips;
@@ -28,6 +30,7 @@ use crate::analysis::{Analysis, Needs};
 use crate::event::Time;
 use crate::settings::Settings;
 use crate::span::Span;
+use crate::threads::Names;
 
 const NEVER: u64 = u64::MAX;
 
@@ -86,6 +89,9 @@ impl Context {
             losses: integrity.damaged_places + integrity.gaps,
             is_noise: integrity.is_noise(),
             short_timestamps: self.survey.shows_short_timestamps(),
+            too_many_threads: self.state.scheduler.has_too_many,
+            end: self.state.cycles,
+            thread: self.state.scheduler.running,
         }
     }
 
@@ -98,6 +104,7 @@ impl Context {
             {
                 span.timestamps += 1;
                 span.cycles = span.cycles.saturating_add(span.settings.cycles(delta));
+                span.end = span.cycles;
             }
         }
         span
@@ -112,6 +119,10 @@ impl Context {
         let is_tpiu = framing == Framing::Tpiu;
         self.queue.frame_reach = if is_tpiu { reach::TPIU_FRAME } else { 0 };
         self.signs.slips.in_tpiu_frames = is_tpiu;
+    }
+
+    pub(crate) fn set_thread_names(&mut self, names: Names) {
+        self.state.scheduler.names = names;
     }
 
     pub(crate) fn count_bytes(&mut self, count: usize) {
@@ -149,7 +160,7 @@ impl Context {
                     self.queue.sync();
                 }
                 let is_surveyed = short_timestamps::is_evidence(&packet) && item.offset < SURVEYED;
-                if analysis.wants(&packet) || is_surveyed {
+                if analysis.wants(&packet) || self.state.scheduler.wants(&packet) || is_surveyed {
                     self.queue.push(item);
                 }
             }

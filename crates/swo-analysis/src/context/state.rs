@@ -4,6 +4,7 @@ use swo::{Action, ExceptionNumber, Packet, Relation};
 
 use super::handlers::Handlers;
 use super::queue::{Entry, Trust};
+use super::scheduler::Scheduler;
 use crate::analysis::Analysis;
 use crate::event::{Event, Gap, Time};
 use crate::settings::Settings;
@@ -15,11 +16,20 @@ pub(super) struct State {
     pub(super) cycles: u64,
     stretch: u64,
     handlers: Handlers,
+    pub(super) scheduler: Scheduler,
 }
 
 impl State {
     pub(super) fn new(settings: Settings) -> Self {
-        Self { settings, timestamps: 0, cycles: 0, stretch: 0, handlers: Handlers::new() }
+        let scheduler = Scheduler::new(settings.threads);
+        Self {
+            settings,
+            timestamps: 0,
+            cycles: 0,
+            stretch: 0,
+            handlers: Handlers::new(),
+            scheduler,
+        }
     }
 
     /// Adds a believed timestamp to the clock, and returns the new time.
@@ -34,7 +44,10 @@ impl State {
     pub(super) fn gap(&mut self, overflow: bool, analysis: &mut impl Analysis) {
         self.stretch += 1;
         self.handlers.gap();
-        analysis.gap(Gap { overflow, cycles: self.cycles });
+        analysis.gap(Gap { overflow, cycles: self.cycles, exception: self.handlers.running });
+        if let Some(switch) = self.scheduler.forget() {
+            analysis.switch(switch);
+        }
     }
 
     /// Lets `entry` happen at `time`, and passes it on if it is wanted.
@@ -59,11 +72,37 @@ impl State {
             Packet::Exception { number, action: Action::Return } => {
                 return self.transit(entry, number, Action::Return, time, analysis);
             }
+            packet if self.scheduler.wants(&packet) => {
+                return self.follow_threads(entry, time, analysis);
+            }
             _ => {}
         }
         if analysis.wants(&entry.packet) {
             analysis.event(Event { time, ..self.event(entry) });
         }
+    }
+
+    #[inline(never)]
+    fn follow_threads(&mut self, entry: &Entry, time: Option<Time>, analysis: &mut impl Analysis) {
+        let switch = match entry.trust {
+            Trust::Sound => self.scheduler.take(entry.packet, time, self.stretch),
+            _ => self.scheduler.forget(),
+        };
+        if let Some(switch) = switch {
+            analysis.switch(switch);
+        }
+    }
+
+    #[cold]
+    fn follow_pend_sv(
+        &mut self,
+        number: ExceptionNumber,
+        action: Action,
+        time: Option<Time>,
+        analysis: &mut impl Analysis,
+    ) {
+        let switches = self.scheduler.exception(number, action, time);
+        switches.into_iter().flatten().for_each(|switch| analysis.switch(switch));
     }
 
     #[inline(always)]
@@ -80,6 +119,9 @@ impl State {
         if analysis.wants(&packet) {
             analysis.event(Event { packet, time, transition, ..self.event(entry) });
         }
+        if self.scheduler.next.is_some() {
+            self.follow_pend_sv(number, action, time, analysis);
+        }
     }
 
     /// `entry` in the present context, with no time.
@@ -92,6 +134,7 @@ impl State {
             junk: entry.trust == Trust::Junk,
             stretch: self.stretch,
             exception: self.handlers.running,
+            thread: self.scheduler.running,
             transition: None,
         }
     }

@@ -15,7 +15,7 @@ pub use self::access::{Access, Part};
 pub use self::curves::{Column, Curves};
 use self::habits::Habits;
 pub use self::record::Record;
-pub use self::variables::{Variable, Variables};
+pub use self::variables::{Meaning, Variable, Variables};
 use crate::analysis::Analysis;
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;

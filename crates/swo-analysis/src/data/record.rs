@@ -40,6 +40,9 @@ pub struct Record<'a> {
     pub address_size: Option<Size>,
     /// Whether its timestamp was delayed.
     pub delayed: Option<bool>,
+    /// What `value` is called: an enum's name, or the symbol that a pointer points to.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
 }
 
 impl<'a> Record<'a> {
@@ -62,6 +65,7 @@ impl<'a> Record<'a> {
             pc_size: access.pc.map(|part| part.size),
             address_size: access.address.map(|part| part.size),
             delayed: access.time.map(|time| time.delayed),
+            label: variables.label(access, symbols),
         }
     }
 }

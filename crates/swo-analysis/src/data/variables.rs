@@ -3,6 +3,7 @@
 use swo::Size;
 
 use super::access::{Access, Part};
+use crate::symbols::Symbols;
 use crate::value::{Value, ValueType};
 
 /// What the user calls a comparator's variable, and its type.
@@ -13,6 +14,18 @@ pub struct Variable {
     pub name: Option<String>,
     /// How to read its values; unsigned if `None`.
     pub value_type: Option<ValueType>,
+    /// What its values stand for, if they are more than numbers.
+    pub meaning: Option<Meaning>,
+}
+
+/// What a variable's values stand for.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Meaning {
+    /// Each of these has a name.
+    Enum(Vec<(i64, String)>),
+    /// They are addresses.
+    Pointer,
 }
 
 /// The variables of comparators 0 to 3.
@@ -34,5 +47,18 @@ impl Variables {
         let value_type = self.of(access.comparator).value_type;
         let Part { value, size } = access.value?;
         Some(value_type.unwrap_or(ValueType::Unsigned(Size::Word)).read(value, size))
+    }
+
+    /// What that value is called: an enum's name, or the symbol that a pointer points to.
+    #[inline]
+    pub fn label(&self, access: &Access, symbols: Option<&Symbols>) -> Option<String> {
+        match (self.of(access.comparator).meaning.as_ref()?, self.value(access)?) {
+            (Meaning::Enum(names), Value::Integer(number)) => {
+                names.iter().find(|(value, _)| *value == number).map(|(_, name)| name.clone())
+            }
+            (Meaning::Pointer, Value::Hex(0, Size::Word)) => Some("NULL".into()),
+            (Meaning::Pointer, Value::Hex(address, Size::Word)) => symbols?.pointee(address),
+            _ => None,
+        }
     }
 }

@@ -31,11 +31,14 @@ pub enum Error {
     #[error("this is not one JSON document ({0}); save the report as JSON")]
     Json(serde_json::Error),
     /// It is JSON, but of something else.
-    #[error("this is no report of profile, exceptions or tags; save one of those")]
+    #[error("this is no report of profile, exceptions, tags, threads or calls; save one of those")]
     NoReport,
     /// The kinds of the old report and the new.
     #[error("one report is from {0} and the other from {1}; compare two of one kind")]
     KindsDiffer(Kind, Kind),
+    /// They are of calls, in different units.
+    #[error("one report is in cycles and the other in instructions; compare two of one kind")]
+    UnitsDiffer,
     /// The kind of the reports, and the field that was asked for.
     #[error("the rows of a report from {0} have no number called {1:?}; choose one of theirs")]
     NoField(Kind, String),
@@ -103,6 +106,9 @@ fn differ(old: (f64, f64), new: (f64, f64), rows: usize) -> bool {
 pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     if old.kind != new.kind {
         return Err(Error::KindsDiffer(old.kind, new.kind));
+    }
+    if old.unit() != new.unit() {
+        return Err(Error::UnitsDiffer);
     }
     if old.lacks(field) || new.lacks(field) {
         return Err(Error::NoField(old.kind, field.into()));

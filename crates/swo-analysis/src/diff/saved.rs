@@ -4,9 +4,11 @@ use std::collections::BTreeMap;
 use std::fmt;
 use std::str::FromStr;
 
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::Error;
+use crate::threads;
 
 /// Which command a report came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -16,26 +18,30 @@ pub enum Kind {
     Profile,
     Exceptions,
     Tags,
+    Threads,
+    Calls,
 }
 
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["profile", "exceptions", "tags"][*self as usize])
+        f.write_str(["profile", "exceptions", "tags", "threads", "calls"][*self as usize])
     }
 }
 
 /// The fields by which each kind is known.
-const MARKS: [(Kind, [&str; 2]); 3] = [
+const MARKS: [(Kind, [&str; 2]); 5] = [
     (Kind::Profile, ["samples", "sleep"]),
     (Kind::Exceptions, ["cycles", "untimed"]),
     (Kind::Tags, ["known", "unknown"]),
+    (Kind::Threads, ["handlers", "unknown"]),
+    (Kind::Calls, ["unit", "arcs"]),
 ];
 
 /// The fields that add up, and so are zero for a row that is not there.
-pub(super) const SUMS: [&str; 7] =
-    ["share", "samples", "count", "timed", "delayed", "total", "self"];
+pub(super) const SUMS: [&str; 8] =
+    ["share", "samples", "count", "switches", "timed", "delayed", "total", "self"];
 
-/// A report of `profile`, `exceptions` or `tags`. It parses from their JSON.
+/// A report of `profile`, `exceptions`, `tags`, `threads` or `calls`. It parses from their JSON.
 #[derive(Clone, Debug)]
 pub struct Saved {
     pub(super) kind: Kind,
@@ -57,6 +63,12 @@ impl FromStr for Saved {
             let others = others.into_iter().filter(|row| row["samples"].as_u64() > Some(0));
             json["rows"].as_array_mut().ok_or(Error::NoReport)?.extend(others);
         }
+        if kind == Kind::Threads {
+            let report: threads::Report = Deserialize::deserialize(&json).map_err(Error::Json)?;
+            let others = report.other_rows().into_iter().filter(|row| row.own > Some(0));
+            let others = others.filter_map(|row| serde_json::to_value(row).ok());
+            json["rows"].as_array_mut().ok_or(Error::NoReport)?.extend(others);
+        }
         Ok(Self { kind, json })
     }
 }
@@ -64,6 +76,11 @@ impl FromStr for Saved {
 impl Saved {
     fn number(&self, field: &str) -> f64 {
         self.json[field].as_f64().unwrap_or(0.0)
+    }
+
+    /// What a report of calls measures in.
+    pub(super) fn unit(&self) -> Option<&str> {
+        self.json["unit"].as_str()
     }
 
     /// All samples, if this is a profile.
@@ -74,8 +91,11 @@ impl Saved {
     /// The first release counted no gaps, but left their traces.
     pub(super) fn has_gaps(&self) -> bool {
         let is_old = self.json.get("overflows").is_none();
-        let signs: &[&str] =
-            if is_old { &["suspect", "untimed", "unknown"] } else { &["overflows", "losses"] };
+        let signs: &[&str] = if is_old {
+            &["suspect", "untimed", "unknown"]
+        } else {
+            &["overflows", "losses", "lost"]
+        };
         signs.iter().any(|field| self.number(field) > 0.0)
     }
 
@@ -92,7 +112,8 @@ impl Saved {
     fn share(&self, row: &Value) -> Option<f64> {
         let (part, whole) = match self.kind {
             Kind::Profile => (&row["samples"], self.number("samples")),
-            Kind::Exceptions => (&row["self"], self.number("cycles")),
+            Kind::Exceptions | Kind::Threads => (&row["self"], self.number("cycles")),
+            Kind::Calls => (&row["self"], self.number("cost")),
             Kind::Tags => (&row["self"], self.number("known") + self.number("unknown")),
         };
         part.as_f64().filter(|_| whole > 0.0).map(|part| part / whole)

@@ -16,25 +16,27 @@ pub enum Kind {
     Text,
     Data,
     Tag,
+    Thread,
     Sample,
     Gap,
 }
 
 impl Kind {
-    pub(super) const ALL: [Self; 8] = [
+    pub(super) const ALL: [Self; 9] = [
         Self::Enter,
         Self::Exit,
         Self::Return,
         Self::Text,
         Self::Data,
         Self::Tag,
+        Self::Thread,
         Self::Sample,
         Self::Gap,
     ];
 
     /// All but samples and returns, which are many and say little.
-    pub const USUAL: [Self; 6] =
-        [Self::Enter, Self::Exit, Self::Text, Self::Data, Self::Tag, Self::Gap];
+    pub const USUAL: [Self; 7] =
+        [Self::Enter, Self::Exit, Self::Text, Self::Data, Self::Tag, Self::Thread, Self::Gap];
 
     /// Every kind.
     pub fn all() -> impl Iterator<Item = Self> {
@@ -43,7 +45,7 @@ impl Kind {
 
     /// A name that scripts can rely on.
     pub const fn name(self) -> &'static str {
-        ["enter", "exit", "return", "text", "data", "tag", "sample", "gap"][self as usize]
+        ["enter", "exit", "return", "text", "data", "tag", "thread", "sample", "gap"][self as usize]
     }
 }
 
@@ -91,6 +93,14 @@ pub enum What {
         /// It is entered, not resumed.
         entered: bool,
     },
+    /// The kernel switched to another thread.
+    #[non_exhaustive]
+    Thread {
+        /// Where its control block lies.
+        address: u32,
+        /// The cycles since it became ready to run, if the stream tells.
+        waited: Option<u64>,
+    },
     /// The PC was sampled.
     Sample(Sample),
     /// Packets are missing.
@@ -112,6 +122,7 @@ impl What {
             Self::Text { .. } => Kind::Text,
             Self::Data(_) => Kind::Data,
             Self::Tag { .. } => Kind::Tag,
+            Self::Thread { .. } => Kind::Thread,
             Self::Sample(_) => Kind::Sample,
             Self::Gap { .. } => Kind::Gap,
         }

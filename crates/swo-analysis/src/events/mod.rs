@@ -28,6 +28,7 @@ use crate::exceptions::entries::Entries;
 use crate::labels::Labels;
 use crate::nesting::split_tag;
 use crate::text::LONGEST_LINE;
+use crate::threads::Switch;
 use crate::window::Outside;
 
 /// A line or an access keeps its place ahead of this many later entries, and then loses it.
@@ -227,6 +228,12 @@ impl Analysis for Log {
     #[inline(always)]
     fn clock_moved(&mut self, now: Time) {
         self.now = Some(now.cycles);
+    }
+
+    fn switch(&mut self, Switch { to, time, waited, .. }: Switch) {
+        if let Some(thread) = to {
+            self.tell(self.place(time), What::Thread { address: thread.address, waited });
+        }
     }
 
     fn gap(&mut self, gap: Gap) {

@@ -8,7 +8,7 @@ use crate::data;
 use crate::labels::Labels;
 
 impl What {
-    /// What it concerns: a handler, port, variable, tag or function, or the cause of a gap.
+    /// What it concerns: a handler, port, variable, tag, thread or function, or the cause of a gap.
     pub fn name(&self, labels: &Labels<'_>) -> String {
         match *self {
             Self::Enter { number, .. } | Self::Exit { number, .. } | Self::Return { number } => {
@@ -17,6 +17,7 @@ impl What {
             Self::Text { port, .. } => labels.port(port),
             Self::Data(access) => labels.variables.name(access.comparator),
             Self::Tag { tag, .. } => labels.tag_names.name(tag),
+            Self::Thread { address, .. } => labels.thread(address),
             Self::Sample(sample) => labels.sample(sample),
             Self::Gap { overflow } => if overflow { "overflow" } else { "damage" }.into(),
         }
@@ -77,6 +78,10 @@ impl Serialize for Record<'_> {
             What::Tag { tag, entered } => {
                 map.serialize_entry("tag", tag)?;
                 map.serialize_entry("entered", entered)?;
+            }
+            What::Thread { address, waited } => {
+                map.serialize_entry("address", address)?;
+                map.serialize_entry("latency", waited)?;
             }
             What::Sample(Sample::Pc(pc)) => map.serialize_entry("pc", pc)?,
             What::Sample(_) => map.serialize_entry("pc", &None::<u32>)?,

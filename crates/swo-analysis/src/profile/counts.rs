@@ -3,6 +3,8 @@
 use rustc_hash::FxHashMap;
 use swo::ExceptionNumber;
 
+use crate::threads::Thread;
+
 /// The most distinct addresses that are counted: about as many as 2 MiB of code has instructions.
 pub const MOST_ADDRESSES: usize = 900_000;
 
@@ -11,17 +13,34 @@ const SLOTS: usize = 1 << 16;
 /// The bits of an address that choose its slot.
 const SLOT_BITS: u32 = (SLOTS as u32 - 1) << 1;
 
-/// The active exception and the PC, or a kind of sample that has no address.
+/// What was running and the PC, or a kind of sample that has no address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Key {
     pc: u32,
-    /// The exception's number plus one, or one of the two values below.
+    /// The exception's number plus one, or one of the values below.
     context: u16,
 }
 
 /// A gap may have hidden the exception's exit.
 const UNKNOWN_EXCEPTION: u16 = 513;
 const NO_ADDRESS: u16 = 514;
+/// In thread mode, a known thread's index is added to this.
+const FIRST_THREAD: u16 = 515;
+
+/// What runs, as a key holds it.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Runner(u16);
+
+impl Runner {
+    #[inline(always)]
+    pub(super) fn new(exception: Option<ExceptionNumber>, thread: Option<Thread>) -> Self {
+        Self(match (exception, thread) {
+            (Some(ExceptionNumber::THREAD), Some(thread)) => FIRST_THREAD + thread.index() as u16,
+            (Some(number), _) => number.0 % 512 + 1,
+            (None, _) => UNKNOWN_EXCEPTION,
+        })
+    }
+}
 
 impl Key {
     // These take the last slots, which most programs leave free.
@@ -31,12 +50,21 @@ impl Key {
     pub(super) const SUSPECT: Self = Self { pc: 0x1_fffe, context: NO_ADDRESS };
 
     #[inline(always)]
-    pub(super) fn new(exception: Option<ExceptionNumber>, pc: u32) -> Self {
-        Self { pc, context: exception.map_or(UNKNOWN_EXCEPTION, |number| number.0 % 512 + 1) }
+    pub(super) fn new(Runner(context): Runner, pc: u32) -> Self {
+        Self { pc, context }
     }
 
     pub(super) fn exception(self) -> Option<ExceptionNumber> {
-        (self.context < UNKNOWN_EXCEPTION).then(|| ExceptionNumber(self.context - 1))
+        match self.context {
+            FIRST_THREAD.. => Some(ExceptionNumber::THREAD),
+            UNKNOWN_EXCEPTION.. => None,
+            context => Some(ExceptionNumber(context - 1)),
+        }
+    }
+
+    /// The index of the thread, for a sample in thread mode.
+    pub(super) fn thread(self) -> Option<usize> {
+        self.context.checked_sub(FIRST_THREAD).map(usize::from)
     }
 
     pub(super) fn pc(self) -> u32 {
@@ -153,7 +181,7 @@ mod tests {
 
     #[test]
     fn a_count_goes_on_past_what_a_slot_holds() {
-        let key = Key::new(None, 0xffff_fff1);
+        let key = Key::new(Runner::new(None, None), 0xffff_fff1);
         let mut counts = Counts::new();
         counts.add(key);
         counts.slots[key.slot()].count = u32::MAX;

@@ -1,15 +1,16 @@
-//! Counts samples by exception and address.
+//! Counts samples by exception, thread and address.
 
 use std::ops::Range;
 use std::time::Duration;
 
 use swo::{Packet, Sample};
 
-use super::counts::{Counts, Key};
+use super::counts::{Counts, Key, Runner};
 use super::interval::IntervalMeter;
 use crate::analysis::{Analysis, Needs};
 use crate::event::{Event, Gap, Time};
 use crate::span::Span;
+use crate::threads::{Switch, Thread};
 use crate::window::Outside;
 
 /// What DWT_PCSR reads as on a halted core.
@@ -29,6 +30,8 @@ pub struct Profiler {
     /// By exception number.
     seen: [bool; EXCEPTION_NUMBERS as usize],
     meter: IntervalMeter,
+    /// The address of each thread, by its index. `None` if threads are not followed.
+    pub(super) threads: Option<Vec<u32>>,
 }
 
 impl Default for Profiler {
@@ -48,6 +51,7 @@ impl Profiler {
             has_exceptions: false,
             seen: [false; EXCEPTION_NUMBERS as usize],
             meter: IntervalMeter::default(),
+            threads: None,
         }
     }
 
@@ -103,6 +107,17 @@ impl Profiler {
         }
     }
 
+    fn note_thread(&mut self, thread: Option<Thread>) {
+        if let Some((thread, addresses)) = thread.zip(self.threads.as_mut()) {
+            *thread.entry(addresses) = thread.address;
+        }
+    }
+
+    /// The address of the thread that a sample in thread mode belongs to.
+    pub(super) fn thread(&self, key: Key) -> Option<u32> {
+        self.threads.as_ref()?.get(key.thread()?).copied()
+    }
+
     /// The counts that a row may hold.
     pub(super) fn listed(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
         let is_listed = |pc| pc != HALTED && self.is_in_range(pc);
@@ -116,7 +131,7 @@ fn key(event: &Event) -> Option<Key> {
     let Packet::PcSample(sample) = event.packet else { return None };
     Some(match sample {
         _ if event.suspect => Key::SUSPECT,
-        Sample::Pc(pc) => Key::new(event.exception, pc),
+        Sample::Pc(pc) => Key::new(Runner::new(event.exception, event.thread), pc),
         Sample::Sleep => Key::SLEEP,
         _ => Key::PROHIBITED,
     })
@@ -145,9 +160,20 @@ impl Analysis for Profiler {
     }
 
     fn outside(&mut self, news: Outside) {
-        if let Outside::Event(event) = news {
-            self.note_exception(&event);
+        match news {
+            Outside::Event(event) => self.note_exception(&event),
+            Outside::Switch(switch) => self.note_thread(switch.to),
+            _ => {}
         }
+    }
+
+    fn join_stream(&mut self, before: &Span) {
+        self.threads = before.settings.threads.map(|_| Vec::new());
+        self.note_thread(before.thread);
+    }
+
+    fn switch(&mut self, switch: Switch) {
+        self.note_thread(switch.to);
     }
 
     fn take_back(&mut self, event: Event) {

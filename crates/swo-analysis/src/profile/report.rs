@@ -1,5 +1,8 @@
 //! The flat profile.
 
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 
 use super::counts::Key;
@@ -8,6 +11,7 @@ use super::profiler::{HALTED, Profiler};
 use super::rows::{By, Name, Row, rows};
 use crate::labels::Labels;
 use crate::span::{Span, share};
+use crate::threads::{HANDLERS, UNKNOWN};
 
 /// What the samples that no row holds are called: asleep, outside and suspect.
 pub(super) const OTHER_NAMES: [&str; 3] = ["[sleep]", "[outside]", "[suspect]"];
@@ -111,10 +115,29 @@ impl Profiler {
         counted.map(|(_, count)| count).sum()
     }
 
+    fn rows_by_thread(&self, labels: &Labels<'_>) -> Vec<Row> {
+        let mut sums = BTreeMap::<_, u64>::new();
+        for (key, count) in self.listed() {
+            let is_handler = key.exception().is_some_and(|number| number.0 > 0);
+            *sums.entry((self.thread(key), is_handler)).or_default() += count;
+        }
+        let rows = sums.into_iter().map(|((thread, is_handler), samples)| {
+            let other = if is_handler { HANDLERS } else { UNKNOWN };
+            let name = thread.map_or(other.into(), |address| labels.thread(address));
+            Row { name: Name::Text(name.into()), samples, share: 0.0 }
+        });
+        let mut rows: Vec<Row> = rows.collect();
+        rows.sort_by_key(|row| Reverse(row.samples));
+        rows
+    }
+
     /// The flat profile so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>, by: By) -> Report {
         let listed = self.listed().map(|(key, count)| (key.pc().into(), count));
-        let rows = rows(listed, by, labels.symbols);
+        let rows = match by {
+            By::Thread => self.rows_by_thread(labels),
+            _ => rows(listed, by, labels.symbols),
+        };
         let in_rows: u64 = rows.iter().map(|row| row.samples).sum();
         let sleep = self.counts.get(Key::SLEEP);
         let suspect = self.counts.get(Key::SUSPECT);

@@ -22,6 +22,8 @@ pub enum By {
     File,
     /// An instruction.
     Address,
+    /// A thread, `[handlers]` or `[unknown]`. This needs no symbols.
+    Thread,
 }
 
 /// A row's name. An address prints as `0x08001234`.
@@ -147,7 +149,7 @@ pub(super) fn rows(
         let function = symbols.function(address)?;
         let line = matches!(by, By::Line | By::File).then(|| symbols.line(address)).flatten();
         Some(match (by, line) {
-            (By::Address, _) => (Name::Address(address), 0),
+            (By::Address | By::Thread, _) => (Name::Address(address), 0),
             (By::Function, _) => (names.name(function.name()), function.address),
             (By::Line, Some((file, line))) => (names.name(&format!("{file}:{line}")), 0),
             (By::File, Some((file, _))) => (names.name(file), 0),

@@ -11,11 +11,15 @@ use crate::labels::Labels;
 /// Joins a stack's frames while they are a group's name. No symbol holds it.
 const FRAME_END: &str = "\0";
 
-/// One line of a folded profile. PC samples carry no call stack, so there are no callers in it.
+/// A group's owner is an exception's number, or a thread's address with this bit.
+const THREAD_OWNER: u64 = 1 << 32;
+const UNKNOWN_OWNER: u64 = u64::MAX;
+
+/// One line of a folded profile. PC samples carry no call stack, so theirs have no callers.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Stack {
-    /// The active exception if exceptions are traced, then the function, then what is inlined.
+    /// The active exception or thread if those are traced, then the function, then what is inlined.
     pub frames: Vec<String>,
     /// How many samples.
     pub samples: u64,
@@ -30,11 +34,14 @@ impl Profiler {
         let suspect = self.counts.get(Key::SUSPECT);
         let outside = self.samples() - sleep - suspect - in_stacks;
 
-        let roots = self.has_exceptions.then(|| labels.clone());
+        let has_threads = self.threads.is_some();
+        let roots = (self.has_exceptions || has_threads).then(|| labels.clone());
         let stacks = groups.into_iter().map(move |Group { name, samples, owner }| {
-            let root = roots.as_ref().map(|labels| match u16::try_from(owner) {
-                Ok(number) => labels.exception(ExceptionNumber(number)),
-                Err(_) => "[unknown exception]".into(),
+            let root = roots.as_ref().map(|labels| match owner {
+                UNKNOWN_OWNER => "[unknown exception]".into(),
+                THREAD_OWNER.. => labels.thread(owner as u32),
+                0 if has_threads => "[unknown thread]".into(),
+                number => labels.exception(ExceptionNumber(number as u16)),
             });
             let joined = name.to_string();
             let frames = root.into_iter().chain(joined.split(FRAME_END).map(String::from));
@@ -50,7 +57,10 @@ impl Profiler {
         groups.extend(self.listed().map(|(key, samples)| Group {
             name: Name::Address(key.pc().into()),
             samples,
-            owner: key.exception().map_or(u64::MAX, |number| number.0.into()),
+            owner: match self.thread(key) {
+                Some(address) => THREAD_OWNER | u64::from(address),
+                None => key.exception().map_or(UNKNOWN_OWNER, |number| number.0.into()),
+            },
         }));
         let mut names = Interner::default();
         regroup(&mut groups, |address| {

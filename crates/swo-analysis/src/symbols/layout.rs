@@ -19,12 +19,15 @@ pub(super) struct Layout {
     sections: RangeMap<Content>,
     /// Constants often lie in the code's section, where only symbols show them.
     data: RangeMap<()>,
+    /// The address and the bytes of each section that the program does not change.
+    constants: Vec<(u64, Box<[u8]>)>,
     /// The largest section of code, unless some section is called `.text`.
     pub(super) text_substitute: Option<String>,
 }
 
 impl Layout {
-    pub(super) fn read(file: &object::File<'_>, table: &Table) -> Self {
+    /// `size` is that of the whole file.
+    pub(super) fn read(file: &object::File<'_>, size: usize, table: &Table) -> Self {
         let sections = file.sections().filter_map(|section| {
             let content = match section.kind() {
                 SectionKind::Text => Content::Code,
@@ -36,11 +39,30 @@ impl Layout {
         });
         let variables = table.all_variables().iter().map(Symbol::range);
         let data = variables.chain(marked_as_data(file, table)).map(|range| (range, ()));
+        let constants = file.sections().filter_map(|section| {
+            use SectionKind::{ReadOnlyData, ReadOnlyString, Text};
+            let is_constant = matches!(section.kind(), Text | ReadOnlyData | ReadOnlyString);
+            Some((section.address(), section.data().ok().filter(|_| is_constant)?))
+        });
+        // The sections of a damaged file may all claim the same bytes.
+        let mut room = size;
+        let constants = constants.map_while(|(address, bytes)| {
+            room = room.checked_sub(bytes.len())?;
+            Some((address, bytes.into()))
+        });
         Self {
+            constants: constants.collect(),
             sections: sections.collect(),
             data: data.collect(),
             text_substitute: text_substitute(file),
         }
+    }
+
+    pub(super) fn constants_from(&self, address: u64) -> Option<&[u8]> {
+        self.constants.iter().find_map(|(start, bytes)| {
+            let offset = usize::try_from(address.checked_sub(*start)?).ok()?;
+            bytes.get(offset..).filter(|rest| !rest.is_empty())
+        })
     }
 
     /// `None` outside the sections that the program occupies.

@@ -2,6 +2,7 @@
 
 mod dwarf;
 mod layout;
+mod locate;
 mod ranges;
 mod table;
 mod vectors;
@@ -17,6 +18,7 @@ use self::dwarf::DebugInfo;
 pub use self::dwarf::Frame;
 pub(crate) use self::layout::Content;
 use self::layout::Layout;
+pub use self::locate::{LocateError, Location};
 pub use self::table::Symbol;
 use self::table::Table;
 pub(crate) use self::vectors::Vector;
@@ -64,7 +66,7 @@ const SIGNATURE: &[u8] = b"\x7fELF";
 /// What an ELF file says about addresses.
 pub struct Symbols {
     table: Table,
-    lines: Option<DebugInfo>,
+    debug_info: Option<DebugInfo>,
     layout: Layout,
     vectors: Vectors,
     pub(crate) is_big_endian: bool,
@@ -103,11 +105,11 @@ impl Symbols {
         }
         let file = object::File::parse(elf).map_err(|error| Error::Damaged(error.to_string()))?;
         let table = Table::read(&file).ok_or(Error::Stripped)?;
-        let layout = Layout::read(&file, &table);
+        let layout = Layout::read(&file, elf.len(), &table);
         let vectors = Vectors::read(&file, &table, &layout);
         Ok(Self {
             table,
-            lines: DebugInfo::read(&file),
+            debug_info: DebugInfo::read(&file),
             layout,
             vectors,
             is_big_endian: !file.is_little_endian(),
@@ -143,6 +145,11 @@ impl Symbols {
         self.layout.content(address)
     }
 
+    /// The code or constants from `address` to the end of their section.
+    pub(crate) fn constants_from(&self, address: u64) -> Option<&[u8]> {
+        self.layout.constants_from(address)
+    }
+
     /// The functions that have code in `range`.
     pub(crate) fn functions_in(&self, range: Range<u64>) -> impl Iterator<Item = &Symbol> {
         self.table.functions_in(range)
@@ -163,15 +170,15 @@ impl Symbols {
 
     /// Whether there is debug information to take lines from.
     pub fn has_lines(&self) -> bool {
-        self.lines.is_some()
+        self.debug_info.as_ref().is_some_and(|debug_info| debug_info.has_lines)
     }
 
     /// The function at `address` and then each function inlined into it, with their lines.
     /// Empty for an address in no function.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
         let Some(function) = self.function(address) else { return Vec::new() };
-        let mut frames = match &self.lines {
-            Some(lines) => lines.frames(address, &self.table),
+        let mut frames = match &self.debug_info {
+            Some(debug_info) => debug_info.frames(address, &self.table),
             None => vec![Frame::default()],
         };
         // The symbol table names the outermost, so that every report agrees on it.
@@ -182,7 +189,7 @@ impl Symbols {
     /// The file and line of `address`, within the innermost inlined function. `None` in no function.
     pub fn line(&self, address: u64) -> Option<(&str, u32)> {
         self.function(address)?;
-        self.lines.as_ref()?.line(address, &self.table)
+        self.debug_info.as_ref()?.line(address, &self.table)
     }
 }
 

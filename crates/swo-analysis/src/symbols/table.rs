@@ -52,6 +52,8 @@ impl CodeSymbol {
 pub(super) struct Table {
     functions: RangeMap<Symbol>,
     variables: Vec<Symbol>,
+    /// Indexes into `variables`, made on first use.
+    variable_ranges: OnceCell<RangeMap<usize>>,
     pub(super) has_iar_labels: bool,
 }
 
@@ -107,7 +109,7 @@ impl Table {
         let aliases = code.chunk_by(|a, b| a.symbol.address == b.symbol.address);
         let functions = aliases.map(|aliases| function_of(aliases, &starts));
         let functions = functions.map(|function| (function.range(), function)).collect();
-        Some(Self { functions, variables, has_iar_labels })
+        Some(Self { functions, variables, variable_ranges: OnceCell::new(), has_iar_labels })
     }
 
     pub(super) fn function(&self, address: u64) -> Option<&Symbol> {
@@ -141,6 +143,11 @@ impl Table {
 
     pub(super) fn all_variables(&self) -> &[Symbol] {
         &self.variables
+    }
+
+    pub(super) fn variable_at(&self, address: u64) -> Option<&Symbol> {
+        let ranges = || self.variables.iter().map(Symbol::range).zip(0..).collect();
+        Some(&self.variables[*self.variable_ranges.get_or_init(ranges).get(address)?])
     }
 
     /// Finds a variable without demangling the names of all the others.

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
+use crate::name_list;
+
 /// How many tags there are.
 pub(super) const TAGS: usize = 128;
 
@@ -24,28 +26,15 @@ impl FromStr for Names {
     type Err = NamesError;
 
     fn from_str(text: &str) -> Result<Self, NamesError> {
-        let is_separator = |c: char| c.is_whitespace() || ",;:=\"".contains(c);
-        let mut names = BTreeMap::new();
-        for (line, text) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
-            let text = text.split_once(" #").map_or(text, |(text, _)| text);
-            let text = text.trim_matches(|c| is_separator(c) || c == '\x1a');
-            if text.is_empty() || text.starts_with('#') {
-                continue;
-            }
-            let fail = |cause| NamesError { line, cause };
-            let (number, name) = text.split_once(is_separator).ok_or(fail("no name"))?;
-            let tag = match number.to_lowercase().strip_prefix("0x") {
+        let tag = |word: &str| {
+            let number = match word.strip_prefix("0x") {
                 Some(digits) => u8::from_str_radix(digits, 16),
-                None => number.parse(),
+                None => word.parse(),
             };
-            let tag =
-                tag.ok().filter(|&tag| usize::from(tag) < TAGS).ok_or(fail("no tag number"))?;
-            let name = name.trim_start_matches(is_separator);
-            if names.insert(tag, name.to_owned()).is_some_and(|earlier| earlier != name) {
-                return Err(fail("a second name for one tag"));
-            }
-        }
-        Ok(Self(names))
+            number.ok().filter(|&tag| usize::from(tag) < TAGS)
+        };
+        let names = name_list::parse(text, tag, ["no tag number", "a second name for one tag"]);
+        names.map(Self).map_err(|(line, cause)| NamesError { line, cause })
     }
 }
 

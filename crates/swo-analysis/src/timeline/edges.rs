@@ -12,7 +12,10 @@ impl Timeline<'_> {
     pub(super) fn follow_outside(&mut self, news: Outside) {
         match news {
             Outside::Event(event) => self.follow_event(event),
-            Outside::Gap(_) => {
+            Outside::Switch(switch) => self.switch(switch),
+            Outside::Gap(gap) => {
+                self.threads.follower.gap(gap);
+                self.draw_calls(None);
                 self.hidden_handlers.clear();
                 self.tags.open.clear();
                 self.data.outside(news);
@@ -20,6 +23,7 @@ impl Timeline<'_> {
             Outside::WindowOpens(cycles) => self.begin_open_slices(cycles),
             Outside::WindowCloses(cycles) => {
                 self.end_all_slices(Some(cycles));
+                self.draw_thread_edge(cycles, false);
                 self.is_in_window = false;
             }
         }
@@ -27,6 +31,7 @@ impl Timeline<'_> {
     }
 
     fn follow_event(&mut self, event: Event) {
+        self.follow_calls(event);
         match event.packet {
             _ if event.junk => {}
             Packet::Exception { .. } => event.follow_nesting(&mut self.hidden_handlers),
@@ -35,6 +40,7 @@ impl Timeline<'_> {
                     self.tags.apply(self.tags.on_tag(value as u8), ());
                 }
             }
+            Packet::Instrumentation { .. } if !self.console.wants(&event.packet) => {}
             Packet::Instrumentation { .. } => {
                 self.console.outside(Outside::Event(event));
                 self.draw_text(false);
@@ -46,6 +52,8 @@ impl Timeline<'_> {
     fn begin_open_slices(&mut self, cycles: u64) {
         self.is_in_window = true;
         self.drawn_until = Some(cycles);
+        self.window_start = cycles;
+        self.draw_thread_edge(cycles, true);
         for number in std::mem::take(&mut self.hidden_handlers) {
             self.mark(Track::Exceptions, cycles, Mark::Begin(self.labels.exception(number)));
             self.handler_slices += 1;

@@ -1,15 +1,19 @@
 //! Everything on one time axis, as a Perfetto trace that is written as a stream.
 //!
-//! Exceptions and tags are nested slices, watched values are counters, and console lines, PC
-//! samples and gaps are instants. Every slice is ended: at a gap, at the last time known.
+//! Exceptions, tags and calls are nested slices, each thread has a track, watched values are
+//! counters, and console lines, PC samples and gaps are instants.
+//!
+//! Every slice is ended: at a gap, at the last time known.
 
 mod edges;
 mod proto;
+mod threads;
 mod writer;
 
 use serde::{Deserialize, Serialize};
 use swo::{ExceptionNumber, Packet, Sample, Size};
 
+use self::threads::{Pen, ThreadTracks};
 use self::writer::{Mark, Track, Writer};
 use crate::analysis::Analysis;
 use crate::data::Data;
@@ -18,6 +22,7 @@ pub use crate::labels::Labels;
 use crate::nesting::{Change, Nesting};
 use crate::span::Span;
 use crate::text::{Console, Fragment, Lines};
+use crate::threads::Switch;
 use crate::window::Outside;
 
 /// What was drawn, and what was not.
@@ -56,6 +61,7 @@ pub struct Timeline<'a> {
     handler_slices: u16,
     undrawn_handlers: u16,
     tags: Nesting<()>,
+    threads: ThreadTracks<'a>,
     data: Data,
     console: Console,
     lines: Lines,
@@ -67,6 +73,7 @@ pub struct Timeline<'a> {
     /// The handlers that are open outside the window, outermost first.
     hidden_handlers: Vec<ExceptionNumber>,
     is_in_window: bool,
+    window_start: u64,
 }
 
 impl<'a> Timeline<'a> {
@@ -74,6 +81,7 @@ impl<'a> Timeline<'a> {
     pub fn with_labels(labels: Labels<'a>) -> Self {
         Self {
             console: Console::new(labels.text_ports.iter().copied(), None),
+            threads: ThreadTracks::new(&labels),
             labels,
             writer: Writer::default(),
             handler_slices: 0,
@@ -86,6 +94,7 @@ impl<'a> Timeline<'a> {
             counts: Report::default(),
             hidden_handlers: Vec::new(),
             is_in_window: true,
+            window_start: 0,
         }
     }
 
@@ -151,6 +160,34 @@ impl<'a> Timeline<'a> {
         self.draw_tags(Change::keep(0), cycles);
     }
 
+    /// The tracks of threads, and a pen at `cycles` or else at the last time known.
+    fn thread_tracks(&mut self, cycles: Option<u64>) -> (&mut ThreadTracks<'a>, Option<Pen<'_>>) {
+        let Self { threads, writer, labels, drawn_until, is_in_window, .. } = self;
+        let cycles = cycles.or(*drawn_until).unwrap_or(0);
+        (threads, is_in_window.then_some(Pen { writer, labels, cycles }))
+    }
+
+    fn draw_thread_edge(&mut self, cycles: u64, begins: bool) {
+        if let (threads, Some(pen)) = self.thread_tracks(Some(cycles)) {
+            threads.draw_edge(pen, begins);
+        }
+    }
+
+    fn draw_calls(&mut self, cycles: Option<u64>) {
+        let (threads, pen) = self.thread_tracks(cycles);
+        threads.draw_calls(pen);
+    }
+
+    fn follow_calls(&mut self, event: Event) {
+        let follower = &mut self.threads.follower;
+        if follower.wants(&event.packet) {
+            follower.event(event);
+            // A hook that began before the window is drawn at its edge.
+            let cycles = follower.time.map(|time| time.cycles.max(self.window_start));
+            self.draw_calls(cycles);
+        }
+    }
+
     fn draw_sample(&mut self, sample: Sample, cycles: u64) {
         self.mark(Track::Samples, cycles, Mark::Instant(self.labels.sample(sample)));
     }
@@ -196,6 +233,7 @@ impl Analysis for Timeline<'_> {
         self.writer.clock = before.settings.clock;
         self.is_in_window = before.settings.window.is_none();
         self.console.join_stream(before);
+        self.threads.follower.join_stream(before);
     }
 
     fn outside(&mut self, news: Outside) {
@@ -209,7 +247,10 @@ impl Analysis for Timeline<'_> {
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
         let is_drawn = matches!(packet, Packet::Exception { .. } | Packet::PcSample(_));
-        is_drawn || self.console.wants(packet) || self.data.wants(packet)
+        is_drawn
+            || self.threads.follower.wants(packet)
+            || self.console.wants(packet)
+            || self.data.wants(packet)
     }
 
     fn event(&mut self, event: Event) {
@@ -220,6 +261,7 @@ impl Analysis for Timeline<'_> {
         self.drawn_until = cycles.or(self.drawn_until);
         self.last_gap = None;
         self.counts.delayed += u64::from(event.time.is_some_and(|time| time.delayed));
+        self.follow_calls(event);
         match event.packet {
             Packet::Exception { .. } => {
                 self.draw_transition(&event, event.transition.unwrap_or_default(), cycles);
@@ -238,7 +280,9 @@ impl Analysis for Timeline<'_> {
                 }
             }
             Packet::Instrumentation { .. } => {
-                self.console.event(event);
+                if self.console.wants(&event.packet) {
+                    self.console.event(event);
+                }
                 return self.draw_text(false);
             }
             _ => {
@@ -249,7 +293,18 @@ impl Analysis for Timeline<'_> {
         self.counts.untimed += u64::from(cycles.is_none());
     }
 
+    fn switch(&mut self, switch: Switch) {
+        let cycles = switch.time.map(|time| time.cycles);
+        self.drawn_until = cycles.or(self.drawn_until);
+        self.threads.follower.switch(switch);
+        self.draw_calls(cycles);
+        let (threads, pen) = self.thread_tracks(cycles);
+        threads.switch(switch.to, pen);
+    }
+
     fn gap(&mut self, gap: Gap) {
+        self.threads.follower.gap(gap);
+        self.draw_calls(None);
         self.data.gap(gap);
         self.draw_accesses();
         self.end_all_slices(None);
@@ -266,5 +321,7 @@ impl Analysis for Timeline<'_> {
         if self.is_in_window {
             self.end_all_slices(Some(cycles));
         }
+        self.draw_thread_edge(cycles, false);
+        self.writer.rename_tracks(&self.labels);
     }
 }

@@ -4,7 +4,9 @@ use prost::Message;
 use rustc_hash::FxHashSet;
 
 use super::proto::{self, CounterDescriptor, Trace, TracePacket, TrackDescriptor, TrackEvent};
+use crate::calls::Lane;
 use crate::labels::Labels;
+use crate::threads::Thread;
 use crate::value::Value;
 
 #[derive(Clone, Copy, Debug)]
@@ -17,6 +19,8 @@ pub(super) enum Track {
     Variable(u8),
     /// Accesses that came with no value.
     Accesses(u8),
+    Thread(Thread),
+    Calls(Lane),
 }
 
 pub(super) enum Mark {
@@ -32,6 +36,8 @@ pub(super) struct Writer {
     pub(super) events: u64,
     pub(super) clock: Option<u64>,
     declared: FxHashSet<u64>,
+    /// The tracks whose name may still change, each with the one that it was declared with.
+    named_after_threads: Vec<(Track, String)>,
 }
 
 impl Track {
@@ -44,6 +50,8 @@ impl Track {
             Self::Variable(comparator) => 8 + u64::from(comparator),
             Self::Accesses(comparator) => 16 + u64::from(comparator),
             Self::Console(port) => 32 + u64::from(port),
+            Self::Thread(thread) => 0x1_0000 + thread.index() as u64,
+            Self::Calls(lane) => 0x2_0000 + lane.index() as u64,
         }
     }
 
@@ -57,6 +65,12 @@ impl Track {
             Self::Console(port) => format!("Console ({})", labels.port(port)),
             Self::Variable(comparator) => variables.name(comparator),
             Self::Accesses(comparator) => format!("Accesses to {}", variables.name(comparator)),
+            Self::Thread(thread) => format!("Thread {}", labels.thread(thread.address)),
+            Self::Calls(Lane::Handlers) => "Calls in handlers".into(),
+            Self::Calls(Lane::Thread(None)) => "Calls".into(),
+            Self::Calls(Lane::Thread(Some(thread))) => {
+                format!("Thread {}: calls", labels.thread(thread.address))
+            }
         };
         let counter = matches!(self, Self::Variable(_)).then_some(CounterDescriptor {});
         TrackDescriptor { uuid: self.uuid(), name, counter }
@@ -66,8 +80,11 @@ impl Track {
 impl Writer {
     pub(super) fn mark(&mut self, labels: &Labels<'_>, track: Track, cycles: u64, mark: Mark) {
         if self.declared.insert(track.uuid()) {
-            let track_descriptor = Some(track.descriptor(labels));
-            self.packet(TracePacket { track_descriptor, ..TracePacket::default() });
+            let descriptor = track.descriptor(labels);
+            if matches!(track, Track::Thread(_) | Track::Calls(_)) {
+                self.named_after_threads.push((track, descriptor.name.clone()));
+            }
+            self.declare(descriptor);
         }
         let blank = |kind| TrackEvent { kind, track_uuid: track.uuid(), ..TrackEvent::default() };
         let event = match mark {
@@ -86,6 +103,20 @@ impl Writer {
         let timestamp = Some(nanoseconds.min(i64::MAX as u128) as u64);
         self.packet(TracePacket { timestamp, track_event: Some(event), ..TracePacket::default() });
         self.events += 1;
+    }
+
+    /// Declares the tracks again whose thread got its name only after their first event.
+    pub(super) fn rename_tracks(&mut self, labels: &Labels<'_>) {
+        for (track, name) in std::mem::take(&mut self.named_after_threads) {
+            let descriptor = track.descriptor(labels);
+            if descriptor.name != name {
+                self.declare(descriptor);
+            }
+        }
+    }
+
+    fn declare(&mut self, descriptor: TrackDescriptor) {
+        self.packet(TracePacket { track_descriptor: Some(descriptor), ..TracePacket::default() });
     }
 
     fn packet(&mut self, packet: TracePacket) {

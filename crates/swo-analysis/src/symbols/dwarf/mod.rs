@@ -1,4 +1,4 @@
-//! Files, lines and inlined functions from DWARF.
+//! Files, lines, inlined functions and types from DWARF.
 //!
 //! Addresses are found through the line tables alone. The ranges that a unit states cannot be
 //! trusted: Keil's linker ends their list at the first discarded function.
@@ -6,6 +6,7 @@
 mod inlined;
 mod lines;
 mod paths;
+pub(super) mod types;
 
 use std::cell::OnceCell;
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use object::{Object, ObjectSection};
 
 use self::inlined::InlinedCalls;
 use self::lines::Lines;
+use self::types::{Declarations, Types};
 use super::table::Table;
 
 type Reader = EndianArcSlice<RunTimeEndian>;
@@ -35,6 +37,7 @@ pub struct Frame {
 /// The debug sections. Nothing in them is decoded until a line is asked for.
 pub(super) struct DebugInfo {
     dwarf: Dwarf,
+    pub(super) has_lines: bool,
     index: OnceCell<Index>,
 }
 
@@ -44,11 +47,12 @@ struct Index {
     lines: Lines,
     /// For each unit, read on first use.
     inlined: Vec<OnceCell<InlinedCalls>>,
+    declarations: OnceCell<Declarations>,
 }
 
 impl DebugInfo {
     pub(super) fn read(file: &object::File<'_>) -> Option<Self> {
-        file.section_by_name(".debug_line")?;
+        file.section_by_name(".debug_info").or(file.section_by_name(".debug_line"))?;
         let endian =
             if file.is_little_endian() { RunTimeEndian::Little } else { RunTimeEndian::Big };
         let dwarf = Dwarf::load(|id| {
@@ -58,7 +62,8 @@ impl DebugInfo {
         });
         let dwarf = dwarf.ok()?;
         dwarf.units().next().ok()?;
-        Some(Self { dwarf, index: OnceCell::new() })
+        let has_lines = file.section_by_name(".debug_line").is_some();
+        Some(Self { dwarf, has_lines, index: OnceCell::new() })
     }
 
     fn index(&self, table: &Table) -> &Index {
@@ -67,8 +72,14 @@ impl DebugInfo {
             let units: Vec<_> = headers.filter_map(|header| self.dwarf.unit(header).ok()).collect();
             let lines = Lines::read(&units, table);
             let inlined = units.iter().map(|_| OnceCell::new()).collect();
-            Index { units, lines, inlined }
+            Index { units, lines, inlined, declarations: OnceCell::new() }
         })
+    }
+
+    pub(super) fn types(&self, table: &Table) -> Types<'_> {
+        let Index { units, declarations, .. } = self.index(table);
+        let declarations = declarations.get_or_init(|| Declarations::read(&self.dwarf, units));
+        Types { dwarf: &self.dwarf, units, declarations }
     }
 
     pub(super) fn line(&self, address: u64, table: &Table) -> Option<(&str, u32)> {

@@ -1,0 +1,67 @@
+//! The time from one hook to the next, and how much of it is the wait for the link.
+
+use hdrhistogram::Histogram;
+
+use super::hooks::Hook;
+
+/// Hooks send 26 bits of CYCCNT, or else 24.
+const WIDE: u32 = (1 << 26) - 1;
+const NARROW: u32 = (1 << 24) - 1;
+
+/// A hook that does not have to wait takes fewer cycles than this, even from slow flash.
+const SLOWEST_HOOK: u64 = 200;
+/// The wait is judged only on at least this many intervals.
+const FEWEST_INTERVALS: u64 = 20;
+
+#[derive(Debug, Default)]
+pub(super) struct Pace {
+    last: Option<Hook>,
+    is_wide: bool,
+    intervals: u64,
+    cycles: u64,
+    /// From an entry to an entry, and from an exit to an exit. Many of those have next to no work
+    /// between them, so the short ones show what a hook costs.
+    nested: Option<Histogram<u64>>,
+}
+
+impl Pace {
+    /// The cycles since the last hook, if they are known.
+    pub(super) fn interval(&mut self, hook: Hook) -> Option<u64> {
+        self.is_wide |= hook.count & WIDE > NARROW;
+        let last = self.last.replace(hook)?;
+        let mask = if self.is_wide { WIDE } else { NARROW };
+        let counted = u64::from(hook.count.wrapping_sub(last.count) & mask);
+        let stamped = hook.time.zip(last.time).map(|(now, then)| now.cycles - then.cycles);
+        let cycles = match stamped {
+            // CYCCNT is not running.
+            _ if counted == 0 => stamped?,
+            // CYCCNT is the finer clock, and the timestamps tell how often it has wrapped.
+            Some(stamped) => {
+                let wrap = u64::from(mask) + 1;
+                counted + stamped.saturating_add(wrap / 2).saturating_sub(counted) / wrap * wrap
+            }
+            None => counted,
+        };
+        self.intervals += 1;
+        self.cycles = self.cycles.saturating_add(cycles);
+        if hook.is_entry == last.is_entry {
+            self.nested = self.nested.take().or_else(|| Histogram::new(2).ok());
+            // It grows to fit, and fails only for an interval of centuries.
+            _ = self.nested.as_mut().map(|nested| nested.record(cycles));
+        }
+        Some(cycles)
+    }
+
+    /// The time to the next hook cannot be known.
+    pub(super) fn lose_track(&mut self) {
+        self.last = None;
+    }
+
+    /// About what share of the time the hooks spent waiting for the link.
+    pub(super) fn link_share(&self) -> Option<f64> {
+        let nested = self.nested.as_ref().filter(|nested| nested.len() >= FEWEST_INTERVALS)?;
+        let cost = nested.value_at_quantile(0.25);
+        let waited = if cost < SLOWEST_HOOK { 0.0 } else { cost as f64 * self.intervals as f64 };
+        Some((waited / self.cycles.max(1) as f64).min(1.0))
+    }
+}
