@@ -50,6 +50,14 @@ enum Command {
     /// Count and time exception handlers
     #[command(after_help = "Example:\n  swodec exceptions --elf app.elf --clock 72M capture.bin")]
     Exceptions(exceptions::Args),
+    /// Show which thread of a kernel takes the processor
+    #[command(after_help = "Example:\n  swodec threads --elf app.elf --clock 72M capture.bin")]
+    Threads(threads::Args),
+    /// Count and time the calls of firmware built with -finstrument-functions
+    #[command(
+        after_help = "Example:\n  swodec calls --elf app.elf --flamegraph calls.svg capture.bin"
+    )]
+    Calls(calls::Args),
     /// Account cycles to activities that the firmware marks
     #[command(after_help = "Example:\n  swodec tags --names tags.txt capture.bin")]
     Tags(tags::Args),
@@ -106,6 +114,8 @@ impl Cli {
             Some(Command::Diff(args)) => diff::run(args),
             Some(Command::Profile(args)) => profile::run(args),
             Some(Command::Exceptions(args)) => exceptions::run(args),
+            Some(Command::Threads(args)) => threads::run(args),
+            Some(Command::Calls(args)) => calls::run(args),
             Some(Command::Tags(args)) => tags::run(args),
             Some(Command::Data(args)) => data::run(args),
             Some(Command::Counters(args)) => counters::run(args),

@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use swo_analysis::threads::MOST_THREADS;
 use swo_analysis::{Analysis, Engine, Integrity};
 use swo_capture::{Capture, Error, Piece, Stop, Summary};
 
@@ -121,6 +122,12 @@ impl<A: Analysis> Run<A> {
             }
             _ => trouble(self.engine.integrity(), &self.summary()),
         };
+        if span.too_many_threads {
+            note(format_args!(
+                "the thread pointer took over {MOST_THREADS} values, and the later ones count as \
+                 unknown; is --threads the right comparator?"
+            ));
+        }
         if let Some(line) = line {
             note(format_args!("{line}; `swodec doctor` says more"));
         }

@@ -3,18 +3,22 @@
 use std::path::Path;
 
 use anyhow::Result;
+use swo_analysis::svd::Interrupts;
 use swo_analysis::symbols::Symbols;
+use swo_analysis::threads::Names;
 use swo_analysis::{Analysis, Engine, Labels, Settings};
 use swo_capture::setup::{Chip, Core, Setup};
-use swo_capture::{Capture, Input};
+use swo_capture::{Capture, Input, Memory};
 
-use crate::args::{TraceArgs, load_symbols};
+use crate::args::{TraceArgs, load_symbols, text_file};
 use crate::exit::usage;
 use crate::output::{Inputs, hints, is_dash, note};
 use crate::run::Run;
 use crate::signals::stop_on_signals;
 
 const NO_SETUP: &str = "unless --probe sets the target up";
+
+const LARGEST_SVD_MIB: u64 = 128;
 
 /// When a command's output comes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -27,7 +31,7 @@ pub enum Pace {
 
 /// Everything that can be checked before the source is touched.
 pub struct Session<'a> {
-    args: &'a TraceArgs,
+    pub args: &'a TraceArgs,
     pub settings: Settings,
     pub symbols: Option<Symbols>,
     /// Poll DWT_PCSR instead of reading SWO.
@@ -37,10 +41,27 @@ pub struct Session<'a> {
     /// Decode text that is no capture, to diagnose it.
     pub allows_text: bool,
     setup: Option<Setup>,
+    interrupts: Interrupts,
+    thread_names: Names,
+    /// Only if the names of threads are to be read through the probe.
+    memory: Option<Memory>,
+}
+
+fn load_interrupts(path: Option<&Path>) -> Result<Interrupts> {
+    let interrupts: Interrupts = text_file::parse("--svd", path, LARGEST_SVD_MIB)?;
+    if let Some(path) = path.filter(|_| interrupts.is_empty()) {
+        note(format_args!("--svd {} names no interrupts", path.display()));
+    }
+    Ok(interrupts)
 }
 
 impl<'a> Session<'a> {
     pub fn new(args: &'a TraceArgs) -> Result<Self> {
+        Self::with_threads_on(args, None)
+    }
+
+    /// `comparator` carries the thread pointer, unless a flag says otherwise.
+    pub fn with_threads_on(args: &'a TraceArgs, comparator: Option<u8>) -> Result<Self> {
         let target = &args.target;
         target.question_rates();
         let symbols = load_symbols(target.elf.as_deref())?;
@@ -59,7 +80,22 @@ impl<'a> Session<'a> {
             setup.steps(core).map_err(|error| usage(hints::setup_error(&error)))?;
             settings.interval = setup.sampling_interval()?;
         }
+        let set_up = target.thread_comparator();
+        // Looking for a kernel reads the debug information, which most runs have no use for.
+        let has_threads = args.threads.source(set_up, comparator, None)?.is_some();
+        let kernel = has_threads.then(|| target.kernel(symbols.as_ref())).flatten();
+        settings.threads = args.threads.source(set_up, comparator, kernel)?;
+        let has_probe = args.input.probe.is_some();
+        let (thread_names, are_in_memory) = match settings.threads {
+            Some(_) => args.threads.names(kernel, symbols.as_ref(), has_probe)?,
+            None => Default::default(),
+        };
+        let memory = (are_in_memory && has_probe).then(Memory::default);
+        memory.iter().for_each(|memory| thread_names.read_from_target(memory.clone()));
         Ok(Self {
+            interrupts: load_interrupts(args.svd.as_deref())?,
+            thread_names,
+            memory,
             args,
             settings,
             symbols,
@@ -72,13 +108,17 @@ impl<'a> Session<'a> {
 
     /// The names that the shared flags give.
     pub fn labels(&self) -> Labels<'_> {
-        Labels::of(self.symbols.as_ref())
+        let mut labels = Labels::of(self.symbols.as_ref());
+        labels.interrupts = self.interrupts.clone();
+        labels.threads = self.thread_names.clone();
+        labels
     }
 
     /// The files that no output may replace. `other` is one that only this command reads.
     pub fn inputs(&self, other: Option<&Path>) -> Inputs {
-        let paths = [self.args.input.path(), self.args.target.elf.as_deref(), other];
-        Inputs::new(paths.into_iter().flatten(), self.args.input.is_stdin())
+        let TraceArgs { input, target, svd, threads, .. } = self.args;
+        let paths = [input.path(), target.elf.as_deref(), svd.as_deref(), other];
+        Inputs::new(paths.into_iter().flatten().chain(threads.paths()), input.is_stdin())
     }
 
     /// Opens the source. `inputs` already holds the command's other outputs.
@@ -102,16 +142,20 @@ impl<'a> Session<'a> {
         let mut options = flags.options();
         options.streaming = pace == Pace::Streaming;
         options.allow_text = self.allows_text;
+        options.memory = self.memory.clone();
         let stop = options.stop.clone();
         stop_on_signals(stop.clone())?;
         let capture = Capture::new(input, options)?;
         self.note_idle_flags(capture.length().is_some());
-        Ok(Run::new(capture, Engine::new(analysis, self.settings), pace, stop))
+        let mut engine = Engine::new(analysis, self.settings);
+        engine.teach_thread_names(&self.thread_names);
+        Ok(Run::new(capture, engine, pace, stop))
     }
 
     /// Names each flag that does nothing for this input.
     fn note_idle_flags(&self, is_file: bool) {
-        let TraceArgs { input, target, .. } = self.args;
+        let TraceArgs { input, target, threads, .. } = self.args;
+        let has_idle_names = threads.paths().next().is_some() && self.settings.threads.is_none();
         let has_probe = input.probe.is_some();
         let has_pin = has_probe || input.uart.is_some();
         let has_link = has_pin || input.tcp.is_some();
@@ -128,6 +172,7 @@ impl<'a> Session<'a> {
             (input.speed.is_some() && !has_probe, "--speed", "without --probe"),
             (target.chip.is_some() && self.setup.is_none() && !self.pcsr, "--chip", NO_SETUP),
             (target.trace_clock.is_some() && self.setup.is_none(), "--trace-clock", NO_SETUP),
+            (has_idle_names, "naming threads", "without --threads"),
         ];
         for (_, flag, reason) in idle_flags.into_iter().filter(|&(is_idle, ..)| is_idle) {
             note(format_args!("{flag} has no effect {reason}"));

@@ -2,8 +2,8 @@
 
 use anyhow::{Result, bail};
 use serde::Serialize;
+use swo_analysis::Amount;
 use swo_analysis::budget::{Check, Verdict};
-use swo_analysis::{Amount, Span};
 
 use crate::exit::{AlreadySaid, usage};
 use crate::output::{note, units};
@@ -35,10 +35,6 @@ impl BudgetArgs {
         let checks = self.checks.iter().map(|check| Ok((check, limit(check)?)));
         Ok(Budget { checks: checks.collect::<Result<_>>()?, allow_gaps: self.allow_gaps, clock })
     }
-}
-
-pub fn has_gaps(span: &Span) -> bool {
-    span.overflows + span.losses > 0 || span.is_noise
 }
 
 impl Budget<'_> {

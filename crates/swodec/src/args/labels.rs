@@ -1,19 +1,17 @@
 //! Names for tags and watched variables.
 
-use std::fs::File;
-use std::io::Read;
 use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use swo_analysis::Labels;
 use swo_analysis::data::{Variable, Variables};
-use swo_analysis::symbols::Symbols;
 use swo_analysis::tags::{DEFAULT_PORT, Names};
 
 use super::lists::{Ports, check_port};
-use super::{TargetArgs, numbers};
+use super::{numbers, text_file};
+use crate::session::Session;
 
-const LARGEST_NAMES_FILE: u64 = 1 << 20;
+const LARGEST_NAMES_MIB: u64 = 1;
 
 #[derive(clap::Args)]
 pub struct TagNamesArg {
@@ -24,20 +22,14 @@ pub struct TagNamesArg {
 
 impl TagNamesArg {
     pub fn load(&self) -> Result<Names> {
-        let Some(path) = &self.path else { return Ok(Names::default()) };
-        let load = || {
-            let mut bytes = Vec::new();
-            let length = File::open(path)?.take(LARGEST_NAMES_FILE + 1).read_to_end(&mut bytes)?;
-            ensure!(length as u64 <= LARGEST_NAMES_FILE, "over 1 MiB, so no list of 128 names");
-            Ok(encoding_rs::UTF_8.decode(&bytes).0.parse()?)
-        };
-        load().with_context(|| format!("--names {}", path.display()))
+        text_file::parse("--names", self.path.as_deref(), LARGEST_NAMES_MIB)
     }
 }
 
 #[derive(clap::Args)]
 pub struct VariableArgs {
-    /// Name a comparator's variable, and give its type: u8 u16 u32 i8 i16 i32 f32 hex
+    /// Name a comparator's variable, and give its type: u8 u16 u32 i8 i16 i32 f32 hex [default: the
+    /// variable's in --elf]
     #[arg(long, value_name = "N=NAME[:TYPE]", value_parser = comparator)]
     comparator: Vec<(usize, Variable)>,
 }
@@ -58,14 +50,22 @@ fn comparator(text: &str) -> Result<(usize, Variable), &'static str> {
 }
 
 impl VariableArgs {
-    /// A `--watch` names its comparator unless `--comparator` does.
-    pub fn variables(&self, target: &TargetArgs) -> Variables {
+    /// A `--watch` names its comparator, and the ELF file types it, unless `--comparator` does.
+    pub fn variables(&self, session: &Session<'_>) -> Variables {
         let mut variables = Variables::default();
         for (number, variable) in &self.comparator {
             variables.0[*number] = variable.clone();
         }
-        for (variable, name) in variables.0.iter_mut().zip(target.watched_names()) {
-            variable.name.get_or_insert_with(|| name.into());
+        let mut watched = session.args.target.watched_names();
+        for variable in &mut variables.0 {
+            let watched = watched.next();
+            let path = watched.or(variable.name.as_deref());
+            let found = path.and_then(|path| session.symbols.as_ref()?.locate(path).ok());
+            if let Some(found) = found.filter(|_| variable.value_type.is_none()) {
+                variable.value_type = found.variable.value_type;
+                variable.meaning = found.variable.meaning;
+            }
+            variable.name = variable.name.take().or(watched.map(String::from));
         }
         variables
     }
@@ -87,18 +87,14 @@ pub struct LabelArgs {
 }
 
 impl LabelArgs {
-    pub fn labels<'a>(
-        &self,
-        target: &TargetArgs,
-        symbols: Option<&'a Symbols>,
-    ) -> Result<Labels<'a>> {
-        check_port(self.tag_port, target.port_pages)?;
-        let mut labels = Labels::default();
-        labels.symbols = symbols;
-        labels.text_ports = self.port.resolve(target.port_pages)?;
+    pub fn labels<'a>(&self, session: &'a Session<'_>) -> Result<Labels<'a>> {
+        let port_pages = session.settings.port_pages;
+        check_port(self.tag_port, port_pages)?;
+        let mut labels = session.labels();
+        labels.text_ports = self.port.resolve(port_pages)?;
         labels.tag_port = self.tag_port;
         labels.tag_names = self.names.load()?;
-        labels.variables = self.variables.variables(target);
+        labels.variables = self.variables.variables(session);
         Ok(labels)
     }
 }

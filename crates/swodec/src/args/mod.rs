@@ -6,15 +6,23 @@ mod labels;
 pub mod lists;
 pub mod numbers;
 mod target;
+pub mod text_file;
+mod threads;
+mod watch;
 mod window;
 
+use std::path::PathBuf;
+
 use clap::ValueEnum;
+use swo_analysis::Settings;
 
 pub use self::budget::BudgetArgs;
 pub use self::input::InputArgs;
 pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
 pub use self::target::{TargetArgs, load_symbols};
+use self::threads::ThreadArgs;
 use self::window::WindowArgs;
+use crate::output::safe::shell_word;
 
 /// What every command that reads trace takes.
 #[derive(clap::Args)]
@@ -23,15 +31,24 @@ pub struct TraceArgs {
     pub input: InputArgs,
     #[command(flatten)]
     pub target: TargetArgs,
+    /// The chip's SVD file, to name the interrupts that the ELF file does not
+    #[arg(long, value_name = "FILE", help_heading = "Target")]
+    pub svd: Option<PathBuf>,
+    #[command(flatten)]
+    pub threads: ThreadArgs,
     #[command(flatten)]
     pub window: WindowArgs,
 }
 
 impl TraceArgs {
     /// The command that shows these times of the same capture.
-    pub fn events_command(&self, from: u64, to: u64) -> String {
+    pub fn events_command(&self, from: u64, to: u64, settings: &Settings) -> String {
         let mut words = vec!["swodec events".to_owned()];
         words.extend(self.target.reading_flags());
+        words.extend(
+            self.svd.iter().map(|svd| format!("--svd {}", shell_word(&svd.to_string_lossy()))),
+        );
+        words.extend(self.threads.reading_flags(settings.threads));
         words.push(format!("--from {from} --to {to}"));
         words.extend(self.input.reading_flags());
         words.join(" ")
@@ -52,6 +69,16 @@ pub enum TableFormat {
     Text,
     Json,
     Csv,
+}
+
+/// The formats of a table that also has stacks.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum StackFormat {
+    #[value(alias = "table")]
+    Text,
+    Json,
+    Csv,
+    Folded,
 }
 
 #[derive(clap::Args)]

@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
 use clap::ValueEnum;
-use swo::Size;
 use swo_analysis::Settings;
 use swo_analysis::symbols::Symbols;
-use swo_capture::setup::{Chip, Direction, Setup, Watch};
+use swo_analysis::threads::Kernel;
+use swo_capture::setup::{Chip, Setup};
 
-use super::numbers;
+use super::{numbers, watch};
 use crate::exit::usage;
 use crate::output::note;
 use crate::output::safe::shell_word;
@@ -20,6 +20,9 @@ pub struct TargetArgs {
     /// The firmware, for names and lines
     #[arg(long, value_name = "FILE")]
     pub elf: Option<PathBuf>,
+    /// The kernel, such as freertos or threadx [default: the one in --elf]
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<Kernel>,
     /// The core's clock, such as 72M
     #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate)]
     pub clock: Option<u32>,
@@ -43,8 +46,10 @@ pub struct TargetArgs {
     #[arg(long, value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',')]
     #[arg(help_heading = SETUP)]
     trace: Vec<Traced>,
-    /// Set the target up to send a variable's writes (w), reads (r) or both (rw); up to four
-    #[arg(long, value_name = "SYMBOL|ADDRESS[:r|w|rw]", help_heading = SETUP)]
+    /// Set the target up to send a variable's writes (w), reads (r) or both (rw); up to four.
+    /// It may be a part, as in motor.phases[0].current or motor+4
+    #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
+    #[arg(long, value_name = "VARIABLE|ADDRESS[:r|w|rw]", help_heading = SETUP)]
     watch: Vec<String>,
     /// The chip, such as stm32f407, for its vendor's trace registers
     #[arg(long, help_heading = SETUP)]
@@ -68,6 +73,7 @@ enum Traced {
     Exc,
     Timestamps,
     Counters,
+    Threads,
 }
 
 pub fn load_symbols(path: Option<&Path>) -> Result<Option<Symbols>> {
@@ -104,6 +110,7 @@ impl TargetArgs {
         let bias = self.timestamp_bias;
         let flags = [
             self.elf.as_ref().map(|elf| format!("--elf {}", shell_word(&elf.to_string_lossy()))),
+            self.kernel.map(|kernel| format!("--kernel {}", kernel.key())),
             self.clock.map(|hertz| match hertz % 1_000_000 {
                 0 => format!("--clock {}M", hertz / 1_000_000),
                 _ => format!("--clock {hertz}"),
@@ -120,9 +127,19 @@ impl TargetArgs {
         !self.trace.is_empty() || !self.watch.is_empty()
     }
 
+    /// The comparator that `--trace threads` sets up: the first after those of `--watch`.
+    pub fn thread_comparator(&self) -> Option<u8> {
+        self.trace.contains(&Traced::Threads).then_some(self.watch.len() as u8)
+    }
+
+    /// The kernel that was named, or else the one in the ELF file.
+    pub fn kernel(&self, symbols: Option<&Symbols>) -> Option<Kernel> {
+        self.kernel.or_else(|| Kernel::find(symbols?).ok())
+    }
+
     /// What each `--watch` names, in comparator order.
     pub fn watched_names(&self) -> impl Iterator<Item = &str> {
-        self.watch.iter().map(|text| split_watch(text).0)
+        self.watch.iter().map(|text| watch::split(text).0)
     }
 
     pub fn setup(&self, symbols: Option<&Symbols>) -> Result<Setup> {
@@ -148,39 +165,10 @@ impl TargetArgs {
         setup.chip = self.chip;
         setup.trace_clock = self.trace_clock;
         setup.watches =
-            self.watch.iter().map(|text| watch(text, symbols)).collect::<Result<_>>()?;
+            self.watch.iter().map(|text| watch::variable(text, symbols)).collect::<Result<_>>()?;
+        if traces(Traced::Threads) {
+            setup.watches.push(watch::thread_pointer(self.kernel, symbols)?);
+        }
         Ok(setup)
     }
-}
-
-fn split_watch(text: &str) -> (&str, Direction) {
-    match text.rsplit_once(':').filter(|(name, _)| !name.ends_with(':')) {
-        Some((name, "r")) => (name, Direction::Read),
-        Some((name, "w")) => (name, Direction::Write),
-        Some((name, "rw" | "wr")) => (name, Direction::ReadWrite),
-        _ => (text, Direction::Write),
-    }
-}
-
-fn watch(text: &str, symbols: Option<&Symbols>) -> Result<Watch> {
-    let (name, access) = split_watch(text);
-    let wrong = |what: &str| usage(format!("--watch {name}: {what}"));
-    let (address, bytes) = if name.starts_with(|c: char| c.is_ascii_digit()) {
-        let address = numbers::address(name).map_err(|error| wrong(&error))?;
-        (address, 1 << address.trailing_zeros().min(2))
-    } else {
-        match symbols.ok_or_else(|| wrong("a name needs --elf"))?.variables(name)[..] {
-            [variable] => (variable.address, variable.size),
-            [] => return Err(wrong("the ELF has no such variable; was it optimised away?")),
-            _ => return Err(wrong("several variables have this name; give the address")),
-        }
-    };
-    let size = u8::try_from(bytes).ok().and_then(|bytes| Size::try_from(bytes).ok());
-    let size = size.ok_or_else(|| {
-        wrong(&format!(
-            "it has {bytes} bytes, not 1, 2 or 4; give a field's address, from {address:#x} on"
-        ))
-    })?;
-    let address = u32::try_from(address).map_err(|_| wrong("the address has more than 32 bits"))?;
-    Ok(Watch::new(address, size, access))
 }

@@ -17,8 +17,9 @@ use crate::output::{
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
-const COLUMNS: [&str; 9] =
-    ["time", "comparator", "write", "size", "value", "pc", "address", "name", "function"];
+/// The last is there only if a variable has names for its values.
+const COLUMNS: [&str; 10] =
+    ["time", "comparator", "write", "size", "value", "pc", "address", "name", "function", "label"];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -34,6 +35,11 @@ pub struct Args {
     trace_args: TraceArgs,
 }
 
+/// A value, after its name if it has one.
+pub fn labelled(value: Value, label: Option<&str>) -> String {
+    label.map_or(value.to_string(), |label| format!("{} ({value})", safe::printable(label)))
+}
+
 /// An access in words, without its time. `name` must be printable.
 #[inline(always)]
 pub fn put_access(out: &mut Vec<u8>, record: &Record<'_>, name: &str) {
@@ -42,9 +48,9 @@ pub fn put_access(out: &mut Vec<u8>, record: &Record<'_>, name: &str) {
     out.extend_from_slice(name.as_bytes());
     // Only a whole number can be written backwards with the rest.
     let whole = match record.value {
-        Some(Value::Integer(number @ 0..)) => Some(number as u64),
+        Some(Value::Integer(number @ 0..)) if record.label.is_none() => Some(number as u64),
         Some(value) => {
-            out.extend(format!(" = {value}").bytes());
+            out.extend(format!(" = {}", labelled(value, record.label.as_deref())).bytes());
             None
         }
         None => None,
@@ -105,16 +111,18 @@ fn write_plot(
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let settings = session.settings;
-    let variables = args.variables.variables(&args.trace_args.target);
+    let variables = args.variables.variables(&session);
     let mut inputs = session.inputs(None);
     if args.format != TableFormat::Text {
         inputs.claim_stdout()?;
     }
-    let svg = args.plot.as_deref().map(|path| OutputFile::create(path, &mut inputs)).transpose()?;
+    let svg = OutputFile::create_if_named(&args.plot, &mut inputs)?;
     let has_records = !args.plot.as_deref().is_some_and(is_dash);
     let curves = svg.as_ref().map(|_| Curves::new(variables.clone()));
     let mut run = session.start((Data::new(), curves), Pace::Streaming, inputs)?;
-    let csv = table::Csv::new(&COLUMNS).with_seconds("time", &settings);
+    let has_labels = variables.0.iter().any(|variable| variable.meaning.is_some());
+    let columns = &COLUMNS[..COLUMNS.len() - usize::from(!has_labels)];
+    let csv = table::Csv::new(columns).with_seconds("time", &settings);
     if args.format == TableFormat::Csv {
         print(|out| csv.write_header(out))?;
     }

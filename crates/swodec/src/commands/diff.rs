@@ -4,22 +4,34 @@ use std::fs::File;
 use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use swo_analysis::diff::{Presence, Report, Row, Saved, compare};
 
+use crate::args::text_file::read_at_most;
 use crate::args::{BudgetArgs, Limit, TableFormat, numbers};
 use crate::output::units::{self, UNKNOWN};
 use crate::output::{is_dash, json_line, note, print, table};
 
 /// A report takes about ten times its size in memory.
-const LARGEST_REPORT: u64 = 4 << 20;
+const LARGEST_REPORT_MIB: u64 = 4;
 const COLUMNS: [&str; 6] = ["name", "old", "new", "change", "significant", "presence"];
-const TIMES: [&str; 10] =
-    ["total", "self", "min", "mean", "p99", "max", "period", "jitter", "period_min", "period_max"];
+const TIMES: [&str; 11] = [
+    "total",
+    "self",
+    "min",
+    "mean",
+    "p99",
+    "max",
+    "period",
+    "jitter",
+    "period_min",
+    "period_max",
+    "latency_max",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// What profile, exceptions or tags printed with --format json before the change
+    /// What profile, exceptions, tags, threads or calls printed with --format json before the change
     #[arg(value_name = "OLD.json")]
     old: PathBuf,
     /// The same after it; - is stdin
@@ -44,10 +56,8 @@ fn load(path: &Path) -> Result<Saved> {
     let load = || {
         let file: Box<dyn Read> =
             if is_dash(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
-        let mut bytes = Vec::new();
-        let length = file.take(LARGEST_REPORT + 1).read_to_end(&mut bytes)?;
-        ensure!(length as u64 <= LARGEST_REPORT, "over 4 MiB; compare by function, with --elf");
-        Ok(encoding_rs::UTF_8.decode(&bytes).0.parse()?)
+        let bytes = read_at_most(file, LARGEST_REPORT_MIB, "compare by function, with --elf")?;
+        anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.parse()?)
     };
     load().with_context(|| format!("cannot read {}", path.display()))
 }

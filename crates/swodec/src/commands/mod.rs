@@ -1,5 +1,6 @@
 //! One module for each command.
 
+pub mod calls;
 pub mod counters;
 pub mod data;
 pub mod diff;
@@ -14,5 +15,6 @@ pub mod profile;
 pub mod setup;
 pub mod tags;
 pub mod text;
+pub mod threads;
 pub mod timeline;
 pub mod top;

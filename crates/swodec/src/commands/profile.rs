@@ -1,7 +1,7 @@
 //! `swodec profile`: where the time goes.
 
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
@@ -9,11 +9,11 @@ use swo_analysis::Span;
 use swo_analysis::profile::{By, MOST_ADDRESSES, Profiler, Report};
 use swo_analysis::symbols::Symbols;
 
-use crate::args::budget::has_gaps;
-use crate::args::{BudgetArgs, Limit, TraceArgs, numbers};
+use crate::args::{BudgetArgs, Limit, StackFormat, TraceArgs, numbers};
 use crate::exit::usage;
-use crate::output::profile::{folded, write_csv, write_flame_graph, write_gmon, write_table};
-use crate::output::safe::shell_word;
+use crate::output::profile::{
+    folded, note_what_gprof_needs, write_csv, write_flame_graph, write_gmon, write_table,
+};
 use crate::output::{OutputFile, is_dash, json_line, note, note_unreliable, print, units};
 use crate::session::{Pace, Session};
 
@@ -24,7 +24,7 @@ pub struct Args {
     by: Option<ByArg>,
     /// How to print the profile
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: Format,
+    format: StackFormat,
     #[command(flatten)]
     limit: Limit,
     /// Also write a gmon.out for gprof; - is stdout, in place of the table
@@ -54,20 +54,13 @@ enum ByArg {
     Line,
     File,
     Address,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Format {
-    #[value(alias = "table")]
-    Text,
-    Json,
-    Csv,
-    Folded,
+    Thread,
 }
 
 fn grouping(by: Option<ByArg>, symbols: Option<&Symbols>) -> Result<By> {
     Ok(match (by, symbols) {
         (Some(ByArg::Address), _) | (None | Some(ByArg::Function), None) => By::Address,
+        (Some(ByArg::Thread), _) => By::Thread,
         (None | Some(ByArg::Function), _) => By::Function,
         (_, None) => return Err(usage("--by line and --by file need --elf")),
         (_, Some(symbols)) if !symbols.has_lines() => {
@@ -79,7 +72,8 @@ fn grouping(by: Option<ByArg>, symbols: Option<&Symbols>) -> Result<By> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut session = Session::new(&args.trace_args)?;
+    let comparator = matches!(args.by, Some(ByArg::Thread)).then_some(0);
+    let mut session = Session::with_threads_on(&args.trace_args, comparator)?;
     session.pcsr = args.pcsr;
     let symbols = session.symbols.as_ref();
     let settings = session.settings;
@@ -89,15 +83,12 @@ pub fn run(args: Args) -> Result<()> {
         return Err(usage("--interval gives a rate only with --clock"));
     }
     let mut inputs = session.inputs(None);
-    if args.format != Format::Text {
+    if args.format != StackFormat::Text {
         inputs.claim_stdout()?;
     }
     let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
-    let mut create = |path: &Option<PathBuf>| {
-        path.as_deref().map(|path| OutputFile::create(path, &mut inputs)).transpose()
-    };
-    let gmon_file = create(&args.gmon)?;
-    let svg_file = create(&args.flamegraph)?;
+    let gmon_file = OutputFile::create_if_named(&args.gmon, &mut inputs)?;
+    let svg_file = OutputFile::create_if_named(&args.flamegraph, &mut inputs)?;
     let profiler = Profiler::new().within(args.range.unwrap_or(0..u64::MAX));
     let mut run = session.start(profiler, Pace::Summary, inputs)?;
     run.read_all()?;
@@ -114,42 +105,27 @@ pub fn run(args: Args) -> Result<()> {
         write_gmon(&profiler.to_gmon(&span, symbols), file)?;
     }
     if let Some(file) = svg_file {
-        write_flame_graph(profiler.stacks(&labels), file)?;
+        write_flame_graph(profiler.stacks(&labels), ("PC samples", "samples"), file)?;
     }
-    if args.format == Format::Folded {
+    if args.format == StackFormat::Folded {
         print(|out| {
             profiler.stacks(&labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
         })?;
     }
     let report = profiler.report(&span, &labels, by);
     print(|out| match args.format {
-        Format::Text if has_table => write_table(out, &report, symbols, args.limit.rows()),
-        Format::Json => json_line(out, &report),
-        Format::Csv => write_csv(out, &report),
-        Format::Text | Format::Folded => Ok(()),
+        StackFormat::Text if has_table => write_table(out, &report, symbols, args.limit.rows()),
+        StackFormat::Json => json_line(out, &report),
+        StackFormat::Csv => write_csv(out, &report),
+        StackFormat::Text | StackFormat::Folded => Ok(()),
     })?;
     warn(&report, &span, args.gmon.is_some());
-    if args.gmon.is_some()
-        && let Some((symbols, elf)) = symbols.zip(args.trace_args.target.elf.as_deref())
-    {
-        note_what_gprof_needs(symbols, elf);
+    if args.gmon.is_some() {
+        note_what_gprof_needs(symbols, args.trace_args.target.elf.as_deref());
     }
     run.conclude()?;
     let others = report.other_rows();
-    budget.enforce(report.rows.iter().chain(&others), has_gaps(&span))
-}
-
-/// gprof refuses an ELF file without a `.text` section, as Keil, IAR and Zephyr write them.
-fn note_what_gprof_needs(symbols: &Symbols, elf: &Path) {
-    let Some(section) = symbols.text_section_substitute() else { return };
-    let rename = shell_word(&format!("{section}=.text"));
-    let strip = if symbols.has_iar_labels() { " --wildcard --strip-symbol '[?][?]*'" } else { "" };
-    let original = shell_word(&elf.display().to_string());
-    let copy = shell_word(&format!("{}.gprof", elf.display()));
-    note(format_args!(
-        "gprof needs a .text section, and the ELF file has none; give gprof the copy that this \
-         makes: arm-none-eabi-objcopy --rename-section {rename}{strip} {original} {copy}"
-    ));
+    budget.enforce(report.rows.iter().chain(&others), span.has_gaps())
 }
 
 fn warn(report: &Report, span: &Span, wrote_gmon: bool) {

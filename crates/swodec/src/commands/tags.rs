@@ -3,7 +3,6 @@
 use anyhow::Result;
 use swo_analysis::tags::{DEFAULT_PORT, Report, Tags};
 
-use crate::args::budget::has_gaps;
 use crate::args::lists::check_port;
 use crate::args::{BudgetArgs, TableArgs, TableFormat, TagNamesArg, numbers};
 use crate::output::units::{self, ENABLE_TIMESTAMPS, whole_span};
@@ -95,5 +94,5 @@ pub fn run(args: Args) -> Result<()> {
     note_unreliable(report.reliable || report.rows.is_empty(), "this table", &span);
     note_depth_limit(report.too_deep);
     run.conclude()?;
-    budget.enforce(report.rows.iter(), has_gaps(&span))
+    budget.enforce(report.rows.iter(), span.has_gaps())
 }

@@ -3,9 +3,11 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use swo_analysis::calls::DEFAULT_PORT;
 use swo_analysis::timeline::{Report, Timeline};
 
-use crate::args::{Format, LabelArgs, TraceArgs};
+use crate::args::lists::check_port;
+use crate::args::{Format, LabelArgs, TraceArgs, numbers};
 use crate::output::units::ENABLE_TIMESTAMPS;
 use crate::output::{
     OutputFile, json_line, note, note_depth_limit, note_line_limit, note_unreliable, print,
@@ -20,6 +22,9 @@ pub struct Args {
     output: PathBuf,
     #[command(flatten)]
     labels: LabelArgs,
+    /// The port that carries calls
+    #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = DEFAULT_PORT)]
+    call_port: u8,
     /// With json, also print the counts of what was drawn
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
@@ -29,7 +34,9 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
-    let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
+    let mut labels = args.labels.labels(&session)?;
+    check_port(args.call_port, session.settings.port_pages)?;
+    labels.call_port = args.call_port;
     let mut inputs = session.inputs(args.labels.names.path.as_deref());
     if args.format == Format::Json {
         inputs.claim_stdout()?;

@@ -101,6 +101,11 @@ pub struct OutputFile {
 }
 
 impl OutputFile {
+    /// The file of a flag that may have been left out.
+    pub fn create_if_named(path: &Option<PathBuf>, inputs: &mut Inputs) -> Result<Option<Self>> {
+        path.as_deref().map(|path| Self::create(path, inputs)).transpose()
+    }
+
     /// Fails now, not after a long capture, if the folder cannot be written.
     pub fn create(path: &Path, inputs: &mut Inputs) -> Result<Self> {
         if !is_dash(path) {

@@ -1,6 +1,7 @@
 //! A profile as a table, folded stacks, a flame graph or a gmon file.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::Result;
 use inferno::flamegraph::color::{Color, PaletteMap};
@@ -77,7 +78,11 @@ pub fn folded(stack: &Stack) -> String {
     format!("{} {}", frames.collect::<Vec<_>>().join(";"), stack.samples)
 }
 
-pub fn write_flame_graph(stacks: impl Iterator<Item = Stack>, mut file: OutputFile) -> Result<()> {
+pub fn write_flame_graph(
+    stacks: impl Iterator<Item = Stack>,
+    (title, unit): (&str, &str),
+    mut file: OutputFile,
+) -> Result<()> {
     let mut lines = Vec::new();
     let mut slivers = 0;
     for stack in stacks {
@@ -100,7 +105,8 @@ pub fn write_flame_graph(stacks: impl Iterator<Item = Stack>, mut file: OutputFi
         palette.insert(name, Color::new(190, 190, 190));
     }
     let mut options = inferno::flamegraph::Options::default();
-    options.title = "PC samples".into();
+    options.title = title.into();
+    options.count_name = unit.into();
     options.deterministic = true;
     options.palette_map = Some(&mut palette);
     file.write(|out| {
@@ -120,4 +126,18 @@ pub fn write_gmon(profile: &gmon::Profile, mut file: OutputFile) -> Result<()> {
         note(format_args!("the gmon file leaves out {samples}, to stay small enough for gprof"));
     }
     Ok(())
+}
+
+/// gprof refuses an ELF file without a `.text` section, as Keil, IAR and Zephyr write them.
+pub fn note_what_gprof_needs(symbols: Option<&Symbols>, elf: Option<&Path>) {
+    let Some((symbols, elf)) = symbols.zip(elf) else { return };
+    let Some(section) = symbols.text_section_substitute() else { return };
+    let rename = safe::shell_word(&format!("{section}=.text"));
+    let strip = if symbols.has_iar_labels() { " --wildcard --strip-symbol '[?][?]*'" } else { "" };
+    let original = safe::shell_word(&elf.display().to_string());
+    let copy = safe::shell_word(&format!("{}.gprof", elf.display()));
+    note(format_args!(
+        "gprof needs a .text section, and the ELF file has none; give gprof the copy that this \
+         makes: arm-none-eabi-objcopy --rename-section {rename}{strip} {original} {copy}"
+    ));
 }

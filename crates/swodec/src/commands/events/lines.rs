@@ -92,6 +92,12 @@ impl<'a> StoryLines<'a> {
                     out.extend(without_colours(bytes).bytes());
                 }
             }
+            What::Thread { address, waited, .. } => {
+                out.extend(format!("thread {}", printable(&self.labels.thread(address))).bytes());
+                if let Some(waited) = waited {
+                    Backwards::new().span(waited, self.clock).text(b", ready for ").put(out, 0);
+                }
+            }
             ref what => {
                 let kind = format!("{} ", what.kind().name());
                 out.extend(format!("{kind:6}{}", printable(&what.name(self.labels))).bytes());

@@ -16,7 +16,7 @@ use crate::session::{Pace, Session};
 #[derive(clap::Args)]
 pub struct Args {
     /// Show only these kinds, or with a leading ~ all others: enter exit return text data tag
-    /// sample gap [default: all but return and sample]
+    /// thread sample gap [default: all but return and sample]
     #[arg(long, value_name = "LIST", value_parser = Shown::parse)]
     show: Option<Shown>,
     #[command(flatten)]
@@ -46,7 +46,7 @@ impl Shown {
 
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
-    let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
+    let labels = args.labels.labels(&session)?;
     let shown = args.show.as_ref().map_or(&Kind::USUAL[..], |shown| &shown.0);
     let inputs = session.inputs(args.labels.names.path.as_deref());
     let mut run = session.start(Log::new(&labels, shown), Pace::Streaming, inputs)?;

@@ -11,7 +11,6 @@ use swo_analysis::exceptions::{Exceptions, Report, RunRecord, Runs};
 use swo_analysis::{Analysis, Settings, Span};
 
 use self::histograms::Histograms;
-use crate::args::budget::has_gaps;
 use crate::args::{BudgetArgs, TableArgs, TableFormat};
 use crate::exit::usage;
 use crate::output::table::Csv;
@@ -67,7 +66,7 @@ pub fn run(args: Args) -> Result<()> {
         let report = run.engine.analysis.report(&run.engine.span(), &labels);
         print_table(&args, &session, &report)?;
         let span = conclude(run, &report)?;
-        return budget.enforce(report.rows.iter(), has_gaps(&span));
+        return budget.enforce(report.rows.iter(), span.has_gaps());
     }
 
     let pace = if args.runs { Pace::Streaming } else { Pace::Summary };
@@ -86,7 +85,7 @@ pub fn run(args: Args) -> Result<()> {
         histograms.plot(file, rows, &settings)?;
     }
     let span = conclude(run, &report)?;
-    budget.enforce(report.rows.iter(), has_gaps(&span))
+    budget.enforce(report.rows.iter(), span.has_gaps())
 }
 
 fn print_table(args: &Args, session: &Session<'_>, report: &Report) -> Result<()> {

@@ -79,7 +79,7 @@ fn write_worst(
         let lead = cycles.saturating_add(blocker.and_then(|row| row.max).unwrap_or(0));
         let end = at.saturating_add(cycles.saturating_mul(2)).saturating_add(1);
         let line = format!("{what}, at {}{waited}", point(at, settings));
-        let command = args.events_command(at.saturating_sub(lead), end);
+        let command = args.events_command(at.saturating_sub(lead), end, settings);
         writeln!(out, "\n{}\n  {}", safe::printable(&line), safe::printable(&command))
     };
     if let Some(row) = report.longest_run()

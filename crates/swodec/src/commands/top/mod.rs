@@ -51,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut session = Session::new(&args.trace_args)?;
     session.judges_link = true;
     session.pcsr = args.pcsr;
-    let labels = args.labels.labels(&args.trace_args.target, session.symbols.as_ref())?;
+    let labels = args.labels.labels(&session)?;
     let inputs = session.inputs(args.labels.names.path.as_deref());
     let mut run = session.start(model::analyses(&labels), Pace::Streaming, inputs)?;
 

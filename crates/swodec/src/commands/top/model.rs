@@ -8,6 +8,7 @@ use swo_analysis::exceptions::Exceptions;
 use swo_analysis::profile::Profiler;
 use swo_analysis::tags::Tags;
 use swo_analysis::text::{Console, Fragment, Lines};
+use swo_analysis::threads::Threads;
 use swo_analysis::{Analysis, Engine, Labels, Span};
 
 /// How much of a live stream "recent" covers.
@@ -17,7 +18,7 @@ pub(super) const HISTORY: usize = 200;
 pub(super) const WIDEST: usize = 512;
 
 /// What is summed over a part of the stream.
-pub(super) type Sums = (Profiler, Exceptions, Tags);
+pub(super) type Sums = (Profiler, Exceptions, Tags, Threads);
 
 /// What the engine feeds: the sums of all and of the window that is filling, and the two streams.
 pub(super) type Analyses = (Sums, Sums, Console, Data);
@@ -61,7 +62,7 @@ fn remember<T>(history: &mut VecDeque<T>, item: T) {
 }
 
 fn new_sums(tag_port: u8) -> Sums {
-    (Profiler::new(), Exceptions::new(), Tags::new(tag_port))
+    (Profiler::new(), Exceptions::new(), Tags::new(tag_port), Threads::new())
 }
 
 pub(super) fn analyses(labels: &Labels<'_>) -> Analyses {

@@ -8,6 +8,7 @@ use swo_capture::Summary;
 
 use super::model::{Analyses, HISTORY, Model, Shown, WIDEST};
 use crate::commands::exceptions::summary;
+use crate::commands::threads::all_rows;
 use crate::output::safe::{printable, without_colours};
 use crate::output::units::{self, percent, span, whole_span};
 
@@ -41,6 +42,7 @@ pub(super) struct Snapshot {
     /// A fault that the core has taken, in words.
     pub(super) fault: Option<String>,
     pub(super) exceptions: Rows,
+    pub(super) threads: Rows,
     pub(super) tags: Rows,
     pub(super) variables: Vec<Variable>,
     pub(super) console: Vec<String>,
@@ -75,9 +77,10 @@ impl Snapshot {
             vec![printable(name).into(), percent(Some(row.share)), row.samples.to_string()]
         });
         let hot = (cells.collect(), report.reliable);
-        let tables: [(Rows, bool); 3] = [hot, exceptions(&shown, labels), tags(&shown, labels)];
+        let tables: [(Rows, bool); 4] =
+            [hot, exceptions(&shown, labels), threads(&shown, labels), tags(&shown, labels)];
         let unreliable = tables.iter().any(|(rows, reliable)| !rows.is_empty() && !reliable);
-        let [hot, exceptions, tags] = tables.map(|(rows, _)| rows);
+        let [hot, exceptions, threads, tags] = tables.map(|(rows, _)| rows);
         Self {
             choice,
             load: report.load(),
@@ -86,6 +89,7 @@ impl Snapshot {
             unreliable,
             fault: fault(&model.shown(engine, false), labels),
             exceptions,
+            threads,
             tags,
             variables: variables(model, labels),
             console: console(model, labels),
@@ -134,6 +138,20 @@ fn fault(shown: &Shown<'_>, labels: &Labels<'_>) -> Option<String> {
     report.faults().next().map(|row| summary::fault(row, &shown.span.settings))
 }
 
+fn threads(shown: &Shown<'_>, labels: &Labels<'_>) -> (Rows, bool) {
+    let report = shown.sums.3.report(&shown.span, labels);
+    let rows = if report.rows.is_empty() { Vec::new() } else { all_rows(&report) };
+    let cells = rows.iter().map(|row| {
+        vec![
+            printable(&row.name).into(),
+            percent(row.share),
+            row.switches.map_or(units::UNKNOWN.into(), |switches| switches.to_string()),
+            whole_span(row.max, &shown.span.settings),
+        ]
+    });
+    (cells.collect(), report.reliable)
+}
+
 fn tags(shown: &Shown<'_>, labels: &Labels<'_>) -> (Rows, bool) {
     let mut report = shown.sums.2.report_on(&shown.span, &labels.tag_names);
     report.rows.sort_by_key(|row| Reverse(row.own));
@@ -148,9 +166,14 @@ fn variables(model: &Model, labels: &Labels<'_>) -> Vec<Variable> {
     let seen = (0..).zip(&model.accesses).filter(|(_, (count, _))| *count > 0);
     let variables = seen.map(|(comparator, (accesses, history))| {
         let values = history.iter().filter_map(|access| labels.variables.value(access));
+        let latest = history.iter().rev().find(|access| access.value.is_some());
+        let latest = latest.and_then(|access| {
+            let label = labels.variables.label(access, labels.symbols);
+            label.or_else(|| Some(labels.variables.value(access)?.to_string()))
+        });
         Variable {
             name: printable(&labels.variables.name(comparator)).into(),
-            latest: values.clone().next_back().map_or(units::UNKNOWN.into(), |v| v.to_string()),
+            latest: printable(latest.as_deref().unwrap_or(units::UNKNOWN)).into(),
             accesses: *accesses,
             values: values.map(|value| value.as_f64()).filter(|value| value.is_finite()).collect(),
         }

@@ -74,12 +74,13 @@ fn draw_title(frame: &mut Frame<'_>, area: Rect, screen: &Screen) {
 }
 
 fn draw_panes(frame: &mut Frame<'_>, area: Rect, snapshot: &Snapshot) {
-    let Snapshot { hot, exceptions, tags, variables, console, .. } = snapshot;
+    let Snapshot { hot, exceptions, threads, tags, variables, console, .. } = snapshot;
     let when = |shown: bool, weight: u16| if shown { Fill(weight) } else { Length(0) };
-    let has_sums = !exceptions.is_empty() || !tags.is_empty();
+    let has_sums = !exceptions.is_empty() || !threads.is_empty() || !tags.is_empty();
     let has_tables = has_sums || !hot.is_empty();
     if !has_tables && variables.is_empty() && console.is_empty() {
-        let text = "Nothing to show yet: no PC samples, exceptions, tags, watched data or text.";
+        let text =
+            "Nothing to show yet: no PC samples, exceptions, threads, tags, watched data or text.";
         return frame.render_widget(Paragraph::new(text).block(pane("Waiting")), area);
     }
     let watched_height = if variables.is_empty() { 0 } else { variables.len() as u16 + 2 };
@@ -92,12 +93,14 @@ fn draw_panes(frame: &mut Frame<'_>, area: Rect, snapshot: &Snapshot) {
     let [left, right] =
         Layout::horizontal([when(!hot.is_empty(), 2), when(has_sums, 3)]).areas(tables);
     let weight = |rows: &Rows| when(!rows.is_empty(), rows.len().min(20) as u16 + 3);
-    let [upper, lower] = Layout::vertical([weight(exceptions), weight(tags)]).areas(right);
+    let [upper, middle, lower] =
+        Layout::vertical([threads, exceptions, tags].map(weight)).areas(right);
 
     draw_table(frame, left, snapshot.hot_title, &["name", "share", "samples"], hot);
+    draw_table(frame, upper, "Threads", &["name", "cpu", "switches", "max"], threads);
     draw_table(
         frame,
-        upper,
+        middle,
         "Exceptions",
         &["name", "count", "per s", "cpu", "mean", "max"],
         exceptions,

@@ -1,0 +1,196 @@
+//! `swodec calls`: who calls whom, from the hooks of instrumented firmware.
+
+use std::io::{self, Write};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use swo_analysis::calls::{Branch, CallTree, Calls, DEFAULT_PORT, MOST_PATHS, Report};
+use swo_analysis::{Labels, Settings, Span};
+
+use crate::args::lists::check_port;
+use crate::args::{BudgetArgs, Limit, StackFormat, TraceArgs, numbers};
+use crate::output::profile::{folded, note_what_gprof_needs, write_flame_graph, write_gmon};
+use crate::output::units::{self, ENABLE_TIMESTAMPS, whole_span};
+use crate::output::{
+    OutputFile, is_dash, json_line, note, note_depth_limit, note_unreliable, print, table,
+};
+use crate::session::{Pace, Session};
+
+/// Deeper branches are indented no further.
+const DEEPEST: usize = 32;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// The stimulus port that the hooks write to
+    #[arg(long, visible_alias = "call-port", value_name = "N", value_parser = numbers::byte)]
+    #[arg(default_value_t = DEFAULT_PORT)]
+    port: u8,
+    /// How to print the calls
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    format: StackFormat,
+    /// List who called whom, in place of the tree; as CSV, in place of the functions
+    #[arg(long)]
+    arcs: bool,
+    #[command(flatten)]
+    limit: Limit,
+    /// Also write a gmon.out for gprof's call graph; - is stdout, in place of the table
+    #[arg(long, value_name = "OUT")]
+    gmon: Option<PathBuf>,
+    /// Also write a flame graph; - is stdout, in place of the table
+    #[arg(long, value_name = "OUT.svg")]
+    flamegraph: Option<PathBuf>,
+    #[command(flatten)]
+    budget: BudgetArgs,
+    #[command(flatten)]
+    trace_args: TraceArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let session = Session::new(&args.trace_args)?;
+    let settings = session.settings;
+    let symbols = session.symbols.as_ref();
+    let budget = args.budget.budget(settings.clock)?;
+    check_port(args.port, settings.port_pages)?;
+    let mut inputs = session.inputs(None);
+    if args.format != StackFormat::Text {
+        inputs.claim_stdout()?;
+    }
+    let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
+    let gmon_file = OutputFile::create_if_named(&args.gmon, &mut inputs)?;
+    let svg_file = OutputFile::create_if_named(&args.flamegraph, &mut inputs)?;
+    let mut run = session.start(Calls::new(args.port, symbols), Pace::Summary, inputs)?;
+    run.read_all()?;
+
+    let span = run.engine.span();
+    let labels = session.labels();
+    let report = run.engine.analysis.report(&span, &labels);
+    let tree = run.engine.analysis.tree();
+    if let Some(file) = gmon_file {
+        write_gmon(&tree.to_gmon(settings.clock), file)?;
+        note_what_gprof_needs(symbols, args.trace_args.target.elf.as_deref());
+    }
+    if let Some(file) = svg_file {
+        write_flame_graph(tree.stacks(&labels), ("Calls", "cycles"), file)?;
+    }
+    print(|out| match args.format {
+        StackFormat::Text if has_table => write_text(out, &report, tree, &labels, &settings, &args),
+        StackFormat::Text => Ok(()),
+        StackFormat::Json => json_line(out, &report),
+        StackFormat::Csv if args.arcs => {
+            table::Csv::new(&["caller", "callee", "count"]).write(out, report.arcs.iter())
+        }
+        StackFormat::Csv => {
+            let csv = table::Csv::new(&["name", "count", "self", "total", "share"]);
+            csv.with_seconds("self", &settings).write(out, report.rows.iter())
+        }
+        StackFormat::Folded => {
+            tree.stacks(&labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
+        }
+    })?;
+    warn(&report, &span, args.port);
+    if settings.threads.is_none() && !report.rows.is_empty() {
+        note_if_kernel(&session);
+    }
+    run.conclude()?;
+    budget.enforce(report.rows.iter(), report.has_gaps() || span.has_gaps())
+}
+
+fn write_hidden(out: &mut dyn Write, all: usize, limit: usize) -> io::Result<()> {
+    match all.saturating_sub(limit) {
+        0 => Ok(()),
+        hidden => writeln!(out, "[{hidden} more; --limit 0 shows all]"),
+    }
+}
+
+fn write_text(
+    out: &mut dyn Write,
+    report: &Report,
+    tree: &CallTree,
+    labels: &Labels<'_>,
+    settings: &Settings,
+    args: &Args,
+) -> io::Result<()> {
+    let limit = args.limit.rows();
+    let time = |cost: Option<u64>| whole_span(cost.filter(|_| report.cost.is_some()), settings);
+    let rows = report.rows.iter().take(limit).map(|row| {
+        let share = units::percent(row.share);
+        vec![share, row.count.to_string(), time(row.own), time(row.total), row.name.clone()]
+    });
+    table::text(out, &["share", "calls", "self", "total", "name"], rows)?;
+    write_hidden(out, report.rows.len(), limit)?;
+    writeln!(out)?;
+    if args.arcs {
+        let arcs = report.arcs.iter().take(limit);
+        let arcs = arcs
+            .map(|arc| vec![arc.count.to_string(), format!("{} -> {}", arc.caller, arc.callee)]);
+        table::text(out, &["calls", "arc"], arcs)?;
+        write_hidden(out, report.arcs.len(), limit)?;
+    } else {
+        let branches: Vec<Branch> = tree.branches(labels).collect();
+        let lines = costliest(&branches, limit).map(|branch| {
+            vec![
+                units::percent(units::share(Some(branch.total), report.cost)),
+                branch.count.to_string(),
+                time(Some(branch.own)),
+                time(Some(branch.total)),
+                "  ".repeat(branch.depth.min(DEEPEST)) + &branch.name,
+            ]
+        });
+        table::text(out, &["share", "calls", "self", "total", "tree"], lines)?;
+        write_hidden(out, branches.len(), limit)?;
+    }
+    let calls = units::count(report.rows.iter().map(|row| row.count).sum(), "call");
+    let Some(cost) = report.cost else { return writeln!(out, "\n{calls}.") };
+    let outside = units::percent(units::share(report.outside, report.cost));
+    let length = units::length(cost, settings);
+    let hint = units::cycles_hint(settings);
+    writeln!(out, "\n{calls} in {length}, {outside} of it in code with no hooks.{hint}")
+}
+
+/// The `limit` branches with the greatest totals, in their order. No branch costs more than the
+/// one that it is inside, so they make a tree.
+fn costliest(branches: &[Branch], limit: usize) -> impl Iterator<Item = &Branch> + Clone {
+    let mut indexes: Vec<usize> = (0..branches.len()).collect();
+    indexes.sort_by_key(|&index| (std::cmp::Reverse(branches[index].total), branches[index].depth));
+    indexes.truncate(limit);
+    indexes.sort_unstable();
+    indexes.into_iter().map(|index| &branches[index])
+}
+
+fn warn(report: &Report, span: &Span, port: u8) {
+    if report.rows.is_empty() {
+        return note(format_args!(
+            "no call on port {port}; build with -finstrument-functions and swo_calls.h, and check \
+             --port and that ITM_TER enables it"
+        ));
+    }
+    if report.cost.is_none() {
+        note(format_args!("calls are counted but not timed; start CYCCNT, or {ENABLE_TIMESTAMPS}"));
+    } else if report.measures_the_link() {
+        note(format_args!(
+            "the times mostly measure the link: the hooks wait for it about {:.0} % of the time; \
+             counts still hold. Instrument fewer functions, or raise the baud rate",
+            100.0 * report.link_share.unwrap_or(1.0)
+        ));
+    }
+    if report.lost > 0 {
+        let places = units::count(report.lost, "place");
+        note(format_args!("entries or exits are missing in {places}; stacks there are shorter"));
+    }
+    if report.cut_calls > 0 {
+        let calls = units::count(report.cut_calls, "call");
+        note(format_args!(
+            "the limit of {MOST_PATHS} paths was met; {calls} keep only their own caller"
+        ));
+    }
+    note_unreliable(report.reliable || !span.has_gaps(), "this table", span);
+    note_depth_limit(report.too_deep);
+}
+
+fn note_if_kernel(session: &Session<'_>) {
+    if let Some(kernel) = session.args.target.kernel(session.symbols.as_ref()) {
+        note(format_args!(
+            "this is {kernel}, and without --threads the calls of all its threads are mixed up"
+        ));
+    }
+}
