@@ -27,6 +27,7 @@ JOBS: list[tuple[str, list[str], dict[str, float]]] = [
     ("exceptions", [SWODEC, "exceptions"], {"rtos": 0.40}),
     ("exceptions --from --to", [SWODEC, "exceptions", "--from", "1000", "--to", "1000000000000"], {"rtos": 0.40}),
     ("events", [SWODEC, "events"], {"rtos": 0.15}),
+    ("threads", [SWODEC, "threads"], {"rtos": 0.40}),
     ("doctor", [SWODEC, "doctor"], {"rtos": 0.40}),
 ]
 

@@ -10,4 +10,11 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(symbols.frames(address).is_empty(), function.is_none());
         let _ = (symbols.line(address), symbols.handler(address as u16 % 64));
     }
+    for path in ["motor", "motor.phases[1].current", "motor.state", "motor+4", "speed"] {
+        let _ = symbols.locate(path);
+    }
+    let kernel = swo_analysis::threads::Kernel::find(&symbols);
+    let _ = kernel.map(|kernel| kernel.name_field(Some(&symbols)));
+    let labels = swo_analysis::Labels::of(&symbols);
+    assert!((0x2000_0000..0x2000_0400).step_by(52).all(|thread| !labels.thread(thread).is_empty()));
 });

@@ -5,6 +5,7 @@ use proptest::prelude::*;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use swo::Packet;
+use swo_analysis::calls::{Calls, DEFAULT_PORT};
 use swo_analysis::counters::Wraps;
 use swo_analysis::data::{Data, Record};
 use swo_analysis::exceptions::Exceptions;
@@ -13,10 +14,11 @@ use swo_analysis::profile::{self, By, Profiler};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::tags::Tags;
 use swo_analysis::text::{Console, Lines};
+use swo_analysis::threads::{Source, Threads};
 use swo_analysis::timeline::Timeline;
 use swo_analysis::{Analysis, Engine, Integrity, Labels, Settings, Span, exceptions, tags};
 
-use crate::{hex, run, seeded, testdata};
+use crate::{hex, run, run_with, seeded, testdata};
 
 struct All {
     profiler: Profiler,
@@ -27,6 +29,8 @@ struct All {
     console: Console,
     timeline: Timeline<'static>,
     doctor: Doctor,
+    threads: Threads,
+    calls: Calls<'static>,
 }
 
 impl All {
@@ -40,6 +44,8 @@ impl All {
             console: Console::new([0], None),
             timeline: Timeline::with_labels(Labels::default()),
             doctor: Doctor::new(),
+            threads: Threads::new(),
+            calls: Calls::new(DEFAULT_PORT, None),
         }
     }
 
@@ -53,10 +59,12 @@ impl All {
             &mut self.console,
             &mut self.timeline,
             &mut self.doctor,
+            &mut self.threads,
+            &mut self.calls,
         ]
     }
 
-    fn results(mut self, span: &Span, integrity: &Integrity) -> [String; 8] {
+    fn results(mut self, span: &Span, integrity: &Integrity) -> [String; 10] {
         let labels = Labels::default();
         let mut text = Vec::new();
         let mut lines = Lines::new();
@@ -71,13 +79,15 @@ impl All {
             format!("{text:?}"),
             format!("{:?} {:?}", self.timeline.report(span), self.timeline.drain()),
             format!("{:?}", self.doctor.report(span, integrity, &Link::default(), &labels)),
+            format!("{:?}", self.threads.report(span, &labels)),
+            format!("{:?}", self.calls.report(span, &labels)),
         ]
     }
 }
 
-/// A part of the demo, with overflows, lost bytes and junk.
-fn damaged_demo(rng: &mut Rng) -> Vec<u8> {
-    let mut stream = testdata("demo.bin")[rng.usize(..28_000)..][..3000].to_vec();
+/// A part of a demo capture, with overflows, lost bytes and junk.
+fn damaged_demo(name: &str, rng: &mut Rng) -> Vec<u8> {
+    let mut stream = testdata(name)[rng.usize(..28_000)..][..3000].to_vec();
     for _ in 0..rng.usize(..6) {
         let at = rng.usize(..stream.len());
         let inserted = match rng.u8(..3) {
@@ -113,14 +123,16 @@ proptest! {
     #![proptest_config(ProptestConfig { cases: 96, ..seeded() })]
 
     #[test]
-    fn chunks_pauses_and_company_change_nothing(seed: u64) {
+    fn chunks_pauses_and_company_change_nothing(seed: u64, has_threads: bool) {
         let mut rng = Rng::with_seed(seed);
-        let stream = damaged_demo(&mut rng);
+        let stream = damaged_demo(if has_threads { "tasks.bin" } else { "demo.bin" }, &mut rng);
+        let mut settings = Settings::default();
+        settings.threads = has_threads.then_some(Source::Pointer(0));
 
         let mut alone = All::new();
         let mut context = None;
         for part in alone.parts() {
-            let mut engine = Engine::new(part, Settings::default());
+            let mut engine = Engine::new(part, settings);
             engine.feed(&stream);
             engine.finish();
             let own = (engine.span(), engine.integrity().clone());
@@ -130,7 +142,7 @@ proptest! {
 
         let waits = waits(&stream);
         let mut together = All::new();
-        let mut engine = Engine::new(together.parts(), Settings::default());
+        let mut engine = Engine::new(together.parts(), settings);
         let mut fed = 0;
         while fed < stream.len() {
             let longest = 1 << rng.u32(..8);
@@ -162,6 +174,16 @@ fn boxes_options_and_tuples_are_analyses() {
 fn assert_reads_back<T: Serialize + DeserializeOwned + PartialEq + std::fmt::Debug>(report: T) {
     let json = serde_json::to_string(&report).unwrap();
     assert_eq!(serde_json::from_str::<T>(&json).unwrap(), report);
+}
+
+#[test]
+fn reports_on_threads_and_calls_can_be_read_back_from_json() {
+    let mut settings = Settings::default();
+    settings.threads = Some(Source::Pointer(0));
+    let analyses = (Threads::new(), Calls::new(DEFAULT_PORT, None));
+    let engine = run_with(analyses, settings, &testdata("tasks.bin"));
+    assert_reads_back(engine.analysis.0.report(&engine.span(), &Labels::default()));
+    assert_reads_back(engine.analysis.1.report(&engine.span(), &Labels::default()));
 }
 
 #[test]

@@ -45,7 +45,7 @@ pub fn run(args: Args) -> Result<()> {
         None if setup.watches.is_empty() => Core::M4,
         None => {
             return Err(usage(
-                "--watch is set up differently on Armv8-M, so give --core or --chip",
+                "watches are set up differently on Armv8-M, so give --core or --chip",
             ));
         }
     };

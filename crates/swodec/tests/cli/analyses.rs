@@ -1,9 +1,8 @@
 //! Each command's output. Figures for the demo follow from the constants of `examples/demo.rs`.
 
-use std::collections::HashMap;
-
 use serde_json::json;
 
+use crate::perfetto;
 use crate::support::*;
 
 #[test]
@@ -136,27 +135,6 @@ fn text_in_each_layout() {
     swodec("text --until b", &stream).says(1, "without the text");
 }
 
-/// The fields of a protobuf message: number, and varint or bytes.
-fn fields(mut bytes: &[u8]) -> Vec<(u64, u64, &[u8])> {
-    fn varint(bytes: &mut &[u8]) -> u64 {
-        let length = bytes.iter().position(|byte| byte & 0x80 == 0).unwrap() + 1;
-        bytes
-            .split_off(..length)
-            .unwrap()
-            .iter()
-            .rev()
-            .fold(0, |n, byte| n << 7 | u64::from(byte & 0x7f))
-    }
-    let mut all = Vec::new();
-    while !bytes.is_empty() {
-        let key = varint(&mut bytes);
-        let number = if key & 7 == 1 { 8 } else { varint(&mut bytes) };
-        let length = if key & 7 == 0 { 0 } else { number as usize };
-        all.push((key >> 3, number, bytes.split_off(..length).unwrap()));
-    }
-    all
-}
-
 #[test]
 fn the_timeline_ends_every_slice_that_it_begins() {
     let folder = Folder::new();
@@ -165,19 +143,7 @@ fn the_timeline_ends_every_slice_that_it_begins() {
     );
     let flags = "--clock 500M --comparator 1=trim:i8 --comparator 2=speed:f32";
     folder.swodec_on(&format!("timeline -o t {flags}"), &stream).says(0, "wrote 14 events");
-    let (trace, mut tracks) = (read(folder.path("t")), HashMap::<u64, String>::new());
-    for (.., packet) in fields(&trace) {
-        let get = |bytes, wanted| fields(bytes).into_iter().find(|field| field.0 == wanted);
-        let Some((.., event)) = get(packet, 11) else { continue };
-        let name = get(event, 23).map_or("".into(), |name| String::from_utf8_lossy(name.2));
-        let mark = ["", "begin ", "end", "at ", "value "][get(event, 9).unwrap().1 as usize];
-        let whole = get(event, 30).map(|value| (value.1 as i64).to_string());
-        let float = get(event, 44).map(|value| f64::from_le_bytes(value.2.try_into().unwrap()));
-        let name = whole.or(float.map(|value| value.to_string())).unwrap_or(name.into());
-        *tracks.entry(get(event, 11).unwrap().1).or_default() +=
-            &format!("{} {mark}{name}; ", get(packet, 8).unwrap().1);
-    }
-    let mut tracks: Vec<_> = tracks.into_values().collect();
+    let mut tracks: Vec<_> = perfetto::tracks(&read(folder.path("t"))).into_values().collect();
     tracks.sort();
     let exceptions = "2 begin External interrupt 28; 24 begin External interrupt 57; 64 end; 64 end; 70 begin SysTick; 78 end; ";
     assert_eq!(

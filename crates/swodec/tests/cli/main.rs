@@ -6,10 +6,12 @@
 mod analyses;
 mod baud;
 mod budgets;
+mod calls;
 mod captures;
 mod damage;
 mod files;
 mod forms;
+mod kernels;
 #[cfg(target_os = "linux")]
 mod limits;
 mod listing;
@@ -21,10 +23,14 @@ mod long_runs;
 mod manual;
 mod openocd;
 mod outputs;
+mod perfetto;
 mod story;
 mod support;
+mod svd;
 mod symbols;
+mod threads;
 mod toolchain;
+mod types;
 #[cfg(all(feature = "usb", target_os = "linux", target_arch = "x86_64"))]
 mod usb;
 mod windows;

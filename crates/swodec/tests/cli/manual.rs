@@ -57,7 +57,7 @@ fn every_command_has_an_example_a_man_page_and_completions() {
         .filter(|line| !line.starts_with("   "))
         .filter_map(|l| l.split_whitespace().next());
     let names: Vec<_> = names.filter(|&name| name != "help").collect();
-    assert_eq!(names.len(), 16);
+    assert_eq!(names.len(), 18);
     folder.swodec("man pages").text();
     for name in names {
         assert!(

@@ -34,8 +34,13 @@ pub fn console(port: u8, text: &str) -> Vec<u8> {
     text.bytes().flat_map(|byte| [port << 3 | 1, byte]).collect()
 }
 
+/// A packet with four bytes of payload.
+pub fn word(header: u8, value: u32) -> Vec<u8> {
+    [&[header][..], &value.to_le_bytes()].concat()
+}
+
 pub fn samples(pcs: impl IntoIterator<Item = u32>) -> Vec<u8> {
-    pcs.into_iter().flat_map(|pc| [0x17].into_iter().chain(pc.to_le_bytes())).collect()
+    pcs.into_iter().flat_map(|pc| word(0x17, pc)).collect()
 }
 
 #[derive(Debug, PartialEq)]
@@ -123,6 +128,21 @@ impl Folder {
 
     pub fn tool(&self, program: &str, arguments: &str) -> Outcome {
         self.command(program, arguments).output().expect(program).into()
+    }
+
+    /// Builds `a.elf` for a Cortex-M4, with its code at 0x100 and its variables at 0x20000000.
+    pub fn compile(&self, source: &str, flags: &str) {
+        self.write("a.c", format!("{source}\nvoid _start(void) {{}}\n"));
+        let layout = "-Wl,-Ttext=0x100,-Tdata=0x20000000";
+        let flags = format!("-mcpu=cortex-m4 -mthumb -nostdlib {layout} {flags} a.c -o a.elf");
+        self.tool("arm-none-eabi-gcc", &flags).text();
+    }
+
+    /// The address of a symbol of `a.elf`, as `nm` gives it.
+    pub fn address(&self, symbol: &str) -> u32 {
+        let listing = self.tool("arm-none-eabi-nm", "a.elf");
+        let line = listing.text().lines().find(|line| line.ends_with(&format!(" {symbol}")));
+        u32::from_str_radix(&line.expect(symbol)[..8], 16).unwrap()
     }
 
     pub fn swodec(&self, arguments: &str) -> Outcome {

@@ -12,6 +12,8 @@ ITM_TCR = 0xE0000E80
 DWT = 0xE0001000
 DWT_CTRL = 0xE0001000
 DWT_PCSR = 0xE000101C
+DWT_COMP0 = 0xE0001020
+DWT_FUNCTION0 = 0xE0001028
 TPIU = 0xE0040000
 TPIU_DEVID = 0xE0040FC8
 H5_DBGMCU_CR = 0x44024004
@@ -22,6 +24,12 @@ H5_TRACE_CLOCK = 1 << 5
 LOCK_ACCESS, LOCK_STATUS, KEY, LOCKED, UNLOCKED = 0xFB0, 0xFB4, 0xC5ACCE55, 3, 1
 # What DWT_PCSR reads as, in turn.
 PC_SAMPLES = (0x08000100, 0x08000100, 0x08000100, 0x08000200)
+
+# The kernel's pointer, its tasks' control blocks, and where in those the names are.
+TASK_POINTER = 0x20000000
+TASKS = {0x20000100: b"sensor", 0x20000200: b"radio"}
+TASK_NAME = 52
+WATCH_WRITTEN_VALUE = 0x0D
 
 POWER_REQUESTS = 0x50000000
 STICKY_ERROR = 1 << 5
@@ -90,6 +98,10 @@ class Memory:
         }
         if scenario.firmware_traces:
             self.words |= {DEMCR: TRCENA | 1, ITM_TCR: 0x10009, ITM_TER: 1}
+        if scenario.kernel:
+            for task, name in TASKS.items():
+                for at in range(0, len(name), 4):
+                    self.words[task + TASK_NAME + at] = int.from_bytes(name[at : at + 4], "little")
         self.at_start = dict(self.words)
         self.writes: list[tuple[int, int]] = []
         self.samples = 0
@@ -103,6 +115,13 @@ class Memory:
     def sends_text(self) -> bool:
         is_enabled = self.has(DEMCR, TRCENA) and self.has(ITM_TCR, 1) and self.has(ITM_TER, 1)
         return is_enabled and self.is_tpiu_clocked()
+
+    def task_switch(self, turn: int) -> bytes:
+        """The packet for a write of the kernel's pointer, if comparator 0 watches it."""
+        watch = (self.words.get(DWT_COMP0), self.words.get(DWT_FUNCTION0))
+        if not self.scenario.kernel or watch != (TASK_POINTER, WATCH_WRITTEN_VALUE):
+            return b""
+        return b"\x8f" + list(TASKS)[turn % len(TASKS)].to_bytes(4, "little")
 
     def check_clock(self, address: int) -> None:
         if address & ~0xFFF == TPIU and not self.is_tpiu_clocked():

@@ -78,7 +78,8 @@ class Probe:
         if self.line == self.scenario.overrun_at:
             self.has_overrun = True
             self.line += 1
-        return b"".join(bytes([1, letter]) for letter in b"hello %d\n" % self.line)
+        text = b"".join(bytes([1, letter]) for letter in b"hello %d\n" % self.line)
+        return self.chip.memory.task_switch(self.line) + text
 
     def take_overrun(self) -> bool:
         """Whether the buffer has overrun since the last call."""

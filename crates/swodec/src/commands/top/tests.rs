@@ -6,6 +6,7 @@ use ratatui::Terminal;
 use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
 use swo_analysis::symbols::Symbols;
+use swo_analysis::threads::Source;
 use swo_analysis::{Engine, Labels, Settings};
 
 use super::model::{Analyses, Model, WINDOW, analyses};
@@ -101,6 +102,22 @@ fn shares_after_a_reset_are_of_the_time_since_and_overflows_are_owned_up_to() {
     top.1.pause();
     let text = drawn(&showing(&top, &labels, Choice::default()), 120, 40);
     assert!(text.contains("75.0%") && text.contains("unreliable"), "{text}");
+}
+
+#[test]
+fn threads_have_a_pane() {
+    let mut labels = Labels::default();
+    labels.threads = "0x20000100 radio".parse().unwrap();
+    let mut settings = Settings::default();
+    settings.threads = Some(Source::Pointer(0));
+    let mut engine = Engine::new(analyses(&labels), settings);
+    // The thread runs for the last three ticks of four.
+    engine.feed(&[0x8f, 0x00, 0x01, 0x00, 0x20, 0x10, 0x15, 0x00, 0x30]);
+    engine.pause();
+    let top = (Model::new(&labels, Instant::now()), engine);
+    let text = drawn(&showing(&top, &labels, Choice::default()), 80, 24);
+    assert!(text.contains("Threads") && !text.contains("Watched"), "{text}");
+    assert!(text.lines().any(|line| line.contains("radio") && line.contains("75.0%")), "{text}");
 }
 
 #[test]

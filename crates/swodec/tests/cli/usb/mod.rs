@@ -4,6 +4,7 @@ mod listening;
 mod opening;
 mod pcsr;
 mod set_up;
+mod threads;
 
 use serde_json::Value;
 

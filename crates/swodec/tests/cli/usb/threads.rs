@@ -1,0 +1,25 @@
+//! `--trace threads`, and names that are read while the target runs.
+
+use serde_json::json;
+
+use super::*;
+
+/// The debug register that halts the core.
+const DHCSR: &str = "e000edf0";
+
+#[test]
+#[ignore = "needs umockdev and arm-none-eabi-gcc"]
+fn one_flag_watches_the_kernel_and_the_probe_reads_the_names() {
+    let folder = Folder::new();
+    let source = "struct { int before[13]; char pcTaskName[16]; } *pxCurrentTCB = (void *)4;";
+    folder.compile(source, "-g");
+    let elf = folder.path("a.elf");
+    let flags = "--probe auto --clock 72M --baud 2M --trace threads,text --duration 1s";
+    for model in DEBUG_PROBES {
+        let arguments = format!("threads {flags} --format json --elf {}", elf.display());
+        let run = run(&format!("{model} --kernel"), &arguments);
+        let rows = &run.outcome.json()["rows"];
+        assert_eq!(columns(rows, &["name", "switches"]), json!([["radio", 3], ["sensor", 2]]));
+        assert!(run.writes().iter().all(|write| !write.starts_with(DHCSR)));
+    }
+}
