@@ -7,6 +7,7 @@ mod analyses;
 mod baud;
 mod budgets;
 mod calls;
+mod calls_header;
 mod captures;
 mod damage;
 mod files;
