@@ -141,6 +141,22 @@ fn calls_are_nested_slices_in_the_timeline() {
     assert!(tracks.values().any(|track| track.contains(slices)), "{tracks:?}");
 }
 
+#[test]
+#[ignore = "needs arm-none-eabi-gcc"]
+fn a_return_address_at_a_functions_start_names_the_one_before_only_after_a_call() {
+    let folder = Folder::new();
+    let source = "__attribute__((noreturn)) void task(void) { for (;;); }
+                  __attribute__((naked)) void launch(void) { __asm(\"bl task\"); }
+                  __attribute__((naked)) void other(void) { __asm(\"nop; bx lr\"); }
+                  void task_has_returned(void) {}";
+    folder.compile(source, "-O1 -fno-toplevel-reorder -fno-inline");
+    for (returns_to, caller) in [("other", "launch"), ("task_has_returned", "task_has_returned")] {
+        let stream = enter(0, folder.address(returns_to), folder.address("task"));
+        let report = folder.swodec_on("calls --elf a.elf --format json", &stream).json();
+        assert_eq!(columns(&report["arcs"], &["caller", "callee"]), json!([[caller, "task"]]));
+    }
+}
+
 /// A folder with a capture of the board as `in`, and how often its truth says each call was made.
 fn on_the_board(capture: &str) -> (Folder, BTreeMap<String, u64>) {
     let folder = Folder::new();

@@ -100,8 +100,8 @@ fn the_thread_is_in_the_profile_the_events_and_the_timeline() {
 
     run("timeline -o t").text();
     let tracks = perfetto::tracks(&read(folder.path("t")));
-    assert_eq!(tracks["A"], "100 begin A; 410 end; 700 begin A; 1000 end; ");
-    assert_eq!(tracks["B"], "410 begin B; 700 end; ");
+    assert_eq!(tracks["Thread A"], "100 begin A; 410 end; 700 begin A; 1000 end; ");
+    assert_eq!(tracks["Thread B"], "410 begin B; 700 end; ");
     folder.swodec("profile --by thread in").says(2, "--threads");
 }
 
