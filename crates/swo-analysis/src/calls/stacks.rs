@@ -106,9 +106,7 @@ impl<'a> Stacks<'a> {
 
     /// The function that holds the call before `return_address`, or else that address.
     fn caller(&self, return_address: u32) -> u32 {
-        // A call may be a function's last instruction, and then returns to the one after it.
-        let call = return_address.wrapping_sub(2);
-        let function = self.symbols.and_then(|symbols| symbols.function(call.into()));
+        let function = self.symbols.and_then(|symbols| symbols.caller(return_address.into()));
         function.map_or(return_address, |function| function.address as u32)
     }
 

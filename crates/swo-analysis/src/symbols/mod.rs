@@ -121,6 +121,20 @@ impl Symbols {
         self.table.function(address)
     }
 
+    /// The function that a return to `return_address` leads back into.
+    pub(crate) fn caller(&self, return_address: u64) -> Option<&Symbol> {
+        // A call may be a function's last instruction, and then returns to the function after it.
+        // But a kernel starts a thread with a return address that follows no call.
+        let ends_in_call = |code: &[u8]| match *code {
+            [_, first, _, second, ..] if first & 0xf8 == 0xf0 && second & 0xd0 == 0xd0 => true, // BL
+            [_, _, low, high, ..] => high == 0x47 && low & 0x87 == 0x80, // BLX
+            _ => false,
+        };
+        let follows_call =
+            self.constants_from(return_address.wrapping_sub(4)).is_some_and(ends_in_call);
+        self.function(if follows_call { return_address - 2 } else { return_address })
+    }
+
     /// The variables whose name, or the last part of whose path, is `name`.
     pub fn variables(&self, name: &str) -> Vec<&Symbol> {
         self.table.variables(name)
