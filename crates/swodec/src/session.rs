@@ -68,7 +68,8 @@ impl<'a> Session<'a> {
         if target.wants_setup() && args.input.probe.is_none() {
             return Err(usage(
                 "--trace and --watch reach the target only through --probe; for other sources, \
-                 apply the output of `swodec setup` in your debugger or firmware",
+                 apply the output of `swodec setup` in your debugger or firmware, and say what the \
+                 comparators hold with --threads and --comparator",
             ));
         }
         let setup = target.wants_setup().then(|| target.setup(symbols.as_ref())).transpose()?;
@@ -140,7 +141,8 @@ impl<'a> Session<'a> {
             None => flags.input(self.args.target.baud)?,
         };
         let mut options = flags.options();
-        options.streaming = pace == Pace::Streaming;
+        // A thread must be seen while the probe is still there to read its name.
+        options.streaming = pace == Pace::Streaming || self.memory.is_some();
         options.allow_text = self.allows_text;
         options.memory = self.memory.clone();
         let stop = options.stop.clone();

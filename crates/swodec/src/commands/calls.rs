@@ -87,10 +87,10 @@ pub fn run(args: Args) -> Result<()> {
             tree.stacks(&labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
         }
     })?;
-    warn(&report, &span, args.port);
     if settings.threads.is_none() && !report.rows.is_empty() {
         note_if_kernel(&session);
     }
+    warn(&report, &span, args.port);
     run.conclude()?;
     budget.enforce(report.rows.iter(), report.has_gaps() || span.has_gaps())
 }
@@ -100,6 +100,11 @@ fn write_hidden(out: &mut dyn Write, all: usize, limit: usize) -> io::Result<()>
         0 => Ok(()),
         hidden => writeln!(out, "[{hidden} more; --limit 0 shows all]"),
     }
+}
+
+/// A thread is not called, and the calls of a function with no hooks are not seen.
+fn calls(count: u64) -> String {
+    if count == 0 { units::UNKNOWN.into() } else { count.to_string() }
 }
 
 fn write_text(
@@ -114,7 +119,7 @@ fn write_text(
     let time = |cost: Option<u64>| whole_span(cost.filter(|_| report.cost.is_some()), settings);
     let rows = report.rows.iter().take(limit).map(|row| {
         let share = units::percent(row.share);
-        vec![share, row.count.to_string(), time(row.own), time(row.total), row.name.clone()]
+        vec![share, calls(row.count), time(row.own), time(row.total), row.name.clone()]
     });
     table::text(out, &["share", "calls", "self", "total", "name"], rows)?;
     write_hidden(out, report.rows.len(), limit)?;
@@ -130,7 +135,7 @@ fn write_text(
         let lines = costliest(&branches, limit).map(|branch| {
             vec![
                 units::percent(units::share(Some(branch.total), report.cost)),
-                branch.count.to_string(),
+                calls(branch.count),
                 time(Some(branch.own)),
                 time(Some(branch.total)),
                 "  ".repeat(branch.depth.min(DEEPEST)) + &branch.name,
@@ -139,12 +144,12 @@ fn write_text(
         table::text(out, &["share", "calls", "self", "total", "tree"], lines)?;
         write_hidden(out, branches.len(), limit)?;
     }
-    let calls = units::count(report.rows.iter().map(|row| row.count).sum(), "call");
-    let Some(cost) = report.cost else { return writeln!(out, "\n{calls}.") };
+    let all = units::count(report.rows.iter().map(|row| row.count).sum(), "call");
+    let Some(cost) = report.cost else { return writeln!(out, "\n{all}.") };
     let outside = units::percent(units::share(report.outside, report.cost));
     let length = units::length(cost, settings);
     let hint = units::cycles_hint(settings);
-    writeln!(out, "\n{calls} in {length}, {outside} of it in code with no hooks.{hint}")
+    writeln!(out, "\n{all} in {length}, {outside} of it in code with no hooks.{hint}")
 }
 
 /// The `limit` branches with the greatest totals, in their order. No branch costs more than the

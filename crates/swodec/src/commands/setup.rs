@@ -13,7 +13,7 @@ pub struct Args {
     /// The language to print
     #[arg(long, value_enum, ignore_case = true, default_value = "openocd")]
     emit: Emit,
-    /// The core, such as m4 or m33 [default: that of --chip; needed only for --watch]
+    /// The core, such as m4 or m33 [default: that of --chip; needed only for watches and threads]
     #[arg(long)]
     core: Option<Core>,
     /// Also make OpenOCD capture the pin and serve it on this TCP port
@@ -56,6 +56,9 @@ pub fn run(args: Args) -> Result<()> {
         note(format_args!(
             "PC samples alone need {needed} baud at this interval, so expect overflows"
         ));
+    }
+    if let Some(number) = args.target.thread_comparator() {
+        note(format_args!("read this trace with --threads {number}"));
     }
     print(|out| out.write_all(script.write(&setup, &steps).as_bytes()))
 }
