@@ -14,9 +14,6 @@ use crate::window::Outside;
 pub enum Needs {
     /// Only [`Analysis::literal`]: the packets as the bytes have them, with no wait.
     Packets,
-    /// The same as [`Needs::Trust`], but a PC sample may come before it has been judged. If damage
-    /// then follows, it is [taken back](Analysis::take_back) and comes again with its verdict.
-    Hindsight,
     /// Events with all their context but their time. They wait a few bytes, for signs of damage.
     Trust,
     /// Events with their time. They wait for their timestamp too.
@@ -99,9 +96,6 @@ pub trait Analysis {
     fn awaits_more(&self) -> bool {
         false
     }
-
-    /// Undoes an event that came early; see [`Needs::Hindsight`].
-    fn take_back(&mut self, _event: Event) {}
 
     /// A believed timestamp has moved the clock. The events that it stamps have come already.
     #[inline(always)]

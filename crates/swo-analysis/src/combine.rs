@@ -31,14 +31,6 @@ macro_rules! pass_on {
                 }
             }
 
-            fn take_back(&mut $this, event: Event) {
-                for part in $parts_mut {
-                    if part.wants(&event.packet) {
-                        part.take_back(event);
-                    }
-                }
-            }
-
             fn outside(&mut $this, news: Outside) {
                 for part in $parts_mut {
                     if !matches!(news, Outside::Event(event) if !part.wants(&event.packet)) {

@@ -142,7 +142,7 @@ impl<A: Analysis> Engine<A> {
     /// The same, where frames were dropped or lost their alignment. TPIU frames show that late, so
     /// the last ones are in doubt.
     pub fn bad_frames(&mut self) {
-        gated!(self, |analysis| self.context.doubt_last_frames(self.decoder.offset(), analysis));
+        self.context.doubt_last_frames(self.decoder.offset());
         self.gap();
     }
 

@@ -5,12 +5,12 @@
 //! and leaves as an event. Whatever is added to the context belongs in that last step, where
 //! packets come in order, with their time and their verdict.
 
-mod early;
 mod handlers;
 pub(crate) mod integrity;
 pub(crate) mod orbcode;
 mod queue;
 mod reach;
+mod samples;
 mod scheduler;
 mod short_timestamps;
 mod signs;
@@ -20,9 +20,9 @@ mod state;
 use swo::framing::Framing;
 use swo::{Item, Packet};
 
-use self::early::EarlySamples;
 use self::integrity::Integrity;
 use self::queue::{Entry, Queue, Trust};
+use self::samples::SampleRun;
 use self::short_timestamps::{SURVEYED, Survey};
 use self::signs::Signs;
 use self::state::State;
@@ -47,9 +47,9 @@ enum Wait {
 pub(crate) struct Context {
     signs: Signs,
     queue: Queue,
-    early: EarlySamples,
-    /// Samples from this offset on may pass early. None may while anything is in the queue.
-    early_from: u64,
+    samples: SampleRun,
+    /// Samples from this offset on may join that run. None may while anything is in the queue.
+    run_from: u64,
     state: State,
     survey: Survey,
     /// How many of the queue's entries have happened, and how many have been looked at. Those
@@ -65,8 +65,8 @@ impl Context {
         Self {
             signs: Signs::new(settings.port_pages),
             queue: Queue::default(),
-            early: EarlySamples::new(),
-            early_from: NEVER,
+            samples: SampleRun::default(),
+            run_from: NEVER,
             state: State::new(settings),
             survey: Survey::default(),
             happened: 0,
@@ -141,17 +141,15 @@ impl Context {
 
     /// Takes the next item, and queues it if the context or `analysis` has a use for it.
     #[inline(always)]
-    pub(crate) fn take(&mut self, item: Item, analysis: &mut impl Analysis) {
+    pub(crate) fn take(&mut self, item: Item, analysis: &impl Analysis) {
         if self.signs.observe(item) {
-            return self.sign(item.offset, analysis);
+            return self.sign(item.offset);
         }
         match item.packet {
             Packet::LocalTimestamp { .. } => self.queue.push_timestamp(item),
             Packet::Overflow | Packet::Exception { .. } => self.queue.push(item),
-            Packet::PcSample(sample) if self.may_pass_early(&item, analysis) => {
-                self.early.add(sample, item.end());
-                let entry = Entry { packet: item.packet, end: item.end(), trust: Trust::Sound };
-                return analysis.event(self.state.event(&entry));
+            Packet::PcSample(sample) if self.may_join_run(&item, analysis) => {
+                return self.samples.push(sample, item.end());
             }
             // A cut packet is followed by a gap or by the end.
             Packet::Unknown { .. } => {}
@@ -165,42 +163,36 @@ impl Context {
                 }
             }
         }
-        if analysis.needs() == Needs::Hindsight && !self.queue.entries.is_empty() {
-            self.early_from = NEVER;
+        if analysis.needs() == Needs::Trust && !self.queue.entries.is_empty() {
+            self.run_from = NEVER;
         }
     }
 
-    /// With nothing in the queue, the state is already that in which the sample was taken.
     #[inline(always)]
-    fn may_pass_early(&self, sample: &Item, analysis: &impl Analysis) -> bool {
-        analysis.needs() == Needs::Hindsight
+    fn may_join_run(&self, sample: &Item, analysis: &impl Analysis) -> bool {
+        analysis.needs() == Needs::Trust
             && analysis.wants(&sample.packet)
-            && sample.offset >= self.early_from
+            && sample.offset >= self.run_from
     }
 
-    /// Puts the early samples in the queue after all. Nothing has happened since they came.
-    fn recall_early_samples(&mut self, analysis: &mut impl Analysis) {
-        if analysis.needs() != Needs::Hindsight {
-            return;
-        }
-        self.early_from = NEVER;
-        let samples = self.early.recall();
-        samples.iter().for_each(|entry| analysis.take_back(self.state.event(entry)));
-        self.queue.entries.splice(..0, samples);
+    /// Only the queue can put a sample in doubt.
+    fn end_run(&mut self) {
+        self.run_from = NEVER;
+        self.queue.entries.splice(..0, self.samples.take_entries());
     }
 
     #[cold]
-    fn sign(&mut self, offset: u64, analysis: &mut impl Analysis) {
-        self.recall_early_samples(analysis);
+    fn sign(&mut self, offset: u64) {
+        self.end_run();
         if let Some(place) = self.signs.integrity.map.last_place {
             self.queue.sign(offset, place);
         }
     }
 
     /// Puts the last frames before `position` in doubt, if they are TPIU frames.
-    pub(crate) fn doubt_last_frames(&mut self, position: u64, analysis: &mut impl Analysis) {
+    pub(crate) fn doubt_last_frames(&mut self, position: u64) {
         if self.queue.frame_reach > 0 {
-            self.recall_early_samples(analysis);
+            self.end_run();
             self.queue.doubt_from(position.saturating_sub(reach::MISALIGNED), Trust::Suspect);
         }
     }
@@ -215,27 +207,26 @@ impl Context {
     /// Passes on what no byte after `position`, the end of the last whole item, can change.
     pub(crate) fn release_settled(&mut self, position: u64, analysis: &mut impl Analysis) {
         self.release(self.queue.settled(position), Wait::WithinReach, analysis);
-        if analysis.needs() == Needs::Hindsight {
-            self.pass_last_samples_early(analysis);
+        if analysis.needs() == Needs::Trust {
+            self.begin_run(analysis);
         }
     }
 
     /// Empties a queue that holds only sound samples, so that the next ones need not join it.
-    fn pass_last_samples_early(&mut self, analysis: &mut impl Analysis) {
-        let may_pass = |entry: &Entry| {
+    fn begin_run(&mut self, analysis: &impl Analysis) {
+        let may_join = |entry: &Entry| {
             let is_sample = matches!(entry.packet, Packet::PcSample(_));
             is_sample && entry.trust == Trust::Sound && entry.end >= SURVEYED
         };
-        if self.happened > 0 || !self.queue.entries.iter().all(may_pass) {
+        if self.happened > 0 || !self.queue.entries.iter().all(may_join) {
             return;
         }
-        self.early_from = SURVEYED;
+        self.run_from = SURVEYED;
         for entry in self.queue.entries.drain(..) {
             if let Packet::PcSample(sample) = entry.packet
                 && analysis.wants(&entry.packet)
             {
-                self.early.add(sample, entry.end);
-                analysis.event(self.state.event(&entry));
+                self.samples.push(sample, entry.end);
             }
         }
     }
@@ -251,19 +242,16 @@ impl Context {
 
     /// Stops waiting, both for a timestamp and for signs of damage.
     pub(crate) fn release_all(&mut self, analysis: &mut impl Analysis) {
-        self.early.forget();
         self.release(u64::MAX, Wait::From(u64::MAX), analysis);
     }
 
     /// Lets the entries that end before `settled` happen, but for those that are to `wait`.
     #[inline(never)]
     fn release(&mut self, settled: u64, wait: Wait, analysis: &mut impl Analysis) {
+        self.samples.release(settled, &self.state, analysis);
         let entries = &self.queue.entries;
         let count = entries.partition_point(|entry| entry.end < settled).max(self.looked_at);
         let entries = &entries[..count];
-        if count > 0 {
-            self.early.forget();
-        }
         self.survey.add(&entries[self.looked_at..], &self.state.settings);
 
         let state = &mut self.state;

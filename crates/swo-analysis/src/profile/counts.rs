@@ -144,17 +144,6 @@ impl Counts {
         }
     }
 
-    /// Undoes one [`Counts::add`], and returns whether there was one.
-    pub(super) fn take_back(&mut self, key: Key) -> bool {
-        let slot = &mut self.slots[key.slot()];
-        match self.others.get_mut(&key) {
-            Some(count) if *count > 0 => *count -= 1,
-            _ if slot.tag == key.tag() && slot.count > 0 => slot.count -= 1,
-            _ => return key.is_address() && self.take_back(Key::UNLISTED),
-        }
-        true
-    }
-
     pub(super) fn get(&self, key: Key) -> u64 {
         let slot = self.slots[key.slot()];
         let in_slot = if slot.tag == key.tag() { slot.count.into() } else { 0 };

@@ -140,7 +140,7 @@ fn key(event: &Event) -> Option<Key> {
 impl Analysis for Profiler {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Hindsight
+        Needs::Trust
     }
 
     #[inline(always)]
@@ -174,12 +174,6 @@ impl Analysis for Profiler {
 
     fn switch(&mut self, switch: Switch) {
         self.note_thread(switch.to);
-    }
-
-    fn take_back(&mut self, event: Event) {
-        if let Some(key) = key(&event) {
-            self.samples -= u64::from(self.counts.take_back(key));
-        }
     }
 
     #[inline(always)]
