@@ -7,8 +7,7 @@ fn the_readmes_commands_run() {
     let folder = Folder::new();
     std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
     let readme = String::from_utf8(read("README.md")).unwrap();
-    let on_the_demo =
-        |line: &&str| line.contains("testdata/demo.bin") && !line.contains("swodec top");
+    let on_the_demo = |line: &&str| line.contains("testdata/") && !line.contains("swodec top");
     let commands: Vec<_> = readme
         .lines()
         .filter(on_the_demo)
@@ -17,7 +16,7 @@ fn the_readmes_commands_run() {
             line.strip_prefix("cargo run --release --").or(line.strip_prefix("swodec"))
         })
         .collect();
-    assert!(commands.len() >= 9);
+    assert!(commands.len() >= 11);
     for arguments in commands {
         let outcome = Outcome::from(
             folder.command("sh", "-c").arg(format!("'{SWODEC}'{arguments}")).output().unwrap(),
@@ -30,12 +29,13 @@ fn the_readmes_commands_run() {
 }
 
 #[test]
-fn the_walk_through_shows_what_its_commands_print() {
+fn the_pages_show_what_their_commands_print() {
     let folder = Folder::new();
     std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
-    let page = String::from_utf8(read("docs/late-interrupt.md")).unwrap();
-    let steps: Vec<_> = page.split("$ swodec").skip(1).collect();
-    assert!(steps.len() >= 4);
+    let pages = ["late-interrupt", "threads", "calls"].map(|name| read(format!("docs/{name}.md")));
+    let pages = String::from_utf8(pages.concat()).unwrap();
+    let steps: Vec<_> = pages.split("$ swodec").skip(1).collect();
+    assert!(steps.len() >= 6);
     for step in steps {
         let (arguments, shown) = step.split("```").next().unwrap().split_once('\n').unwrap();
         let mut shell = folder.command("sh", "-c");
