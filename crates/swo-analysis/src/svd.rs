@@ -117,12 +117,13 @@ fn read_device(reader: &mut Reader<&[u8]>, text: &str) -> Result<Vec<(String, i6
                     b"value" => *value = number(&inside),
                     _ => {}
                 }
+                // Some files put several pairs into one element.
+                if name.is_some() && value.is_some() {
+                    listed.extend(name.take().filter(|name| !name.is_empty()).zip(value.take()));
+                }
             }
             Event::End(tag) if tag.local_name().as_ref() == b"device" => return Ok(listed),
-            Event::End(_) => {
-                let (name, value) = open.take().unwrap_or_default();
-                listed.extend(name.filter(|name| !name.is_empty()).zip(value));
-            }
+            Event::End(_) => open = None,
             Event::Eof => return Err("it ends before </device>".into()),
             _ => {}
         }

@@ -101,12 +101,6 @@ fn named_members(types: Types<'_>, members: Vec<Member>) -> Vec<Member> {
     named
 }
 
-/// The name without the number that GCC adds to a static variable inside a function.
-fn source_name(symbol: &Symbol) -> &str {
-    let numbered = symbol.name().rsplit_once('.').filter(|(_, n)| n.parse::<u32>().is_ok());
-    numbered.map_or(symbol.name(), |(name, _)| name)
-}
-
 impl Cursor {
     fn moved(self, types: Types<'_>, offset: u64, type_id: TypeId) -> Self {
         let address = self.address.wrapping_add(offset);
@@ -204,7 +198,9 @@ impl Symbols {
 
     fn start_of(&self, symbol: &Symbol) -> Cursor {
         let type_id = self.types().and_then(|types| types.variable(symbol.address, symbol.name()));
-        Cursor { address: symbol.address, type_id, size: Some(symbol.size) }
+        let size = Some(symbol.size).filter(|&size| size > 0);
+        let size = size.or_else(|| self.types()?.size(type_id?));
+        Cursor { address: symbol.address, type_id, size }
     }
 
     fn follow(&self, path: &str) -> Result<Cursor, LocateError> {
@@ -244,6 +240,8 @@ impl Symbols {
         }
         let address = cursor.address.wrapping_add(offset);
         let typed = self.types().and_then(|types| cursor.scalar_at(types, address));
+        // An offset is also the way to a part of a wider number.
+        let typed = typed.filter(|scalar| scalar.size <= Some(Size::Word.bytes() as u64));
         Ok(typed.unwrap_or(Cursor { address, type_id: None, size: None }))
     }
 
@@ -283,7 +281,7 @@ impl Symbols {
     /// anything else, the variable that holds the address and the offset in it.
     pub(crate) fn variable_path(&self, address: u64) -> Option<String> {
         let symbol = self.table.variable_at(address)?;
-        let name = source_name(symbol);
+        let name = symbol.source_name();
         let inner = self.types().and_then(|types| {
             let mut cursor = self.start_of(symbol);
             let mut path = name.to_owned();

@@ -29,6 +29,13 @@ impl Symbol {
         self.name.get_or_init(|| addr2line::demangle_auto((*self.linker_name).into(), None).into())
     }
 
+    /// Its name without what GCC adds to keep static variables apart, such as `.0` or `.lto_priv.0`.
+    pub(super) fn source_name(&self) -> &str {
+        let stem = self.name().split_once('.').map_or(self.name(), |(stem, _)| stem);
+        // The C++ demangler puts such a suffix into brackets.
+        stem.trim_end_matches(" [clone ")
+    }
+
     pub(super) fn range(&self) -> Range<u64> {
         self.address..self.address.saturating_add(self.size)
     }
@@ -73,13 +80,19 @@ impl Table {
             let in_code = section.as_ref().is_some_and(|s| s.kind() == SectionKind::Text);
             let is_untyped_code =
                 entry.kind() == SymbolKind::Unknown && in_code && entry.size() > 0;
+            // Older versions of GCC give a static variable neither a type nor a size.
+            let in_ram = section.as_ref().is_some_and(|s| {
+                matches!(s.kind(), SectionKind::Data | SectionKind::UninitializedData)
+            });
+            let is_untyped_static =
+                entry.kind() == SymbolKind::Unknown && in_ram && entry.is_local();
             let mut symbol = Symbol {
                 address: entry.address(),
                 size: entry.size(),
                 linker_name: name.into(),
                 name: OnceCell::new(),
             };
-            if entry.kind() == SymbolKind::Data {
+            if entry.kind() == SymbolKind::Data || is_untyped_static {
                 // An absolute symbol is often a mere number, as Zephyr's settings are.
                 if section.is_some() {
                     starts.push(symbol.address);
@@ -156,17 +169,15 @@ impl Table {
     }
 
     pub(super) fn variables(&self, name: &str) -> Vec<&Symbol> {
-        let matching = |is_match: &dyn Fn(&str) -> bool| -> Vec<&Symbol> {
-            self.variables.iter().filter(|variable| is_match(variable.name())).collect()
+        let matching = |is_match: &dyn Fn(&Symbol) -> bool| -> Vec<&Symbol> {
+            self.variables.iter().filter(|variable| is_match(variable)).collect()
         };
-        let exact = matching(&|full| full == name);
+        let exact = matching(&|symbol| symbol.name() == name || &*symbol.linker_name == name);
         if !exact.is_empty() {
             return exact;
         }
-        // A Rust or C++ path, or GCC's `name.0` for a static inside a function.
-        matching(&|full| {
-            full.rsplit("::").next().and_then(|last| last.split('.').next()) == Some(name)
-        })
+        // It may be the end of a Rust or C++ path.
+        matching(&|symbol| symbol.source_name().rsplit("::").next() == Some(name))
     }
 
     /// The size of the variable or function that begins at `address`.

@@ -90,7 +90,13 @@ const KERNELS: [Facts; 9] = [
     Facts {
         name: "ChibiOS",
         key: "chibios",
-        pointers: &["ch0.rlist.current", "ch.rlist.current"],
+        pointers: &[
+            "ch0.rlist.current",
+            "ch.rlist.current",
+            "ch.rlist.r_current",
+            "rlist.r_current",
+        ],
+        name_members: &["name", "p_name"],
         ..USUAL
     },
     Facts {
@@ -137,7 +143,7 @@ pub enum KernelError {
     NotFound,
     /// It lacks the pointer of the kernel that was named.
     #[error(
-        "the ELF file has no `{pointer}`, the thread pointer of {0}; check the kernel, and build with -g",
+        "the ELF file has no `{pointer}`, the thread pointer of {0}; build with -g, or watch the pointer of your version",
         pointer = .0.0.pointers[0]
     )]
     NoPointer(Kernel),

@@ -71,6 +71,13 @@ impl Names {
         self.sources().dumps.push(dump);
     }
 
+    /// Whether there are dumps, and none of them holds any of `threads`.
+    pub fn dumps_miss(&self, mut threads: impl Iterator<Item = u32>) -> bool {
+        let dumps = &self.sources().dumps;
+        let is_dumped = |thread| dumps.iter().any(|dump| dump.from(thread).is_some());
+        !dumps.is_empty() && !threads.any(is_dumped)
+    }
+
     /// Reads the name of each thread from the running target, when the thread first appears.
     #[cfg(feature = "capture")]
     pub fn read_from_target(&self, memory: swo_capture::Memory) {

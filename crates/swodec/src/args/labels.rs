@@ -5,10 +5,13 @@ use std::path::PathBuf;
 use anyhow::Result;
 use swo_analysis::Labels;
 use swo_analysis::data::{Variable, Variables};
+use swo_analysis::symbols::Symbols;
 use swo_analysis::tags::{DEFAULT_PORT, Names};
 
 use super::lists::{Ports, check_port};
+use super::watch::is_address;
 use super::{numbers, text_file};
+use crate::output::note;
 use crate::session::Session;
 
 const LARGEST_NAMES_MIB: u64 = 1;
@@ -49,6 +52,16 @@ fn comparator(text: &str) -> Result<(usize, Variable), &'static str> {
     Ok((number, variable))
 }
 
+fn find_type(path: &str, symbols: &Symbols) -> Variable {
+    let cause = match symbols.locate(path) {
+        Ok(found) if found.variable.value_type.is_some() => return found.variable,
+        Ok(_) => "the ELF does not type it as a number of up to 4 bytes".into(),
+        Err(error) => error.to_string(),
+    };
+    note(format_args!("{path} is shown as unsigned, unless --comparator gives a type: {cause}"));
+    Variable::default()
+}
+
 impl VariableArgs {
     /// A `--watch` names its comparator, and the ELF file types it, unless `--comparator` does.
     pub fn variables(&self, session: &Session<'_>) -> Variables {
@@ -59,11 +72,13 @@ impl VariableArgs {
         let mut watched = session.args.target.watched_names();
         for variable in &mut variables.0 {
             let watched = watched.next();
-            let path = watched.or(variable.name.as_deref());
-            let found = path.and_then(|path| session.symbols.as_ref()?.locate(path).ok());
-            if let Some(found) = found.filter(|_| variable.value_type.is_none()) {
-                variable.value_type = found.variable.value_type;
-                variable.meaning = found.variable.meaning;
+            let path = watched.or(variable.name.as_deref()).filter(|path| !is_address(path));
+            if let Some((path, symbols)) = path.zip(session.symbols.as_ref())
+                && variable.value_type.is_none()
+            {
+                let typed = find_type(path, symbols);
+                variable.value_type = typed.value_type;
+                variable.meaning = typed.meaning;
             }
             variable.name = variable.name.take().or(watched.map(String::from));
         }

@@ -108,7 +108,9 @@ impl ThreadArgs {
                  {kernel}; build with -g, and with the kernel's thread names switched on"
             )),
             (None, _) if has_dumps => {
-                return Err(usage("--ram needs a known kernel; give its --elf, or --kernel"));
+                return Err(usage(
+                    "--ram needs to know the kernel; give an --elf that holds one, or --kernel",
+                ));
             }
             _ => {}
         }

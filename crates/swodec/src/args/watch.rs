@@ -19,10 +19,14 @@ pub(super) fn split(text: &str) -> (&str, Direction) {
     }
 }
 
+pub(super) fn is_address(name: &str) -> bool {
+    name.starts_with(|c: char| c.is_ascii_digit())
+}
+
 pub(super) fn variable(text: &str, symbols: Option<&Symbols>) -> Result<Watch> {
     let (name, access) = split(text);
     let wrong = |what: &str| usage(format!("--watch {name}: {what}"));
-    let (address, bytes) = if name.starts_with(|c: char| c.is_ascii_digit()) {
+    let (address, bytes) = if is_address(name) {
         (numbers::address(name).map_err(|error| wrong(&error))?, None)
     } else {
         let location = symbols.ok_or_else(|| wrong("a name needs --elf"))?.locate(name);
@@ -33,8 +37,8 @@ pub(super) fn variable(text: &str, symbols: Option<&Symbols>) -> Result<Watch> {
     let size = u8::try_from(bytes).ok().and_then(|bytes| Size::try_from(bytes).ok());
     let size = size.ok_or_else(|| {
         wrong(&format!(
-            "it has {bytes} bytes, not 1, 2 or 4; give a part of it, as in {name}.member, \
-             {name}[0] or {name}+4"
+            "it has {bytes} bytes, not 1, 2 or 4; give a member or an element of it, or an \
+             offset in bytes, as in {name}+0"
         ))
     })?;
     let address = u32::try_from(address).map_err(|_| wrong("the address has more than 32 bits"))?;

@@ -47,7 +47,8 @@ pub fn run(args: Args) -> Result<()> {
     run.read_all()?;
 
     let span = run.engine.span();
-    let report = run.engine.analysis.report(&span, &session.labels());
+    let labels = session.labels();
+    let report = run.engine.analysis.report(&span, &labels);
     print(|out| match args.table.format {
         TableFormat::Json => json_line(out, &report),
         TableFormat::Csv => {
@@ -60,6 +61,10 @@ pub fn run(args: Args) -> Result<()> {
         }
     })?;
     warn(&report, &settings);
+    let addresses = report.rows.iter().filter_map(|row| row.address);
+    if !report.rows.is_empty() && labels.threads.dumps_miss(addresses) {
+        note("no thread lies in the memory of --ram; check the address after its @");
+    }
     let is_explained = report.rows.is_empty() || span.too_many_threads;
     note_unreliable(report.reliable || is_explained, "this table", &span);
     run.conclude()?;

@@ -43,6 +43,12 @@ fn values_are_decimal_or_hex_and_the_first_name_wins() {
 }
 
 #[test]
+fn one_element_may_hold_several_interrupts() {
+    let svd = device(&[("RX</name><value>0</value><name>TX", "1")]);
+    assert_eq!(names(&exceptions(svd.as_bytes(), "", &[16, 17])), json!(["RX", "TX"]));
+}
+
+#[test]
 fn a_file_that_gives_exception_numbers_is_noticed() {
     let svd = device(&[("SysTick", "15"), ("UART", "16")]);
     assert_eq!(

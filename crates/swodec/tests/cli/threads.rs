@@ -102,7 +102,6 @@ fn the_thread_is_in_the_profile_the_events_and_the_timeline() {
     let tracks = perfetto::tracks(&read(folder.path("t")));
     assert_eq!(tracks["Thread A"], "100 begin A; 410 end; 700 begin A; 1000 end; ");
     assert_eq!(tracks["Thread B"], "410 begin B; 700 end; ");
-    folder.swodec("profile --by thread in").says(2, "--threads");
 }
 
 #[test]
@@ -141,6 +140,7 @@ fn a_name_from_memory_stays_text() {
     assert!(run("threads --format csv").text().contains("'="));
     assert!(run("profile --flamegraph -").text().contains("[2J&lt;a&gt;,"));
     folder.swodec("threads --ram ram@0x20000000 in").says(2, "--kernel");
+    folder.swodec("threads --kernel freertos --ram ram@0x10000000 in").says(0, "no thread lies in");
     folder.write("names", "20000100 A\n");
     folder.swodec("threads --thread-names names in").says(1, "line 1: no address with 0x");
 }

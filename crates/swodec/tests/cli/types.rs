@@ -46,7 +46,7 @@ fn a_watch_takes_members_elements_and_offsets() {
             let address = format!("{:#010x}", folder.address("motor") + offset);
             assert!(watch(path).text().to_lowercase().contains(&address), "{path}");
         }
-        watch("motor").says(2, "motor.member");
+        watch("motor").says(2, "a member or an element");
         watch("motor.suply").says(2, "supply");
         watch("motor.phases[3].current").says(2, "3");
         watch("motor.flag").says(2, "bit");
@@ -78,9 +78,29 @@ fn a_float_is_a_float_an_enum_has_its_name_and_a_pointer_its_symbol() {
         let shown = run(command);
         assert!(["1.5", "RUNNING", "brake", "-100"].iter().all(|text| shown.text().contains(text)));
     }
+    folder.swodec_on("data --elf a.elf --comparator 0=motor.suply", &stream).says(0, "as unsigned");
     // A type that is given wins.
     let flags = "data --format json --elf a.elf --comparator 0=motor.supply:u32";
     assert_eq!(folder.swodec_on(flags, &stream).json_lines()[0]["value"], 0x3fc0_0000);
+}
+
+#[test]
+#[ignore = "needs arm-none-eabi-gcc"]
+fn wide_renamed_and_untyped_variables_can_be_watched() {
+    let folder = Folder::new();
+    let source = r#"long long ticks = 1;
+        int gains __asm("_ZL5gains.lto_priv.0") = 1;
+        __asm(".data\n.align 2\nold: .word 0\n.text");"#;
+    folder.compile(source, "-g");
+    let mangled = "_ZL5gains.lto_priv.0";
+    for (path, symbol) in
+        [("ticks+0", "ticks"), ("gains", mangled), (mangled, mangled), ("old", "old")]
+    {
+        let flags = "--emit gdb --clock 72M --baud 2M --core m4 --elf a.elf";
+        let script = folder.swodec(&format!("setup {flags} --watch {path}"));
+        let address = format!("{:#010x}", folder.address(symbol));
+        assert!(script.text().to_lowercase().contains(&address), "{path}");
+    }
 }
 
 #[test]

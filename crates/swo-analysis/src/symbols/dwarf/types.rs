@@ -290,6 +290,9 @@ fn base_shape(entry: &Entry) -> Shape {
         Some(AttributeValue::Encoding(gimli::DW_ATE_signed | gimli::DW_ATE_signed_char)) => {
             Shape::Integer { is_signed: true }
         }
+        Some(AttributeValue::Encoding(gimli::DW_ATE_boolean)) => {
+            Shape::Enum(vec![(0, "false".into()), (1, "true".into())])
+        }
         _ => Shape::Integer { is_signed: false },
     }
 }
