@@ -81,6 +81,16 @@ pub enum Error {
         /// The same, for a program.
         hint: Option<Hint>,
     },
+    /// The source cannot be shared.
+    #[error("cannot share on {address}: {cause}; choose another port, or a host of this computer")]
+    #[non_exhaustive]
+    Share {
+        /// The host and the port.
+        address: String,
+        /// What the system said.
+        #[source]
+        cause: io::Error,
+    },
     /// A probe or its target cannot do what was asked.
     #[error("{reason}")]
     #[non_exhaustive]

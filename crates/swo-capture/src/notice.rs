@@ -1,6 +1,7 @@
 //! What a capture has to tell while it goes on.
 
 use std::fmt;
+use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
@@ -41,6 +42,24 @@ pub enum Notice {
         at: SystemTime,
         /// Whether it had been there before.
         is_back: bool,
+    },
+    /// The source is being shared.
+    #[non_exhaustive]
+    Sharing {
+        /// Where clients can connect.
+        address: SocketAddr,
+    },
+    /// A client of the shared source did not keep up, so its connection was closed.
+    #[non_exhaustive]
+    ClientDropped {
+        /// The client.
+        address: SocketAddr,
+    },
+    /// There was no room for another client of the shared source.
+    #[non_exhaustive]
+    ClientRefused {
+        /// The client.
+        address: SocketAddr,
     },
     /// The list of a recording's gaps does not fit the recording, and is ignored from here on.
     #[non_exhaustive]
@@ -154,6 +173,13 @@ impl fmt::Display for Notice {
             Self::Reconnected { after, is_back, .. } => {
                 let state = if *is_back { "came back" } else { "is connected" };
                 write!(f, "the source {state} after {:.1} s", after.as_secs_f64())
+            }
+            Self::Sharing { address } => write!(f, "sharing the source on {address}"),
+            Self::ClientDropped { address } => {
+                write!(f, "the client {address} was too slow, and has been dropped")
+            }
+            Self::ClientRefused { address } => {
+                write!(f, "the client {address} was refused, as there are too many")
             }
             Self::StrayGapList { path } => {
                 let path = path.display();

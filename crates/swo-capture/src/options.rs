@@ -24,6 +24,9 @@ pub struct Options {
     /// A file that gets every byte as it arrives. If the source has gaps, they are listed in a
     /// file of the same name with `.gaps` added, which is read along with the recording.
     pub record: Option<PathBuf>,
+    /// A `HOST:PORT` on which to serve a live source's bytes, as they come, to TCP clients. One that
+    /// falls 8 MiB behind is dropped. A regular file is not served.
+    pub share: Option<String>,
     /// Let the recording replace a file.
     pub overwrite: bool,
     /// End a live run after this long. With `streaming`, what has not been taken a second later

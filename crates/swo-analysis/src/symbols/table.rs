@@ -31,7 +31,8 @@ impl Symbol {
 
     /// Its name without what GCC adds to keep static variables apart, such as `.0` or `.lto_priv.0`.
     pub(super) fn source_name(&self) -> &str {
-        let stem = self.name().split_once('.').map_or(self.name(), |(stem, _)| stem);
+        let stem = self.name().split('.').next().filter(|stem| !stem.is_empty());
+        let stem = stem.unwrap_or(self.name());
         // The C++ demangler puts such a suffix into brackets.
         stem.trim_end_matches(" [clone ")
     }
@@ -65,8 +66,7 @@ pub(super) struct Table {
 }
 
 impl Table {
-    /// `None` if there is no function.
-    pub(super) fn read(file: &object::File<'_>) -> Option<Self> {
+    pub(super) fn read(file: &object::File<'_>) -> Self {
         let thumb_bit = u64::from(file.architecture() == Architecture::Arm);
         let mut code = Vec::new();
         let mut variables = Vec::new();
@@ -110,9 +110,6 @@ impl Table {
         }
         let has_iar_labels = code.iter().any(CodeSymbol::is_iar_label);
         remove_labels(&mut code);
-        if code.is_empty() {
-            return None;
-        }
         starts.extend(code.iter().map(|code| code.symbol.address));
         starts.sort_unstable();
         // Of several names for one address, the best has a size, is not weak, and is global.
@@ -122,7 +119,11 @@ impl Table {
         let aliases = code.chunk_by(|a, b| a.symbol.address == b.symbol.address);
         let functions = aliases.map(|aliases| function_of(aliases, &starts));
         let functions = functions.map(|function| (function.range(), function)).collect();
-        Some(Self { functions, variables, variable_ranges: OnceCell::new(), has_iar_labels })
+        Self { functions, variables, variable_ranges: OnceCell::new(), has_iar_labels }
+    }
+
+    pub(super) fn has_functions(&self) -> bool {
+        self.functions_in(0..u64::MAX).next().is_some()
     }
 
     pub(super) fn function(&self, address: u64) -> Option<&Symbol> {

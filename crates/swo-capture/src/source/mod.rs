@@ -21,6 +21,7 @@ pub mod probe;
 mod pump;
 mod queue;
 mod recorder;
+mod share;
 mod stream;
 mod timer;
 

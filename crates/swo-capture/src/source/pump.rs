@@ -1,4 +1,5 @@
-//! The thread that does nothing but move bytes from a connection to the recording and the queue.
+//! The thread that does nothing but move bytes from a connection to the recording, the clients
+//! and the queue.
 
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
@@ -9,6 +10,7 @@ use super::connection::{Connection, Connector, Received};
 use super::lifetime::Lifetime;
 use super::queue::{self, Message, Receiver, Sender};
 use super::recorder::Recorder;
+use super::share::Share;
 use crate::error::Error;
 use crate::hint::Remedy;
 use crate::memory::Memory;
@@ -29,6 +31,7 @@ struct Pump {
     connector: Connector,
     queue: Sender,
     recorder: Recorder,
+    share: Option<Share>,
     memory: Option<Memory>,
     reconnect: bool,
     stop: Stop,
@@ -43,6 +46,8 @@ pub(super) fn spawn(
     mut connector: Connector,
     options: &Options,
 ) -> Result<(Receiver, Option<Framing>), Error> {
+    // A port that is taken is found before the target is touched.
+    let share = options.share.as_deref().map(Share::listen).transpose()?;
     let reconnect = options.reconnect && connector.is_link;
     let first = match (connector.connect)() {
         Err(error) if !(reconnect && may_pass(&error)) => return Err(error),
@@ -56,6 +61,7 @@ pub(super) fn spawn(
         connector,
         queue,
         recorder: Recorder::create(options)?,
+        share,
         memory: options.memory.clone(),
         reconnect,
         stop: options.stop.clone(),
@@ -64,7 +70,9 @@ pub(super) fn spawn(
         has_been_there: false,
     };
     let run = move || {
+        pump.with_share(Share::admit);
         let result = pump.run(first);
+        pump.with_share(Share::finish);
         pump.queue.send(Message::End(result));
     };
     let started = thread::Builder::new().name("swo-reader".into()).spawn(run);
@@ -115,6 +123,14 @@ impl Pump {
         }
     }
 
+    /// Does `work` if the source is shared, and passes the news on.
+    fn with_share(&mut self, work: impl FnOnce(&mut Share)) {
+        if let Some(share) = &mut self.share {
+            work(share);
+            share.notices.drain(..).for_each(|notice| self.queue.send(Message::Notice(notice)));
+        }
+    }
+
     fn gap(&mut self, gap: Gap) -> Result<(), Error> {
         self.recorder.gap(gap, self.connector.is_link)?;
         self.queue.send(Message::Gap(gap));
@@ -143,6 +159,7 @@ impl Pump {
                     *got_bytes = true;
                     self.arrived(connected);
                     self.recorder.write(&bytes)?;
+                    self.with_share(|share| share.send(&bytes));
                     self.queue.send(Message::Bytes(bytes));
                 }
                 Received::Gap(gap) => self.gap(gap)?,

@@ -13,7 +13,7 @@ use crate::piece::Gap;
 /// A link drops bytes once the queue has been full, with nothing taken, for this long.
 const STALL: Duration = Duration::from_secs(1);
 /// What a message costs beside its bytes, so that tiny chunks are bounded too.
-const OVERHEAD: usize = 96;
+pub(super) const OVERHEAD: usize = 96;
 
 pub(super) enum Message {
     Bytes(Bytes),
