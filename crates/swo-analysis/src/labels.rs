@@ -1,13 +1,17 @@
 //! What things are called. Every table, graph and timeline asks here, so that they agree.
 
+use std::collections::BTreeMap;
+
 use swo::{ExceptionNumber, Sample};
 
 use crate::calls;
-use crate::data::Variables;
+use crate::data::{Variable, Variables};
+use crate::defmt::Defmt;
 use crate::svd::Interrupts;
 use crate::symbols::Symbols;
 use crate::tags::{self, Names};
 use crate::threads;
+use crate::value::{Value, ValueType};
 
 /// What to call things. Start from [`Labels::default`] or [`Labels::of`], and set fields.
 #[derive(Clone, Debug)]
@@ -17,6 +21,10 @@ pub struct Labels<'a> {
     pub symbols: Option<&'a Symbols>,
     /// The ports that carry console text.
     pub text_ports: Vec<u8>,
+    /// Names some of those ports, and types those that carry numbers.
+    pub ports: BTreeMap<u8, Variable>,
+    /// Decodes [port 0](crate::defmt::PORT), if the firmware logs with defmt.
+    pub defmt: Option<Defmt>,
     /// The port that carries tags.
     pub tag_port: u8,
     /// Names tags.
@@ -36,6 +44,8 @@ impl Default for Labels<'_> {
         Self {
             symbols: None,
             text_ports: vec![0],
+            ports: BTreeMap::new(),
+            defmt: None,
             tag_port: tags::DEFAULT_PORT,
             tag_names: Names::default(),
             variables: Variables::default(),
@@ -84,9 +94,31 @@ impl<'a> Labels<'a> {
         self.threads.name(address, self.symbols)
     }
 
-    /// A stimulus port.
+    /// A stimulus port's name, or else `port N`.
     pub fn port(&self, port: u8) -> String {
-        format!("port {port}")
+        self.port_name(port).map_or_else(|| format!("port {port}"), String::from)
+    }
+
+    /// The name that a stimulus port has been given.
+    pub fn port_name(&self, port: u8) -> Option<&str> {
+        self.ports.get(&port)?.name.as_deref()
+    }
+
+    /// The type of the numbers that a stimulus port carries. `None` if it carries text.
+    pub fn port_type(&self, port: u8) -> Option<ValueType> {
+        self.ports.get(&port)?.value_type
+    }
+
+    /// The number that a console line stands for, if its port carries numbers.
+    pub fn port_value(&self, port: u8, line: &[u8]) -> Option<Value> {
+        self.port_type(port)?;
+        Value::from_text(std::str::from_utf8(line).ok()?)
+    }
+
+    /// What stands before a port's lines: its name, or else its number if there are several ports.
+    pub fn port_prefix(&self, port: u8) -> Option<String> {
+        let number = || (self.text_ports.len() > 1).then(|| port.to_string());
+        self.port_name(port).map(String::from).or_else(number)
     }
 }
 

@@ -20,7 +20,7 @@
 //! | Question | Analysis |
 //! |---|---|
 //! | Where does the time go? | [`profile::Profiler`] |
-//! | What did it print? | [`text::Console`] |
+//! | What did it print? | [`text::Console`], also for [`defmt`] |
 //! | How long do handlers run? | [`exceptions::Exceptions`] |
 //! | Which thread takes the processor? | [`threads::Threads`] |
 //! | Who calls whom? | [`calls::Calls`] |
@@ -50,6 +50,7 @@ mod compat;
 mod context;
 pub mod counters;
 pub mod data;
+pub mod defmt;
 pub mod diff;
 mod engine;
 mod event;

@@ -67,6 +67,15 @@ impl FromStr for ValueType {
 }
 
 impl Value {
+    /// Reads back what [`Display`](fmt::Display) has written.
+    pub(crate) fn from_text(text: &str) -> Option<Self> {
+        if let Some(digits) = text.strip_prefix("0x") {
+            let size = Size::try_from(u8::try_from(digits.len() / 2).ok()?).ok()?;
+            return Some(Self::Hex(u32::from_str_radix(digits, 16).ok()?, size));
+        }
+        text.parse().map(Self::Integer).ok().or_else(|| text.parse().map(Self::Float).ok())
+    }
+
     /// The value as a point on a graph.
     pub fn as_f64(self) -> f64 {
         match self {
@@ -90,16 +99,10 @@ impl fmt::Display for Value {
 impl<'de> serde::Deserialize<'de> for Value {
     /// JSON does not say that a number was shown as bits, so those come back as an integer.
     fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        #[derive(serde::Deserialize)]
-        #[serde(untagged)]
-        enum Number {
-            Integer(i64),
-            Float(f32),
-        }
-        Ok(match Number::deserialize(deserializer)? {
-            Number::Integer(number) => Self::Integer(number),
-            Number::Float(number) => Self::Float(number),
-        })
+        // This type reads numbers whether or not `serde_json` is built with arbitrary precision.
+        let number = serde_json::Number::deserialize(deserializer)?;
+        let float = || Self::Float(number.as_f64().unwrap_or(f64::NAN) as f32);
+        Ok(number.as_i64().map_or_else(float, Self::Integer))
     }
 }
 

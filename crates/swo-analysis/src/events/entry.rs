@@ -3,6 +3,7 @@
 use swo::{ExceptionNumber, Sample};
 
 use crate::data::Access;
+use crate::defmt::Message;
 use crate::event::Run;
 
 /// The kinds of [`What`].
@@ -82,6 +83,8 @@ pub enum What {
         port: u8,
         /// The line, without its CR LF.
         bytes: Vec<u8>,
+        /// Its parts, if it is a defmt message.
+        message: Option<Box<Message>>,
     },
     /// A watched variable was accessed.
     Data(Access),

@@ -12,6 +12,7 @@
 //! assert_eq!(story, [(Some(1), Kind::Enter), (Some(20), Kind::Exit)]);
 //! ```
 
+mod console;
 mod entry;
 mod record;
 
@@ -19,6 +20,7 @@ use std::collections::VecDeque;
 
 use swo::{Action, Packet, Size};
 
+use self::console::PlacedLines;
 pub use self::entry::{Entry, Kind, What};
 pub use self::record::Record;
 use crate::analysis::Analysis;
@@ -27,7 +29,6 @@ use crate::event::{Event, Gap, Time};
 use crate::exceptions::entries::Entries;
 use crate::labels::Labels;
 use crate::nesting::split_tag;
-use crate::text::LONGEST_LINE;
 use crate::threads::Switch;
 use crate::window::Outside;
 
@@ -43,14 +44,6 @@ struct Place {
     depth: u16,
 }
 
-#[derive(Debug)]
-struct OpenLine {
-    port: u8,
-    /// `None` if it began outside the window.
-    place: Option<Place>,
-    bytes: Vec<u8>,
-}
-
 /// Gathers the entries of the story.
 #[derive(Debug)]
 pub struct Log {
@@ -59,7 +52,7 @@ pub struct Log {
     tag_port: u8,
     entries: Entries,
     data: Data,
-    lines: Vec<OpenLine>,
+    lines: PlacedLines,
     /// In order. Those after the start of an open line or access wait for its end.
     queue: VecDeque<(u64, Entry)>,
     /// How many at the front no longer wait.
@@ -80,7 +73,7 @@ impl Log {
             tag_port: labels.tag_port,
             entries: Entries::new(),
             data: Data::new(),
-            lines: Vec::new(),
+            lines: PlacedLines::new(labels),
             queue: VecDeque::new(),
             released: 0,
             now: None,
@@ -91,7 +84,7 @@ impl Log {
 
     /// Takes the entries that nothing earlier can still come before.
     pub fn drain(&mut self) -> impl Iterator<Item = Entry> + '_ {
-        let lines = self.lines.iter().filter_map(|line| Some(line.place?.order));
+        let lines = self.lines.open_places().map(|place| place.order);
         let oldest_open = lines.chain(self.data.waiting_since().map(|time| time.cycles)).min();
         let settled =
             self.queue.partition_point(|(order, _)| oldest_open.is_none_or(|t| *order <= t));
@@ -102,7 +95,8 @@ impl Log {
 
     /// Ends the open console lines, as a gap in the source does.
     pub fn end_lines(&mut self) {
-        std::mem::take(&mut self.lines).into_iter().for_each(|line| self.tell_line(line));
+        self.lines.end_all();
+        self.tell_lines();
     }
 
     #[inline(always)]
@@ -131,25 +125,11 @@ impl Log {
         }
     }
 
-    fn tell_line(&mut self, OpenLine { port, place, mut bytes }: OpenLine) {
-        bytes.pop_if(|last| *last == b'\r');
-        if let Some(place) = place {
-            self.tell(place, What::Text { port, bytes });
-        }
-    }
-
-    fn write(&mut self, port: u8, value: u32, place: Option<Place>) {
-        for byte in value.to_le_bytes().into_iter().filter(|&byte| byte != 0) {
-            let index = self.lines.iter().position(|line| line.port == port).unwrap_or_else(|| {
-                self.lines.push(OpenLine { port, place, bytes: Vec::with_capacity(32) });
-                self.lines.len() - 1
-            });
-            let line = &mut self.lines[index];
-            line.bytes.extend((byte != b'\n').then_some(byte));
-            if byte == b'\n' || line.bytes.len() >= LONGEST_LINE {
-                let line = self.lines.swap_remove(index);
-                self.tell_line(line);
-            }
+    #[inline(always)]
+    fn tell_lines(&mut self) {
+        while !self.lines.ended.is_empty() {
+            let (place, what) = self.lines.ended.remove(0);
+            self.tell(place, what);
         }
     }
 
@@ -189,8 +169,9 @@ impl Log {
                 let (tag, entered) = split_tag(value as u8);
                 (size == Size::Byte && !event.suspect).then_some(What::Tag { tag, entered })
             }
-            Packet::Instrumentation { port, value, .. } => {
-                return self.write(port, value, is_inside.then_some(place));
+            Packet::Instrumentation { .. } => {
+                self.lines.write(&event, is_inside.then_some(place));
+                return self.tell_lines();
             }
             Packet::PcSample(sample) => (!event.suspect).then_some(What::Sample(sample)),
             _ if is_inside => {
@@ -237,6 +218,7 @@ impl Analysis for Log {
     }
 
     fn gap(&mut self, gap: Gap) {
+        self.lines.gap(gap);
         self.data.gap(gap);
         self.tell_accesses();
         self.depth = 0;
@@ -251,7 +233,8 @@ impl Analysis for Log {
     fn outside(&mut self, news: Outside) {
         match news {
             Outside::Event(event) => self.take(event, false),
-            Outside::Gap(_) => {
+            Outside::Gap(gap) => {
+                self.lines.gap(gap);
                 self.data.outside(news);
                 self.tell_accesses();
                 self.depth = 0;
@@ -262,7 +245,7 @@ impl Analysis for Log {
     }
 
     fn awaits_more(&self) -> bool {
-        self.lines.iter().any(|line| line.place.is_some()) || self.data.awaits_more()
+        self.lines.open_places().next().is_some() || self.data.awaits_more()
     }
 
     /// A prompt has no newline, and must not hold a live story up.

@@ -71,9 +71,20 @@ impl Serialize for Record<'_> {
                 map.serialize_entry("self", &run.map(|run| run.own))?;
             }
             What::Return { number } => map.serialize_entry("number", &number.0)?,
-            What::Text { port, bytes } => {
+            What::Text { port, bytes, message: None } => {
                 map.serialize_entry("port", port)?;
                 map.serialize_entry("text", &String::from_utf8_lossy(bytes))?;
+                if let Some(value) = labels.port_value(*port, bytes) {
+                    map.serialize_entry("value", &value)?;
+                }
+            }
+            What::Text { port, message: Some(message), .. } => {
+                map.serialize_entry("port", port)?;
+                map.serialize_entry("text", &message.text)?;
+                map.serialize_entry("level", &message.level)?;
+                map.serialize_entry("timestamp", &message.timestamp)?;
+                map.serialize_entry("file", &message.file)?;
+                map.serialize_entry("line", &message.line)?;
             }
             What::Tag { tag, entered } => {
                 map.serialize_entry("tag", tag)?;

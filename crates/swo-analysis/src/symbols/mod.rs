@@ -12,7 +12,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::Object;
+use object::{Object, ObjectSection};
 
 use self::dwarf::DebugInfo;
 pub use self::dwarf::Frame;
@@ -69,7 +69,12 @@ pub struct Symbols {
     debug_info: Option<DebugInfo>,
     layout: Layout,
     vectors: Vectors,
+    has_defmt: bool,
     pub(crate) is_big_endian: bool,
+}
+
+pub(crate) fn is_defmt_section(name: &str) -> bool {
+    name.split('.').take(2).eq(["", "defmt"])
 }
 
 /// Reads the signature first, so that a huge capture given by mistake is not read whole.
@@ -104,7 +109,12 @@ impl Symbols {
             return Err(Error::NotElf);
         }
         let file = object::File::parse(elf).map_err(|error| Error::Damaged(error.to_string()))?;
-        let table = Table::read(&file).ok_or(Error::Stripped)?;
+        let has_defmt = file.sections().any(|section| section.name().is_ok_and(is_defmt_section));
+        let table = Table::read(&file);
+        // The table of log messages is of use by itself.
+        if !table.has_functions() && !has_defmt {
+            return Err(Error::Stripped);
+        }
         let layout = Layout::read(&file, elf.len(), &table);
         let vectors = Vectors::read(&file, &table, &layout);
         Ok(Self {
@@ -112,6 +122,7 @@ impl Symbols {
             debug_info: DebugInfo::read(&file),
             layout,
             vectors,
+            has_defmt,
             is_big_endian: !file.is_little_endian(),
         })
     }
@@ -180,6 +191,11 @@ impl Symbols {
     /// functions.
     pub fn has_iar_labels(&self) -> bool {
         self.table.has_iar_labels
+    }
+
+    /// Whether the program logs with [defmt](crate::defmt).
+    pub fn has_defmt(&self) -> bool {
+        self.has_defmt
     }
 
     /// Whether there is debug information to take lines from.

@@ -22,27 +22,27 @@ impl Lines {
     }
 
     /// Calls `visit` with each line that ends in `fragment`: without its CR LF, and with the time
-    /// of its first byte.
+    /// of its first byte. A defmt message stays whole, even if it has several lines.
     pub fn push(&mut self, fragment: Fragment<'_>, mut visit: impl FnMut(Fragment<'_>)) {
-        let port = fragment.port;
-        let (time, line) = self.open.entry(port).or_default();
+        if fragment.message.is_some() {
+            let bytes = fragment.bytes.strip_suffix(b"\n").unwrap_or(fragment.bytes);
+            return visit(Fragment { bytes, ..fragment });
+        }
+        let (time, line) = self.open.entry(fragment.port).or_default();
         for &byte in fragment.bytes {
             // A character is kept whole, unless the bytes are no UTF-8 at all.
             let continues = byte & 0xc0 == 0x80 && line.len() < LONGEST_LINE + 3;
             if line.len() >= LONGEST_LINE && byte != b'\n' && !continues {
                 self.broken += 1;
-                visit(Fragment { port, time: *time, bytes: line });
+                visit(Fragment { time: *time, bytes: line, ..fragment });
                 line.clear();
             }
             if line.is_empty() {
                 *time = fragment.time;
             }
             if byte == b'\n' {
-                visit(Fragment {
-                    port,
-                    time: *time,
-                    bytes: line.strip_suffix(b"\r").unwrap_or(line),
-                });
+                let bytes = line.strip_suffix(b"\r").unwrap_or(line);
+                visit(Fragment { time: *time, bytes, ..fragment });
                 line.clear();
             } else {
                 line.push(byte);
@@ -53,7 +53,12 @@ impl Lines {
     /// The lines that have begun and not ended, by port.
     pub fn unfinished(&self) -> impl Iterator<Item = Fragment<'_>> {
         let begun = self.open.iter().filter(|(_, (_, line))| !line.is_empty());
-        begun.map(|(&port, (time, line))| Fragment { port, time: *time, bytes: line })
+        begun.map(|(&port, (time, line))| Fragment {
+            port,
+            time: *time,
+            bytes: line,
+            message: None,
+        })
     }
 
     /// Ends the [unfinished](Lines::unfinished) lines, as a gap does, and calls `visit` with each.

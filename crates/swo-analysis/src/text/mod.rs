@@ -15,7 +15,9 @@ pub use self::fragment::{Fragment, Record};
 pub use self::lines::{LONGEST_LINE, Lines};
 pub use self::until::Until;
 use crate::analysis::{Analysis, Needs};
+use crate::defmt::{self, Message};
 use crate::event::{Event, Gap, Time};
+use crate::labels::Labels;
 use crate::span::Span;
 use crate::value::ValueType;
 use crate::window::Outside;
@@ -26,16 +28,27 @@ use crate::window::Outside;
 #[derive(Clone, Debug)]
 pub struct Console {
     chosen: [bool; 256],
-    numbers: Option<ValueType>,
+    /// For each port that carries numbers, their type.
+    numbers: Box<[Option<ValueType>; 256]>,
+    /// A message begins at some time, and inside the window or not.
+    defmt: Option<defmt::Stream<(Option<Time>, bool)>>,
     is_timed: bool,
     has_written: [bool; 256],
     bytes: Vec<u8>,
-    /// The port and time of each fragment, and where it begins in `bytes`.
-    starts: Vec<(u8, Option<Time>, usize)>,
+    starts: Vec<Start>,
     /// The port whose untimed text can simply be appended, or a number that is no port.
     open_port: u16,
     /// With a window: for each port that is in mid-line, whether that line began in it.
     is_line_kept: Option<Box<[Option<bool>; 256]>>,
+}
+
+/// Where a fragment begins in the console's bytes.
+#[derive(Clone, Debug)]
+struct Start {
+    at: usize,
+    port: u8,
+    time: Option<Time>,
+    message: Option<Box<Message>>,
 }
 
 const NO_PORT: u16 = u16::MAX;
@@ -47,7 +60,8 @@ impl Console {
         ports.into_iter().for_each(|port| chosen[usize::from(port)] = true);
         Self {
             chosen,
-            numbers,
+            numbers: Box::new([numbers; 256]),
+            defmt: None,
             is_timed: true,
             has_written: [false; 256],
             bytes: Vec::new(),
@@ -57,18 +71,34 @@ impl Console {
         }
     }
 
-    /// Leaves the times out. Text then waits for nothing, and is several times faster.
+    /// Listens to the text ports of `labels`, and reads each as they say: as text, as numbers, or
+    /// as defmt messages.
+    pub fn with_labels(labels: &Labels<'_>) -> Self {
+        let mut console = Self::new(labels.text_ports.iter().copied(), None);
+        *console.numbers = std::array::from_fn(|port| labels.port_type(port as u8));
+        let defmt = labels.defmt.clone().filter(|_| console.chosen[usize::from(defmt::PORT)]);
+        console.defmt = defmt.map(defmt::Stream::new);
+        console
+    }
+
+    /// Leaves the times out. Text then waits for nothing, and is several times faster. This does
+    /// nothing to a console for defmt, which must wait to learn of damage.
     #[must_use]
     pub fn untimed(mut self) -> Self {
-        self.is_timed = false;
+        self.is_timed = self.defmt.is_some();
         self
     }
 
     /// Hands over the text that has come since the last call.
     pub fn drain(&mut self, mut visit: impl FnMut(Fragment<'_>)) {
-        let ends = self.starts.iter().skip(1).map(|start| start.2).chain([self.bytes.len()]);
-        for (&(port, time, start), end) in self.starts.iter().zip(ends) {
-            visit(Fragment { port, time, bytes: &self.bytes[start..end] });
+        let ends = self.starts.iter().skip(1).map(|start| start.at).chain([self.bytes.len()]);
+        for (&Start { at, port, time, ref message }, end) in self.starts.iter().zip(ends) {
+            visit(Fragment {
+                port,
+                time,
+                bytes: &self.bytes[at..end],
+                message: message.as_deref(),
+            });
         }
         self.bytes.clear();
         self.starts.clear();
@@ -94,10 +124,11 @@ impl Console {
         if !self.chosen[usize::from(port)] {
             return;
         }
-        if self.starts.last().is_none_or(|last| (last.0, last.1) != (port, time)) {
-            self.starts.push((port, time, self.bytes.len()));
+        if self.starts.last().is_none_or(|last| (last.port, last.time) != (port, time)) {
+            self.starts.push(Start { at: self.bytes.len(), port, time, message: None });
+            self.open_port = NO_PORT;
         }
-        match self.numbers {
+        match self.numbers[usize::from(port)] {
             // Writing to a `Vec` cannot fail.
             Some(numbers) => _ = writeln!(self.bytes, "{}", numbers.read(value, size)),
             None => {
@@ -107,11 +138,23 @@ impl Console {
         }
     }
 
+    fn write_message(&mut self, time: Option<Time>, message: Message) {
+        let at = self.bytes.len();
+        _ = writeln!(self.bytes, "{message}");
+        self.starts.push(Start { at, port: defmt::PORT, time, message: Some(message.into()) });
+    }
+
     /// Keeps the whole of each line that begins in the window, and nothing of the others.
     fn write_by_line(&mut self, event: &Event, is_inside: bool) {
         let Packet::Instrumentation { port, size, value } = event.packet else { return };
-        if self.is_line_kept.is_none() || self.numbers.is_some() || !self.chosen[usize::from(port)]
-        {
+        if let Some(stream) = self.defmt.as_mut().filter(|_| port == defmt::PORT) {
+            self.has_written[usize::from(port)] = true;
+            let messages = stream.write(size, value, event.suspect, (event.time, is_inside));
+            let kept = messages.into_iter().filter(|&((_, is_inside), _)| is_inside);
+            return kept.for_each(|((time, _), message)| self.write_message(time, message));
+        }
+        let is_text = self.chosen[usize::from(port)] && self.numbers[usize::from(port)].is_none();
+        if self.is_line_kept.is_none() || !is_text {
             if is_inside {
                 self.write(port, size, value, event.time);
             }
@@ -170,14 +213,20 @@ impl Analysis for Console {
     }
 
     fn outside(&mut self, news: Outside) {
-        if let Outside::Event(event) = news {
-            self.write_by_line(&event, false);
+        match news {
+            Outside::Event(event) => self.write_by_line(&event, false),
+            Outside::Gap(gap) => self.gap(gap),
+            _ => {}
         }
     }
 
     fn awaits_more(&self) -> bool {
-        self.is_line_kept.as_ref().is_some_and(|lines| lines.contains(&Some(true)))
+        let message_start = self.defmt.as_ref().and_then(defmt::Stream::start);
+        message_start.is_some_and(|(_, is_inside)| is_inside)
+            || self.is_line_kept.as_ref().is_some_and(|lines| lines.contains(&Some(true)))
     }
 
-    fn gap(&mut self, _: Gap) {}
+    fn gap(&mut self, gap: Gap) {
+        self.defmt.iter_mut().for_each(|stream| stream.gap(gap));
+    }
 }

@@ -25,15 +25,36 @@ impl Until {
 
     /// If the string ends in `fragment`, the part of it up to the end of that line.
     pub fn find<'a>(&mut self, fragment: Fragment<'a>) -> Option<Fragment<'a>> {
+        self.last_byte(fragment).map(|last| up_to_end_of_line(fragment, last))
+    }
+
+    /// Where in `fragment` the string ends.
+    fn last_byte(&mut self, fragment: Fragment<'_>) -> Option<usize> {
         let text = self.tails.entry(fragment.port).or_default();
         let length = self.wanted.len().max(1);
         let past = text.len();
         text.extend_from_slice(fragment.bytes);
         let found = text.windows(length).position(|window| window.starts_with(&self.wanted));
         text.drain(..text.len().saturating_sub(length - 1));
-        let last = found? + length - 1 - past;
-        let newline = fragment.bytes[last..].iter().position(|&byte| byte == b'\n');
-        let end = newline.map_or(fragment.bytes.len(), |newline| last + newline + 1);
-        Some(Fragment { bytes: &fragment.bytes[..end], ..fragment })
+        Some(found? + length - 1 - past)
     }
+
+    /// Which of `all` is the first to end in `fragment`, and the part up to the end of that line.
+    /// Of two that end at one byte, the earlier in `all` wins.
+    pub fn find_first<'a>(
+        all: &mut [Self],
+        fragment: Fragment<'a>,
+    ) -> Option<(usize, Fragment<'a>)> {
+        let ends = all.iter_mut().map(|until| until.last_byte(fragment));
+        let (last, index) =
+            ends.enumerate().filter_map(|(index, last)| Some((last?, index))).min()?;
+        Some((index, up_to_end_of_line(fragment, last)))
+    }
+}
+
+fn up_to_end_of_line(fragment: Fragment<'_>, from: usize) -> Fragment<'_> {
+    let newline = fragment.bytes[from..].iter().position(|&byte| byte == b'\n');
+    let newline = newline.filter(|_| fragment.message.is_none());
+    let end = newline.map_or(fragment.bytes.len(), |newline| from + newline + 1);
+    Fragment { bytes: &fragment.bytes[..end], ..fragment }
 }

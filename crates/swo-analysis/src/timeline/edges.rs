@@ -18,6 +18,7 @@ impl Timeline<'_> {
                 self.draw_calls(None);
                 self.hidden_handlers.clear();
                 self.tags.open.clear();
+                self.console.gap(gap);
                 self.data.outside(news);
             }
             Outside::WindowOpens(cycles) => self.begin_open_slices(cycles),

@@ -80,7 +80,7 @@ impl<'a> Timeline<'a> {
     /// An empty timeline. Without a clock in the settings, a cycle is drawn as a nanosecond.
     pub fn with_labels(labels: Labels<'a>) -> Self {
         Self {
-            console: Console::new(labels.text_ports.iter().copied(), None),
+            console: Console::with_labels(&labels),
             threads: ThreadTracks::new(&labels),
             labels,
             writer: Writer::default(),
@@ -216,8 +216,9 @@ impl<'a> Timeline<'a> {
         // A line is worth having even if its first byte had no time of its own.
         let mut draw = |line: Fragment<'_>| match line.time.map(|t| t.cycles).or(*drawn_until) {
             Some(cycles) => {
-                let text = String::from_utf8_lossy(line.bytes).into();
-                writer.mark(labels, Track::Console(line.port), cycles, Mark::Instant(text));
+                let text = || Mark::Instant(String::from_utf8_lossy(line.bytes).into());
+                let mark = labels.port_value(line.port, line.bytes).map_or_else(text, Mark::Value);
+                writer.mark(labels, Track::Console(line.port), cycles, mark);
             }
             None => counts.untimed += 1,
         };
@@ -305,6 +306,7 @@ impl Analysis for Timeline<'_> {
     fn gap(&mut self, gap: Gap) {
         self.threads.follower.gap(gap);
         self.draw_calls(None);
+        self.console.gap(gap);
         self.data.gap(gap);
         self.draw_accesses();
         self.end_all_slices(None);

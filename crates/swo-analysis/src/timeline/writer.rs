@@ -57,11 +57,16 @@ impl Track {
 
     fn descriptor(self, labels: &Labels<'_>) -> TrackDescriptor {
         let variables = &labels.variables;
+        let is_counter = match self {
+            Self::Console(port) => labels.port_type(port).is_some(),
+            _ => matches!(self, Self::Variable(_)),
+        };
         let name = match self {
             Self::Exceptions => "Exceptions".into(),
             Self::Tags => "Tags".into(),
             Self::Samples => "PC samples".into(),
             Self::Gaps => "Gaps".into(),
+            Self::Console(port) if is_counter => labels.port(port),
             Self::Console(port) => format!("Console ({})", labels.port(port)),
             Self::Variable(comparator) => variables.name(comparator),
             Self::Accesses(comparator) => format!("Accesses to {}", variables.name(comparator)),
@@ -72,7 +77,7 @@ impl Track {
                 format!("Thread {}: calls", labels.thread(thread.address))
             }
         };
-        let counter = matches!(self, Self::Variable(_)).then_some(CounterDescriptor {});
+        let counter = is_counter.then_some(CounterDescriptor {});
         TrackDescriptor { uuid: self.uuid(), name, counter }
     }
 }

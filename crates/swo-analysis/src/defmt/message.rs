@@ -1,0 +1,51 @@
+//! One decoded message.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// How grave a message is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "UPPERCASE")]
+#[allow(missing_docs, reason = "these are the names of defmt's macros")]
+pub enum Level {
+    Trace,
+    Debug,
+    Info,
+    Warn,
+    Error,
+}
+
+impl fmt::Display for Level {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.pad(["TRACE", "DEBUG", "INFO", "WARN", "ERROR"][*self as usize])
+    }
+}
+
+/// A message. It prints as its timestamp, its level and its text.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Message {
+    /// The formatted text, which may hold any character and have several lines.
+    #[serde(skip)]
+    pub text: String,
+    /// `None` for `println!`.
+    pub level: Option<Level>,
+    /// The firmware's own timestamp, if it defines one, in the form that it asks for.
+    pub timestamp: Option<String>,
+    /// The source file, if there is debug information.
+    pub file: Option<String>,
+    /// The line in that file.
+    pub line: Option<u32>,
+}
+
+impl fmt::Display for Message {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match (&self.timestamp, self.level) {
+            (_, None) => {}
+            (None, Some(level)) => write!(f, "{level:5} ")?,
+            (Some(timestamp), Some(level)) => write!(f, "{timestamp} {level:5} ")?,
+        }
+        f.write_str(&self.text)
+    }
+}

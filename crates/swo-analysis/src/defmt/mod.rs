@@ -1,0 +1,85 @@
+//! Log messages in [defmt](https://defmt.ferrous-systems.com)'s compact form.
+//!
+//! The firmware sends only an index and the arguments, and the ELF file has the format strings.
+//! Put its table into [`Labels::defmt`](crate::Labels::defmt), and every analysis that shows console
+//! text decodes port 0 with it. Reading the table needs the cargo feature `defmt`.
+//!
+//! ```no_run
+//! # #[cfg(all(feature = "defmt", feature = "capture"))] {
+//! use swo_analysis::{Engine, Labels, Settings, defmt::Defmt, text::Console};
+//!
+//! let mut labels = Labels::default();
+//! labels.defmt = Some(Defmt::parse(&std::fs::read("app.elf")?, ".".as_ref())?);
+//! let mut engine = Engine::new(Console::with_labels(&labels), Settings::default());
+//! engine.read_file("capture.bin")?;
+//! engine.analysis.drain(|fragment| fragment.message.into_iter().for_each(|m| println!("{m}")));
+//! # }
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+#[cfg(feature = "defmt")]
+mod measure;
+mod message;
+mod rzcobs;
+mod stream;
+#[cfg_attr(not(feature = "defmt"), path = "no_table.rs")]
+mod table;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+
+pub use self::message::{Level, Message};
+pub(crate) use self::stream::Stream;
+#[cfg(feature = "defmt")]
+pub use self::table::Error;
+use self::table::Table;
+
+/// The stimulus port that `defmt-itm` writes to.
+pub const PORT: u8 = 0;
+
+/// A message that takes more bytes than this on the wire is dropped.
+pub const LONGEST_MESSAGE: usize = 16 << 10;
+
+/// A program's table of messages. Clones share it, and share the count of what was lost.
+#[derive(Clone, Debug)]
+pub struct Defmt(Arc<Shared>);
+
+#[derive(Debug)]
+struct Shared {
+    table: Table,
+    dropped: AtomicU64,
+    has_given_up: AtomicBool,
+}
+
+/// Why some bytes are no message.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[cfg_attr(not(feature = "defmt"), expect(dead_code, reason = "only a table makes one"))]
+enum Flaw {
+    /// At least this many more are needed.
+    Short(usize),
+    Malformed,
+}
+
+impl Defmt {
+    /// Reads the table from the bytes of an ELF file. The paths of source files inside `folder` are
+    /// given relative to it.
+    ///
+    /// # Errors
+    /// If the file has no table, or one that cannot be read.
+    #[cfg(feature = "defmt")]
+    pub fn parse(elf: &[u8], folder: &std::path::Path) -> Result<Self, Error> {
+        let table = Table::parse(elf, folder)?;
+        Ok(Self(Arc::new(Shared { table, dropped: 0.into(), has_given_up: false.into() })))
+    }
+
+    /// How many messages were damaged, too long, or not in the table.
+    pub fn dropped(&self) -> u64 {
+        self.0.dropped.load(Ordering::Relaxed)
+    }
+
+    /// Whether decoding has stopped. The `raw` encoding has no frames, so it cannot go on after a
+    /// gap or a bad message.
+    pub fn has_given_up(&self) -> bool {
+        self.0.has_given_up.load(Ordering::Relaxed)
+    }
+}
