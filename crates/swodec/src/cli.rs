@@ -7,6 +7,7 @@ use crate::args::TableArgs;
 use crate::commands::*;
 use crate::exit::usage;
 use crate::mistake;
+use crate::project::ProjectArgs;
 
 /// Decode, profile and diagnose ARM Cortex-M SWO trace.
 ///
@@ -25,6 +26,8 @@ pub struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     listing: listing::Args,
+    #[command(flatten)]
+    project: ProjectArgs,
 }
 
 #[derive(Subcommand)]

@@ -6,6 +6,7 @@ mod commands;
 mod exit;
 mod mistake;
 mod output;
+mod project;
 mod run;
 mod session;
 mod signals;
@@ -15,7 +16,11 @@ use std::process::ExitCode;
 use clap::Parser;
 
 fn main() -> ExitCode {
-    match cli::Cli::try_parse() {
+    let arguments = match project::complete(std::env::args_os().collect()) {
+        Ok(arguments) => arguments,
+        Err(error) => return exit::code(Err(error)),
+    };
+    match cli::Cli::try_parse_from(arguments) {
         Ok(cli) => exit::code(cli.run()),
         Err(wrong) if wrong.use_stderr() => match mistake::explain() {
             Some(advice) => exit::code(Err(exit::usage(advice))),

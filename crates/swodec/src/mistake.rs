@@ -9,6 +9,13 @@ use crate::cli::Cli;
 /// How alike, from 0 to 1, a word and a command must be for a suggestion.
 const ALIKE: f64 = 0.85;
 
+/// The one of `known` that `word` is a likely misspelling of.
+pub fn most_alike<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let scored = known.map(|name| (strsim::jaro_winkler(&word.to_lowercase(), name), name));
+    let best = scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0));
+    best.map(|(_, name)| name)
+}
+
 fn takes_value(command: &Command, flag: &str) -> bool {
     let is_it = |argument: &clap::Arg| match flag.strip_prefix("--") {
         Some(long) => argument.get_long() == Some(long),
@@ -35,9 +42,6 @@ pub fn explain() -> Option<String> {
     if word.contains(['.', '/']) || Path::new(&word).exists() {
         return None;
     }
-    let names = cli.get_subcommands().map(Command::get_name);
-    let scored = names.map(|name| (strsim::jaro_winkler(&word.to_lowercase(), name), name));
-    let (_, name) =
-        scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0))?;
+    let name = most_alike(&word, cli.get_subcommands().map(Command::get_name))?;
     Some(format!("there is no command or file `{word}`; did you mean `swodec {name}`?"))
 }

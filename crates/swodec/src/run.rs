@@ -5,6 +5,7 @@ use std::ops::ControlFlow;
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use swo_analysis::defmt::Defmt;
 use swo_analysis::threads::MOST_THREADS;
 use swo_analysis::{Analysis, Engine, Integrity};
 use swo_capture::{Capture, Error, Piece, Stop, Summary};
@@ -29,11 +30,19 @@ pub struct Run<A> {
     /// A source that failed part way. The report so far comes first.
     pub failure: Option<Error>,
     pace: Pace,
+    /// Until it has given up, and that has been said.
+    defmt: Option<Defmt>,
 }
 
 impl<A: Analysis> Run<A> {
-    pub fn new(capture: Capture, engine: Engine<A>, pace: Pace, stop: Stop) -> Self {
-        Self { engine, capture, stop, failure: None, pace }
+    pub fn new(
+        capture: Capture,
+        engine: Engine<A>,
+        pace: Pace,
+        stop: Stop,
+        defmt: Option<Defmt>,
+    ) -> Self {
+        Self { engine, capture, stop, failure: None, pace, defmt }
     }
 
     /// Takes in what the source has now. Returns `false` once the run is over.
@@ -46,6 +55,12 @@ impl<A: Analysis> Run<A> {
             drained = drain(analysis, matches!(piece, Piece::Gap(_)));
             *drained.as_ref().unwrap_or(&ControlFlow::Break(()))
         });
+        if self.defmt.take_if(|defmt| defmt.has_given_up()).is_some() {
+            tell(
+                "defmt's raw encoding cannot go on after a gap or a bad message, so the rest is not \
+                 shown; check --elf, or build the firmware with the default encoding, rzcobs",
+            );
+        }
         match (drained?, more) {
             (ControlFlow::Break(()), _) => return Ok(false),
             (_, Ok(true)) => return Ok(true),
@@ -122,6 +137,10 @@ impl<A: Analysis> Run<A> {
             }
             _ => trouble(self.engine.integrity(), &self.summary()),
         };
+        if let Some(dropped @ 1..) = self.defmt.as_ref().map(Defmt::dropped) {
+            let messages = count(dropped, "defmt message");
+            note(format_args!("{messages} could not be decoded: damaged, or not from this --elf"));
+        }
         if span.too_many_threads {
             note(format_args!(
                 "the thread pointer took over {MOST_THREADS} values, and the later ones count as \

@@ -1,8 +1,10 @@
 //! From the shared flags to an open capture.
 
+use std::cell::OnceCell;
 use std::path::Path;
 
 use anyhow::Result;
+use swo_analysis::defmt::Defmt;
 use swo_analysis::svd::Interrupts;
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Names;
@@ -12,7 +14,8 @@ use swo_capture::{Capture, Input, Memory};
 
 use crate::args::{TraceArgs, load_symbols, text_file};
 use crate::exit::usage;
-use crate::output::{Inputs, hints, is_dash, note};
+use crate::output::{Inputs, hints, is_dash, note, note_idle};
+use crate::project;
 use crate::run::Run;
 use crate::signals::stop_on_signals;
 
@@ -40,7 +43,10 @@ pub struct Session<'a> {
     pub judges_link: bool,
     /// Decode text that is no capture, to diagnose it.
     pub allows_text: bool,
+    /// The command has a use for `--force` without `--record`.
+    pub replaces_files: bool,
     setup: Option<Setup>,
+    defmt: OnceCell<Defmt>,
     interrupts: Interrupts,
     thread_names: Names,
     /// Only if the names of threads are to be read through the probe.
@@ -53,6 +59,19 @@ fn load_interrupts(path: Option<&Path>) -> Result<Interrupts> {
         note(format_args!("--svd {} names no interrupts", path.display()));
     }
     Ok(interrupts)
+}
+
+#[cfg(feature = "defmt")]
+fn read_defmt(elf: &Path) -> Result<Defmt> {
+    use anyhow::Context;
+    let folder = std::env::current_dir().unwrap_or_default();
+    let read = || anyhow::Ok(Defmt::parse(&std::fs::read(elf)?, &folder)?);
+    read().with_context(|| format!("--defmt with {}", elf.display()))
+}
+
+#[cfg(not(feature = "defmt"))]
+fn read_defmt(_: &Path) -> Result<Defmt> {
+    anyhow::bail!("this swodec was built without defmt; build it with its default features")
 }
 
 impl<'a> Session<'a> {
@@ -103,6 +122,8 @@ impl<'a> Session<'a> {
             pcsr: false,
             judges_link: false,
             allows_text: false,
+            replaces_files: false,
+            defmt: OnceCell::new(),
             setup,
         })
     }
@@ -115,10 +136,19 @@ impl<'a> Session<'a> {
         labels
     }
 
+    /// The ELF file's table of messages. The run then reports what could not be decoded with it.
+    pub fn load_defmt(&self) -> Result<Defmt> {
+        let elf = self.args.target.elf.as_deref();
+        let elf =
+            elf.ok_or_else(|| usage("--defmt needs --elf, which holds the messages' text"))?;
+        let defmt = read_defmt(elf)?;
+        Ok(self.defmt.get_or_init(|| defmt).clone())
+    }
+
     /// The files that no output may replace. `other` is one that only this command reads.
     pub fn inputs(&self, other: Option<&Path>) -> Inputs {
         let TraceArgs { input, target, svd, threads, .. } = self.args;
-        let paths = [input.path(), target.elf.as_deref(), svd.as_deref(), other];
+        let paths = [input.path(), target.elf.as_deref(), svd.as_deref(), project::path(), other];
         Inputs::new(paths.into_iter().flatten().chain(threads.paths()), input.is_stdin())
     }
 
@@ -151,20 +181,25 @@ impl<'a> Session<'a> {
         self.note_idle_flags(capture.length().is_some());
         let mut engine = Engine::new(analysis, self.settings);
         engine.teach_thread_names(&self.thread_names);
-        Ok(Run::new(capture, engine, pace, stop))
+        Ok(Run::new(capture, engine, pace, stop, self.defmt.get().cloned()))
     }
 
     /// Names each flag that does nothing for this input.
     fn note_idle_flags(&self, is_file: bool) {
         let TraceArgs { input, target, threads, .. } = self.args;
-        let has_idle_names = threads.paths().next().is_some() && self.settings.threads.is_none();
+        let lacks_threads = self.settings.threads.is_none();
         let has_probe = input.probe.is_some();
         let has_pin = has_probe || input.uart.is_some();
         let has_link = has_pin || input.tcp.is_some();
         let idle_flags = [
             (input.duration.is_some() && is_file, "--duration", "on a file, which is read whole"),
             (input.reconnect && !has_link, "--reconnect", "without --uart, --tcp or --probe"),
-            (input.force && input.record.is_none(), "--force", "without --record"),
+            (input.share.is_some() && is_file, "--share", "on a file, which others can read too"),
+            (
+                input.force && input.record.is_none() && !self.replaces_files,
+                "--force",
+                "without --record",
+            ),
             (
                 target.baud.is_some() && !has_pin && !self.judges_link,
                 "--baud",
@@ -174,10 +209,11 @@ impl<'a> Session<'a> {
             (input.speed.is_some() && !has_probe, "--speed", "without --probe"),
             (target.chip.is_some() && self.setup.is_none() && !self.pcsr, "--chip", NO_SETUP),
             (target.trace_clock.is_some() && self.setup.is_none(), "--trace-clock", NO_SETUP),
-            (has_idle_names, "naming threads", "without --threads"),
+            (threads.has_list() && lacks_threads, "--thread-names", "without --threads"),
+            (threads.has_dumps() && lacks_threads, "--ram", "without --threads"),
         ];
         for (_, flag, reason) in idle_flags.into_iter().filter(|&(is_idle, ..)| is_idle) {
-            note(format_args!("{flag} has no effect {reason}"));
+            note_idle(flag, reason);
         }
     }
 
@@ -205,7 +241,7 @@ impl<'a> Session<'a> {
     fn note_flags_idle_on(&self, model: swo_capture::probe::Model) {
         let TraceArgs { input, target, .. } = self.args;
         if input.speed.is_some() && model.has_trace_port() {
-            note(format_args!("--speed has no effect on the {model}, which only listens"));
+            note_idle("--speed", format_args!("on the {model}, which only listens"));
         }
         if model != swo_capture::probe::Model::BlackMagic {
             return;

@@ -49,7 +49,10 @@ pub struct InputArgs {
     /// Keep the raw bytes as they arrive
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
-    /// Let --record replace a file
+    /// Also serve a live source's bytes to other programs, on this computer unless HOST is given
+    #[arg(long, value_name = "[HOST:]PORT", value_parser = listening_address)]
+    pub share: Option<String>,
+    /// Let --record and --split replace files
     #[arg(long)]
     pub force: bool,
     /// What wraps the ITM bytes
@@ -83,6 +86,12 @@ fn host_and_port(text: &str) -> Result<String, &'static str> {
     let parts = text.rsplit_once(':').filter(|(_, port)| port.parse::<u16>().is_ok());
     let (host, port) = parts.ok_or("expected HOST:PORT, such as localhost:3443")?;
     Ok(format!("{}:{port}", if host.is_empty() { "localhost" } else { host }))
+}
+
+fn listening_address(text: &str) -> Result<String, &'static str> {
+    let (host, port) = text.trim().rsplit_once(':').unwrap_or(("", text.trim()));
+    let port: u16 = port.parse().map_err(|_| "expected a port such as 3444, or HOST:PORT")?;
+    Ok(format!("{}:{port}", if host.is_empty() { "127.0.0.1" } else { host }))
 }
 
 impl InputArgs {
@@ -149,6 +158,7 @@ impl InputArgs {
         };
         options.source_id = self.source_id;
         options.record = self.record.clone();
+        options.share = self.share.clone();
         options.overwrite = self.force;
         options.duration = self.duration;
         options.reconnect = self.reconnect;

@@ -8,7 +8,8 @@ use swo_analysis::data::{Variable, Variables};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::tags::{DEFAULT_PORT, Names};
 
-use super::lists::{Ports, check_port};
+use super::console::ConsoleArgs;
+use super::lists::check_port;
 use super::watch::is_address;
 use super::{numbers, text_file};
 use crate::output::note;
@@ -41,15 +42,19 @@ fn comparator(text: &str) -> Result<(usize, Variable), &'static str> {
     let (number, label) =
         text.split_once('=').ok_or("expected N=NAME[:TYPE], such as 0=speed:f32")?;
     let number = number.trim().parse().ok().filter(|&n| n < 4).ok_or("comparators are 0 to 3")?;
+    Ok((number, name_and_type(label)?))
+}
+
+/// `NAME[:TYPE]`. The name may be a path of Rust or C++.
+pub(super) fn name_and_type(label: &str) -> Result<Variable, &'static str> {
     let (name, value_type) = match label.rsplit_once(':').filter(|(name, _)| !name.ends_with(':')) {
         Some((name, value_type)) => (name, Some(value_type.parse()?)),
         None => (label, None),
     };
-    let name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
     let mut variable = Variable::default();
-    variable.name = name;
+    variable.name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
     variable.value_type = value_type;
-    Ok((number, variable))
+    Ok(variable)
 }
 
 fn find_type(path: &str, symbols: &Symbols) -> Variable {
@@ -89,10 +94,9 @@ impl VariableArgs {
 /// What the commands that show everything at once take.
 #[derive(clap::Args)]
 pub struct LabelArgs {
-    /// The ports that carry console text
-    #[arg(long, value_name = "LIST", value_parser = Ports::parse, default_value = "0")]
-    port: Ports,
-    /// The port that carries tags
+    #[command(flatten)]
+    console: ConsoleArgs,
+    /// The stimulus port that carries tags
     #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = DEFAULT_PORT)]
     tag_port: u8,
     #[command(flatten)]
@@ -103,10 +107,9 @@ pub struct LabelArgs {
 
 impl LabelArgs {
     pub fn labels<'a>(&self, session: &'a Session<'_>) -> Result<Labels<'a>> {
-        let port_pages = session.settings.port_pages;
-        check_port(self.tag_port, port_pages)?;
-        let mut labels = session.labels();
-        labels.text_ports = self.port.resolve(port_pages)?;
+        check_port(self.tag_port, session.settings.port_pages)?;
+        let mut labels = self.console.labels(session)?;
+        labels.text_ports.retain(|&port| port != self.tag_port);
         labels.tag_port = self.tag_port;
         labels.tag_names = self.names.load()?;
         labels.variables = self.variables.variables(session);

@@ -2,6 +2,8 @@
 //!
 //! Case and blanks do not matter, empty items are skipped, and a leading `~` inverts the list.
 
+use std::ops::RangeInclusive;
+
 use anyhow::Result;
 use swo::Kind;
 
@@ -55,26 +57,41 @@ impl Kinds {
     }
 }
 
+/// Numbers, ranges such as `1-4`, and `all`.
 #[derive(Clone)]
 pub struct Ports {
-    listed: Vec<u8>,
+    listed: Vec<RangeInclusive<u8>>,
+    has_all: bool,
     inverted: bool,
 }
 
+fn port_range(item: &str) -> Result<RangeInclusive<u8>, String> {
+    let (first, last) = item.split_once('-').unwrap_or((item, item));
+    let range = numbers::byte(first)?..=numbers::byte(last)?;
+    if range.is_empty() {
+        Err(format!("{item:?} runs backwards; put the lower port first"))
+    } else {
+        Ok(range)
+    }
+}
+
 impl Ports {
+    pub const ALL: Self = Self { listed: Vec::new(), has_all: true, inverted: false };
+
     pub fn parse(text: &str) -> Result<Self, String> {
         let (inverted, items) = items(text);
-        Ok(Self {
-            listed: items.map(|item| numbers::byte(&item)).collect::<Result<_, _>>()?,
-            inverted,
-        })
+        let (all, ranges): (Vec<_>, Vec<_>) = items.partition(|item| item == "all");
+        let listed = ranges.iter().map(|item| port_range(item)).collect::<Result<_, _>>()?;
+        Ok(Self { listed, has_all: !all.is_empty(), inverted })
     }
 
     /// The ports that the list stands for, in order.
     pub fn resolve(&self, port_pages: bool) -> Result<Vec<u8>> {
-        self.listed.iter().try_for_each(|&port| check_port(port, port_pages))?;
+        self.listed.iter().try_for_each(|range| check_port(*range.end(), port_pages))?;
+        let is_listed =
+            |port: &u8| self.has_all || self.listed.iter().any(|range| range.contains(port));
         let all = 0..=if port_pages { u8::MAX } else { 31 };
-        Ok(all.filter(|port| self.listed.contains(port) != self.inverted).collect())
+        Ok(all.filter(|port| is_listed(port) != self.inverted).collect())
     }
 }
 

@@ -1,6 +1,7 @@
 //! Flags that several commands share.
 
 pub mod budget;
+mod console;
 mod input;
 mod labels;
 pub mod lists;
@@ -17,6 +18,7 @@ use clap::ValueEnum;
 use swo_analysis::Settings;
 
 pub use self::budget::BudgetArgs;
+pub use self::console::ConsoleArgs;
 pub use self::input::InputArgs;
 pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
 pub use self::target::{TargetArgs, load_symbols};

@@ -15,15 +15,18 @@ pub fn read_at_most(reader: impl Read, mebibytes: u64, advice: &str) -> Result<V
     Ok(bytes)
 }
 
+/// The same for text, which may be UTF-8, or UTF-16 with its mark.
+pub fn read_text(reader: impl Read, mebibytes: u64) -> Result<String> {
+    let bytes = read_at_most(reader, mebibytes, "is it the right file?")?;
+    Ok(encoding_rs::UTF_8.decode(&bytes).0.into())
+}
+
 /// Parses the file that `flag` names, if it names one.
 pub fn parse<T>(flag: &str, path: Option<&Path>, mebibytes: u64) -> Result<T>
 where
     T: Default + FromStr<Err: std::error::Error + Send + Sync + 'static>,
 {
     let Some(path) = path else { return Ok(T::default()) };
-    let parse = || {
-        let bytes = read_at_most(File::open(path)?, mebibytes, "is it the right file?")?;
-        anyhow::Ok(encoding_rs::UTF_8.decode(&bytes).0.parse()?)
-    };
+    let parse = || anyhow::Ok(read_text(File::open(path)?, mebibytes)?.parse()?);
     parse().with_context(|| format!("{flag} {}", path.display()))
 }

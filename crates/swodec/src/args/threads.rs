@@ -74,6 +74,14 @@ impl ThreadArgs {
         }))
     }
 
+    pub fn has_list(&self) -> bool {
+        self.thread_names.is_some()
+    }
+
+    pub fn has_dumps(&self) -> bool {
+        !self.ram.is_empty()
+    }
+
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         self.thread_names.iter().chain(self.ram.iter().map(|(path, _)| path)).map(Path::new)
     }
@@ -93,7 +101,7 @@ impl ThreadArgs {
             let bytes = read().with_context(|| format!("--ram {}", path.display()))?;
             names.add_dump(Dump::new(*address, bytes));
         }
-        let has_dumps = !self.ram.is_empty();
+        let has_dumps = self.has_dumps();
         if !has_dumps && !has_probe {
             return Ok((names, false));
         }

@@ -21,10 +21,10 @@ const DEEPEST: usize = 32;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The stimulus port that the hooks write to
-    #[arg(long, visible_alias = "call-port", value_name = "N", value_parser = numbers::byte)]
+    /// The stimulus port that carries calls
+    #[arg(long, visible_alias = "port", value_name = "N", value_parser = numbers::byte)]
     #[arg(default_value_t = DEFAULT_PORT)]
-    port: u8,
+    call_port: u8,
     /// How to print the calls
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: StackFormat,
@@ -50,7 +50,7 @@ pub fn run(args: Args) -> Result<()> {
     let settings = session.settings;
     let symbols = session.symbols.as_ref();
     let budget = args.budget.budget(settings.clock)?;
-    check_port(args.port, settings.port_pages)?;
+    check_port(args.call_port, settings.port_pages)?;
     let mut inputs = session.inputs(None);
     if args.format != StackFormat::Text {
         inputs.claim_stdout()?;
@@ -58,7 +58,7 @@ pub fn run(args: Args) -> Result<()> {
     let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
     let gmon_file = OutputFile::create_if_named(&args.gmon, &mut inputs)?;
     let svg_file = OutputFile::create_if_named(&args.flamegraph, &mut inputs)?;
-    let mut run = session.start(Calls::new(args.port, symbols), Pace::Summary, inputs)?;
+    let mut run = session.start(Calls::new(args.call_port, symbols), Pace::Summary, inputs)?;
     run.read_all()?;
 
     let span = run.engine.span();
@@ -90,7 +90,7 @@ pub fn run(args: Args) -> Result<()> {
     if settings.threads.is_none() && !report.rows.is_empty() {
         note_if_kernel(&session);
     }
-    warn(&report, &span, args.port);
+    warn(&report, &span, args.call_port);
     run.conclude()?;
     budget.enforce(report.rows.iter(), report.has_gaps() || span.has_gaps())
 }
@@ -166,7 +166,7 @@ fn warn(report: &Report, span: &Span, port: u8) {
     if report.rows.is_empty() {
         return note(format_args!(
             "no call on port {port}; build with -finstrument-functions and swo_calls.h, and check \
-             --port and that ITM_TER enables it"
+             --call-port and that ITM_TER enables it"
         ));
     }
     if report.cost.is_none() {

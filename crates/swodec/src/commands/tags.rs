@@ -12,8 +12,9 @@ use crate::session::{Pace, Session};
 #[derive(clap::Args)]
 pub struct Args {
     /// The stimulus port that carries tags
-    #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = DEFAULT_PORT)]
-    port: u8,
+    #[arg(long, visible_alias = "port", value_name = "N", value_parser = numbers::byte)]
+    #[arg(default_value_t = DEFAULT_PORT)]
+    tag_port: u8,
     #[command(flatten)]
     names: TagNamesArg,
     #[command(flatten)]
@@ -27,9 +28,9 @@ pub fn run(args: Args) -> Result<()> {
     let settings = session.settings;
     let budget = args.budget.budget(settings.clock)?;
     let names = args.names.load()?;
-    check_port(args.port, settings.port_pages)?;
+    check_port(args.tag_port, settings.port_pages)?;
     let mut run = session.start(
-        Tags::new(args.port),
+        Tags::new(args.tag_port),
         Pace::Summary,
         session.inputs(args.names.path.as_deref()),
     )?;
@@ -83,8 +84,8 @@ pub fn run(args: Args) -> Result<()> {
     })?;
     if report.rows.is_empty() {
         note(format_args!(
-            "no tag on port {}; check --port, and that ITM_TER enables it",
-            args.port
+            "no tag on port {}; check --tag-port, and that ITM_TER enables it",
+            args.tag_port
         ));
     } else if report.rows.iter().all(|row| row.own.is_none()) {
         note(format_args!(

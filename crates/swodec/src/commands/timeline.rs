@@ -22,7 +22,7 @@ pub struct Args {
     output: PathBuf,
     #[command(flatten)]
     labels: LabelArgs,
-    /// The port that carries calls
+    /// The stimulus port that carries calls
     #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = DEFAULT_PORT)]
     call_port: u8,
     /// With json, also print the counts of what was drawn

@@ -22,6 +22,7 @@ use swo_analysis::{DEEPEST_NESTING, Span};
 
 pub use self::file::{Inputs, OutputFile, is_dash};
 use crate::exit::OutputClosed;
+use crate::project;
 
 /// Whether stdout has begun a line that neither it nor a note has ended.
 static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
@@ -32,6 +33,14 @@ pub fn note(message: impl Display) {
     let start = if IS_MID_LINE.swap(false, Ordering::Relaxed) && is_shared() { "\n" } else { "" };
     let line = format!("{start}swodec: {}\n", safe::printable(&message.to_string()));
     let _ = io::stderr().write_all(line.as_bytes());
+}
+
+/// Says that `flag` does nothing here. A project file has settings for many uses, so one from there
+/// is no mistake.
+pub fn note_idle(flag: &str, reason: impl Display) {
+    if !project::has_set(flag) {
+        note(format_args!("{flag} has no effect {reason}"));
+    }
 }
 
 /// Prints and clears `bytes`, which may end in the middle of a line.

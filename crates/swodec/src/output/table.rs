@@ -31,16 +31,15 @@ pub fn text(
 }
 
 /// A CSV table: some fields of each row's JSON form.
-#[derive(Clone, Copy)]
 pub struct Csv {
-    columns: &'static [&'static str],
+    columns: Vec<&'static str>,
     /// The field in cycles that is repeated in seconds at the end of a row, and the clock.
     timed: Option<(&'static str, u64)>,
 }
 
 impl Csv {
-    pub fn new(columns: &'static [&'static str]) -> Self {
-        Self { columns, timed: None }
+    pub fn new(columns: &[&'static str]) -> Self {
+        Self { columns: columns.into(), timed: None }
     }
 
     /// Adds a column that has `field` in seconds, if the clock is known.
@@ -49,7 +48,7 @@ impl Csv {
     }
 
     pub fn write(
-        self,
+        &self,
         out: &mut dyn Write,
         rows: impl Iterator<Item = impl Serialize>,
     ) -> io::Result<()> {
@@ -57,13 +56,13 @@ impl Csv {
         self.write_rows(out, rows)
     }
 
-    pub fn write_header(self, out: &mut dyn Write) -> io::Result<()> {
+    pub fn write_header(&self, out: &mut dyn Write) -> io::Result<()> {
         writeln!(out, "{}{}", self.columns.join(","), self.timed.map_or("", |_| ",seconds"))
     }
 
     /// What is unknown is an empty cell.
     pub fn write_rows(
-        self,
+        &self,
         out: &mut dyn Write,
         rows: impl Iterator<Item = impl Serialize>,
     ) -> io::Result<()> {

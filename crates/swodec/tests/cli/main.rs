@@ -10,6 +10,10 @@ mod calls;
 mod calls_header;
 mod captures;
 mod damage;
+#[cfg(feature = "defmt")]
+mod defmt;
+#[cfg(feature = "defmt")]
+mod defmt_elf;
 mod files;
 mod forms;
 mod kernels;
@@ -25,6 +29,10 @@ mod manual;
 mod openocd;
 mod outputs;
 mod perfetto;
+mod ports;
+mod project;
+#[cfg(unix)]
+mod share;
 mod story;
 mod support;
 mod svd;

@@ -73,3 +73,41 @@ fn every_command_has_an_example_a_man_page_and_completions() {
     }
     assert_eq!(folder.swodec("-V").text(), format!("swodec {}\n", env!("CARGO_PKG_VERSION")));
 }
+
+fn pages() -> Vec<String> {
+    let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let paths = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
+    paths.chain(["README.md".into()]).map(|path| String::from_utf8(read(path)).unwrap()).collect()
+}
+
+#[test]
+fn every_flag_in_the_manual_exists() {
+    let folder = Folder::new();
+    folder.swodec("man pages").text();
+    let man_pages = std::fs::read_dir(folder.path("pages")).unwrap();
+    let help: Vec<u8> = man_pages.flat_map(|entry| read(entry.unwrap().path())).collect();
+    let help = String::from_utf8(help).unwrap().replace("\\-", "-");
+    let of_other_tools = ["--no-default-features", "--debug-dump", "--state"];
+    for page in pages() {
+        for rest in page.split("`--").skip(1) {
+            let name = rest.split(|c: char| !c.is_ascii_lowercase() && c != '-').next().unwrap();
+            let flag = format!("--{name}");
+            let is_known =
+                help.contains(&format!("{flag}\\f")) || of_other_tools.contains(&&flag[..]);
+            assert!(is_known, "{flag}");
+        }
+    }
+}
+
+#[test]
+fn every_project_file_in_the_manual_is_accepted() {
+    let folder = Folder::new();
+    let pages = pages().concat();
+    let examples: Vec<_> =
+        pages.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
+    assert!(examples.len() >= 5);
+    for example in examples {
+        folder.write("swodec.toml", example);
+        folder.swodec("text --elf demo.elf demo.bin").text();
+    }
+}

@@ -83,13 +83,14 @@ impl<'a> StoryLines<'a> {
             }
             What::Text { port, ref bytes, .. } => {
                 out.extend_from_slice(b"text  ");
-                if self.labels.text_ports.len() > 1 {
-                    out.extend(format!("{port}: ").bytes());
+                if let Some(prefix) = self.labels.port_prefix(port) {
+                    out.extend(format!("{}: ", printable(&prefix)).bytes());
                 }
                 if bytes.iter().all(|byte| (b' '..=b'~').contains(byte)) {
                     out.extend_from_slice(bytes);
                 } else {
-                    out.extend(without_colours(bytes).bytes());
+                    // A defmt message may have several lines.
+                    out.extend(printable(&without_colours(bytes)).bytes());
                 }
             }
             What::Thread { address, waited, .. } => {

@@ -8,9 +8,10 @@ use swo_analysis::{Analysis, Event, Gap, Needs};
 
 use self::lines::TextLines;
 use crate::args::lists::{Kinds, Ports};
-use crate::args::{Format, TraceArgs};
+use crate::args::{Format, TargetArgs, TraceArgs};
 use crate::exit::usage;
 use crate::output::{json_line, note, print_and_clear};
+use crate::project;
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
@@ -111,7 +112,9 @@ pub fn run(args: Args) -> Result<()> {
     if args.trace.window.is_given() {
         return Err(usage("the listing has no times; `swodec events` takes --from and --to"));
     }
-    if args.trace.target.elf.is_some() || args.trace.target.clock.is_some() {
+    let TargetArgs { elf, clock, .. } = &args.trace.target;
+    let is_typed = |flag, is_set| is_set && !project::has_set(flag);
+    if is_typed("--elf", elf.is_some()) || is_typed("--clock", clock.is_some()) {
         note("the listing shows neither names nor times; `swodec events` does");
     }
     let kinds = args.filter.unwrap_or(Kinds::ALL);

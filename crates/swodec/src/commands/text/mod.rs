@@ -1,21 +1,25 @@
 //! `swodec text`: the printf console.
 
-mod printer;
+mod layout;
+mod outputs;
 
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, anyhow};
 use clap::builder::NonEmptyStringValueParser;
-use swo_analysis::ValueType;
 use swo_analysis::text::{Console, Until};
+use swo_analysis::{Labels, ValueType, defmt};
 
-use self::printer::Printer;
+use self::layout::{LineCounts, Style};
+use self::outputs::Outputs;
 use crate::args::lists::Ports;
-use crate::args::{TableFormat, TraceArgs};
+use crate::args::{ConsoleArgs, TableFormat, TraceArgs};
 use crate::exit::OutputClosed;
-use crate::output::note;
 use crate::output::units::ENABLE_TIMESTAMPS;
+use crate::output::{note, note_idle};
+use crate::run::Run;
 use crate::session::{Pace, Session};
 
 /// How long a live run waits before saying that only other ports speak.
@@ -23,18 +27,26 @@ const SILENT_PORT: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The stimulus ports to show; several give whole lines with the port in front
-    #[arg(long, value_name = "LIST", value_parser = Ports::parse, default_value = "0")]
-    port: Ports,
-    /// Put its time in front of each line
+    #[command(flatten)]
+    console: ConsoleArgs,
+    /// Put the target's time in front of each line
     #[arg(long)]
     timestamps: bool,
-    /// Print each write as a number: u32, i32, f32 or hex
+    /// Put this computer's time, in UTC, in front of each line of a live source
+    #[arg(long)]
+    wall_clock: bool,
+    /// The type of each port that --port gives none: u32, i32, f32 or hex
     #[arg(long = "as", value_name = "TYPE")]
     numbers: Option<ValueType>,
     /// Stop and exit 0 on seeing this text; any other ending exits 1
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
     until: Option<String>,
+    /// Stop and exit 1 on seeing this text; may be repeated
+    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
+    fail_on: Vec<String>,
+    /// Also write a file for each port into this folder; --port is then all by default
+    #[arg(long, value_name = "FOLDER")]
+    split: Option<PathBuf>,
     /// The text itself, or its lines as JSON or CSV
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: TableFormat,
@@ -43,78 +55,134 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.trace_args)?;
-    let ports = args.port.resolve(session.settings.port_pages)?;
-    let console = Console::new(ports.iter().copied(), args.numbers);
-    // Time is paid for only when it is shown.
-    let shows_time = args.timestamps || args.format != TableFormat::Text;
-    let console = if shows_time { console } else { console.untimed() };
-    let mut found = false;
-    let result = show(&args, &session, &ports, console, &mut found);
-    match (result, &args.until) {
-        (Err(error), _) if !error.is::<OutputClosed>() => Err(error),
-        (_, Some(text)) if !found => Err(anyhow!("the run ended without the text {text:?}")),
+    let mut session = Session::new(&args.trace_args)?;
+    session.replaces_files = args.split.is_some();
+    // The index of the text that ended the run: those of `--fail-on`, and then that of `--until`.
+    let mut found = None;
+    let result = show(&args, &session, &mut found);
+    let failure = found.and_then(|index| args.fail_on.get(index));
+    match (result, failure, &args.until) {
+        (Err(error), ..) if !error.is::<OutputClosed>() => Err(error),
+        (_, Some(text), _) => Err(anyhow!("the target printed {text:?}")),
+        (.., Some(text)) if found.is_none() => {
+            Err(anyhow!("the run ended without the text {text:?}"))
+        }
         _ => Ok(()),
     }
 }
 
-fn show(
+fn labels<'a>(args: &Args, session: &'a Session<'_>) -> Result<Labels<'a>> {
+    let mut labels = args.console.labels(session)?;
+    if args.split.is_some() && !args.console.has_ports() {
+        labels.text_ports = Ports::ALL.resolve(session.settings.port_pages)?;
+    }
+    Ok(labels)
+}
+
+/// Gives the type of `--as` to the ports that have none.
+fn type_the_rest(labels: &mut Labels<'_>, numbers: ValueType) {
+    let is_defmt = |port| port == defmt::PORT && labels.defmt.is_some();
+    for &port in labels.text_ports.iter().filter(|&&port| !is_defmt(port)) {
+        labels.ports.entry(port).or_default().value_type.get_or_insert(numbers);
+    }
+}
+
+fn show(args: &Args, session: &Session<'_>, found: &mut Option<usize>) -> Result<()> {
+    let mut labels = labels(args, session)?;
+    let has_port_labels = !labels.ports.is_empty();
+    args.numbers.into_iter().for_each(|numbers| type_the_rest(&mut labels, numbers));
+    let mut inputs = session.inputs(None);
+    let force = args.trace_args.input.force;
+    let claim = |folder| outputs::claim_files(folder, &labels, args.format, force, &mut inputs);
+    let files = args.split.as_deref().map(claim).transpose()?;
+
+    let console = Console::with_labels(&labels);
+    // Time is paid for only when it is shown.
+    let shows_time = args.timestamps || args.format != TableFormat::Text;
+    let console = if shows_time { console } else { console.untimed() };
+    let mut run = session.start(console, Pace::Streaming, inputs)?;
+    let is_live = run.capture.length().is_none();
+    if args.wall_clock && !is_live {
+        note_idle("--wall-clock", "on a file, which does not say when it was recorded");
+    }
+    let style = Style {
+        format: args.format,
+        timestamps: args.timestamps,
+        wall_clock: args.wall_clock && is_live,
+        has_port_labels,
+        labels: &labels,
+        settings: session.settings,
+    };
+    let mut outputs = Outputs::new(style, files.unwrap_or_default());
+    let streamed = stream(args, &mut run, &labels.text_ports, &mut outputs, found);
+    let finished = outputs.finish();
+    let has_told_of_ports = streamed?;
+    let counts = finished?;
+
+    if !has_told_of_ports {
+        note_silence(&run, &labels.text_ports);
+    }
+    if args.timestamps {
+        note_missing_times(counts);
+    }
+    run.conclude()
+}
+
+/// Returns whether it has said that the wrong port was chosen.
+fn stream(
     args: &Args,
-    session: &Session<'_>,
+    run: &mut Run<Console>,
     ports: &[u8],
-    console: Console,
-    found: &mut bool,
-) -> Result<()> {
-    let mut run = session.start(console, Pace::Streaming, session.inputs(None))?;
-    let mut printer = Printer::new(args, ports.len() > 1, session.settings);
-    let mut until = args.until.as_deref().map(Until::new);
-    let mut started = run.capture.length().is_none().then(Instant::now);
+    outputs: &mut Outputs<'_>,
+    found: &mut Option<usize>,
+) -> Result<bool> {
+    let mut endings: Vec<_> =
+        args.fail_on.iter().chain(&args.until).map(|text| Until::new(text)).collect();
+    let started = run.capture.length().is_none().then(Instant::now);
     let mut has_told = false;
-    let streamed = run.stream(|console, at_gap| {
+    run.stream(|console, at_gap| {
         console.drain(|fragment| {
-            if !*found {
-                let last = until.as_mut().and_then(|until| until.find(fragment));
-                printer.push(last.unwrap_or(fragment));
-                *found = last.is_some();
+            if found.is_none() {
+                let ending = Until::find_first(&mut endings, fragment);
+                outputs.push(ending.map_or(fragment, |(_, last)| last));
+                *found = ending.map(|(index, _)| index);
             }
         });
         if at_gap {
-            printer.end_lines();
-            until.iter_mut().for_each(Until::restart);
+            outputs.end_lines();
+            endings.iter_mut().for_each(Until::restart);
         }
-        printer.flush()?;
-        if started.is_some_and(|start| start.elapsed() >= SILENT_PORT)
-            && note_other_ports(console, ports)
-        {
-            started = None;
-            has_told = true;
+        outputs.flush()?;
+        if !has_told && started.is_some_and(|start| start.elapsed() >= SILENT_PORT) {
+            has_told = note_other_ports(console, ports);
         }
-        Ok(if *found { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
-    });
-    let finished = printer.finish();
-    streamed.and(finished)?;
+        Ok(if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
+    })?;
+    Ok(has_told)
+}
 
-    let is_empty = run.engine.integrity().bytes == 0;
+fn note_silence(run: &Run<Console>, ports: &[u8]) {
     let console = &run.engine.analysis;
-    if is_empty {
+    if run.engine.integrity().bytes == 0 {
         note("the input gave no ITM bytes; `swodec doctor` says what to check");
     } else if console.active_ports().next().is_none() {
         note(
             "no stimulus port was written to; check that ITM_TER enables the port, as --trace text does",
         );
-    } else if !has_told {
+    } else {
         note_other_ports(console, ports);
     }
-    let counts = printer.counts;
-    if args.timestamps && counts.untimed > 0 && counts.untimed == counts.lines {
+}
+
+fn note_missing_times(counts: LineCounts) {
+    if counts.untimed > 0 && counts.untimed == counts.lines {
         note(format_args!("no line has a time; {ENABLE_TIMESTAMPS}"));
-    } else if args.timestamps && counts.untimed + counts.delayed > 0 {
+    } else if counts.untimed + counts.delayed > 0 {
         note(format_args!(
             "lines: {} in all, {} with no time, {} on delayed timestamps",
             counts.lines, counts.untimed, counts.delayed
         ));
     }
-    run.conclude()
 }
 
 /// Says so, and returns `true`, if the chosen ports are silent and others are not.

@@ -95,7 +95,7 @@ fn analyse(
         }
         if reading {
             let mut drain = |analyses: &mut Analyses, at_gap| {
-                model.drain(analyses);
+                model.drain(analyses, labels);
                 if at_gap {
                     model.end_lines();
                 }

@@ -1,6 +1,6 @@
 //! The analyses behind the screen: the same ones that the other commands use.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::time::{Duration, Instant};
 
 use swo_analysis::data::{Access, Data};
@@ -9,7 +9,7 @@ use swo_analysis::profile::Profiler;
 use swo_analysis::tags::Tags;
 use swo_analysis::text::{Console, Fragment, Lines};
 use swo_analysis::threads::Threads;
-use swo_analysis::{Analysis, Engine, Labels, Span};
+use swo_analysis::{Analysis, Engine, Labels, Span, Value};
 
 /// How much of a live stream "recent" covers.
 pub(super) const WINDOW: Duration = Duration::from_secs(2);
@@ -52,6 +52,8 @@ pub(super) struct Model {
     pub(super) console: VecDeque<(u8, Vec<u8>)>,
     /// For each comparator, its number of accesses and the latest ones.
     pub(super) accesses: [(u64, VecDeque<Access>); 4],
+    /// The same for each port that carries numbers.
+    pub(super) numbers: BTreeMap<u8, (u64, VecDeque<Value>)>,
 }
 
 fn remember<T>(history: &mut VecDeque<T>, item: T) {
@@ -66,8 +68,7 @@ fn new_sums(tag_port: u8) -> Sums {
 }
 
 pub(super) fn analyses(labels: &Labels<'_>) -> Analyses {
-    let ports = labels.text_ports.iter().copied().filter(|&port| port != labels.tag_port);
-    let console = Console::new(ports, None).untimed();
+    let console = Console::with_labels(labels).untimed();
     (new_sums(labels.tag_port), new_sums(labels.tag_port), console, Data::new())
 }
 
@@ -82,6 +83,7 @@ impl Model {
             lines: Lines::new(),
             console: VecDeque::new(),
             accesses: Default::default(),
+            numbers: BTreeMap::new(),
         }
     }
 
@@ -111,6 +113,7 @@ impl Model {
         self.filled = None;
         self.console.clear();
         self.accesses = Default::default();
+        self.numbers.clear();
     }
 
     /// Tells a live model the time, which moves the recent window on.
@@ -132,13 +135,21 @@ impl Model {
 
     /// What follows a gap does not continue a line.
     pub(super) fn end_lines(&mut self) {
-        self.lines.end_all(|line| remember(&mut self.console, shown(line)));
+        self.lines.end_all(|line| remember_line(&mut self.console, line));
     }
 
     /// Takes the text and the accesses that have come.
-    pub(super) fn drain(&mut self, (.., text, data): &mut Analyses) {
-        let Self { lines, console, accesses, .. } = self;
-        text.drain(|fragment| lines.push(fragment, |line| remember(console, shown(line))));
+    pub(super) fn drain(&mut self, (.., text, data): &mut Analyses, labels: &Labels<'_>) {
+        let Self { lines, console, accesses, numbers, .. } = self;
+        let mut take = |line: Fragment<'_>| match labels.port_value(line.port, line.bytes) {
+            Some(value) => {
+                let (count, history) = numbers.entry(line.port).or_default();
+                *count += 1;
+                remember(history, value);
+            }
+            None => remember_line(console, line),
+        };
+        text.drain(|fragment| lines.push(fragment, &mut take));
         for access in data.drain() {
             let (count, history) = &mut accesses[usize::from(access.comparator)];
             *count += 1;
@@ -147,6 +158,9 @@ impl Model {
     }
 }
 
-fn shown(line: Fragment<'_>) -> (u8, Vec<u8>) {
-    (line.port, line.bytes[..line.bytes.len().min(WIDEST)].into())
+/// A defmt message may take several rows.
+fn remember_line(console: &mut VecDeque<(u8, Vec<u8>)>, line: Fragment<'_>) {
+    for row in line.bytes.split(|&byte| byte == b'\n') {
+        remember(console, (line.port, row[..row.len().min(WIDEST)].into()));
+    }
 }

@@ -178,7 +178,17 @@ fn variables(model: &Model, labels: &Labels<'_>) -> Vec<Variable> {
             values: values.map(|value| value.as_f64()).filter(|value| value.is_finite()).collect(),
         }
     });
-    variables.collect()
+    let ports = model.numbers.iter().map(|(&port, (writes, history))| Variable {
+        name: printable(&labels.port(port)).into(),
+        latest: history.back().map_or(units::UNKNOWN.into(), ToString::to_string),
+        accesses: *writes,
+        values: history
+            .iter()
+            .map(|value| value.as_f64())
+            .filter(|value| value.is_finite())
+            .collect(),
+    });
+    variables.chain(ports).collect()
 }
 
 fn console(model: &Model, labels: &Labels<'_>) -> Vec<String> {
@@ -186,7 +196,8 @@ fn console(model: &Model, labels: &Labels<'_>) -> Vec<String> {
     let lines = whole.chain(model.lines.unfinished().map(|line| (line.port, line.bytes)));
     let shown = lines.map(|(port, bytes)| {
         let text = without_colours(&bytes[..bytes.len().min(WIDEST)]);
-        if labels.text_ports.len() > 1 { format!("{port}: {text}") } else { text }
+        let prefix = labels.port_prefix(port).map(|prefix| format!("{}: ", printable(&prefix)));
+        prefix.unwrap_or_default() + &text
     });
     shown.collect()
 }

@@ -7,7 +7,7 @@ use ratatui::backend::TestBackend;
 use ratatui::crossterm::event::KeyCode;
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Source;
-use swo_analysis::{Engine, Labels, Settings};
+use swo_analysis::{Engine, Labels, Settings, ValueType};
 
 use super::model::{Analyses, Model, WINDOW, analyses};
 use super::screen::{Request, Screen};
@@ -27,7 +27,7 @@ fn fed(labels: &Labels<'_>, bytes: &[u8]) -> Fed {
     let mut engine = Engine::new(analyses(labels), Settings::default());
     engine.feed(bytes);
     engine.pause();
-    model.drain(&mut engine.analysis);
+    model.drain(&mut engine.analysis, labels);
     (model, engine)
 }
 
@@ -118,6 +118,22 @@ fn threads_have_a_pane() {
     let text = drawn(&showing(&top, &labels, Choice::default()), 80, 24);
     assert!(text.contains("Threads") && !text.contains("Watched"), "{text}");
     assert!(text.lines().any(|line| line.contains("radio") && line.contains("75.0%")), "{text}");
+}
+
+#[test]
+fn a_port_of_numbers_is_watched() {
+    let mut labels = Labels::default();
+    labels.text_ports = vec![1];
+    labels.ports.entry(1).or_default().value_type = Some(ValueType::Float);
+    let text = drawn(
+        &showing(&fed(&labels, &[0x0b, 0, 0, 0xc0, 0x3f]), &labels, Choice::default()),
+        80,
+        24,
+    );
+    assert!(
+        text.contains("Watched") && text.contains("1.5") && !text.contains("Console"),
+        "{text}"
+    );
 }
 
 #[test]

@@ -1,0 +1,218 @@
+//! Lays console text out, as text, JSON or CSV.
+
+use std::io::Write;
+use std::time::SystemTime;
+
+use serde::Serialize;
+use swo_analysis::defmt::{Level, Message};
+use swo_analysis::text::{Fragment, Lines, Record};
+use swo_analysis::{Labels, Settings};
+
+use crate::args::TableFormat;
+use crate::output::{json, table, units};
+
+const PLAIN: &str = "\x1b[0m";
+const DIM: &str = "\x1b[2m";
+
+#[derive(Clone, Copy)]
+pub(super) struct Style<'a> {
+    pub(super) format: TableFormat,
+    pub(super) timestamps: bool,
+    pub(super) wall_clock: bool,
+    /// Some port was given a name or a type of its own.
+    pub(super) has_port_labels: bool,
+    pub(super) labels: &'a Labels<'a>,
+    pub(super) settings: Settings,
+}
+
+/// What the text is for.
+#[derive(Clone, Copy)]
+pub(super) enum Purpose {
+    AllPorts {
+        in_colour: bool,
+    },
+    /// A file with nothing but this port.
+    Port(u8),
+}
+
+/// Lines that were given a time, or should have been.
+#[derive(Clone, Copy, Default)]
+pub(super) struct LineCounts {
+    pub(super) lines: u64,
+    pub(super) untimed: u64,
+    pub(super) delayed: u64,
+}
+
+#[derive(Serialize)]
+struct DatedRecord<'a> {
+    #[serde(flatten)]
+    record: Record<'a>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    wall_clock: Option<String>,
+}
+
+/// Writes into memory, which cannot fail.
+pub(super) struct Layout<'a> {
+    style: Style<'a>,
+    names_ports: bool,
+    in_colour: bool,
+    csv: table::Csv,
+    /// Absent for one port as plain text, which never waits for a newline.
+    lines: Option<Lines>,
+    is_mid_line: bool,
+    pub(super) out: Vec<u8>,
+    pub(super) counts: LineCounts,
+}
+
+impl Style<'_> {
+    fn columns(&self, has_defmt: bool) -> Vec<&'static str> {
+        let groups: [(bool, &[&str]); 4] = [
+            (true, &["time", "port", "text"]),
+            (self.has_port_labels, &["name", "value"]),
+            (has_defmt, &["level", "timestamp", "file", "line"]),
+            (self.wall_clock, &["wall_clock"]),
+        ];
+        groups
+            .into_iter()
+            .filter(|&(is_shown, _)| is_shown)
+            .flat_map(|(_, group)| group)
+            .copied()
+            .collect()
+    }
+
+    fn time_of_day(&self) -> Option<String> {
+        self.wall_clock.then(|| humantime::format_rfc3339_millis(SystemTime::now()).to_string())
+    }
+}
+
+impl<'a> Layout<'a> {
+    pub(super) fn new(style: Style<'a>, purpose: Purpose) -> Self {
+        let labels = style.labels;
+        let (names_ports, in_colour, has_defmt) = match purpose {
+            Purpose::AllPorts { in_colour } => (
+                labels.text_ports.iter().any(|&port| labels.port_prefix(port).is_some()),
+                in_colour,
+                true,
+            ),
+            Purpose::Port(port) => (false, false, port == swo_analysis::defmt::PORT),
+        };
+        let has_defmt = has_defmt && labels.defmt.is_some();
+        let csv = table::Csv::new(&style.columns(has_defmt)).with_seconds("time", &style.settings);
+        let mut out = Vec::new();
+        match style.format {
+            TableFormat::Json => out.extend(b"{\"lines\":["),
+            TableFormat::Csv => _ = csv.write_header(&mut out),
+            TableFormat::Text => {}
+        }
+        let lines =
+            (names_ports || has_defmt || style.format != TableFormat::Text).then(Lines::new);
+        let counts = LineCounts::default();
+        Self { style, names_ports, in_colour, csv, lines, is_mid_line: false, out, counts }
+    }
+
+    pub(super) fn push(&mut self, fragment: Fragment<'_>) {
+        if let Some(mut lines) = self.lines.take() {
+            lines.push(fragment, |line| self.line(line));
+            self.lines = Some(lines);
+        } else if !self.style.timestamps && !self.style.wall_clock {
+            self.out.extend_from_slice(fragment.bytes);
+            self.is_mid_line =
+                fragment.bytes.last().map_or(self.is_mid_line, |&last| last != b'\n');
+        } else {
+            for part in fragment.bytes.split_inclusive(|&byte| byte == b'\n') {
+                if !std::mem::replace(&mut self.is_mid_line, !part.ends_with(b"\n")) {
+                    self.begin_line(fragment);
+                }
+                self.out.extend_from_slice(part);
+            }
+        }
+    }
+
+    /// Ends every open line, because what follows a gap does not continue it.
+    pub(super) fn end_lines(&mut self) {
+        if let Some(mut lines) = self.lines.take() {
+            lines.end_all(|line| self.line(line));
+            self.lines = Some(lines);
+        } else if std::mem::take(&mut self.is_mid_line) {
+            self.out.push(b'\n');
+        }
+    }
+
+    /// Returns how often a line was broken for its length.
+    pub(super) fn finish(&mut self) -> u64 {
+        let lines = self.lines.take().unwrap_or_default();
+        lines.unfinished().for_each(|line| self.line(line));
+        if self.style.format == TableFormat::Json {
+            self.out.extend(b"\n]}\n");
+        }
+        lines.broken()
+    }
+
+    fn begin_line(&mut self, line: Fragment<'_>) {
+        self.counts.lines += 1;
+        self.counts.untimed += u64::from(line.time.is_none());
+        self.counts.delayed += u64::from(line.time.is_some_and(|time| time.delayed));
+        if self.style.format != TableFormat::Text {
+            return;
+        }
+        if let Some(time) = self.style.time_of_day() {
+            _ = write!(self.out, "{time} ");
+        }
+        if self.style.timestamps {
+            let time = units::moment(line.time.map(|time| time.cycles), &self.style.settings);
+            _ = write!(self.out, "[{time}] ");
+        }
+    }
+
+    fn line(&mut self, line: Fragment<'_>) {
+        self.begin_line(line);
+        let style = self.style;
+        let record = || DatedRecord {
+            record: Record::new(line, style.labels),
+            wall_clock: style.time_of_day(),
+        };
+        match style.format {
+            TableFormat::Text => self.text_line(line),
+            TableFormat::Json => {
+                self.out.extend(if self.counts.lines > 1 { ",\n" } else { "\n" }.bytes());
+                _ = json(&mut self.out, &record());
+            }
+            TableFormat::Csv => _ = self.csv.write_rows(&mut self.out, [record()].iter()),
+        }
+    }
+
+    fn text_line(&mut self, line: Fragment<'_>) {
+        if let Some(prefix) = self.style.labels.port_prefix(line.port).filter(|_| self.names_ports)
+        {
+            _ = write!(self.out, "{prefix}: ");
+        }
+        match line.message {
+            Some(message) => self.message(message),
+            None => self.out.extend(line.bytes),
+        }
+        self.out.push(b'\n');
+    }
+
+    fn message(&mut self, message: &Message) {
+        let mut text = message.to_string();
+        if let Some(level) = message.level.filter(|_| self.in_colour) {
+            text =
+                text.replacen(&level.to_string(), &format!("{}{level}{PLAIN}", colour(level)), 1);
+        }
+        self.out.extend(text.bytes());
+        if let Some((file, line)) = message.file.as_ref().zip(message.line) {
+            let (begin, end) = if self.in_colour { (DIM, PLAIN) } else { ("", "") };
+            _ = write!(self.out, "  {begin}({file}:{line}){end}");
+        }
+    }
+}
+
+fn colour(level: Level) -> &'static str {
+    match level {
+        Level::Trace => DIM,
+        Level::Debug => "\x1b[34m",
+        Level::Info => "\x1b[32m",
+        Level::Warn => "\x1b[33m",
+        Level::Error => "\x1b[31m",
+    }
+}

@@ -1,0 +1,110 @@
+//! From the text of a project file to its settings.
+
+use std::fs::File;
+use std::path::Path;
+
+use anyhow::Result;
+use toml::de::{DeTable, DeValue};
+
+use crate::args::text_file;
+
+const LARGEST_MIB: u64 = 1;
+
+pub(super) const BACKSLASHES: &str =
+    r#"between double quotes \ begins an escape, so write paths with / or in 'single quotes'"#;
+
+/// One `key = value`.
+pub(super) struct Setting {
+    /// The command whose table it is in. Empty at the top.
+    pub(super) table: Vec<String>,
+    /// `None` for the table's own heading.
+    pub(super) key: Option<String>,
+    pub(super) value: Value,
+    pub(super) line: usize,
+}
+
+pub(super) enum Value {
+    Switch(bool),
+    /// As each would be typed after the flag.
+    Words(Vec<String>),
+}
+
+/// What is wrong with a line.
+pub(super) struct Fault {
+    pub(super) line: usize,
+    pub(super) cause: String,
+}
+
+impl Setting {
+    pub(super) fn fault(&self, cause: impl Into<String>) -> Fault {
+        Fault { line: self.line, cause: cause.into() }
+    }
+}
+
+pub(super) fn read(path: &Path) -> Result<String> {
+    text_file::read_text(File::open(path)?, LARGEST_MIB)
+}
+
+fn line_at(text: &str, offset: usize) -> usize {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+}
+
+/// The settings, in the order of their lines.
+pub(super) fn parse(text: &str) -> Result<Vec<Setting>, Fault> {
+    let top = DeTable::parse(text).map_err(|error| {
+        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
+        let remedy =
+            if has_backslash { BACKSLASHES } else { r#"write lines such as clock = "168M""# };
+        Fault { line, cause: format!("{}; {remedy}", error.message()) }
+    })?;
+    let mut settings = Vec::new();
+    gather(text, top.get_ref(), &[], &mut settings)?;
+    settings.sort_by_key(|setting| setting.line);
+    Ok(settings)
+}
+
+fn gather(
+    text: &str,
+    table: &DeTable<'_>,
+    names: &[String],
+    settings: &mut Vec<Setting>,
+) -> Result<(), Fault> {
+    for (key, value) in table {
+        let line = line_at(text, key.span().start);
+        let key = key.get_ref().to_string();
+        let words = match value.get_ref() {
+            DeValue::Table(inner) => {
+                let table = [names, &[key]].concat();
+                settings.push(Setting {
+                    table: table.clone(),
+                    key: None,
+                    value: Value::Switch(false),
+                    line,
+                });
+                gather(text, inner, &table, settings)?;
+                continue;
+            }
+            DeValue::Boolean(is_on) => Some(Value::Switch(*is_on)),
+            DeValue::Array(items) => items
+                .iter()
+                .map(|item| word(item.get_ref()))
+                .collect::<Option<_>>()
+                .map(Value::Words),
+            single => word(single).map(|word| Value::Words(vec![word])),
+        };
+        let cause = || format!("`{key}` must be text, a number, true, false, or a list of texts");
+        let value = words.ok_or_else(|| Fault { line, cause: cause() })?;
+        settings.push(Setting { table: names.into(), key: Some(key), value, line });
+    }
+    Ok(())
+}
+
+fn word(value: &DeValue<'_>) -> Option<String> {
+    match value {
+        DeValue::String(text) => Some(text.to_string()),
+        DeValue::Integer(number) => Some(number.to_string()),
+        DeValue::Float(number) => Some(number.to_string()),
+        _ => None,
+    }
+}

@@ -1,0 +1,105 @@
+//! `swodec.toml`: flags that need not be typed.
+//!
+//! A key is a long flag, and is looked up among the flags that the parser has. So a flag needs no
+//! second definition. The settings that apply are added to the command line.
+
+mod choose;
+mod file;
+mod keys;
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use anyhow::{Context, Result};
+use clap::{ArgMatches, CommandFactory};
+
+use crate::cli::Cli;
+use crate::exit::usage;
+use crate::output::note;
+
+const FILE_NAME: &str = "swodec.toml";
+
+/// The file that was used, and the flags that came from it.
+static USED: OnceLock<(PathBuf, Vec<String>)> = OnceLock::new();
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Project file")]
+pub struct ProjectArgs {
+    /// Take the flags that are not given from this file [default: swodec.toml, here or above]
+    #[arg(long, value_name = "FILE", global = true)]
+    config: Option<PathBuf>,
+    /// Read no project file
+    #[arg(long, global = true, conflicts_with = "config")]
+    no_config: bool,
+}
+
+/// The project file, if one was used.
+pub fn path() -> Option<&'static Path> {
+    USED.get().map(|(path, _)| path.as_path())
+}
+
+/// Whether `flag`, such as `--baud`, came from the project file.
+pub fn has_set(flag: &str) -> bool {
+    USED.get().is_some_and(|(_, flags)| flags.iter().any(|set| set == flag))
+}
+
+/// The nearest one, by a path that is short enough to print.
+fn find() -> Option<PathBuf> {
+    let here = std::env::current_dir().ok()?;
+    let levels = here.ancestors().position(|folder| folder.join(FILE_NAME).is_file())?;
+    Some(std::iter::repeat_n("..", levels).chain([FILE_NAME]).collect())
+}
+
+/// The names that lead to the command that was called, and what that was given.
+fn called(mut matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
+    let mut names = Vec::new();
+    while let Some((name, inner)) = matches.subcommand() {
+        names.push(name);
+        matches = inner;
+    }
+    (names, matches)
+}
+
+/// This program's `arguments`, with the project file's settings.
+pub fn complete(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
+    // A flag that is missing may yet come from the file. Other mistakes are reported later.
+    let mut cli = Cli::command().ignore_errors(true);
+    let Ok(matches) = cli.try_get_matches_from_mut(&arguments) else { return Ok(arguments) };
+    let (names, given) = called(&matches);
+    let is_refused = given.try_get_one("no_config").ok().flatten() == Some(&true);
+    let named = given.try_get_one::<PathBuf>("config").ok().flatten();
+    cli.build();
+    let command = names.iter().try_fold(&cli, |outer, name| outer.find_subcommand(name));
+    let command = command.filter(|command| !is_refused && keys::has_any(command));
+    let Some((command, path)) =
+        command.and_then(|command| Some((command, named.cloned().or_else(find)?)))
+    else {
+        return Ok(arguments);
+    };
+
+    let text = file::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let wrong = |fault: file::Fault| {
+        usage(format!("{}, line {}: {}", path.display(), fault.line, fault.cause))
+    };
+    let settings = file::parse(&text).map_err(wrong)?;
+    settings.iter().try_for_each(|setting| keys::check(setting, &cli)).map_err(wrong)?;
+    let choice = choose::choose(&settings, &names, command, given).map_err(wrong)?;
+    let folder = path.parent().unwrap_or(Path::new(""));
+    let mut added = Vec::new();
+    let mut flags = Vec::new();
+    for (setting, flag) in choice.settings {
+        added.extend(keys::words(setting, flag, folder).map_err(wrong)?);
+        flags.extend(flag.get_long().map(|long| format!("--{long}")));
+    }
+    if !added.is_empty() {
+        let but = if choice.stdin_wins { ", but stdin in place of its source" } else { "" };
+        note(format_args!("using {}{but}", path.display()));
+        USED.get_or_init(|| (path.clone(), flags));
+    }
+    let last_name =
+        names.last().and_then(|name| arguments.iter().skip(1).position(|word| word == name));
+    let place = last_name.map_or(1, |place| place + 2).min(arguments.len());
+    arguments.splice(place..place, added);
+    Ok(arguments)
+}

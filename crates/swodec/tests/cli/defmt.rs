@@ -1,0 +1,168 @@
+//! Log messages in defmt's form.
+
+use serde_json::{Value, json};
+
+use crate::defmt_elf::{elf, entry};
+use crate::perfetto;
+use crate::support::*;
+
+/// Three messages: index 1 with the number 7, index 2, and index 3 with the text "a".
+const RAW: [&str; 3] = ["0100 0700", "0200", "0300 01000000 61"];
+/// The same in rzCOBS: the bytes that are no zeros, a mask of those that are, and a zero.
+const FRAMED: [&str; 3] = ["0107 7a 00", "02 7e 00", "030161 3a 00"];
+const SHOWN: [&str; 3] = ["INFO  speed 7  (src/main.rs:12)\n", "ERROR two\nlines\n", "plain a\n"];
+
+fn folder_with_table(encoding: &str) -> Folder {
+    let speed = entry("info", "speed {=u16}");
+    let symbols = [
+        (1, speed.clone()),
+        (2, entry("error", "two\nlines")),
+        (3, entry("println", "plain {=str}")),
+        (4, entry("warn", "{=[?]}")),
+        (5, entry("prim", "{=?}")),
+        (6, entry("warn", "{=u64:iso8601s}")),
+        (7, entry("prim", "()")),
+        (8, format!("_defmt_encoding_ = {encoding}")),
+        (9, "_defmt_version_ = 4".into()),
+    ];
+    let folder = Folder::new();
+    folder.write("a.elf", elf(&symbols, &[(&speed, 12)]));
+    folder
+}
+
+/// Bytes in hex, as writes of one byte each to port 0.
+fn writes(bytes: &str) -> Vec<u8> {
+    hex(bytes).into_iter().flat_map(|byte| [0x01, byte]).collect()
+}
+
+fn text(encoding: &str, flags: &str, stream: &[u8]) -> Outcome {
+    folder_with_table(encoding).swodec_on(&format!("text --defmt --elf a.elf {flags}"), stream)
+}
+
+#[test]
+fn messages_have_their_level_and_place_and_zeros_count() {
+    for (encoding, messages) in [("raw", RAW), ("rzcobs", FRAMED)] {
+        let stream = writes(&messages.concat());
+        let outcome = text(encoding, "", &stream);
+        assert_eq!((outcome.text(), &outcome.stderr[..]), (&SHOWN.concat()[..], ""));
+        assert_eq!(
+            columns(
+                &text(encoding, "--format json", &stream).json()["lines"],
+                &["text", "level", "file", "line"]
+            ),
+            json!([
+                ["speed 7", "INFO", "src/main.rs", 12],
+                ["two\nlines", "ERROR", null, null],
+                ["plain a", null, null, null]
+            ])
+        );
+        let csv = text(encoding, "--format csv", &stream);
+        assert!(csv.text().starts_with(
+            "time,port,text,level,timestamp,file,line\n,0,speed 7,INFO,,src/main.rs,12\n"
+        ));
+    }
+    assert_eq!(text("raw", "", &hex("0301000700")).text(), SHOWN[0]);
+}
+
+#[test]
+fn after_a_gap_rzcobs_goes_on_and_raw_says_that_it_cannot() {
+    let cut = |[first, _, third]: [&str; 3], gap| {
+        [writes(first), writes("0107"), hex(gap), writes(first), writes(third)].concat()
+    };
+    let framed = text("rzcobs", "", &cut(FRAMED, "70"));
+    assert_eq!(framed.text(), [SHOWN[0], SHOWN[2]].concat());
+    framed.says(0, "1 defmt message could not be decoded");
+    let raw = text("raw", "", &cut(RAW, "70"));
+    assert_eq!(raw.text(), SHOWN[0]);
+    raw.says(0, "raw encoding cannot go on");
+
+    // An overflow between two frames has cost other packets.
+    let between = [writes(FRAMED[0]), hex("70"), writes(FRAMED[2])].concat();
+    assert_eq!(text("rzcobs", "", &between).text(), [SHOWN[0], SHOWN[2]].concat());
+}
+
+#[test]
+fn a_frame_that_is_longer_than_its_message_or_has_no_end_is_dropped() {
+    let endless = "01".repeat(20_000) + "00";
+    for frame in ["0207 7a 00", &endless] {
+        let outcome = text("rzcobs", "", &writes(&[frame, FRAMED[2]].concat()));
+        assert_eq!(outcome.text(), SHOWN[2]);
+        outcome.says(0, "1 defmt message");
+    }
+}
+
+#[test]
+fn lengths_depths_and_dates_that_the_decoder_cannot_bear_are_refused() {
+    let deep = format!("0400 01000000 {}0700", "0500".repeat(8000));
+    for message in ["0400 ffffffff 0700", &deep, "0600 ffffffffffffff7f"] {
+        text("raw", "", &writes(message)).says(0, "raw encoding cannot go on");
+    }
+    let fine = writes("0400 02000000 0500 0700 0700  0600 0000000000000000");
+    assert_eq!(text("raw", "", &fine).text(), "WARN  [(), ()]\nWARN  1970-01-01T00:00:00Z\n");
+}
+
+#[test]
+fn messages_reach_events_the_timeline_windows_until_and_fail_on() {
+    let folder = folder_with_table("rzcobs");
+    // Each write has a timestamp, one tick after the last. So the messages begin at 1, 5 and 8.
+    let stream: Vec<_> =
+        writes(&FRAMED.concat()).chunks(2).flat_map(|write| [write, &[0x10]].concat()).collect();
+    let run = |command| folder.swodec_on(&format!("{command} --defmt --elf a.elf"), &stream);
+    assert_eq!(
+        columns(&json!(run("events --format json").json_lines()), &["time", "text", "level"]),
+        json!([[1, "speed 7", "INFO"], [5, "two\nlines", "ERROR"], [8, "plain a", null]])
+    );
+    assert!(run("events").text().contains("text  ERROR two\\nlines\n"));
+    run("timeline -o t").text();
+    let tracks = perfetto::tracks(&read(folder.path("t")));
+    assert_eq!(
+        tracks["Console (port 0)"],
+        "1 at INFO  speed 7; 5 at ERROR two\nlines; 8 at plain a; "
+    );
+    assert_eq!(run("text --from 2 --to 6").text(), SHOWN[1]);
+    assert_eq!(run("text --until two").text(), SHOWN[..2].concat());
+    run("text --fail-on ERROR --until plain").says(1, "printed \"ERROR\"");
+}
+
+#[test]
+fn a_missing_flag_or_table_is_named() {
+    let folder = folder_with_table("rzcobs");
+    for command in ["text", "events"] {
+        folder
+            .swodec_on(&format!("{command} --elf a.elf"), &writes(FRAMED[0]))
+            .says(0, "give --defmt");
+    }
+    folder.swodec("text --defmt demo.bin").says(2, "needs --elf");
+    folder.swodec("text --defmt --elf demo.elf demo.bin").says(1, "no defmt table");
+    folder_with_table("zip").swodec("text --defmt --elf a.elf demo.bin").says(1, "zip");
+}
+
+/// A folder with the table of a capture from the board, and the messages that defmt-print finds.
+fn on_the_board(capture: &str) -> (Folder, Vec<Value>) {
+    let text = |ending| String::from_utf8(shared(&format!("firmware/{capture}.{ending}"))).unwrap();
+    let symbol = |line: &str| (u64::from_str_radix(&line[..8], 16).unwrap(), line[11..].to_owned());
+    let folder = Folder::new();
+    folder.write("a.elf", elf(&text("symbols.txt").lines().map(symbol).collect::<Vec<_>>(), &[]));
+    (
+        folder,
+        text("jsonl").lines().skip(1).map(|line| serde_json::from_str(line).unwrap()).collect(),
+    )
+}
+
+#[test]
+#[ignore = "needs SWODEC_SHARED"]
+fn real_firmware_gives_what_defmt_print_gives() {
+    for capture in ["defmt-rzcobs", "defmt-raw"] {
+        let (folder, theirs) = on_the_board(capture);
+        let stream = shared(&format!("firmware/{capture}.swo"));
+        let ours = folder.swodec_on("text --defmt --elf a.elf --format json", &stream).json();
+        assert_eq!(
+            columns(&ours["lines"], &["text", "level", "timestamp"]),
+            columns(&json!(theirs), &["data", "level", "target_timestamp"])
+        );
+        // defmt-print rewrites the last message, a failed assertion, as a diff.
+        let printed = String::from_utf8(shared(&format!("firmware/{capture}.txt"))).unwrap();
+        let shown = folder.swodec_on("text --defmt --elf a.elf", &stream);
+        assert!(shown.text().starts_with(printed.split("diff < left").next().unwrap()));
+    }
+}
