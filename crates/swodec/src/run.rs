@@ -139,7 +139,9 @@ impl<A: Analysis> Run<A> {
         };
         if let Some(dropped @ 1..) = self.defmt.as_ref().map(Defmt::dropped) {
             let messages = count(dropped, "defmt message");
-            note(format_args!("{messages} could not be decoded: damaged, or not from this --elf"));
+            note(format_args!(
+                "at least {messages} could not be decoded: damaged, or not from this --elf"
+            ));
         }
         if span.too_many_threads {
             note(format_args!(

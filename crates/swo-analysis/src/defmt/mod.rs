@@ -72,7 +72,7 @@ impl Defmt {
         Ok(Self(Arc::new(Shared { table, dropped: 0.into(), has_given_up: false.into() })))
     }
 
-    /// How many messages were damaged, too long, or not in the table.
+    /// At least so many messages were damaged, too long, or not in the table.
     pub fn dropped(&self) -> u64 {
         self.0.dropped.load(Ordering::Relaxed)
     }

@@ -18,11 +18,21 @@ pub(crate) struct Stream<S> {
     /// Bytes are dropped up to the end of the frame, or for good if there are no frames.
     is_lost: bool,
     has_begun: bool,
+    /// A capture may begin inside a frame, which is no loss.
+    is_first_frame: bool,
 }
 
 impl<S: Copy> Stream<S> {
     pub(crate) fn new(defmt: Defmt) -> Self {
-        Self { defmt, bytes: Vec::new(), start: None, needed: 0, is_lost: false, has_begun: false }
+        Self {
+            defmt,
+            bytes: Vec::new(),
+            start: None,
+            needed: 0,
+            is_lost: false,
+            has_begun: false,
+            is_first_frame: true,
+        }
     }
 
     /// Of the message that has begun and not ended.
@@ -88,7 +98,8 @@ impl<S: Copy> Stream<S> {
         let start = self.start.take();
         let message = start.zip(self.decode_frame());
         self.bytes.clear();
-        let is_dropped = message.is_none() && (was_lost || start.is_some());
+        let is_first = std::mem::take(&mut self.is_first_frame);
+        let is_dropped = message.is_none() && (was_lost || start.is_some() && !is_first);
         self.defmt.0.dropped.fetch_add(is_dropped.into(), Ordering::Relaxed);
         message
     }

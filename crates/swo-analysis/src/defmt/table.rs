@@ -37,6 +37,7 @@ struct Entry {
 
 impl Table {
     pub(super) fn parse(elf: &[u8], folder: &Path) -> Result<Self, Error> {
+        let elf = &without_cbor(elf)[..];
         let decoder =
             defmt_decoder::Table::parse(elf).map_err(unreadable)?.ok_or(Error::NoTable)?;
         // Messages are worth having without their places.
@@ -66,6 +67,17 @@ impl Table {
         };
         Ok((message, length))
     }
+}
+
+/// The decoder's CBOR printer panics on some bytes, so such arguments are shown in hex.
+fn without_cbor(elf: &[u8]) -> Vec<u8> {
+    const CBOR: &[u8; 6] = b":cbor}";
+    const HEX: &[u8; 6] = b":#04x}";
+    let mut copy = elf.to_vec();
+    for (at, _) in elf.windows(CBOR.len()).enumerate().filter(|(_, hint)| hint == CBOR) {
+        copy[at..][..HEX.len()].copy_from_slice(HEX);
+    }
+    copy
 }
 
 fn unreadable(cause: impl ToString) -> Error {

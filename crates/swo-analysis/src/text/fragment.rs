@@ -37,7 +37,7 @@ pub struct Record<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<Cow<'a, str>>,
     /// The number that the text shows, if the port carries numbers.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "as_shown")]
     pub value: Option<Value>,
     /// The level and place of a defmt message.
     #[serde(flatten, deserialize_with = "any_message")]
@@ -46,6 +46,16 @@ pub struct Record<'a> {
 
 /// Only a float that is no number differs from itself.
 impl Eq for Record<'_> {}
+
+/// A float keeps the digits that its text has.
+fn as_shown<S: serde::Serializer>(value: &Option<Value>, serializer: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(float @ Value::Float(_)) => {
+            float.to_string().parse::<f64>().ok().serialize(serializer)
+        }
+        _ => value.serialize(serializer),
+    }
+}
 
 /// Every field of a message may be absent, so a plain line would pass for one.
 fn any_message<'de, 'a, D>(deserializer: D) -> Result<Option<Cow<'a, Message>>, D::Error>

@@ -73,6 +73,8 @@ impl Csv {
             let cells = self.columns.iter().map(|&column| match &row[column] {
                 Value::Null => String::new(),
                 Value::String(text) => safe::cell(text),
+                // Whether a number keeps its text depends on a feature of `serde_json`.
+                float if float.is_f64() => Value::from(float.as_f64()).to_string(),
                 other => other.to_string(),
             });
             let seconds = self.timed.map(|(field, clock)| {

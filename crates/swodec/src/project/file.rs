@@ -54,8 +54,11 @@ pub(super) fn parse(text: &str) -> Result<Vec<Setting>, Fault> {
     let top = DeTable::parse(text).map_err(|error| {
         let line = line_at(text, error.span().map_or(0, |span| span.start));
         let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
-        let remedy =
-            if has_backslash { BACKSLASHES } else { r#"write lines such as clock = "168M""# };
+        let remedy = if has_backslash {
+            BACKSLASHES
+        } else {
+            r#"write each key and table once, in lines such as clock = "168M""#
+        };
         Fault { line, cause: format!("{}; {remedy}", error.message()) }
     })?;
     let mut settings = Vec::new();

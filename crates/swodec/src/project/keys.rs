@@ -78,7 +78,7 @@ pub(super) fn check(setting: &Setting, cli: &Command) -> Result<(), Fault> {
     };
     if !is_allowed(found, key) {
         return Err(setting.fault(format!(
-            "a project file cannot name anything to write or to listen on; give --{key} as a flag"
+            "a project file cannot name anything to write, to listen on, or to take settings from; give --{key} as a flag"
         )));
     }
     Ok(())

@@ -22,6 +22,7 @@ fn folder_with_table(encoding: &str) -> Folder {
         (5, entry("prim", "{=?}")),
         (6, entry("warn", "{=u64:iso8601s}")),
         (7, entry("prim", "()")),
+        (10, entry("warn", "{=[u8]:cbor}")),
         (8, format!("_defmt_encoding_ = {encoding}")),
         (9, "_defmt_version_ = 4".into()),
     ];
@@ -75,6 +76,13 @@ fn after_a_gap_rzcobs_goes_on_and_raw_says_that_it_cannot() {
     let raw = text("raw", "", &cut(RAW, "70"));
     assert_eq!(raw.text(), SHOWN[0]);
     raw.says(0, "raw encoding cannot go on");
+    text("raw", "--fail-on ERROR", &cut(RAW, "70")).says(1, "may have held the text");
+    text("rzcobs", "--fail-on ERROR --until plain", &cut(FRAMED, "70")).says(1, "may have held");
+    // A capture that begins inside a frame has lost nothing.
+    assert_eq!(
+        text("rzcobs", "--fail-on ERROR", &writes(&["077a00", FRAMED[2]].concat())).text(),
+        SHOWN[2]
+    );
 
     // An overflow between two frames has cost other packets.
     let between = [writes(FRAMED[0]), hex("70"), writes(FRAMED[2])].concat();
@@ -85,7 +93,7 @@ fn after_a_gap_rzcobs_goes_on_and_raw_says_that_it_cannot() {
 fn a_frame_that_is_longer_than_its_message_or_has_no_end_is_dropped() {
     let endless = "01".repeat(20_000) + "00";
     for frame in ["0207 7a 00", &endless] {
-        let outcome = text("rzcobs", "", &writes(&[frame, FRAMED[2]].concat()));
+        let outcome = text("rzcobs", "", &writes(&["00", frame, FRAMED[2]].concat()));
         assert_eq!(outcome.text(), SHOWN[2]);
         outcome.says(0, "1 defmt message");
     }
@@ -97,6 +105,7 @@ fn lengths_depths_and_dates_that_the_decoder_cannot_bear_are_refused() {
     for message in ["0400 ffffffff 0700", &deep, "0600 ffffffffffffff7f"] {
         text("raw", "", &writes(message)).says(0, "raw encoding cannot go on");
     }
+    assert_eq!(text("raw", "", &writes("0a00 02000000 5f5f")).text(), "WARN  [0x5f, 0x5f]\n");
     let fine = writes("0400 02000000 0500 0700 0700  0600 0000000000000000");
     assert_eq!(text("raw", "", &fine).text(), "WARN  [(), ()]\nWARN  1970-01-01T00:00:00Z\n");
 }

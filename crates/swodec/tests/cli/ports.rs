@@ -30,6 +30,22 @@ fn each_port_is_shown_as_what_it_is() {
     assert_eq!(text("--port 2 --as u32 --format csv").text(), "time,port,text\n3,2,65534\n");
 }
 
+/// The digits are those that the first release prints.
+#[test]
+fn floats_are_exported_as_they_always_were() {
+    let floats =
+        |header| [1e15_f32, 1e-6, 19781.063].map(|float| word(header, float.to_bits())).concat();
+    let json = swodec("text --as f32 --format json", &floats(0x03));
+    let csv = swodec("data --comparator 0=x:f32 --format csv", &floats(0x8f));
+    for digits in ["1000000000000000.0", "1e-6"] {
+        assert!(
+            json.text().contains(&format!(":{digits}}}"))
+                && csv.text().contains(&format!(",{digits},"))
+        );
+    }
+    assert!(json.text().contains("\"value\":19781.063}"));
+}
+
 #[test]
 fn lists_ranges_and_repeats_add_up() {
     let letters: Vec<_> = (0..6).flat_map(|port| console(port, "a\n")).collect();

@@ -1,6 +1,7 @@
 //! Lays console text out, as text, JSON or CSV.
 
 use std::io::Write;
+use std::path::Path;
 use std::time::SystemTime;
 
 use serde::Serialize;
@@ -202,9 +203,15 @@ impl<'a> Layout<'a> {
         self.out.extend(text.bytes());
         if let Some((file, line)) = message.file.as_ref().zip(message.line) {
             let (begin, end) = if self.in_colour { (DIM, PLAIN) } else { ("", "") };
-            _ = write!(self.out, "  {begin}({file}:{line}){end}");
+            _ = write!(self.out, "  {begin}({}:{line}){end}", short_path(file));
         }
     }
+}
+
+/// A file outside the project is mostly a crate's, such as `…/heapless-0.8.0/src/vec.rs`.
+fn short_path(path: &str) -> &str {
+    let third_last = path.rmatch_indices(['/', '\\']).nth(2).filter(|_| Path::new(path).has_root());
+    third_last.map_or(path, |(at, _)| &path[at + 1..])
 }
 
 fn colour(level: Level) -> &'static str {

@@ -7,7 +7,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use swo_analysis::text::{Console, Until};
 use swo_analysis::{Labels, ValueType, defmt};
@@ -35,7 +35,7 @@ pub struct Args {
     /// Put this computer's time, in UTC, in front of each line of a live source
     #[arg(long)]
     wall_clock: bool,
-    /// The type of each port that --port gives none: u32, i32, f32 or hex
+    /// The type of each port that --port gives none
     #[arg(long = "as", value_name = "TYPE")]
     numbers: Option<ValueType>,
     /// Stop and exit 0 on seeing this text; any other ending exits 1
@@ -125,7 +125,15 @@ fn show(args: &Args, session: &Session<'_>, found: &mut Option<usize>) -> Result
     if args.timestamps {
         note_missing_times(counts);
     }
-    run.conclude()
+    run.conclude()?;
+    let has_unread = labels.defmt.is_some_and(|defmt| defmt.dropped() > 0 || defmt.has_given_up());
+    let is_undecided =
+        !args.fail_on.is_empty() && found.is_none_or(|index| index == args.fail_on.len());
+    ensure!(
+        !(has_unread && is_undecided),
+        "a message that could not be read may have held the text of --fail-on"
+    );
+    Ok(())
 }
 
 /// Returns whether it has said that the wrong port was chosen.
