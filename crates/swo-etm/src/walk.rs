@@ -1,0 +1,233 @@
+//! Follows packets through the code (IHI 0014, chapter 4).
+//!
+//! Every instruction has exactly one atom. The last instruction is held back, because the next
+//! packet may cancel it or say where it led.
+
+use crate::{Code, Exception, Flow, Gap, Packet, Ran, Reason, Sign, Step};
+
+/// The most instructions that one IT makes conditional.
+const IT_BLOCK: u8 = 4;
+/// A cancelled instruction is remembered through this many nested handlers.
+const DEEPEST: usize = 16;
+
+/// Turns packets into the [`Step`]s of the program.
+#[derive(Clone, Debug, Default)]
+pub struct Walker {
+    /// An I-sync has come since the start or the last loss.
+    is_flowing: bool,
+    /// The address of the next instruction, if that is known.
+    pc: Option<u32>,
+    held: Held,
+    /// How many of the next instructions an IT may have made conditional.
+    conditional: u8,
+    /// The last packet was an exception exit.
+    is_leaving: bool,
+    /// The walk has left the code, and no address has come since.
+    is_outside: bool,
+    /// What each open exception has cancelled, the innermost first.
+    cancelled: [Option<Ran>; DEEPEST],
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+enum Held {
+    #[default]
+    Nothing,
+    Ran(Ran),
+    Unplaced,
+}
+
+impl Walker {
+    /// A walker at the start of a stream.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Takes the next packet, and passes the steps that it settles to `visit`.
+    #[inline(always)]
+    pub fn take(&mut self, packet: Packet, code: &mut impl Code, visit: &mut impl FnMut(Step)) {
+        match packet {
+            Packet::Atoms(atoms) => {
+                for is_executed in atoms.iter() {
+                    self.atom(is_executed, code, visit);
+                }
+            }
+            Packet::Branch { address: Some(to), exception: None }
+                if self.is_flowing && !self.is_leaving =>
+            {
+                self.branch(to, visit);
+            }
+            _ => self.take_rare(packet, visit),
+        }
+    }
+
+    /// Marks a place where bytes were lost. The walk goes on at the next I-sync.
+    pub fn gap(&mut self, visit: &mut impl FnMut(Step)) {
+        self.stop(Gap::Damage, visit);
+    }
+
+    /// Ends the stream, and passes the last instruction on.
+    pub fn finish(&mut self, visit: &mut impl FnMut(Step)) {
+        self.release(visit);
+        *self = Self::new();
+    }
+
+    #[inline(always)]
+    fn release(&mut self, visit: &mut impl FnMut(Step)) {
+        match core::mem::take(&mut self.held) {
+            Held::Ran(ran) => visit(Step::Ran(ran)),
+            Held::Unplaced => visit(Step::Unplaced { is_outside: self.is_outside }),
+            Held::Nothing => {}
+        }
+    }
+
+    #[inline(always)]
+    fn atom(&mut self, is_executed: bool, code: &mut impl Code, visit: &mut impl FnMut(Step)) {
+        let Some((address, instruction)) = self.pc.and_then(|pc| Some((pc, code.instruction(pc)?)))
+        else {
+            return self.unplaced_atom(visit);
+        };
+        self.release(visit);
+        let mut ran = Ran { address, instruction, is_executed, next: None };
+        let is_in_it_block = self.conditional > 0;
+        self.conditional = self.conditional.saturating_sub(1);
+        ran.next = match instruction.flow {
+            Flow::ConditionalJump(to) => Some(if is_executed { to } else { ran.end() }),
+            _ if !is_executed => {
+                if !is_in_it_block {
+                    visit(Step::Mismatch(Sign::Unconditional));
+                }
+                Some(ran.end())
+            }
+            Flow::Next => Some(ran.end()),
+            Flow::IfThen(count) => {
+                self.conditional = count;
+                Some(ran.end())
+            }
+            Flow::Jump(to) | Flow::Call(to) => Some(to),
+            Flow::IndirectCall | Flow::Return | Flow::IndirectJump => None,
+        };
+        self.pc = ran.next;
+        self.held = Held::Ran(ran);
+    }
+
+    #[inline(never)]
+    fn unplaced_atom(&mut self, visit: &mut impl FnMut(Step)) {
+        let lacks_branch =
+            self.is_leaving || matches!(self.held, Held::Ran(Ran { next: None, .. }));
+        self.release(visit);
+        if lacks_branch {
+            visit(Step::Mismatch(Sign::MissingBranch));
+        }
+        self.is_leaving = false;
+        self.is_outside |= self.pc.take().is_some();
+        self.held = Held::Unplaced;
+    }
+
+    /// Goes to `address`, where the state of an IT block may be anything.
+    fn land(&mut self, address: u32) {
+        self.pc = Some(address);
+        self.conditional = IT_BLOCK;
+        self.is_outside = false;
+        self.is_leaving = false;
+    }
+
+    #[inline(always)]
+    fn branch(&mut self, to: u32, visit: &mut impl FnMut(Step)) {
+        match &mut self.held {
+            Held::Ran(ran) if ran.next.is_none_or(|next| next == to) => {
+                ran.next = Some(to);
+                self.pc = Some(to);
+                self.release(visit);
+            }
+            _ => self.resynchronize(to, Sign::StrayBranch, visit),
+        }
+    }
+
+    /// The trace says that the program is at `address`, which the walk may not have expected.
+    #[inline(never)]
+    fn resynchronize(&mut self, address: u32, sign: Sign, visit: &mut impl FnMut(Step)) {
+        self.release(visit);
+        if self.pc.is_some_and(|pc| pc != address) {
+            visit(Step::Mismatch(sign));
+        }
+        self.land(address);
+    }
+
+    #[inline(never)]
+    fn take_rare(&mut self, packet: Packet, visit: &mut impl FnMut(Step)) {
+        match packet {
+            Packet::ISync { address, reason } => self.i_sync(address, reason, visit),
+            Packet::Unknown { .. } => self.stop(Gap::Damage, visit),
+            Packet::Branch { address: Some(address), exception } if self.is_flowing => {
+                match exception {
+                    Some(exception) => self.enter(address, exception, visit),
+                    None => self.exit(address, visit),
+                }
+            }
+            Packet::Branch { exception: Some(Exception { cancels: true, .. }), .. } => {
+                self.held = Held::Nothing
+            }
+            Packet::ExceptionExit => {
+                self.release(visit);
+                self.pc = None;
+                self.is_leaving = self.is_flowing;
+            }
+            _ => {}
+        }
+    }
+
+    fn stop(&mut self, gap: Gap, visit: &mut impl FnMut(Step)) {
+        let was_flowing = self.is_flowing;
+        self.finish(visit);
+        if was_flowing {
+            visit(Step::Gap(gap));
+        }
+    }
+
+    fn i_sync(&mut self, address: u32, reason: Reason, visit: &mut impl FnMut(Step)) {
+        if reason != Reason::Periodic || !self.is_flowing {
+            self.stop(Gap::Restart(reason), visit);
+            self.is_flowing = true;
+            self.land(address);
+            return visit(Step::Start(address));
+        }
+        // If it only confirms the walk, or a branch is about to, the last instruction stays held.
+        let awaits_branch =
+            self.is_leaving || matches!(self.held, Held::Ran(Ran { next: None, .. }));
+        if self.pc != Some(address) && !awaits_branch {
+            self.resynchronize(address, Sign::WrongAddress, visit);
+        }
+    }
+
+    fn enter(&mut self, handler: u32, exception: Exception, visit: &mut impl FnMut(Step)) {
+        let mut cancelled = None;
+        if exception.cancels
+            && let Held::Ran(ran) = core::mem::take(&mut self.held)
+        {
+            self.pc = Some(ran.address);
+            cancelled = Some(ran);
+        }
+        self.release(visit);
+        let is_tail_chain = self.is_leaving;
+        if !is_tail_chain {
+            self.cancelled.rotate_right(1);
+            self.cancelled[0] = cancelled;
+        }
+        visit(Step::Enter { number: exception.number, handler, resume: self.pc, is_tail_chain });
+        self.land(handler);
+    }
+
+    fn exit(&mut self, to: u32, visit: &mut impl FnMut(Step)) {
+        let cancelled = self.cancelled[0].take();
+        self.cancelled.rotate_left(1);
+        // The core may go on with an interrupted LDM or STM, which then has no second atom.
+        match cancelled.filter(|ran| !ran.instruction.flow.is_branch() && ran.end() == to) {
+            Some(ran) => {
+                visit(Step::Exit(ran.address));
+                visit(Step::Ran(ran));
+            }
+            None => visit(Step::Exit(to)),
+        }
+        self.land(to);
+    }
+}
