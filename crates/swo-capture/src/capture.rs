@@ -6,7 +6,7 @@ use crate::piece::Piece;
 use crate::saved::Saved;
 use crate::source::{Input, Source};
 use crate::summary::Summary;
-use crate::unframe::Unframer;
+use crate::unframe::{EtmSource, Unframer};
 
 /// An open input, on its way to becoming an ITM stream.
 pub struct Capture {
@@ -31,7 +31,11 @@ impl Capture {
         let form = options.form.or(source.is_link().then_some(Form::Binary));
         Self {
             saved: Saved::new(form, options.allow_text),
-            unframer: Unframer::new(source.framing().or(options.framing), options.source_id),
+            unframer: Unframer::new(
+                source.framing().or(options.framing),
+                options.source_id,
+                EtmSource::new(options),
+            ),
             source,
             summary: Summary::default(),
             ended: false,

@@ -131,6 +131,14 @@ pub enum Notice {
         /// The IDs that they hold.
         seen: Vec<u8>,
     },
+    /// A source in the frames holds instruction trace.
+    #[non_exhaustive]
+    EtmFound {
+        /// Its ID.
+        source_id: u8,
+        /// Its protocol.
+        version: swo_etm::Version,
+    },
     /// Many TPIU frames came before the first source ID, and were skipped.
     UnnamedFrames {
         /// How many.
@@ -220,6 +228,9 @@ impl fmt::Display for Notice {
             }
             Self::NoItm { framing, seen } => {
                 write!(f, "the {framing} hold no ITM; source IDs seen: {}", list(seen))
+            }
+            Self::EtmFound { source_id, version } => {
+                write!(f, "source ID {source_id} is {version} instruction trace")
             }
             Self::UnnamedFrames { frames } => {
                 write!(f, "{frames} frames were skipped: no source ID came before them")

@@ -21,6 +21,11 @@ pub struct Options {
     pub framing: Option<Framing>,
     /// The source to take from frames, or `None` for the lowest that holds ITM.
     pub source_id: Option<u8>,
+    /// Also look for instruction trace in the frames, and pass it on as
+    /// [`Piece::Etm`](crate::Piece::Etm).
+    pub etm: bool,
+    /// The source that holds it, or `None` for the lowest that does.
+    pub etm_source_id: Option<u8>,
     /// A file that gets every byte as it arrives. If the source has gaps, they are listed in a
     /// file of the same name with `.gaps` added, which is read along with the recording.
     pub record: Option<PathBuf>,

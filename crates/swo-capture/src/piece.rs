@@ -37,6 +37,11 @@ pub enum Piece<'a> {
     ///
     /// [`Options::streaming`]: crate::Options::streaming
     Second,
+    /// The next bytes of ETMv3 instruction trace. Only with [`Options::etm`]. They are in order with
+    /// the gaps, but not with the ITM's bytes.
+    ///
+    /// [`Options::etm`]: crate::Options::etm
+    Etm(&'a [u8]),
 }
 
 /// Why bytes are missing.

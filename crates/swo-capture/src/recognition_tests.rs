@@ -33,7 +33,7 @@ fn read(stream: &[u8], pauses: &[usize]) -> Outcome {
         _ => {}
     };
     let mut saved = Saved::new(None, false);
-    let mut unframer = Unframer::new(None, None);
+    let mut unframer = Unframer::new(None, None, None);
     let mut sink = |piece: Piece<'_>| unframer.accept(piece, &mut keep);
     let mut from = 0;
     let mut pieces = Vec::new();

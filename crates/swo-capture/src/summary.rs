@@ -19,6 +19,9 @@ pub struct Summary {
     pub framing: Option<Framing>,
     /// The source taken from frames.
     pub source_id: Option<u8>,
+    /// The source that holds instruction trace, and its protocol. Only with
+    /// [`Options::etm`](crate::Options::etm).
+    pub etm: Option<(u8, swo_etm::Version)>,
     /// Bytes of each source seen in frames, without padding and triggers.
     pub sources: BTreeMap<u8, u64>,
     /// Bytes dropped because the consumer stalled.

@@ -43,6 +43,17 @@ pub enum Error {
     /// More watches than comparators.
     #[error("at most {0} variables can be watched on this core; drop one")]
     TooManyWatches(usize),
+    /// The core has no ETMv3.
+    #[error("a {0} has no ETMv3, which only Cortex-M3 and M4 have; leave instruction trace out")]
+    NoEtm(Core),
+    /// Instruction trace has a place to stop, and no other place to start.
+    #[error("instruction trace would never start; give it a start that is not its stop")]
+    EtmNeverStarts,
+    /// The watches leave too few comparators.
+    #[error(
+        "the start and the stop of instruction trace each take one of the comparators; drop one"
+    )]
+    NoComparatorForEtm,
     /// A watched address is not a multiple of its size.
     #[error("the DWT cannot watch {0:#010x}, which is not aligned to its size; watch a part of it")]
     Misaligned(u32),
@@ -65,7 +76,7 @@ impl Error {
         match self {
             Self::LinkTooSlow { .. } => Some(Hint::Baud),
             Self::NoSwo(_) | Self::NoSwoPin => Some(Hint::Pcsr),
-            Self::TooManyWatches(_) => Some(Hint::WatchLess),
+            Self::TooManyWatches(_) | Self::NoComparatorForEtm => Some(Hint::WatchLess),
             _ => None,
         }
     }

@@ -13,6 +13,7 @@
 mod chip;
 mod core;
 mod error;
+mod etm;
 mod families;
 mod names;
 mod plan;
@@ -26,7 +27,7 @@ mod step;
 pub use self::chip::Chip;
 pub use self::core::Core;
 pub use self::error::Error;
-pub use self::request::{Direction, Setup, Watch};
+pub use self::request::{Direction, Etm, Setup, Watch};
 pub use self::script::Script;
 pub use self::step::{Register, Step};
 

@@ -5,7 +5,7 @@ use super::core::Core;
 use super::error::Error;
 use super::registers::*;
 use super::request::{Direction, Setup, Watch};
-use super::step::{Register, Step};
+use super::step::Step;
 
 /// Comparators beyond these cannot send values.
 const MOST_WATCHES: usize = 4;
@@ -27,6 +27,7 @@ const CTRL_EXCTRCENA: u32 = 1 << 16;
 const CTRL_COUNTER_EVENTS: u32 = 0x1f << 17;
 
 const FORMATTER_OFF: u32 = 0x100;
+const FORMATTER_ON: u32 = 0x102;
 
 fn when(condition: bool, bits: u32) -> u32 {
     if condition { bits } else { 0 }
@@ -46,6 +47,9 @@ impl Setup {
         }
         if self.watches.len() > MOST_WATCHES {
             return Err(Error::TooManyWatches(MOST_WATCHES));
+        }
+        if self.comparators() > MOST_WATCHES {
+            return Err(Error::NoComparatorForEtm);
         }
         let mut steps = vec![DEMCR.modify(0, TRCENA)];
         steps.extend(self.chip.map(Chip::steps).unwrap_or_default());
@@ -77,6 +81,9 @@ impl Setup {
             | when(self.exceptions, CTRL_EXCTRCENA)
             | when(self.counters, CTRL_COUNTER_EVENTS);
         steps.extend([DWT_CTRL.write(timer), DWT_CTRL.write(timer | enables)]);
+        if let Some(etm) = self.etm {
+            steps.extend(etm.steps(core, self.watches.len() as u32)?);
+        }
         Ok(steps)
     }
 
@@ -89,7 +96,7 @@ impl Setup {
                 TPIU_CSPSR.write(1),
                 TPIU_ACPR.write(prescale),
                 TPIU_SPPR.write(protocol),
-                TPIU_FFCR.write(FORMATTER_OFF),
+                TPIU_FFCR.write(if self.etm.is_some() { FORMATTER_ON } else { FORMATTER_OFF }),
             ],
         })
     }
@@ -108,7 +115,7 @@ impl Watch {
         if self.address.trailing_zeros() < log_size {
             return Err(Error::Misaligned(self.address));
         }
-        let of = |first: Register| Register::new(first.name, first.address + 16 * comparator);
+        let [place, mask, function] = comparator_registers(comparator);
         // "PC and data value" or "data value", for ARMv7-M and for Armv8-M.
         let (v7, v8) = match (self.access, self.value_only) {
             (Direction::ReadWrite, false) => (0x03, 0x3c),
@@ -118,11 +125,11 @@ impl Watch {
             (Direction::Read, true) => (0x0c, 0x2e),
             (Direction::Write, true) => (0x0d, 0x2d),
         };
-        let address = of(DWT_COMP).write(self.address);
+        let address = place.write(self.address);
         Ok(if core.is_armv8() {
-            vec![address, of(DWT_FUNCTION).write(v8 | log_size << 10)]
+            vec![address, function.write(v8 | log_size << 10)]
         } else {
-            vec![address, of(DWT_MASK).write(log_size), of(DWT_FUNCTION).write(v7)]
+            vec![address, mask.write(log_size), function.write(v7)]
         })
     }
 }

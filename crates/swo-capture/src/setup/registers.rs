@@ -23,6 +23,14 @@ registers! {
     DWT_MASK 0xe000_1024,
     DWT_FUNCTION 0xe000_1028,
     DWT_LAR 0xe000_1fb0,
+    ETMCR 0xe004_1000,
+    ETMTRIGGER 0xe004_1008,
+    ETMTEEVR 0xe004_1020,
+    ETMTECR1 0xe004_1024,
+    ETMFFLR 0xe004_102c,
+    ETMTESSEICR 0xe004_11f0,
+    ETMTRACEIDR 0xe004_1200,
+    ETMLAR 0xe004_1fb0,
 }
 
 #[cfg(feature = "usb")]
@@ -30,9 +38,16 @@ registers! {
     CPUID 0xe000_ed00,
     TPIU_DEVID 0xe004_0fc8,
     DWT_PCSR 0xe000_101c,
+    ETMIDR 0xe004_11e4,
 }
 
 /// In DEMCR: powers the DWT and ITM.
 pub(crate) const TRCENA: u32 = 1 << 24;
 /// Written to a lock access register, it opens the unit.
 pub(crate) const UNLOCK: u32 = 0xc5ac_ce55;
+
+/// DWT_COMP, DWT_MASK and DWT_FUNCTION of one comparator.
+pub(super) fn comparator_registers(number: u32) -> [Register; 3] {
+    [DWT_COMP, DWT_MASK, DWT_FUNCTION]
+        .map(|first| Register::new(first.name, first.address + 16 * number))
+}

@@ -32,6 +32,18 @@ pub struct Setup {
     pub watches: Vec<Watch>,
     /// The chip, for its vendor's registers.
     pub chip: Option<Chip>,
+    /// Instruction trace. It puts everything into TPIU frames, and stalls the core to fit the link.
+    pub etm: Option<Etm>,
+}
+
+/// Which instructions to trace. The default is all of them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Etm {
+    /// Trace begins each time that the instruction at this address runs. This takes a comparator.
+    pub start: Option<u32>,
+    /// It ends at this one, which takes another. It needs `start`.
+    pub stop: Option<u32>,
 }
 
 impl Setup {
@@ -51,7 +63,13 @@ impl Setup {
             prescaler: 1,
             watches: Vec::new(),
             chip: None,
+            etm: None,
         }
+    }
+
+    /// How many of the DWT's comparators it uses.
+    pub(crate) fn comparators(&self) -> usize {
+        self.watches.len() + self.etm.map_or(0, |etm| etm.comparators())
     }
 }
 

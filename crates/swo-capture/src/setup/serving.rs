@@ -16,6 +16,7 @@ fn procedure(name: &str, steps: &[Step]) -> String {
 pub(super) fn script(setup: &Setup, steps: &[Step], port: u16) -> String {
     let mode = if setup.manchester { "manchester" } else { "uart" };
     let pin = u64::from(setup.actual_baud().unwrap_or(setup.baud)) << u8::from(setup.manchester);
+    let formatter = if setup.etm.is_some() { "on" } else { "off" };
     let clock = setup.swo_clock();
     let base = setup.chip.and_then(Chip::swo_block).unwrap_or(TPIU);
     let start = steps.iter().position(|&step| step == Step::StartCapture).unwrap_or(0);
@@ -30,7 +31,7 @@ if {{[tpiu names] eq ""}} {{
 }}
 # Where a chip has both, the SWO block is the one wired to the pin.
 set swo [lindex [concat [lsearch -all -inline -glob [tpiu names] *.swo] [tpiu names]] 0]
-$swo configure -protocol {mode} -traceclk {clock} -pin-freq {pin} -formatter off -output :{port}
+$swo configure -protocol {mode} -traceclk {clock} -pin-freq {pin} -formatter {formatter} -output :{port}
 {prepare}
 {switch_on}
 init

@@ -1,9 +1,10 @@
-//! Picks one trace source out of those that share the frames.
+//! Picks the ITM's source out of those that share the frames, and the ETM's if that is wanted.
 
 use std::collections::BTreeMap;
 
 use swo::framing::{Framing, WINDOW, holds_itm};
 
+use super::etm::EtmSource;
 use crate::notice::Notice;
 use crate::piece::{Batch, Gap, Piece, Sink};
 use crate::summary::Summary;
@@ -13,6 +14,9 @@ const FEW_BYTES: usize = 16;
 /// A source that has failed on a whole window needs this much to pass later.
 const SECOND_CHANCE_BYTES: usize = 512;
 
+/// A source that has passed for ITM this long is not tried as ETM any more.
+const SURELY_ITM: u64 = 16 << 10;
+
 const LONG_NOISE: usize = 2048;
 /// A formatter names its source again every few frames.
 const FEW_UNNAMED_FRAMES: u64 = 16;
@@ -20,12 +24,15 @@ const FEW_UNNAMED_FRAMES: u64 = 16;
 pub(super) struct Demux {
     framing: Framing,
     chosen: Option<u8>,
+    etm: Option<EtmSource>,
     /// The other IDs that the user has been told of; `None` if the user chose.
     announced: Option<usize>,
     bytes: [u64; 256],
     /// The recent bytes of every source, while none is chosen.
     candidates: BTreeMap<u8, Vec<u8>>,
     unjudged: usize,
+    /// One run of bytes, on its way out of the inlined path.
+    unsorted: Vec<u8>,
     batch: Batch,
     /// Bytes since the last sound frame.
     noise: usize,
@@ -34,46 +41,76 @@ pub(super) struct Demux {
 }
 
 impl Demux {
-    pub(super) fn new(framing: Framing, chosen: Option<u8>) -> Self {
+    pub(super) fn new(framing: Framing, chosen: Option<u8>, etm: Option<EtmSource>) -> Self {
         Self {
             framing,
             chosen,
+            etm,
             announced: None,
             bytes: [0; 256],
             candidates: BTreeMap::new(),
             unjudged: 0,
+            unsorted: Vec::new(),
             batch: Batch::default(),
             noise: 0,
             unnamed_frames: 0,
         }
     }
 
-    pub(super) fn has_bytes(&self) -> bool {
+    /// Whether a gap would cut anything that is passed on.
+    pub(super) fn has_begun(&self) -> bool {
+        self.has_bytes() || self.etm.as_ref().is_some_and(|etm| etm.found.is_some())
+    }
+
+    fn has_bytes(&self) -> bool {
         self.chosen.is_some_and(|id| self.bytes[usize::from(id)] > 0)
     }
 
     #[inline(always)]
     pub(super) fn add(&mut self, id: u8, run: &[u8], sink: Sink<'_>) {
         self.bytes[usize::from(id)] += run.len() as u64;
-        match self.chosen {
-            Some(chosen) if chosen == id => self.batch.0.extend_from_slice(run),
-            Some(_) => {}
+        match (self.chosen, &self.etm) {
+            (Some(chosen), None) if chosen == id => self.batch.0.extend_from_slice(run),
+            (Some(_), None) => {}
             // The copy spares the common case above from having to keep `run` in memory.
-            None => self.keep(id, run.to_vec(), sink),
+            _ => {
+                self.unsorted.extend_from_slice(run);
+                self.sort(id, sink);
+            }
         }
     }
 
-    fn keep(&mut self, id: u8, run: Vec<u8>, sink: Sink<'_>) {
-        self.candidates.entry(id).or_default().extend_from_slice(&run);
-        self.unjudged += run.len();
+    /// Gives the unsorted bytes to whatever may want them.
+    #[inline(never)]
+    fn sort(&mut self, id: u8, sink: Sink<'_>) {
+        let is_itm = self.chosen == Some(id);
+        let may_be_etm = !is_itm || self.bytes[usize::from(id)] < SURELY_ITM;
+        if let Some(etm) = self.etm.as_mut().filter(|_| may_be_etm) {
+            etm.add(id, &self.unsorted, sink);
+        }
+        if is_itm {
+            self.batch.0.extend_from_slice(&self.unsorted);
+        } else if self.chosen.is_none() && !self.is_etm(id) {
+            self.candidates.entry(id).or_default().extend_from_slice(&self.unsorted);
+            self.unjudged += self.unsorted.len();
+        }
+        self.unsorted.clear();
         if self.unjudged >= WINDOW {
             self.unjudged = 0;
             self.choose(sink);
         }
     }
 
+    fn is_etm(&self, id: u8) -> bool {
+        self.etm.as_ref().is_some_and(|etm| etm.is(id))
+    }
+
     /// Takes the lowest source that holds ITM, if there is one yet.
     pub(super) fn choose(&mut self, sink: Sink<'_>) {
+        if let Some(etm) = &mut self.etm {
+            etm.choose(sink);
+            self.candidates.retain(|&id, _| !etm.is(id));
+        }
         let crowded = self.candidates.len() > 2;
         let found = self.candidates.iter_mut().find(|(id, kept)| {
             let has_failed = self.bytes[usize::from(**id)] > kept.len() as u64;
@@ -101,6 +138,7 @@ impl Demux {
         // Kept bytes have no way to mark a gap, so this is the last moment to choose them.
         self.choose(sink);
         self.candidates.clear();
+        self.etm.iter_mut().for_each(|etm| etm.before_gap(sink));
         self.batch.gap(gap, sink);
     }
 
@@ -123,11 +161,12 @@ impl Demux {
     }
 
     pub(super) fn is_chosen(&self, id: u8) -> bool {
-        self.chosen.is_none_or(|chosen| chosen == id)
+        self.chosen.is_none_or(|chosen| chosen == id) || self.is_etm(id)
     }
 
     pub(super) fn flush(&mut self, sink: Sink<'_>) {
         self.batch.flush(sink);
+        self.etm.iter_mut().for_each(|etm| etm.flush(sink));
     }
 
     pub(super) fn finish(&mut self, sink: Sink<'_>) {
@@ -152,6 +191,7 @@ impl Demux {
     pub(super) fn describe(&self, summary: &mut Summary) {
         summary.framing = Some(self.framing);
         summary.source_id = self.chosen;
+        summary.etm = self.etm.as_ref().and_then(|etm| etm.found);
         summary.ends_in_noise = self.is_in_noise();
         summary.sources = self.seen().collect();
     }

@@ -4,6 +4,7 @@ use swo::framing::{Framing, find_alignment};
 use swo::{oflow, tpiu};
 
 use super::demux::Demux;
+use super::etm::EtmSource;
 use crate::piece::{Gap, Sink};
 use crate::summary::Summary;
 
@@ -24,12 +25,17 @@ enum Deframer {
 
 impl Frames {
     /// `start` is the start of the stream, if it has been seen already. It must still be fed.
-    pub(super) fn new(framing: Framing, source_id: Option<u8>, start: &[u8]) -> Self {
+    pub(super) fn new(
+        framing: Framing,
+        source_id: Option<u8>,
+        etm: Option<EtmSource>,
+        start: &[u8],
+    ) -> Self {
         let deframer = match framing {
             Framing::Tpiu => Deframer::Tpiu(Tpiu::new(find_alignment(start).unwrap_or(0))),
             _ => Deframer::Oflow(Box::default()),
         };
-        Self { deframer, demux: Demux::new(framing, source_id) }
+        Self { deframer, demux: Demux::new(framing, source_id, etm) }
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8], sink: Sink<'_>) {
@@ -129,7 +135,7 @@ impl Tpiu {
     fn unpack(&mut self, frame: &tpiu::Frame, demux: &mut Demux, sink: Sink<'_>) {
         if self.realignments != self.deframer.realignments() {
             self.realignments = self.deframer.realignments();
-            if demux.has_bytes() {
+            if demux.has_begun() {
                 demux.gap(Gap::BadFrame, sink);
             }
         }

@@ -1,11 +1,13 @@
 //! Finds a stream's framing, and takes the ITM bytes out of it.
 
 mod demux;
+mod etm;
 mod frames;
 mod start;
 
 use swo::framing::{self, Framing};
 
+pub(crate) use self::etm::EtmSource;
 use self::frames::Frames;
 use self::start::Start;
 use crate::notice::Notice;
@@ -15,6 +17,8 @@ use crate::summary::Summary;
 pub(crate) struct Unframer {
     forced: Option<Framing>,
     source_id: Option<u8>,
+    /// As it is before any byte, if instruction trace is wanted.
+    etm: Option<EtmSource>,
     /// While this is kept, the reading is provisional.
     start: Option<Start>,
     reading: Option<Reading>,
@@ -40,9 +44,13 @@ impl Reading {
 }
 
 impl Unframer {
-    pub(crate) fn new(forced: Option<Framing>, source_id: Option<u8>) -> Self {
+    pub(crate) fn new(
+        forced: Option<Framing>,
+        source_id: Option<u8>,
+        etm: Option<EtmSource>,
+    ) -> Self {
         let start = forced.is_none().then(Start::default);
-        Self { forced, source_id, start, reading: None, ticked: false }
+        Self { forced, source_id, etm, start, reading: None, ticked: false }
     }
 
     pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) {
@@ -68,7 +76,7 @@ impl Unframer {
                 sink(piece);
             }
             Piece::Notice(Notice::FormChanged) => {
-                *self = Self::new(self.forced, self.source_id);
+                *self = Self::new(self.forced, self.source_id, self.etm.take());
                 sink(piece);
                 sink(Piece::Gap(Gap::BadRow));
             }
@@ -156,7 +164,8 @@ impl Unframer {
         }
         sink(Piece::Framing(framing));
         let window = self.start.as_ref().map_or(&[][..], |start| &start.window);
-        let frames = is_framed.then(|| Box::new(Frames::new(framing, self.source_id, window)));
+        let frames = is_framed
+            .then(|| Box::new(Frames::new(framing, self.source_id, self.etm.clone(), window)));
         let reading = self.reading.insert(Reading { framing, frames, evidence: window.len() });
         if let Some(start) = &self.start {
             start.replay(!is_framed, &mut |piece| reading.accept(piece, sink));

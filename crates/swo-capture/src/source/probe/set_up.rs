@@ -9,7 +9,7 @@ use super::journal::Journal;
 use super::pin::{Pin, Receiver};
 use crate::error::Error;
 use crate::hint::Hint;
-use crate::setup::registers::{DWT_CTRL, TPIU_DEVID};
+use crate::setup::registers::{DWT_CTRL, ETMIDR, TPIU_DEVID};
 use crate::setup::{self, Chip, Core, Setup, Step};
 
 const DWT_NO_COUNTERS: u32 = 1 << 24;
@@ -19,6 +19,10 @@ const DWT_NO_TRACE: u32 = 1 << 27;
 /// In TPIU_DEVID: the codings that the port has.
 const TPIU_MANCHESTER: u32 = 1 << 10;
 const TPIU_UART: u32 = 1 << 11;
+
+/// In ETMIDR: the major version, less one.
+const ETM_VERSION: u32 = 0xf << 8;
+const ETM_V3: u32 = 2 << 8;
 
 /// The 4 KiB pages of the ITM, the DWT and the TPIU.
 const TRACE_UNITS: [u32; 3] = [0xe000_0000, 0xe000_1000, 0xe004_0000];
@@ -40,6 +44,7 @@ pub(super) fn trace(probe: Probe, info: Info, setup: &Setup) -> Result<Pin, Erro
         if Some(index) == first_trace_step {
             check_dwt(&mut port, &info, setup)?;
             check_tpiu(&mut port, &info, setup)?;
+            check_etm(&mut port, &info, setup)?;
         }
         if step == Step::StartCapture {
             receiver.start(&mut port)?;
@@ -83,6 +88,8 @@ fn check_dwt(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Err
     let lacks = |absent: u32| control & absent != 0;
     if setup.watches.len() > comparators {
         Err(setup::Error::TooManyWatches(comparators).into())
+    } else if setup.comparators() > comparators {
+        Err(setup::Error::NoComparatorForEtm.into())
     } else if setup.pc && lacks(DWT_NO_TRACE | DWT_NO_CYCLE_COUNTER) {
         Err(built_without("PC sampling; poll DWT_PCSR instead", Some(Hint::Pcsr)))
     } else if (setup.exceptions || !setup.watches.is_empty()) && lacks(DWT_NO_TRACE) {
@@ -113,6 +120,16 @@ fn check_tpiu(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Er
         _ => return Ok(()),
     };
     Err(built_without(lack, Some(Hint::Manchester)))
+}
+
+/// Where there is no ETM, its registers read as zero or fault.
+fn check_etm(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Error> {
+    match setup.etm.map(|_| port.read(ETMIDR.address)) {
+        None => Ok(()),
+        Some(Ok(identity)) if identity & ETM_VERSION == ETM_V3 => Ok(()),
+        Some(Err(error)) if failure::is_probe_failure(&error) => Err(info.unreachable(error)),
+        Some(_) => Err(built_without("an ETM; leave instruction trace out", Some(Hint::TraceLess))),
+    }
 }
 
 fn built_without(lack: &str, hint: Option<Hint>) -> Error {

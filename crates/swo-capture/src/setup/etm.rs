@@ -1,0 +1,67 @@
+//! Switching the ETM of a Cortex-M3 or M4 on (IHI 0014, chapter 3).
+
+use super::core::Core;
+use super::error::Error;
+use super::registers::*;
+use super::request::Etm;
+use super::step::Step;
+
+/// In ETMCR: trace stops, and the other registers can be written. This also powers the unit up.
+const PROGRAMMING: u32 = 1 << 10;
+const OUTPUT_ON: u32 = 1 << 11;
+const STALL_THE_CORE: u32 = 1 << 7;
+
+/// The ITM has 1.
+const TRACE_ID: u32 = 2;
+/// The events that always and never happen.
+const ALWAYS: u32 = 0x6f;
+const NEVER: u32 = 0x406f;
+/// In ETMTECR1: trace all but a list of regions, which is empty.
+const EXCLUDE_NOTHING: u32 = 1 << 24;
+const USE_START_AND_STOP: u32 = 1 << 25;
+/// The core is stalled as soon as the FIFO, which has this many bytes, is not empty.
+const FIFO_BYTES: u32 = 24;
+/// In ETMTESSEICR: the bits for stopping are this much higher than those for starting.
+const STOP_SHIFT: u32 = 16;
+/// In DWT_FUNCTION: tell the ETM when the PC matches.
+const MATCH_PC: u32 = 8;
+
+impl Etm {
+    /// How many of the DWT's comparators it borrows.
+    pub(crate) fn comparators(&self) -> usize {
+        self.start.iter().chain(&self.stop).count()
+    }
+
+    /// The comparators from `first_free` on are its own.
+    pub(super) fn steps(&self, core: Core, first_free: u32) -> Result<Vec<Step>, Error> {
+        if !matches!(core, Core::M3 | Core::M4) {
+            return Err(Error::NoEtm(core));
+        }
+        if self.start.is_none() && self.stop.is_some()
+            || self.start.is_some() && self.start == self.stop
+        {
+            return Err(Error::EtmNeverStarts);
+        }
+        // The first write only wakes the unit.
+        let mut steps =
+            vec![ETMLAR.write(UNLOCK), ETMCR.write(PROGRAMMING), ETMCR.write(PROGRAMMING)];
+        let mut inputs = 0;
+        let points = self.start.iter().zip([0]).chain(self.stop.iter().zip([STOP_SHIFT]));
+        for (comparator, (address, shift)) in (first_free..).zip(points) {
+            let [place, mask, function] = comparator_registers(comparator);
+            steps.extend([place.write(address & !1), mask.write(0), function.write(MATCH_PC)]);
+            inputs |= 1 << (comparator + shift);
+        }
+        let filter = if inputs == 0 { 0 } else { USE_START_AND_STOP };
+        steps.extend([
+            ETMTRACEIDR.write(TRACE_ID),
+            ETMTRIGGER.write(NEVER),
+            ETMTEEVR.write(ALWAYS),
+            ETMTESSEICR.write(inputs),
+            ETMTECR1.write(EXCLUDE_NOTHING | filter),
+            ETMFFLR.write(FIFO_BYTES),
+            ETMCR.write(OUTPUT_ON | STALL_THE_CORE),
+        ]);
+        Ok(steps)
+    }
+}

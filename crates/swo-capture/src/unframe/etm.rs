@@ -1,0 +1,80 @@
+//! Finds the source that holds instruction trace, and passes its bytes on.
+
+use std::collections::BTreeMap;
+
+use swo_etm::{Version, recognise};
+
+use crate::notice::Notice;
+use crate::options::Options;
+use crate::piece::{Piece, Sink};
+
+/// A source is judged whenever it has this many bytes, and the older half is then dropped.
+const EVIDENCE: usize = 4096;
+/// A byte may stand for 16 instructions, so a piece is kept small.
+const LONGEST_PIECE: usize = 4096;
+
+#[derive(Clone, Debug)]
+pub(crate) struct EtmSource {
+    pub(crate) found: Option<(u8, Version)>,
+    /// The recent bytes of every source, while none is found.
+    candidates: BTreeMap<u8, Vec<u8>>,
+    pending: Vec<u8>,
+}
+
+impl EtmSource {
+    /// `None` if instruction trace is not wanted.
+    pub(crate) fn new(options: &Options) -> Option<Self> {
+        let found = options.etm_source_id.map(|id| (id, Version::V3));
+        options.etm.then(|| Self { found, candidates: BTreeMap::new(), pending: Vec::new() })
+    }
+
+    pub(crate) fn is(&self, id: u8) -> bool {
+        self.found.is_some_and(|(found, _)| found == id)
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, id: u8, run: &[u8], sink: Sink<'_>) {
+        match self.found {
+            Some((found, Version::V3)) if found == id => {
+                self.pending.extend_from_slice(run);
+                if self.pending.len() >= LONGEST_PIECE {
+                    self.flush(sink);
+                }
+            }
+            Some(_) => {}
+            None => self.keep(id, run, sink),
+        }
+    }
+
+    #[inline(never)]
+    fn keep(&mut self, id: u8, run: &[u8], sink: Sink<'_>) {
+        let kept = self.candidates.entry(id).or_default();
+        kept.extend_from_slice(run);
+        if kept.len() >= EVIDENCE {
+            self.choose(sink);
+            self.candidates.entry(id).and_modify(|kept| drop(kept.drain(..kept.len() / 2)));
+        }
+    }
+
+    /// Takes the lowest source that holds instruction trace, if there is one yet.
+    pub(crate) fn choose(&mut self, sink: Sink<'_>) {
+        let found = self.candidates.iter().find_map(|(&id, kept)| Some((id, recognise(kept)?)));
+        let Some((source_id, version)) = found else { return };
+        self.found = found;
+        let kept = std::mem::take(&mut self.candidates).remove(&source_id);
+        self.pending = kept.filter(|_| version == Version::V3).unwrap_or_default();
+        sink(Piece::Notice(&Notice::EtmFound { source_id, version }));
+    }
+
+    /// Kept bytes have no way to mark a gap, so this is the last moment to choose them.
+    pub(crate) fn before_gap(&mut self, sink: Sink<'_>) {
+        self.choose(sink);
+        self.candidates.clear();
+        self.flush(sink);
+    }
+
+    pub(crate) fn flush(&mut self, sink: Sink<'_>) {
+        self.pending.chunks(LONGEST_PIECE).for_each(|bytes| sink(Piece::Etm(bytes)));
+        self.pending.clear();
+    }
+}
