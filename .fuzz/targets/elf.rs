@@ -13,6 +13,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     for path in ["motor", "motor.phases[1].current", "motor.state", "motor+4", "speed"] {
         let _ = symbols.locate(path);
     }
+    let _ = swo_analysis::instructions::Counts::new(&symbols).coverage();
     let kernel = swo_analysis::threads::Kernel::find(&symbols);
     let _ = kernel.map(|kernel| kernel.name_field(Some(&symbols)));
     let labels = swo_analysis::Labels::of(&symbols);

@@ -111,4 +111,12 @@ pub trait Analysis {
 
     /// The bytes of the stream, after the items that end in them.
     fn literal_bytes(&mut self, _bytes: &[u8]) {}
+
+    /// Whether a capture should be searched for instruction trace.
+    fn wants_etm(&self) -> bool {
+        false
+    }
+
+    /// The next bytes of instruction trace, or `None` where the source has lost some.
+    fn etm_bytes(&mut self, _bytes: Option<&[u8]>) {}
 }

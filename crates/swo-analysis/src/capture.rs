@@ -20,7 +20,9 @@ impl<A: Analysis> Engine<A> {
     /// # Errors
     /// If the file cannot be read, or is no capture.
     pub fn read_file(&mut self, path: impl AsRef<Path>) -> Result<Summary, Error> {
-        let mut capture = Capture::new(Input::File(path.as_ref().into()), Options::default())?;
+        let mut options = Options::default();
+        options.etm = self.analysis.wants_etm();
+        let mut capture = Capture::new(Input::File(path.as_ref().into()), options)?;
         self.read(&mut capture, |_| {})?;
         Ok(capture.summary())
     }
@@ -77,6 +79,7 @@ impl<A: Analysis> Engine<A> {
     fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
+            Piece::Etm(bytes) => self.analysis.etm_bytes(Some(bytes)),
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
             Piece::Gap(_) => self.gap(),
             Piece::Framing(framing) => self.set_framing(framing),
@@ -101,6 +104,7 @@ impl Link {
             source_id: summary.source_id,
             sources: summary.sources.clone(),
             foreign_sources: is_foreign.then(|| summary.sources.keys().copied().collect()),
+            etm: summary.etm,
             ends_in_noise: summary.ends_in_noise,
             probe_overruns: summary.probe_overruns,
             fitting_interval: baud.and_then(|baud| fitting_interval(baud, span)),

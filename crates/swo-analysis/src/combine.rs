@@ -81,6 +81,14 @@ macro_rules! pass_on {
                 $parts_mut.into_iter().for_each(|part| part.literal(item));
             }
 
+            fn wants_etm(&$this) -> bool {
+                $parts.into_iter().any(|part| part.wants_etm())
+            }
+
+            fn etm_bytes(&mut $this, bytes: Option<&[u8]>) {
+                $parts_mut.into_iter().for_each(|part| part.etm_bytes(bytes));
+            }
+
             fn literal_bytes(&mut $this, bytes: &[u8]) {
                 $parts_mut.into_iter().for_each(|part| part.literal_bytes(bytes));
             }

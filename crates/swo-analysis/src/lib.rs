@@ -24,6 +24,7 @@
 //! | How long do handlers run? | [`exceptions::Exceptions`] |
 //! | Which thread takes the processor? | [`threads::Threads`] |
 //! | Who calls whom? | [`calls::Calls`] |
+//! | Which instructions ran? | [`instructions::Tracer`] |
 //! | How long do my own activities run? | [`tags::Tags`] |
 //! | Who touched this variable? | [`data::Data`] |
 //! | Where does the core stall? | [`counters::Wraps`] |
@@ -57,6 +58,7 @@ mod event;
 pub mod events;
 pub mod exceptions;
 pub mod health;
+pub mod instructions;
 mod labels;
 mod name_list;
 mod nesting;

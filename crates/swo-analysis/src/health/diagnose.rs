@@ -1,6 +1,7 @@
 //! From what was seen to causes and remedies.
 
 use swo::{Kind, Sample};
+use swo_etm::Version;
 
 use super::finding::{Code, Finding, Remedy};
 use super::flood::Sender;
@@ -89,9 +90,15 @@ impl Evidence<'_> {
         let foreign_sources = self.link.foreign_sources.as_ref().filter(|_| self.link.bytes > 0);
         let finding = if let Some(sources) = foreign_sources {
             let ids = sources.iter().take(8).map(u8::to_string).collect::<Vec<_>>().join(", ");
-            let held = match &ids[..] {
-                "" => "only padding".into(),
-                _ => format!("source ID {ids}, perhaps ETM, which is not decoded here"),
+            let held = match (self.link.etm, &ids[..]) {
+                (Some((id, Version::V3)), _) => {
+                    format!("source ID {id} is ETMv3 instruction trace")
+                }
+                (Some((id, version)), _) => {
+                    format!("source ID {id} is {version} instruction trace, which is not decoded")
+                }
+                (None, "") => "only padding".into(),
+                (None, _) => format!("what source ID {ids} holds is not known"),
             };
             Finding::new(Code::NotItm, format!("The frames are sound but hold no ITM: {held}."))
         } else if integrity.bytes == 0 {

@@ -7,7 +7,7 @@ use super::fault::FaultWatch;
 use super::finding::{Code, Finding};
 use super::flood::Flood;
 use super::global::GlobalClock;
-use super::report::{Link, Report};
+use super::report::{EtmSource, Link, Report};
 use crate::analysis::{Analysis, Needs};
 use crate::context::integrity::Integrity;
 use crate::event::{Event, Gap, Time};
@@ -123,6 +123,7 @@ impl Doctor {
             framing: link.framing,
             source_id: link.source_id,
             sources: link.sources.clone(),
+            etm: link.etm.map(EtmSource::new),
             itm_bytes: integrity.bytes,
             damaged_bytes: integrity.damaged_bytes,
             damaged_places: integrity.damaged_places,
@@ -153,6 +154,10 @@ impl Doctor {
 }
 
 impl Analysis for Doctor {
+    fn wants_etm(&self) -> bool {
+        true
+    }
+
     #[inline(always)]
     fn needs(&self) -> Needs {
         Needs::Trust

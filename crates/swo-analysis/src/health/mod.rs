@@ -12,5 +12,5 @@ mod report;
 pub use self::doctor::Doctor;
 pub use self::fault::Fault;
 pub use self::finding::{Code, Finding, Remedy};
-pub use self::report::{Link, Report};
+pub use self::report::{EtmSource, Link, Report};
 pub use crate::compat::Health;

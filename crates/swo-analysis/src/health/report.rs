@@ -28,6 +28,8 @@ pub struct Link {
     pub sources: BTreeMap<u8, u64>,
     /// If the stream is in frames and none of their sources is ITM, the sources that there are.
     pub foreign_sources: Option<Vec<u8>>,
+    /// The source that holds instruction trace, and its protocol.
+    pub etm: Option<(u8, swo_etm::Version)>,
     /// The frames gave way to noise, which the ITM stream does not show.
     pub ends_in_noise: bool,
     /// Overruns that the probe itself reported.
@@ -48,6 +50,9 @@ pub struct Report {
     pub source_id: Option<u8>,
     /// The bytes of each source in the frames.
     pub sources: BTreeMap<u8, u64>,
+    /// The one that holds instruction trace.
+    #[serde(default)]
+    pub etm: Option<EtmSource>,
     /// Bytes of ITM stream.
     pub itm_bytes: u64,
     /// Those that are no packet of a Cortex-M.
@@ -77,6 +82,28 @@ pub struct Report {
     pub fault: Option<Fault>,
     /// What is wrong, most likely cause first.
     pub findings: Vec<Finding>,
+}
+
+/// A source of instruction trace.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct EtmSource {
+    /// Its ID in the frames.
+    pub source_id: u8,
+    /// `ETMv3` or `ETMv4`.
+    pub protocol: String,
+    /// Whether [`instructions`](crate::instructions) can read it.
+    pub decodable: bool,
+}
+
+impl EtmSource {
+    pub(super) fn new((source_id, version): (u8, swo_etm::Version)) -> Self {
+        Self {
+            source_id,
+            protocol: version.to_string(),
+            decodable: version == swo_etm::Version::V3,
+        }
+    }
 }
 
 /// Kinds that only a later release knows are left out.

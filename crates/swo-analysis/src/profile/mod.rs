@@ -6,7 +6,7 @@ mod gprof;
 mod interval;
 mod profiler;
 mod report;
-mod rows;
+pub(crate) mod rows;
 mod stacks;
 
 pub use self::counts::MOST_ADDRESSES;

@@ -117,7 +117,7 @@ pub(super) fn regroup(groups: &mut Vec<Group>, mut name: impl FnMut(u64) -> Opti
 
 /// Shares the text of equal names.
 #[derive(Default)]
-pub(super) struct Interner(FxHashSet<Arc<str>>);
+pub(crate) struct Interner(FxHashSet<Arc<str>>);
 
 impl Interner {
     pub(super) fn name(&mut self, text: &str) -> Name {
@@ -128,6 +128,24 @@ impl Interner {
         self.0.insert(new.clone());
         Name::Text(new)
     }
+}
+
+/// The name and the owner of the row for `address`. `None` if it is in no function.
+pub(crate) fn group_of(
+    address: u64,
+    by: By,
+    symbols: &Symbols,
+    names: &mut Interner,
+) -> Option<(Name, u64)> {
+    let function = symbols.function(address)?;
+    let line = matches!(by, By::Line | By::File).then(|| symbols.line(address)).flatten();
+    Some(match (by, line) {
+        (By::Address | By::Thread, _) => (Name::Address(address), 0),
+        (By::Function, _) => (names.name(function.name()), function.address),
+        (By::Line, Some((file, line))) => (names.name(&format!("{file}:{line}")), 0),
+        (By::File, Some((file, _))) => (names.name(file), 0),
+        (_, None) => (names.name(&format!("{} (no line information)", function.name())), 0),
+    })
 }
 
 /// The rows for these addresses and their samples, without those that are in no function.
@@ -146,15 +164,7 @@ pub(super) fn rows(
     let mut names = Interner::default();
     regroup(&mut groups, |address| {
         let Some(symbols) = symbols else { return Some((Name::Address(address), 0)) };
-        let function = symbols.function(address)?;
-        let line = matches!(by, By::Line | By::File).then(|| symbols.line(address)).flatten();
-        Some(match (by, line) {
-            (By::Address | By::Thread, _) => (Name::Address(address), 0),
-            (By::Function, _) => (names.name(function.name()), function.address),
-            (By::Line, Some((file, line))) => (names.name(&format!("{file}:{line}")), 0),
-            (By::File, Some((file, _))) => (names.name(file), 0),
-            (_, None) => (names.name(&format!("{} (no line information)", function.name())), 0),
-        })
+        group_of(address, by, symbols, &mut names)
     });
     groups
         .into_iter()

@@ -42,7 +42,11 @@ impl Layout {
         let constants = file.sections().filter_map(|section| {
             use SectionKind::{ReadOnlyData, ReadOnlyString, Text};
             let is_constant = matches!(section.kind(), Text | ReadOnlyData | ReadOnlyString);
-            Some((section.address(), section.data().ok().filter(|_| is_constant)?))
+            // Code that is copied to RAM may lie among the variables.
+            let range = section.address()..section.address().saturating_add(section.size());
+            let has_code =
+                section.kind() == SectionKind::Data && table.functions_in(range).next().is_some();
+            Some((section.address(), section.data().ok().filter(|_| is_constant || has_code)?))
         });
         // The sections of a damaged file may all claim the same bytes.
         let mut room = size;
@@ -63,6 +67,14 @@ impl Layout {
             let offset = usize::try_from(address.checked_sub(*start)?).ok()?;
             bytes.get(offset..).filter(|rest| !rest.is_empty())
         })
+    }
+
+    /// The address and the bytes of each section that holds a function.
+    pub(super) fn code<'a>(&'a self, table: &'a Table) -> impl Iterator<Item = (u64, &'a [u8])> {
+        let has_function = |&(start, bytes): &(u64, &[u8])| {
+            table.functions_in(start..start.saturating_add(bytes.len() as u64)).next().is_some()
+        };
+        self.constants.iter().map(|(start, bytes)| (*start, &bytes[..])).filter(has_function)
     }
 
     /// `None` outside the sections that the program occupies.

@@ -13,6 +13,7 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use object::{Object, ObjectSection};
+use swo_etm::{Flow, Instruction};
 
 use self::dwarf::DebugInfo;
 pub use self::dwarf::Frame;
@@ -136,14 +137,19 @@ impl Symbols {
     pub(crate) fn caller(&self, return_address: u64) -> Option<&Symbol> {
         // A call may be a function's last instruction, and then returns to the function after it.
         // But a kernel starts a thread with a return address that follows no call.
-        let ends_in_call = |code: &[u8]| match *code {
-            [_, first, _, second, ..] if first & 0xf8 == 0xf0 && second & 0xd0 == 0xd0 => true, // BL
-            [_, _, low, high, ..] => high == 0x47 && low & 0x87 == 0x80, // BLX
-            _ => false,
+        let is_call = |length: u8| {
+            let address = return_address.checked_sub(length.into())?;
+            let instruction = Instruction::decode(address as u32, self.constants_from(address)?)?;
+            let calls = matches!(instruction.flow, Flow::Call(_) | Flow::IndirectCall);
+            Some(calls && instruction.length == length)
         };
-        let follows_call =
-            self.constants_from(return_address.wrapping_sub(4)).is_some_and(ends_in_call);
+        let follows_call = [2, 4].map(is_call).contains(&Some(true));
         self.function(if follows_call { return_address - 2 } else { return_address })
+    }
+
+    /// The functions whose name, or the last part of whose path, is `name`.
+    pub fn functions(&self, name: &str) -> Vec<&Symbol> {
+        table::named(self.functions_in(0..u64::MAX).collect(), name)
     }
 
     /// The variables whose name, or the last part of whose path, is `name`.
@@ -173,6 +179,11 @@ impl Symbols {
     /// The code or constants from `address` to the end of their section.
     pub(crate) fn constants_from(&self, address: u64) -> Option<&[u8]> {
         self.layout.constants_from(address)
+    }
+
+    /// The address and the bytes of each section that holds code.
+    pub(crate) fn code(&self) -> impl Iterator<Item = (u64, &[u8])> {
+        self.layout.code(&self.table)
     }
 
     /// The functions that have code in `range`.

@@ -170,15 +170,7 @@ impl Table {
     }
 
     pub(super) fn variables(&self, name: &str) -> Vec<&Symbol> {
-        let matching = |is_match: &dyn Fn(&Symbol) -> bool| -> Vec<&Symbol> {
-            self.variables.iter().filter(|variable| is_match(variable)).collect()
-        };
-        let exact = matching(&|symbol| symbol.name() == name || &*symbol.linker_name == name);
-        if !exact.is_empty() {
-            return exact;
-        }
-        // It may be the end of a Rust or C++ path.
-        matching(&|symbol| symbol.source_name().rsplit("::").next() == Some(name))
+        named(self.variables.iter().collect(), name)
     }
 
     /// The size of the variable or function that begins at `address`.
@@ -186,6 +178,19 @@ impl Table {
         let mut all = self.variables.iter().chain(self.function(address));
         all.find(|symbol| symbol.address == address && symbol.size > 0).map(|symbol| symbol.size)
     }
+}
+
+/// Those of `symbols` that have just this name, or else those whose path ends in it.
+pub(super) fn named<'a>(mut symbols: Vec<&'a Symbol>, name: &str) -> Vec<&'a Symbol> {
+    let is_exact = |symbol: &&Symbol| symbol.name() == name || &*symbol.linker_name == name;
+    // A C++ function's name ends in its parameters.
+    let ends_in_it = |symbol: &&Symbol| {
+        let path = symbol.source_name().split('(').next().unwrap_or_default();
+        path == name || path.rsplit("::").next() == Some(name)
+    };
+    let has_exact = symbols.iter().any(is_exact);
+    symbols.retain(|symbol| if has_exact { is_exact(symbol) } else { ends_in_it(symbol) });
+    symbols
 }
 
 /// `$t` and `$d` only mark where code and data begin. Keil's `$Sub$$main` is a function.

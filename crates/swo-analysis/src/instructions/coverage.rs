@@ -1,0 +1,132 @@
+//! Which functions, lines and branches have run, in the format of lcov's tracefiles.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::{self, Write};
+
+use super::counts::Counts;
+use super::program::listing;
+use crate::symbols::Symbol;
+
+/// The coverage of every function that has line information, whether or not it ran.
+#[derive(Clone, Debug, Default)]
+pub struct Coverage(BTreeMap<String, File>);
+
+#[derive(Clone, Debug, Default)]
+struct File {
+    /// Each one's first line, and how often it was entered.
+    functions: BTreeMap<String, (u32, u64)>,
+    lines: BTreeMap<u32, u64>,
+    /// By line: how often each of its branches was taken, and how often it was not.
+    branches: BTreeMap<u32, Vec<[u64; 2]>>,
+}
+
+impl Counts<'_> {
+    /// The coverage so far.
+    pub fn coverage(&self) -> Coverage {
+        let symbols = self.symbols;
+        let counts: BTreeMap<u32, [u64; 2]> = self.by_address().collect();
+        let frames = counts.keys().flat_map(|&address| symbols.frames(address.into()));
+        let have_run: BTreeSet<String> = frames.map(|frame| frame.function).collect();
+        let mut coverage = Coverage::default();
+        for function in symbols.functions_in(0..u64::MAX).collect::<Vec<_>>().into_iter().rev() {
+            for listed in listing(symbols, function) {
+                let Some((path, line @ 1..)) = symbols.line(listed.address.into()) else {
+                    continue;
+                };
+                let [executed, skipped] = counts.get(&listed.address).copied().unwrap_or_default();
+                let file = coverage.file(path);
+                // A skipped instruction did nothing, but a branch that is not taken has decided.
+                let runs = if listed.is_choice { executed + skipped } else { executed };
+                let most = file.lines.entry(line).or_default();
+                *most = runs.max(*most);
+                if listed.is_choice {
+                    file.branches.entry(line).or_default().push([executed, skipped]);
+                }
+            }
+            let entries =
+                counts.get(&(function.address as u32)).map_or(0, |counts| counts[0] + counts[1]);
+            self.add_function(
+                &mut coverage,
+                function,
+                entries.max(have_run.contains(function.name()).into()),
+            );
+        }
+        coverage
+    }
+
+    fn add_function(&self, coverage: &mut Coverage, function: &Symbol, entries: u64) {
+        let outermost = self.symbols.frames(function.address).into_iter().next();
+        let Some((path, line)) = outermost.and_then(|frame| frame.line) else { return };
+        let file = coverage.file(&path);
+        file.functions.entry(function.name().into()).or_insert((line, 0)).1 += entries;
+        file.lines.entry(line).or_insert(entries);
+    }
+}
+
+/// A record is one line.
+fn on_one_line(text: &str) -> String {
+    text.replace(char::is_control, "?")
+}
+
+impl Coverage {
+    fn file(&mut self, path: &str) -> &mut File {
+        self.0.entry(path.into()).or_default()
+    }
+
+    /// How many lines have run, and how many have code.
+    pub fn lines(&self) -> (usize, usize) {
+        let all = self.0.values().flat_map(|file| file.lines.values());
+        (all.clone().filter(|&&runs| runs > 0).count(), all.count())
+    }
+
+    /// Writes a tracefile for `genhtml`.
+    ///
+    /// # Errors
+    /// If `out` fails.
+    pub fn write_lcov(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (path, file) in &self.0 {
+            writeln!(out, "TN:\nSF:{}", on_one_line(path))?;
+            file.write_functions(out)?;
+            file.write_branches(out)?;
+            file.lines.iter().try_for_each(|(line, runs)| writeln!(out, "DA:{line},{runs}"))?;
+            write_sums(out, "L", file.lines.values())?;
+            writeln!(out, "end_of_record")?;
+        }
+        Ok(())
+    }
+}
+
+/// How many things of a `kind` were found, and how many were hit.
+fn write_sums<'a>(
+    out: &mut dyn Write,
+    kind: &str,
+    counts: impl Iterator<Item = &'a u64> + Clone,
+) -> io::Result<()> {
+    let hit = counts.clone().filter(|&&count| count > 0).count();
+    writeln!(out, "{kind}F:{}\n{kind}H:{hit}", counts.count())
+}
+
+impl File {
+    fn write_functions(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (name, (line, _)) in &self.functions {
+            writeln!(out, "FN:{line},{}", on_one_line(name))?;
+        }
+        for (name, (_, entries)) in &self.functions {
+            writeln!(out, "FNDA:{entries},{}", on_one_line(name))?;
+        }
+        write_sums(out, "FN", self.functions.values().map(|(_, entries)| entries))
+    }
+
+    fn write_branches(&self, out: &mut dyn Write) -> io::Result<()> {
+        for (line, branches) in &self.branches {
+            for (block, ways) in branches.iter().enumerate() {
+                for (way, count) in ways.iter().enumerate() {
+                    // A dash says that the branch was never reached.
+                    let count = if *ways == [0; 2] { "-".into() } else { count.to_string() };
+                    writeln!(out, "BRDA:{line},{block},{way},{count}")?;
+                }
+            }
+        }
+        write_sums(out, "BR", self.branches.values().flatten().flatten())
+    }
+}
