@@ -56,11 +56,16 @@ enum Command {
     /// Show which thread of a kernel takes the processor
     #[command(after_help = "Example:\n  swodec threads --elf app.elf --clock 72M capture.bin")]
     Threads(threads::Args),
-    /// Count and time the calls of firmware built with -finstrument-functions
+    /// Show who calls whom, from -finstrument-functions or from ETM trace
     #[command(
         after_help = "Example:\n  swodec calls --elf app.elf --flamegraph calls.svg capture.bin"
     )]
     Calls(calls::Args),
+    /// Count or list every instruction that ran, from ETM trace
+    #[command(
+        after_help = "Example:\n  swodec instructions --elf app.elf --path capture.bin | tail"
+    )]
+    Instructions(instructions::Args),
     /// Account cycles to activities that the firmware marks
     #[command(after_help = "Example:\n  swodec tags --names tags.txt capture.bin")]
     Tags(tags::Args),
@@ -119,6 +124,7 @@ impl Cli {
             Some(Command::Exceptions(args)) => exceptions::run(args),
             Some(Command::Threads(args)) => threads::run(args),
             Some(Command::Calls(args)) => calls::run(args),
+            Some(Command::Instructions(args)) => instructions::run(args),
             Some(Command::Tags(args)) => tags::run(args),
             Some(Command::Data(args)) => data::run(args),
             Some(Command::Counters(args)) => counters::run(args),

@@ -3,6 +3,7 @@
 mod args;
 mod cli;
 mod commands;
+mod etm;
 mod exit;
 mod mistake;
 mod output;

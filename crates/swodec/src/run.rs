@@ -8,7 +8,7 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::defmt::Defmt;
 use swo_analysis::threads::MOST_THREADS;
 use swo_analysis::{Analysis, Engine, Integrity};
-use swo_capture::{Capture, Error, Piece, Stop, Summary};
+use swo_capture::{Capture, Error, Notice, Piece, Stop, Summary};
 
 use crate::output::units::{ENABLE_TIMESTAMPS, count, point};
 use crate::output::{hints, note};
@@ -31,25 +31,23 @@ pub struct Run<A> {
     pub failure: Option<Error>,
     pace: Pace,
     /// Until it has given up, and that has been said.
-    defmt: Option<Defmt>,
+    pub defmt: Option<Defmt>,
+    /// Which source holds the ITM is then no news.
+    pub ignores_itm: bool,
 }
 
 impl<A: Analysis> Run<A> {
-    pub fn new(
-        capture: Capture,
-        engine: Engine<A>,
-        pace: Pace,
-        stop: Stop,
-        defmt: Option<Defmt>,
-    ) -> Self {
-        Self { engine, capture, stop, failure: None, pace, defmt }
+    pub fn new(capture: Capture, engine: Engine<A>, pace: Pace, stop: Stop) -> Self {
+        Self { engine, capture, stop, failure: None, pace, defmt: None, ignores_itm: false }
     }
 
     /// Takes in what the source has now. Returns `false` once the run is over.
     pub fn step(&mut self, drain: Drain<'_, A>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
         let mut drained = MORE;
         let more = self.engine.step(&mut self.capture, |analysis, piece| {
-            if let Piece::Notice(notice) = piece {
+            if let Piece::Notice(notice) = piece
+                && !(self.ignores_itm && is_about_itm(notice))
+            {
                 tell(&hints::notice(notice));
             }
             drained = drain(analysis, matches!(piece, Piece::Gap(_)));
@@ -158,6 +156,13 @@ impl<A: Analysis> Run<A> {
     pub fn result(self) -> Result<()> {
         self.failure.map_or(Ok(()), |error| Err(error.into()))
     }
+}
+
+fn is_about_itm(notice: &Notice) -> bool {
+    matches!(
+        notice,
+        Notice::SourceChosen { .. } | Notice::MoreSources { .. } | Notice::NoItm { .. }
+    )
 }
 
 /// Everything that went wrong with a stream, in one line.

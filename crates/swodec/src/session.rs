@@ -8,7 +8,7 @@ use swo_analysis::defmt::Defmt;
 use swo_analysis::svd::Interrupts;
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Names;
-use swo_analysis::{Analysis, Engine, Labels, Settings};
+use swo_analysis::{Analysis, Engine, Labels, Needs, Settings};
 use swo_capture::setup::{Chip, Core, Setup};
 use swo_capture::{Capture, Input, Memory};
 
@@ -174,6 +174,11 @@ impl<'a> Session<'a> {
         // A thread must be seen while the probe is still there to read its name.
         options.streaming = pace == Pace::Streaming || self.memory.is_some();
         options.allow_text = self.allows_text;
+        options.etm = analysis.wants_etm();
+        let reads_only_etm = options.etm && analysis.needs() == Needs::Packets;
+        if reads_only_etm {
+            options.etm_source_id = options.source_id.take();
+        }
         options.memory = self.memory.clone();
         let stop = options.stop.clone();
         stop_on_signals(stop.clone())?;
@@ -181,7 +186,10 @@ impl<'a> Session<'a> {
         self.note_idle_flags(capture.length().is_some());
         let mut engine = Engine::new(analysis, self.settings);
         engine.teach_thread_names(&self.thread_names);
-        Ok(Run::new(capture, engine, pace, stop, self.defmt.get().cloned()))
+        let mut run = Run::new(capture, engine, pace, stop);
+        run.defmt = self.defmt.get().cloned();
+        run.ignores_itm = reads_only_etm;
+        Ok(run)
     }
 
     /// Names each flag that does nothing for this input.

@@ -2,6 +2,7 @@
 
 pub mod budget;
 mod console;
+mod etm_range;
 mod input;
 mod labels;
 pub mod lists;

@@ -9,7 +9,7 @@ use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Kernel;
 use swo_capture::setup::{Chip, Setup};
 
-use super::{numbers, watch};
+use super::{etm_range, numbers, watch};
 use crate::exit::usage;
 use crate::output::note;
 use crate::output::safe::shell_word;
@@ -51,6 +51,12 @@ pub struct TargetArgs {
     #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
     #[arg(long, value_name = "VARIABLE|ADDRESS[:r|w|rw]", help_heading = SETUP)]
     watch: Vec<String>,
+    /// With --trace etm: begin to trace each time that this function or address is reached
+    #[arg(long, value_name = "FUNCTION|ADDRESS", help_heading = SETUP)]
+    etm_from: Option<String>,
+    /// Stop tracing there. The function of --etm-from stands for its return
+    #[arg(long, value_name = "FUNCTION|ADDRESS", requires = "etm_from", help_heading = SETUP)]
+    etm_to: Option<String>,
     /// The chip, such as stm32f407, for its vendor's trace registers
     #[arg(long, help_heading = SETUP)]
     pub chip: Option<Chip>,
@@ -74,6 +80,7 @@ enum Traced {
     Timestamps,
     Counters,
     Threads,
+    Etm,
 }
 
 pub fn load_symbols(path: Option<&Path>) -> Result<Option<Symbols>> {
@@ -124,7 +131,12 @@ impl TargetArgs {
 
     /// Whether anything is to be written to the target.
     pub fn wants_setup(&self) -> bool {
-        !self.trace.is_empty() || !self.watch.is_empty()
+        !self.trace.is_empty() || !self.watch.is_empty() || self.etm_from.is_some()
+    }
+
+    /// Whether the set-up has to find anything in the ELF file.
+    pub fn setup_has_names(&self) -> bool {
+        !self.watch.is_empty() || self.etm_from.is_some() || self.trace.contains(&Traced::Threads)
     }
 
     /// The comparator that `--trace threads` sets up: the first after those of `--watch`.
@@ -168,6 +180,13 @@ impl TargetArgs {
             self.watch.iter().map(|text| watch::variable(text, symbols)).collect::<Result<_>>()?;
         if traces(Traced::Threads) {
             setup.watches.push(watch::thread_pointer(self.kernel, symbols)?);
+        }
+        if traces(Traced::Etm) {
+            setup.etm =
+                Some(etm_range::range(self.etm_from.as_deref(), self.etm_to.as_deref(), symbols)?);
+            etm_range::note_cost(baud, clock);
+        } else if self.etm_from.is_some() {
+            return Err(usage("--etm-from is for instruction trace; add etm to --trace"));
         }
         Ok(setup)
     }

@@ -1,14 +1,17 @@
-//! `swodec calls`: who calls whom, from the hooks of instrumented firmware.
+//! `swodec calls`: who calls whom, from the hooks of instrumented firmware or from
+//! instruction trace.
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use swo_analysis::calls::{Branch, CallTree, Calls, DEFAULT_PORT, MOST_PATHS, Report};
+use swo_analysis::instructions::{Callers, Tracer};
 use swo_analysis::{Labels, Settings, Span};
 
 use crate::args::lists::check_port;
 use crate::args::{BudgetArgs, Limit, StackFormat, TraceArgs, numbers};
+use crate::etm;
 use crate::output::profile::{folded, note_what_gprof_needs, write_flame_graph, write_gmon};
 use crate::output::units::{self, ENABLE_TIMESTAMPS, whole_span};
 use crate::output::{
@@ -25,6 +28,9 @@ pub struct Args {
     #[arg(long, visible_alias = "port", value_name = "N", value_parser = numbers::byte)]
     #[arg(default_value_t = DEFAULT_PORT)]
     call_port: u8,
+    /// Take the calls from instruction trace, with no hooks; the cost is then in instructions
+    #[arg(long)]
+    etm: bool,
     /// How to print the calls
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: StackFormat,
@@ -45,48 +51,46 @@ pub struct Args {
     trace_args: TraceArgs,
 }
 
+/// The files that were asked for.
+struct Files {
+    gmon: Option<OutputFile>,
+    flame_graph: Option<OutputFile>,
+}
+
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let settings = session.settings;
-    let symbols = session.symbols.as_ref();
-    let budget = args.budget.budget(settings.clock)?;
+    let budget = args.budget.budget(settings.clock.filter(|_| !args.etm))?;
     check_port(args.call_port, settings.port_pages)?;
+    let labels = session.labels();
     let mut inputs = session.inputs(None);
     if args.format != StackFormat::Text {
         inputs.claim_stdout()?;
     }
-    let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
-    let gmon_file = OutputFile::create_if_named(&args.gmon, &mut inputs)?;
-    let svg_file = OutputFile::create_if_named(&args.flamegraph, &mut inputs)?;
-    let mut run = session.start(Calls::new(args.call_port, symbols), Pace::Summary, inputs)?;
-    run.read_all()?;
+    let gmon = OutputFile::create_if_named(&args.gmon, &mut inputs)?;
+    let files =
+        Files { gmon, flame_graph: OutputFile::create_if_named(&args.flamegraph, &mut inputs)? };
 
+    if args.etm {
+        let symbols = etm::symbols(&session)?;
+        let mut run =
+            session.start(Tracer::new(symbols, Callers::new(symbols)), Pace::Summary, inputs)?;
+        run.read_all()?;
+        let (callers, end) = etm::end(run)?;
+        let report = callers.report(end.totals, &labels);
+        // Instructions are no time, so the clock has no say.
+        write_all(&report, callers.tree(), &labels, &Settings::default(), &args, files)?;
+        note_limits(&report);
+        let has_gaps = end.totals.has_gaps();
+        end.conclude()?;
+        return budget.enforce(report.rows.iter(), has_gaps);
+    }
+    let mut run =
+        session.start(Calls::new(args.call_port, labels.symbols), Pace::Summary, inputs)?;
+    run.read_all()?;
     let span = run.engine.span();
-    let labels = session.labels();
     let report = run.engine.analysis.report(&span, &labels);
-    let tree = run.engine.analysis.tree();
-    if let Some(file) = gmon_file {
-        write_gmon(&tree.to_gmon(settings.clock), file)?;
-        note_what_gprof_needs(symbols, args.trace_args.target.elf.as_deref());
-    }
-    if let Some(file) = svg_file {
-        write_flame_graph(tree.stacks(&labels), ("Calls", "cycles"), file)?;
-    }
-    print(|out| match args.format {
-        StackFormat::Text if has_table => write_text(out, &report, tree, &labels, &settings, &args),
-        StackFormat::Text => Ok(()),
-        StackFormat::Json => json_line(out, &report),
-        StackFormat::Csv if args.arcs => {
-            table::Csv::new(&["caller", "callee", "count"]).write(out, report.arcs.iter())
-        }
-        StackFormat::Csv => {
-            let csv = table::Csv::new(&["name", "count", "self", "total", "share"]);
-            csv.with_seconds("self", &settings).write(out, report.rows.iter())
-        }
-        StackFormat::Folded => {
-            tree.stacks(&labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
-        }
-    })?;
+    write_all(&report, run.engine.analysis.tree(), &labels, &settings, &args, files)?;
     if settings.threads.is_none() && !report.rows.is_empty() {
         note_if_kernel(&session);
     }
@@ -95,11 +99,38 @@ pub fn run(args: Args) -> Result<()> {
     budget.enforce(report.rows.iter(), report.has_gaps() || span.has_gaps())
 }
 
-fn write_hidden(out: &mut dyn Write, all: usize, limit: usize) -> io::Result<()> {
-    match all.saturating_sub(limit) {
-        0 => Ok(()),
-        hidden => writeln!(out, "[{hidden} more; --limit 0 shows all]"),
+fn write_all(
+    report: &Report,
+    tree: &CallTree,
+    labels: &Labels<'_>,
+    settings: &Settings,
+    args: &Args,
+    files: Files,
+) -> Result<()> {
+    if let Some(file) = files.gmon {
+        write_gmon(&tree.to_gmon(settings.clock), file)?;
+        note_what_gprof_needs(labels.symbols, args.trace_args.target.elf.as_deref());
     }
+    if let Some(file) = files.flame_graph {
+        let unit = if args.etm { "instructions" } else { "cycles" };
+        write_flame_graph(tree.stacks(labels), ("Calls", unit), file)?;
+    }
+    let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
+    print(|out| match args.format {
+        StackFormat::Text if has_table => write_text(out, report, tree, labels, settings, args),
+        StackFormat::Text => Ok(()),
+        StackFormat::Json => json_line(out, report),
+        StackFormat::Csv if args.arcs => {
+            table::Csv::new(&["caller", "callee", "count"]).write(out, report.arcs.iter())
+        }
+        StackFormat::Csv => {
+            let csv = table::Csv::new(&["name", "count", "self", "total", "share"]);
+            csv.with_seconds("self", settings).write(out, report.rows.iter())
+        }
+        StackFormat::Folded => {
+            tree.stacks(labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
+        }
+    })
 }
 
 /// A thread is not called, and the calls of a function with no hooks are not seen.
@@ -122,14 +153,14 @@ fn write_text(
         vec![share, calls(row.count), time(row.own), time(row.total), row.name.clone()]
     });
     table::text(out, &["share", "calls", "self", "total", "name"], rows)?;
-    write_hidden(out, report.rows.len(), limit)?;
+    table::write_hidden(out, report.rows.len(), limit)?;
     writeln!(out)?;
     if args.arcs {
         let arcs = report.arcs.iter().take(limit);
         let arcs = arcs
             .map(|arc| vec![arc.count.to_string(), format!("{} -> {}", arc.caller, arc.callee)]);
         table::text(out, &["calls", "arc"], arcs)?;
-        write_hidden(out, report.arcs.len(), limit)?;
+        table::write_hidden(out, report.arcs.len(), limit)?;
     } else {
         let branches: Vec<Branch> = tree.branches(labels).collect();
         let lines = costliest(&branches, limit).map(|branch| {
@@ -142,10 +173,17 @@ fn write_text(
             ]
         });
         table::text(out, &["share", "calls", "self", "total", "tree"], lines)?;
-        write_hidden(out, branches.len(), limit)?;
+        table::write_hidden(out, branches.len(), limit)?;
     }
     let all = units::count(report.rows.iter().map(|row| row.count).sum(), "call");
     let Some(cost) = report.cost else { return writeln!(out, "\n{all}.") };
+    if args.etm {
+        return writeln!(
+            out,
+            "\n{all} in {}, which are what self and total count.",
+            units::count(cost, "instruction")
+        );
+    }
     let outside = units::percent(units::share(report.outside, report.cost));
     let length = units::length(cost, settings);
     let hint = units::cycles_hint(settings);
@@ -166,7 +204,7 @@ fn warn(report: &Report, span: &Span, port: u8) {
     if report.rows.is_empty() {
         return note(format_args!(
             "no call on port {port}; build with -finstrument-functions and swo_calls.h, and check \
-             --call-port and that ITM_TER enables it"
+             --call-port and that ITM_TER enables it; for instruction trace, give --etm"
         ));
     }
     if report.cost.is_none() {
@@ -182,13 +220,17 @@ fn warn(report: &Report, span: &Span, port: u8) {
         let places = units::count(report.lost, "place");
         note(format_args!("entries or exits are missing in {places}; stacks there are shorter"));
     }
+    note_unreliable(report.reliable || !span.has_gaps(), "this table", span);
+    note_limits(report);
+}
+
+fn note_limits(report: &Report) {
     if report.cut_calls > 0 {
         let calls = units::count(report.cut_calls, "call");
         note(format_args!(
             "the limit of {MOST_PATHS} paths was met; {calls} keep only their own caller"
         ));
     }
-    note_unreliable(report.reliable || !span.has_gaps(), "this table", span);
     note_depth_limit(report.too_deep);
 }
 

@@ -59,7 +59,12 @@ fn write_text(
     let framing = summary.framing.unwrap_or(Framing::Raw);
     writeln!(out, "input     {}, {framing}", units::count(summary.bytes, "byte"))?;
     for (id, bytes) in summary.sources.iter().take(8) {
-        let chosen = if summary.source_id == Some(*id) { ", decoded here" } else { "" };
+        let chosen = match report.etm.as_ref().filter(|etm| etm.source_id == *id) {
+            Some(etm) if etm.decodable => format!(", {}, for `swodec instructions`", etm.protocol),
+            Some(etm) => format!(", {}, which is not decoded", etm.protocol),
+            None if summary.source_id == Some(*id) => ", decoded here".into(),
+            None => String::new(),
+        };
         writeln!(out, "source    ID {id}: {}{chosen}", units::count(*bytes, "byte"))?;
     }
     let cycles = report.cycles.map(|cycles| units::count(cycles, "cycle"));

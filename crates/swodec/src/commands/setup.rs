@@ -38,7 +38,9 @@ pub fn run(args: Args) -> Result<()> {
         (Emit::C, _) => Script::C,
     };
     args.target.question_rates();
-    let mut setup = args.target.setup(load_symbols(args.target.elf.as_deref())?.as_ref())?;
+    // The firmware may be waiting for this very code, and not have been built yet.
+    let elf = args.target.elf.as_deref().filter(|_| args.target.setup_has_names());
+    let mut setup = args.target.setup(load_symbols(elf)?.as_ref())?;
     setup.text |= !args.target.wants_setup();
     let core = match args.core.or(args.target.chip.map(Chip::core)) {
         Some(core) => core,

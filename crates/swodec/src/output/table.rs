@@ -30,6 +30,14 @@ pub fn text(
     Ok(())
 }
 
+/// Says how many of `all` rows a table leaves out.
+pub fn write_hidden(out: &mut dyn Write, all: usize, limit: usize) -> io::Result<()> {
+    match all.saturating_sub(limit) {
+        0 => Ok(()),
+        hidden => writeln!(out, "[{hidden} more; --limit 0 shows all]"),
+    }
+}
+
 /// A CSV table: some fields of each row's JSON form.
 pub struct Csv {
     columns: Vec<&'static str>,

@@ -11,7 +11,8 @@ use super::keys::{self, LISTING};
 /// The flags that say where trace comes from, by their IDs. Only one can be given.
 const SOURCES: [&str; 5] = ["file", "input_file", "uart", "tcp", "probe"];
 /// What is done to the target, which takes a probe.
-const SET_UP: [&str; 7] = ["trace", "watch", "chip", "manchester", "trace_clock", "speed", "pcsr"];
+const SET_UP: [&str; 9] =
+    ["trace", "watch", "etm_from", "etm_to", "chip", "manchester", "trace_clock", "speed", "pcsr"];
 /// The listing has no names and no times.
 const NOT_FOR_LISTING: [&str; 5] = ["from", "to", "svd", "thread_names", "ram"];
 

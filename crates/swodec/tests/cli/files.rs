@@ -49,7 +49,7 @@ fn a_full_disk_is_a_failure_that_leaves_the_old_file() {
             code
         );
         assert_eq!(read(folder.path("tags.txt")), read("testdata/tags.txt"));
-        assert_eq!(folder.path("").read_dir().unwrap().count(), 3);
+        assert_eq!(folder.path("").read_dir().unwrap().count(), 4);
     }
 }
 

@@ -7,9 +7,7 @@ use crate::support::*;
 const LENGTH: usize = 64 << 20;
 
 fn check(stream: Vec<u8>) {
-    let folder = Folder::new();
-    folder.write("in", &stream[..LENGTH]);
-    for command in [
+    let commands = [
         "in",
         "--format json --filter sync in",
         "text in",
@@ -27,7 +25,14 @@ fn check(stream: Vec<u8>) {
         "profile --format json in",
         "timeline --threads 0 -o /dev/null in",
         "gmon inspect in",
-    ] {
+    ];
+    check_commands(stream, &commands);
+}
+
+fn check_commands(stream: Vec<u8>, commands: &[&str]) {
+    let folder = Folder::new();
+    folder.write("in", &stream[..LENGTH]);
+    for command in commands {
         let mut timed = folder.command("time", &format!("-q -f %M -o peak {SWODEC} {command}"));
         let outcome = Outcome::from(timed.stdout(Stdio::null()).output().unwrap());
         let may_refuse = command.starts_with("timeline") || command.starts_with("gmon");
@@ -75,4 +80,23 @@ fn endless_threads_and_call_paths() {
         stream.push(0x10);
     }
     check(stream);
+}
+
+#[test]
+#[ignore = "needs GNU time, and is slow"]
+fn instruction_trace_that_leads_anywhere() {
+    let mut rng = fastrand::Rng::with_seed(1);
+    let mut etm = hex("000000000080 08 21 89030008");
+    while etm.len() < LENGTH {
+        // Atoms, a branch inside the demo's code, an exception, and now and then an exit.
+        etm.extend([0x80 | rng.u8(..32) << 2, rng.u8(..) | 0x81, rng.u8(1..10)]);
+        etm.extend([0x88, rng.u8(..) | 0x81, 0x40 | rng.u8(1..10), rng.u8(..32) << 1]);
+        etm.extend(if rng.u8(..3) == 0 { &[0x84, 0x76, 0x01][..] } else { &[] });
+    }
+    let commands = [
+        "instructions --elf demo.elf --lcov c in",
+        "instructions --elf demo.elf --path --by address in",
+        "calls --etm --elf demo.elf --gmon g --flamegraph f.svg in",
+    ];
+    check_commands(workloads::framed(2, &etm), &commands);
 }

@@ -14,8 +14,10 @@ mod damage;
 mod defmt;
 #[cfg(feature = "defmt")]
 mod defmt_elf;
+mod etm_set_up;
 mod files;
 mod forms;
+mod instructions;
 mod kernels;
 #[cfg(target_os = "linux")]
 mod limits;

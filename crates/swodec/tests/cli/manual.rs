@@ -32,14 +32,16 @@ fn the_readmes_commands_run() {
 fn the_pages_show_what_their_commands_print() {
     let folder = Folder::new();
     std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
-    let pages = ["late-interrupt", "threads", "calls"].map(|name| read(format!("docs/{name}.md")));
+    let pages = ["late-interrupt", "threads", "calls", "instructions"]
+        .map(|name| read(format!("docs/{name}.md")));
     let pages = String::from_utf8(pages.concat()).unwrap();
     let steps: Vec<_> = pages.split("$ swodec").skip(1).collect();
     assert!(steps.len() >= 6);
     for step in steps {
         let (arguments, shown) = step.split("```").next().unwrap().split_once('\n').unwrap();
         let mut shell = folder.command("sh", "-c");
-        let output = shell.arg(format!("'{SWODEC}'{arguments} 2>&1")).output().unwrap().stdout;
+        let output =
+            shell.arg(format!("exec 2>&1; '{SWODEC}'{arguments}")).output().unwrap().stdout;
         let printed = String::from_utf8(output).unwrap();
         for part in shown.split("...\n") {
             assert!(printed.contains(part), "swodec{arguments} printed:\n{printed}");
@@ -57,7 +59,7 @@ fn every_command_has_an_example_a_man_page_and_completions() {
         .filter(|line| !line.starts_with("   "))
         .filter_map(|l| l.split_whitespace().next());
     let names: Vec<_> = names.filter(|&name| name != "help").collect();
-    assert_eq!(names.len(), 18);
+    assert_eq!(names.len(), 19);
     folder.swodec("man pages").text();
     for name in names {
         assert!(

@@ -102,7 +102,7 @@ pub struct Folder(TempDir);
 impl Folder {
     pub fn new() -> Self {
         let folder = Self(tempfile::tempdir().unwrap());
-        for name in ["demo.bin", "demo.elf", "tags.txt"] {
+        for name in ["demo.bin", "demo.elf", "etm.bin", "tags.txt"] {
             folder.write(name, read(format!("testdata/{name}")));
         }
         folder

@@ -16,6 +16,7 @@ DWT_COMP0 = 0xE0001020
 DWT_FUNCTION0 = 0xE0001028
 TPIU = 0xE0040000
 TPIU_DEVID = 0xE0040FC8
+ETMIDR = 0xE00411E4
 H5_DBGMCU_CR = 0x44024004
 
 TRCENA = 1 << 24
@@ -98,6 +99,8 @@ class Memory:
         }
         if scenario.firmware_traces:
             self.words |= {DEMCR: TRCENA | 1, ITM_TCR: 0x10009, ITM_TER: 1}
+        if design.cpuid == M4 and not scenario.no_etm:
+            self.words[ETMIDR] = 0x4114F250
         if scenario.kernel:
             for task, name in TASKS.items():
                 for at in range(0, len(name), 4):

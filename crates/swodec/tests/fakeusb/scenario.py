@@ -32,5 +32,6 @@ class Scenario:
     fail_write: int | None = number("the Nth write to the chip's memory faults")
     fail_from_write: int | None = number("every write from the Nth on faults")
     comparators: int | None = number("the DWT has N comparators, not four")
+    no_etm: bool = switch("the chip has no ETM")
     halted: bool = switch("the core is halted")
     no_pcsr: bool = switch("the core has no DWT_PCSR")

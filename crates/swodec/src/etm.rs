@@ -1,0 +1,86 @@
+//! What the commands that read instruction trace share.
+
+use anyhow::{Result, bail};
+use swo_analysis::Integrity;
+use swo_analysis::instructions::{Observer, Totals, Tracer};
+use swo_analysis::symbols::Symbols;
+use swo_capture::{Error, Summary};
+use swo_etm::Version;
+
+use crate::exit::usage;
+use crate::output::note;
+use crate::output::units::count;
+use crate::run::{Run, trouble};
+use crate::session::Session;
+
+/// The program to follow the trace through.
+pub fn symbols<'a>(session: &'a Session<'_>) -> Result<&'a Symbols> {
+    if session.settings.window.is_some() {
+        return Err(usage("instruction trace has no times, so --from and --to cannot be used"));
+    }
+    let missing =
+        || usage("instruction trace needs --elf: it says only which way each branch went");
+    session.symbols.as_ref().ok_or_else(missing)
+}
+
+/// How a run ended.
+pub struct End {
+    pub totals: Totals,
+    summary: Summary,
+    failure: Option<Error>,
+}
+
+/// Takes the observer out of a run that is over. It fails if there was nothing to observe.
+pub fn end<O: Observer>(run: Run<Tracer<'_, O>>) -> Result<(O, End)> {
+    let summary = run.summary();
+    let totals = run.engine.analysis.totals();
+    match (summary.etm, run.failure) {
+        (Some((_, Version::V3)), failure) => {
+            Ok((run.engine.analysis.observer, End { totals, summary, failure }))
+        }
+        (Some((_, version)), _) => {
+            bail!("{version} is not decoded; only the ETMv3 of Cortex-M3 and M4 is")
+        }
+        (None, Some(failure)) => Err(failure.into()),
+        (None, None) => bail!(
+            "there is no instruction trace here; it needs the ETM and TPIU frames, which \
+             --trace etm switches on, and about 2 KiB to be recognised"
+        ),
+    }
+}
+
+impl End {
+    /// Says what is missing, and passes on the source's failure.
+    pub fn conclude(self) -> Result<()> {
+        let Totals { instructions, unplaced, gaps, mismatches, .. } = self.totals;
+        if self.totals.is_elf_mismatch() {
+            note(format_args!(
+                "the ELF file does not fit this trace, with {} and {unplaced} of {} not placed; give \
+                 the very build that was traced",
+                count(mismatches, "mismatched place"),
+                count(instructions + unplaced, "instruction"),
+            ));
+        } else if self.totals.has_gaps() {
+            let parts = [
+                (gaps, "gap"),
+                (unplaced, "unplaced instruction"),
+                (mismatches, "mismatched place"),
+            ];
+            let parts = parts.into_iter().filter(|&(number, _)| number > 0);
+            let parts: Vec<_> = parts.map(|(number, noun)| count(number, noun)).collect();
+            note(format_args!(
+                "the trace has {}, so a count of zero does not prove that code never ran",
+                parts.join(", ")
+            ));
+            if mismatches > 0 {
+                note(
+                    "where trace and code do not match, bytes were lost, or --elf is another build",
+                );
+            }
+        } else if instructions == 0 {
+            note("no instruction was traced; check --source-id, and capture for longer");
+        }
+        trouble(&Integrity::default(), &self.summary).into_iter().for_each(note);
+        self.failure.map_or(Ok(()), |error| Err(error.into()))
+    }
+}
