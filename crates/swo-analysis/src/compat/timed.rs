@@ -76,7 +76,7 @@ impl<A: Analysis> Consumer for Timed<A> {
             // Items that come from elsewhere than a pipeline may start their offsets again.
             self.position = self.position.max(item.end());
         }
-        self.context.take(item, &mut self.analysis);
+        self.context.take(item, &self.analysis);
         self.analysis.literal(item);
         if self.context.backlog() >= BATCH {
             self.context.release_settled(self.position, &mut self.analysis);
