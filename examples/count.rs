@@ -7,13 +7,10 @@ use std::fs::File;
 fn main() -> Result<(), Box<dyn Error>> {
     let path = std::env::args_os().nth(1).ok_or("usage: count FILE")?;
     let (mut packets, mut checksum) = (0u64, 0u64);
-    swo::Reader::new(File::open(path)?).visit(
-        #[inline(always)]
-        |item| {
-            packets += 1;
-            checksum = checksum.rotate_left(5).wrapping_add(workloads::digest(item.packet));
-        },
-    )?;
+    swo::Reader::new(File::open(path)?).visit(|item| {
+        packets += 1;
+        checksum = checksum.rotate_left(5).wrapping_add(workloads::digest(item.packet));
+    })?;
     println!("{packets}\n{checksum}");
     Ok(())
 }

@@ -6,16 +6,34 @@
 use crate::wire::{header, source, sync};
 use crate::{Damage, ExtensionSource, Item, Packet, parse};
 
-const WORD: usize = 8;
+pub(crate) const WORD: usize = 8;
 
 /// Decodes a whole stream of raw ITM that is in one slice.
 ///
 /// TPIU frames, OFLOW and captures saved as text give wrong packets here, and no error. For a
 /// capture in any of those forms, use `swo_capture::packets` from the `swo-capture` crate.
 pub fn decode(bytes: &[u8]) -> impl Iterator<Item = Item> + '_ {
-    let mut decoder = Decoder::new();
-    let mut rest = bytes;
-    core::iter::from_fn(move || decoder.next(&mut rest).or_else(|| decoder.finish()))
+    Whole { decoder: Decoder::new(), rest: bytes }
+}
+
+struct Whole<'a> {
+    decoder: Decoder,
+    rest: &'a [u8],
+}
+
+impl Iterator for Whole<'_> {
+    type Item = Item;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Item> {
+        self.decoder.next(&mut self.rest).or_else(|| self.decoder.finish())
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Item) -> B>(mut self, start: B, mut add: F) -> B {
+        let sum = self.decoder.feed(self.rest).fold(start, &mut add);
+        self.decoder.finish().into_iter().fold(sum, add)
+    }
 }
 
 /// Decodes raw ITM that arrives in chunks. Where the chunks are cut never changes the result.
@@ -30,14 +48,14 @@ pub fn decode(bytes: &[u8]) -> impl Iterator<Item = Item> + '_ {
 #[derive(Clone, Debug, Default)]
 pub struct Decoder {
     /// Where the next item begins.
-    offset: u64,
+    pub(crate) offset: u64,
     /// The start of a packet that the last chunk cut, first byte lowest.
     carry: u64,
     carried: usize,
     /// The length so far of a run of zeros.
     zeros: u64,
     port_pages: bool,
-    first_port: u8,
+    pub(crate) first_port: u8,
 }
 
 impl Decoder {
@@ -58,8 +76,7 @@ impl Decoder {
 
     /// The items that end in `chunk`. To stop before the last, see [`Items::remainder`].
     ///
-    /// [`Iterator::for_each`] is faster than a `for` loop here, most of all with a closure marked
-    /// `#[inline(always)]`.
+    /// `for_each`, `fold` and the adapters that end in them are faster than a `for` loop here.
     #[inline]
     pub fn feed<'a>(&'a mut self, chunk: &'a [u8]) -> Items<'a> {
         Items { decoder: self, rest: chunk }
@@ -84,20 +101,21 @@ impl Decoder {
     /// Takes one item from the front of `rest`, or all of `rest` if no item ends in it.
     #[inline(always)]
     pub(crate) fn next(&mut self, rest: &mut &[u8]) -> Option<Item> {
-        if let Some(&bytes) = rest.first_chunk()
-            && self.carried == 0
-            && self.zeros == 0
+        if self.is_between_packets()
+            && let Some(&bytes) = rest.first_chunk()
+            && let Some(item) =
+                stateless_item(u64::from_le_bytes(bytes), self.offset, self.first_port)
         {
-            let word = u64::from_le_bytes(bytes);
-            let (packet, length) = parse::packet(word, self.first_port, |p, n| (p, n));
-            if is_stateless(&packet) {
-                let item = Item::new(self.offset, length, packet, word);
-                self.offset += length as u64;
-                *rest = &rest[length..];
-                return Some(item);
-            }
+            self.offset = item.end();
+            *rest = &rest[item.length as usize..];
+            return Some(item);
         }
         self.next_slowly(rest)
+    }
+
+    #[inline(always)]
+    pub(crate) fn is_between_packets(&self) -> bool {
+        self.carried == 0 && self.zeros == 0
     }
 
     /// Handles chunk edges, zeros and page selects.
@@ -161,6 +179,17 @@ impl Decoder {
 #[inline(always)]
 fn is_stateless(packet: &Packet) -> bool {
     !matches!(packet, Packet::Extension { .. } | Packet::Unknown { .. })
+}
+
+/// The item at the start of `word`, unless it needs the decoder's state.
+#[inline(always)]
+pub(crate) fn stateless_item(word: u64, offset: u64, first_port: u8) -> Option<Item> {
+    parse::packet(
+        word,
+        first_port,
+        #[inline(always)]
+        |packet, length| is_stateless(&packet).then(|| Item::new(offset, length, packet, word)),
+    )
 }
 
 /// The tuned path's place in a chunk. It lives in registers.
@@ -235,6 +264,16 @@ impl Iterator for Items<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<Item> {
         self.decoder.next(&mut self.rest)
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Item) -> B>(self, start: B, mut add: F) -> B {
+        let mut sum = Some(start);
+        self.for_each(
+            #[inline(always)]
+            |item| sum = sum.take().map(|sum| add(sum, item)),
+        );
+        sum.expect("each turn puts it back")
     }
 
     /// The tuned path: the position stays in registers, and `visit` is inlined into the grammar.

@@ -3,6 +3,8 @@
 use std::io::{self, Read};
 use std::{boxed::Box, vec};
 
+use crate::decode::{WORD, stateless_item};
+use crate::wire::header;
 use crate::{Decoder, Item};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -25,10 +27,28 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// and loses nothing.
 #[derive(Debug)]
 pub struct Reader<R> {
+    /// It is kept apart from the rest, so that a loop can hold it in registers.
+    place: Place,
+    buffer: Box<[u8; BUFFER_BYTES + WORD]>,
+    state: Box<State<R>>,
+}
+
+/// How far the buffer has been decoded.
+#[derive(Clone, Copy, Debug, Default)]
+struct Place {
+    start: usize,
+    /// A packet that begins before this index needs nothing but its own bytes.
+    plain_end: usize,
+    /// The stream offset of the buffer's first byte.
+    base: u64,
+    first_port: u8,
+}
+
+/// What only the slow path touches.
+#[derive(Debug)]
+struct State<R> {
     source: R,
     decoder: Decoder,
-    buffer: Box<[u8]>,
-    start: usize,
     end: usize,
 }
 
@@ -40,7 +60,8 @@ impl<R: Read> Reader<R> {
 
     /// The same, with a decoder that has been configured.
     pub fn with_decoder(source: R, decoder: Decoder) -> Self {
-        Self { source, decoder, buffer: vec![0; BUFFER_BYTES].into(), start: 0, end: 0 }
+        let buffer = vec![0; BUFFER_BYTES + WORD].try_into().expect("it has that length");
+        Self { place: Place::default(), buffer, state: Box::new(State { source, decoder, end: 0 }) }
     }
 
     /// Calls `visit` for every remaining item, on the decoder's fastest path.
@@ -48,28 +69,68 @@ impl<R: Read> Reader<R> {
     /// # Errors
     /// The source's first error.
     #[inline(always)]
-    #[allow(clippy::redundant_closure, reason = "it carries the attribute that inlines `visit`")]
     pub fn visit(&mut self, mut visit: impl FnMut(Item)) -> io::Result<()> {
+        self.fold_until_error(
+            (),
+            #[inline(always)]
+            |(), item| visit(item),
+        )
+        .1
+    }
+
+    /// The next packet, if its header is `wanted` and it needs nothing but its own bytes.
+    #[inline(always)]
+    fn take_plain(&mut self, wanted: impl Fn(u8) -> bool) -> Option<Item> {
+        let Place { start, plain_end, base, first_port } = self.place;
+        let word = u64::from_le_bytes(*self.buffer[start % BUFFER_BYTES..].first_chunk()?);
+        if start >= plain_end || !wanted(word as u8) {
+            return None;
+        }
+        let item = stateless_item(word, base.wrapping_add(start as u64), first_port)?;
+        self.place.start += item.length as usize;
+        Some(item)
+    }
+
+    #[inline(always)]
+    fn fold_until_error<B>(
+        &mut self,
+        mut sum: B,
+        mut add: impl FnMut(B, Item) -> B,
+    ) -> (B, io::Result<()>) {
+        let state = &mut *self.state;
+        state.catch_up(self.place);
+        let mut start = std::mem::take(&mut self.place).start;
         loop {
-            self.decoder.feed(&self.buffer[self.start..self.end]).for_each(
+            sum = state.decoder.feed(&self.buffer[start..state.end]).fold(
+                sum,
                 #[inline(always)]
-                |item| visit(item),
+                |sum, item| add(sum, item),
             );
-            if !self.refill()? {
-                self.decoder.finish().into_iter().for_each(visit);
-                return Ok(());
+            start = 0;
+            match state.refill(&mut self.buffer[..BUFFER_BYTES]) {
+                Ok(true) => {}
+                Ok(false) => return (state.decoder.finish().into_iter().fold(sum, add), Ok(())),
+                Err(error) => return (sum, Err(error)),
             }
+        }
+    }
+}
+
+impl<R: Read> State<R> {
+    /// Tells the decoder of the packets that were taken without it.
+    fn catch_up(&mut self, place: Place) {
+        if place.plain_end > 0 {
+            self.decoder.offset = place.base.wrapping_add(place.start as u64);
         }
     }
 
     #[inline(never)]
-    fn refill(&mut self) -> io::Result<bool> {
-        self.start = 0;
+    fn refill(&mut self, buffer: &mut [u8]) -> io::Result<bool> {
         self.end = 0;
         loop {
-            match self.source.read(&mut self.buffer) {
+            match self.source.read(buffer) {
                 Ok(count) => {
-                    self.end = count.min(self.buffer.len());
+                    self.end = count.min(buffer.len());
                     return Ok(count > 0);
                 }
                 Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
@@ -77,24 +138,67 @@ impl<R: Read> Reader<R> {
             }
         }
     }
+
+    /// Handles the ends of the buffer, and the packets that need the decoder's state.
+    #[cold]
+    fn next_slowly(
+        &mut self,
+        buffer: &mut [u8],
+        place: Place,
+    ) -> (Option<io::Result<Item>>, Place) {
+        self.catch_up(place);
+        let mut start = place.start;
+        let item = loop {
+            let mut rest = &buffer[start..self.end];
+            if let Some(item) = self.decoder.next(&mut rest) {
+                start = self.end - rest.len();
+                break item;
+            }
+            start = 0;
+            match self.refill(buffer) {
+                Ok(true) => {}
+                Ok(false) => return (self.decoder.finish().map(Ok), Place::default()),
+                Err(error) => return (Some(Err(error)), Place::default()),
+            }
+        };
+        let is_plain = self.decoder.is_between_packets();
+        let plain_end = if is_plain { self.end.saturating_sub(WORD - 1) } else { 0 };
+        let base = self.decoder.offset.wrapping_sub(start as u64);
+        (Some(Ok(item)), Place { start, plain_end, base, first_port: self.decoder.first_port })
+    }
 }
 
 impl<R: Read> Iterator for Reader<R> {
     type Item = io::Result<Item>;
 
-    #[inline]
+    #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
+        // With returns of their own, the commonest packets go straight to the caller's `match` arm.
+        if let Some(item) = self.take_plain(|header| header == header::PORT_0_BYTE) {
+            return Some(Ok(item));
+        }
+        if let Some(item) = self.take_plain(|header| header == header::PC_SAMPLE) {
+            return Some(Ok(item));
+        }
+        if let Some(item) = self.take_plain(|_| true) {
+            return Some(Ok(item));
+        }
+        let (item, place) = self.state.next_slowly(&mut self.buffer[..BUFFER_BYTES], self.place);
+        self.place = place;
+        item
+    }
+
+    #[inline(always)]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut add: F) -> B {
         loop {
-            let mut rest = &self.buffer[self.start..self.end];
-            if let Some(item) = self.decoder.next(&mut rest) {
-                self.start = self.end - rest.len();
-                return Some(Ok(item));
-            }
-            match self.refill() {
-                Ok(true) => {}
-                Ok(false) => return self.decoder.finish().map(Ok),
-                Err(error) => return Some(Err(error)),
-            }
+            let ending;
+            (sum, ending) = self.fold_until_error(
+                sum,
+                #[inline(always)]
+                |sum, item| add(sum, Ok(item)),
+            );
+            let Err(error) = ending else { return sum };
+            sum = add(sum, Err(error));
         }
     }
 }

@@ -194,3 +194,45 @@ proptest! {
         prop_assert_eq!(serde_json::from_value::<Packet>(json).unwrap(), packet);
     }
 }
+
+/// Gives its bytes in pieces of random length, and now and then a timeout.
+struct Unsteady<'a> {
+    bytes: &'a [u8],
+    lengths: std::iter::Cycle<std::slice::Iter<'a, usize>>,
+}
+
+impl std::io::Read for Unsteady<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        match self.lengths.next() {
+            Some(&length @ 1..) => self.bytes.read(&mut buffer[..length]),
+            _ => Err(std::io::ErrorKind::TimedOut.into()),
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig {
+        rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Default::default()
+    })]
+
+    #[test]
+    fn a_reader_loses_nothing_however_it_is_read_and_consumed(
+        bytes in prop::collection::vec(prop_oneof![any::<u8>(), prop::sample::select(vec![0, 1, 0x17, 0x18, 0x80])], 0..400),
+        mut lengths in prop::collection::vec(0..40_usize, 0..8),
+        one_by_one in 0..200_usize,
+    ) {
+        lengths.push(9);
+        let decoder = Decoder::new().port_pages(true);
+        let mut whole = decoder.clone();
+        let mut expected: Vec<Item> = whole.feed(&bytes).collect();
+        expected.extend(whole.finish());
+
+        let source = Unsteady { bytes: &bytes, lengths: lengths.iter().cycle() };
+        let mut reader = Reader::with_decoder(source, decoder);
+        let mut items: Vec<Item> = reader.by_ref().take(one_by_one).flatten().collect();
+        reader.for_each(|item| items.extend(item));
+        prop_assert_eq!(items, expected);
+    }
+}
