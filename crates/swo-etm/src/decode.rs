@@ -1,8 +1,8 @@
 //! Cuts a stream of chunks into items, and finds the next A-sync after damage (IHI 0014, section 7.7).
 
-use crate::parse::{self, Latest};
-use crate::wire::{LONGEST, a_sync};
-use crate::{Damage, Item, Packet};
+use crate::parse::{self, BranchAddress, Latest};
+use crate::wire::{LONGEST, a_sync, header};
+use crate::{Atoms, Damage, Item, Packet};
 
 /// Decodes a whole stream that is in one slice.
 pub fn decode(bytes: &[u8]) -> impl Iterator<Item = Item> + '_ {
@@ -63,7 +63,7 @@ impl Decoder {
         }
     }
 
-    /// The items that end in `chunk`.
+    /// The items that end in `chunk`. `for_each` is the fastest way through them.
     #[inline]
     pub fn feed<'a>(&'a mut self, chunk: &'a [u8]) -> Items<'a> {
         Items { decoder: self, rest: chunk }
@@ -92,11 +92,14 @@ impl Decoder {
         item
     }
 
-    /// Takes one item from the front of `rest`, or all of `rest` if no item ends in it.
     #[inline(always)]
+    fn is_between_packets(&self) -> bool {
+        self.search.is_none() && self.carried == 0
+    }
+
+    /// Takes one item from the front of `rest`, or all of `rest` if no item ends in it.
     fn next(&mut self, rest: &mut &[u8]) -> Option<Item> {
-        if self.search.is_none()
-            && self.carried == 0
+        if self.is_between_packets()
             && let Some((packet, length)) = parse::packet(rest, &self.latest)
             && !matches!(packet, Packet::Unknown { .. })
         {
@@ -166,5 +169,33 @@ impl Iterator for Items<'_> {
     #[inline(always)]
     fn next(&mut self) -> Option<Item> {
         self.decoder.next(&mut self.rest)
+    }
+
+    /// The tuned path: `visit` is inlined once for atoms and once for plain branches, so that its
+    /// own `match` folds away.
+    #[inline(always)]
+    fn for_each<F: FnMut(Item)>(self, mut visit: F) {
+        let Self { decoder, mut rest } = self;
+        while let Some(item) = decoder.next(&mut rest) {
+            visit(item);
+            while let Some(&first) = rest.first().filter(|_| decoder.is_between_packets()) {
+                if let Some(atoms) = Atoms::parse(first) {
+                    visit(decoder.item(Packet::Atoms(atoms), 1));
+                    rest = &rest[1..];
+                } else if first & header::BRANCH != 0
+                    && let Some(BranchAddress {
+                        address,
+                        length,
+                        has_exception: false,
+                        is_thumb: true,
+                    }) = parse::branch_address(rest, decoder.latest.address)
+                {
+                    visit(decoder.item(Packet::Branch { address, exception: None }, length as u64));
+                    rest = &rest[length..];
+                } else {
+                    break;
+                }
+            }
+        }
     }
 }

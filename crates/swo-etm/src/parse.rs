@@ -27,7 +27,6 @@ const RESERVED_BITS: Packet = Packet::Unknown { reason: Damage::ReservedBits };
 
 /// The packet at the start of `bytes` and its length, or `None` if they end inside it. A zero is
 /// stray here: runs are the decoder's job.
-#[inline(always)]
 pub(crate) fn packet(bytes: &[u8], latest: &Latest) -> Option<(Packet, usize)> {
     let first = *bytes.first()?;
     if first & header::BRANCH != 0 {
@@ -39,7 +38,6 @@ pub(crate) fn packet(bytes: &[u8], latest: &Latest) -> Option<(Packet, usize)> {
     }
 }
 
-#[inline(never)]
 fn rare_packet(first: u8, bytes: &[u8], last_time: u64) -> Option<(Packet, usize)> {
     let single = match first {
         header::I_SYNC => return i_sync(bytes),
@@ -80,9 +78,18 @@ fn timestamp(bytes: &[u8], mut value: u64) -> Option<(Packet, usize)> {
     Some((Packet::Timestamp { value, clock_change }, length))
 }
 
+/// A branch packet's address bytes.
+pub(crate) struct BranchAddress {
+    pub(crate) address: Option<u32>,
+    pub(crate) length: usize,
+    pub(crate) has_exception: bool,
+    pub(crate) is_thumb: bool,
+}
+
+/// `None` if `bytes` end inside them.
 #[inline(always)]
-fn branch(bytes: &[u8], last: Option<u32>) -> Option<(Packet, usize)> {
-    let mut byte = bytes[0];
+pub(crate) fn branch_address(bytes: &[u8], last: Option<u32>) -> Option<BranchAddress> {
+    let mut byte = *bytes.first()?;
     let mut bits = u32::from(byte & !MORE & !header::BRANCH);
     let mut length = 1;
     while byte & MORE != 0 && length < branch::WIDTHS.len() {
@@ -91,21 +98,25 @@ fn branch(bytes: &[u8], last: Option<u32>) -> Option<(Packet, usize)> {
         length += 1;
     }
     let is_whole = length == branch::WIDTHS.len();
-    if is_whole && byte & branch::STATE_MASK != branch::THUMB {
-        return Some((RESERVED_BITS, length));
-    }
     let mask = u32::MAX >> (32 - branch::WIDTHS[length - 1]);
-    let address = last.or(is_whole.then_some(0)).map(|last| last & !mask | bits & mask);
-    let mut exception = None;
-    if length > 1 && byte & branch::EXCEPTION != 0 {
-        let (found, more) = exception_bytes(&bytes[length..])?;
-        exception = found;
-        length += more;
-    }
-    Some((Packet::Branch { address, exception }, length))
+    Some(BranchAddress {
+        address: last.or(is_whole.then_some(0)).map(|last| last & !mask | bits & mask),
+        length,
+        has_exception: length > 1 && byte & branch::EXCEPTION != 0,
+        is_thumb: !is_whole || byte & branch::STATE_MASK == branch::THUMB,
+    })
 }
 
-#[inline(never)]
+fn branch(bytes: &[u8], last: Option<u32>) -> Option<(Packet, usize)> {
+    let BranchAddress { address, length, has_exception, is_thumb } = branch_address(bytes, last)?;
+    if !is_thumb {
+        return Some((RESERVED_BITS, length));
+    }
+    let (exception, more) =
+        if has_exception { exception_bytes(&bytes[length..])? } else { (None, 0) };
+    Some((Packet::Branch { address, exception }, length + more))
+}
+
 fn exception_bytes(bytes: &[u8]) -> Option<(Option<Exception>, usize)> {
     let first = *bytes.first()?;
     let mut code = u16::from(first >> 1 & 0x0f);

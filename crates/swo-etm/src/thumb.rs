@@ -73,6 +73,20 @@ impl Flow {
 /// A first halfword from here on has a second.
 const FIRST_WIDE: u32 = 0xe800;
 
+/// Every wide instruction that branches has this bit set in its second halfword.
+const WIDE_BRANCH: u32 = 0x8000;
+
+/// By the top byte of the first halfword: whether any such instruction is a branch or an IT.
+const MAY_BRANCH: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut top = 0;
+    while top < table.len() {
+        table[top] = matches!(top, 0x44 | 0x46 | 0x47 | 0xb1 | 0xb3 | 0xb9 | 0xbb | 0xbd | 0xbf | 0xd0..=0xe9 | 0xf0..=0xf8);
+        top += 1;
+    }
+    table
+};
+
 impl Instruction {
     /// The instruction that begins `bytes` and lies at `address`. `None` if they end inside it.
     #[inline(always)]
@@ -80,6 +94,14 @@ impl Instruction {
         let halfword =
             |at: usize| Some(u32::from(u16::from_le_bytes(*bytes.get(at..)?.first_chunk()?)));
         let h = halfword(0)?;
+        // Most instructions are no branch, and this finds that with no jump that depends on which.
+        if let Some(g) = halfword(2) {
+            let is_wide = h >= FIRST_WIDE;
+            let may_branch = MAY_BRANCH[h as usize >> 8] & (!is_wide | (g & WIDE_BRANCH != 0));
+            if !may_branch {
+                return Some(Self { length: 2 + 2 * u8::from(is_wide), flow: Flow::Next });
+            }
+        }
         // Offsets count from four bytes further on.
         let base = address.wrapping_add(4);
         Some(if h < FIRST_WIDE {
@@ -133,8 +155,7 @@ fn narrow_flow(h: u32, base: u32) -> Flow {
 #[inline(always)]
 fn wide_flow(h: u32, g: u32, base: u32) -> Flow {
     const POP: u32 = 0xe8bd;
-    // Every one that branches has the top bit of its second halfword set.
-    if g & 0x8000 == 0 {
+    if g & WIDE_BRANCH == 0 {
         return Flow::Next;
     }
     if h & 0xf800 == 0xf000 {
@@ -170,5 +191,13 @@ fn wide_branch(h: u32, g: u32, base: u32) -> Flow {
             Flow::ConditionalJump(target(base, high << 18 | bits(h, 0, 6) << 12 | low, 21))
         }
         _ => Flow::Next,
+    }
+}
+
+#[test]
+fn the_short_cut_misses_no_branch() {
+    for h in (0..=0xffff).filter(|&h| !MAY_BRANCH[h as usize >> 8]) {
+        let flow = |g| if h < FIRST_WIDE { narrow_flow(h, 0) } else { wide_flow(h, g, 0) };
+        assert_eq!([0x8000, 0x9000, 0xd000, 0xf000, 0xfb04].map(flow), [Flow::Next; 5], "{h:x}");
     }
 }

@@ -3,7 +3,7 @@
 //! Every instruction has exactly one atom. The last instruction is held back, because the next
 //! packet may cancel it or say where it led.
 
-use crate::{Code, Exception, Flow, Gap, Packet, Ran, Reason, Sign, Step};
+use crate::{Atoms, Code, Exception, Flow, Gap, Packet, Ran, Reason, Sign, Step};
 
 /// The most instructions that one IT makes conditional.
 const IT_BLOCK: u8 = 4;
@@ -36,6 +36,29 @@ enum Held {
     Unplaced,
 }
 
+/// Where `ran` leads, if the code alone says. `conditional` counts the rest of an IT block down.
+#[inline(always)]
+fn follow(ran: &Ran, conditional: &mut u8, visit: &mut impl FnMut(Step)) -> Option<u32> {
+    let is_in_it_block = *conditional > 0;
+    *conditional = conditional.saturating_sub(1);
+    match ran.instruction.flow {
+        Flow::ConditionalJump(to) => Some(if ran.is_executed { to } else { ran.end() }),
+        _ if !ran.is_executed => {
+            if !is_in_it_block {
+                visit(Step::Mismatch(Sign::Unconditional));
+            }
+            Some(ran.end())
+        }
+        Flow::Next => Some(ran.end()),
+        Flow::IfThen(count) => {
+            *conditional = count;
+            Some(ran.end())
+        }
+        Flow::Jump(to) | Flow::Call(to) => Some(to),
+        Flow::IndirectCall | Flow::Return | Flow::IndirectJump => None,
+    }
+}
+
 impl Walker {
     /// A walker at the start of a stream.
     pub fn new() -> Self {
@@ -46,11 +69,7 @@ impl Walker {
     #[inline(always)]
     pub fn take(&mut self, packet: Packet, code: &mut impl Code, visit: &mut impl FnMut(Step)) {
         match packet {
-            Packet::Atoms(atoms) => {
-                for is_executed in atoms.iter() {
-                    self.atom(is_executed, code, visit);
-                }
-            }
+            Packet::Atoms(atoms) => self.atoms(atoms, code, visit),
             Packet::Branch { address: Some(to), exception: None }
                 if self.is_flowing && !self.is_leaving =>
             {
@@ -80,34 +99,29 @@ impl Walker {
         }
     }
 
+    /// Only the last one is held, so the others are followed with the state in registers.
     #[inline(always)]
-    fn atom(&mut self, is_executed: bool, code: &mut impl Code, visit: &mut impl FnMut(Step)) {
-        let Some((address, instruction)) = self.pc.and_then(|pc| Some((pc, code.instruction(pc)?)))
-        else {
-            return self.unplaced_atom(visit);
-        };
-        self.release(visit);
-        let mut ran = Ran { address, instruction, is_executed, next: None };
-        let is_in_it_block = self.conditional > 0;
-        self.conditional = self.conditional.saturating_sub(1);
-        ran.next = match instruction.flow {
-            Flow::ConditionalJump(to) => Some(if is_executed { to } else { ran.end() }),
-            _ if !is_executed => {
-                if !is_in_it_block {
-                    visit(Step::Mismatch(Sign::Unconditional));
-                }
-                Some(ran.end())
+    fn atoms(&mut self, atoms: Atoms, code: &mut impl Code, visit: &mut impl FnMut(Step)) {
+        let mut fates = atoms.iter();
+        if let Some(mut address) = self.pc.filter(|_| fates.len() > 0) {
+            self.release(visit);
+            let mut conditional = self.conditional;
+            while let Some(instruction) = code.instruction(address)
+                && let Some(is_executed) = fates.next()
+            {
+                let mut ran = Ran { address, instruction, is_executed, next: None };
+                ran.next = follow(&ran, &mut conditional, visit);
+                let Some(next) = ran.next.filter(|_| fates.len() > 0) else {
+                    self.pc = ran.next;
+                    self.held = Held::Ran(ran);
+                    break;
+                };
+                visit(Step::Ran(ran));
+                address = next;
             }
-            Flow::Next => Some(ran.end()),
-            Flow::IfThen(count) => {
-                self.conditional = count;
-                Some(ran.end())
-            }
-            Flow::Jump(to) | Flow::Call(to) => Some(to),
-            Flow::IndirectCall | Flow::Return | Flow::IndirectJump => None,
-        };
-        self.pc = ran.next;
-        self.held = Held::Ran(ran);
+            self.conditional = conditional;
+        }
+        fates.for_each(|_| self.unplaced_atom(visit));
     }
 
     #[inline(never)]

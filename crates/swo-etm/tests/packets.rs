@@ -168,7 +168,7 @@ proptest! {
         changes.into_iter().for_each(|(place, byte)| *place.get_mut(&mut bytes) = byte);
         let mut decoder = Decoder::new();
         let mut items: Vec<Item> = Vec::new();
-        bytes.chunks(chunk).for_each(|chunk| items.extend(decoder.feed(chunk)));
+        bytes.chunks(chunk).for_each(|chunk| decoder.feed(chunk).for_each(|item| items.push(item)));
         items.extend(decoder.finish());
         prop_assert_eq!(&items, &decode(&bytes).collect::<Vec<_>>());
         let end = items.iter().try_fold(0, |end, item| (item.offset == end).then_some(end + item.length));

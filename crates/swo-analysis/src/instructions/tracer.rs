@@ -89,11 +89,15 @@ impl<'a, O: Observer> Tracer<'a, O> {
         self.totals
     }
 
+    #[inline(never)]
     fn feed(&mut self, bytes: &[u8]) {
-        for item in self.decoder.feed(bytes) {
-            self.totals.damaged_bytes += damaged_bytes(item);
-            self.walker.take(item.packet, &mut self.program, visit!(self));
-        }
+        self.decoder.feed(bytes).for_each(
+            #[inline(always)]
+            |item| {
+                self.totals.damaged_bytes += damaged_bytes(item);
+                self.walker.take(item.packet, &mut self.program, visit!(self));
+            },
+        );
     }
 
     /// Damage is reported once it ends, so that at the end of the bytes comes only now.
