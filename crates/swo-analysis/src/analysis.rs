@@ -53,7 +53,7 @@ pub enum Needs {
 /// assert_eq!(engine.analysis.0, 1);
 /// ```
 pub trait Analysis {
-    /// Whether to be given this packet as an event. Mark this `#[inline(always)]`.
+    /// Whether to be given this packet as an event.
     ///
     /// Local timestamps, overflows and damage are never events: they are the context.
     fn wants(&self, packet: &Packet) -> bool;
@@ -105,7 +105,7 @@ pub trait Analysis {
     fn second_passed(&mut self) {}
 
     /// Every item as soon as it is decoded, and so ahead of its event. Nothing has been judged.
-    /// Mark this `#[inline(always)]`: it is compiled into the decoder's loop.
+    /// This is compiled into the decoder's loop, so keep it short.
     #[inline(always)]
     fn literal(&mut self, _item: Item) {}
 

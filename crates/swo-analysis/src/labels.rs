@@ -82,11 +82,23 @@ impl<'a> Labels<'a> {
 
     /// The [place](Labels::place) of a PC sample, or else `sleep` or `prohibited`.
     pub fn sample(&self, sample: Sample) -> String {
-        match sample {
-            Sample::Pc(pc) => self.place(pc.into()),
-            Sample::Sleep => "sleep".into(),
-            _ => "prohibited".into(),
+        self.with_sample(sample, str::to_owned)
+    }
+
+    /// Lends that name to `read`, which spares millions of samples a `String` each.
+    #[inline]
+    pub(crate) fn with_sample<R>(&self, sample: Sample, read: impl FnOnce(&str) -> R) -> R {
+        let Sample::Pc(pc) = sample else {
+            return read(if sample == Sample::Sleep { "sleep" } else { "prohibited" });
+        };
+        if let Some(function) = self.symbols.and_then(|symbols| symbols.function(pc.into())) {
+            return read(function.name());
         }
+        let mut text = *b"0x00000000";
+        for (digit, place) in text[2..].iter_mut().rev().zip(0..) {
+            *digit = b"0123456789abcdef"[(pc >> (4 * place)) as usize & 15];
+        }
+        read(std::str::from_utf8(&text).unwrap_or_default())
     }
 
     /// The thread whose control block is at `address`; see [`threads::Names`].

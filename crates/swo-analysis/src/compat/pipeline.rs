@@ -10,7 +10,7 @@ use crate::settings::Settings;
 ///
 /// New programs implement [`Analysis`](crate::Analysis) instead.
 pub trait Consumer {
-    /// The next item. Mark this `#[inline(always)]`: it is compiled into the decoder's loop.
+    /// The next item. This is compiled into the decoder's loop, so keep it short.
     fn item(&mut self, item: Item);
 
     /// Every item that ends in `chunk` has been fed.

@@ -56,11 +56,10 @@ impl Timeline<'_> {
         self.window_start = cycles;
         self.draw_thread_edge(cycles, true);
         for number in std::mem::take(&mut self.hidden_handlers) {
-            self.mark(Track::Exceptions, cycles, Mark::Begin(self.labels.exception(number)));
-            self.handler_slices += 1;
+            self.begin_handler_slice(number, cycles);
         }
         for (tag, ()) in self.tags.open.clone() {
-            self.mark(Track::Tags, cycles, Mark::Begin(self.labels.tag_names.name(tag as u8)));
+            self.mark(Track::Tags, cycles, Mark::Begin(&self.labels.tag_names.name(tag as u8)));
         }
     }
 }

@@ -10,6 +10,7 @@ mod proto;
 mod threads;
 mod writer;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use swo::{ExceptionNumber, Packet, Sample, Size};
 
@@ -60,6 +61,7 @@ pub struct Timeline<'a> {
     /// How many slices of handlers are open, and how many handlers around those have none.
     handler_slices: u16,
     undrawn_handlers: u16,
+    handler_names: FxHashMap<ExceptionNumber, String>,
     tags: Nesting<()>,
     threads: ThreadTracks<'a>,
     data: Data,
@@ -86,6 +88,7 @@ impl<'a> Timeline<'a> {
             writer: Writer::default(),
             handler_slices: 0,
             undrawn_handlers: 0,
+            handler_names: FxHashMap::default(),
             tags: Nesting::default(),
             data: Data::new(),
             lines: Lines::new(),
@@ -100,7 +103,8 @@ impl<'a> Timeline<'a> {
 
     /// Takes the next bytes of the file.
     pub fn drain(&mut self) -> Vec<u8> {
-        std::mem::take(&mut self.writer.bytes)
+        let room = Vec::with_capacity(self.writer.bytes.capacity());
+        std::mem::replace(&mut self.writer.bytes, room)
     }
 
     /// The counts so far.
@@ -114,7 +118,7 @@ impl<'a> Timeline<'a> {
         }
     }
 
-    fn mark(&mut self, track: Track, cycles: u64, mark: Mark) {
+    fn mark(&mut self, track: Track, cycles: u64, mark: Mark<'_>) {
         self.writer.mark(&self.labels, track, cycles, mark);
     }
 
@@ -122,6 +126,13 @@ impl<'a> Timeline<'a> {
     fn end_slices(&mut self, track: Track, count: usize, cycles: Option<u64>) {
         let cycles = cycles.or(self.drawn_until).unwrap_or(0);
         (0..count).for_each(|_| self.mark(track, cycles, Mark::End));
+    }
+
+    fn begin_handler_slice(&mut self, number: ExceptionNumber, cycles: u64) {
+        let name =
+            self.handler_names.entry(number).or_insert_with(|| self.labels.exception(number));
+        self.writer.mark(&self.labels, Track::Exceptions, cycles, Mark::Begin(name));
+        self.handler_slices += 1;
     }
 
     fn end_handler_slices(&mut self, keep: u16, cycles: Option<u64>) {
@@ -140,8 +151,7 @@ impl<'a> Timeline<'a> {
             && transition.depth > 0
             && is_running_undrawn
         {
-            self.mark(Track::Exceptions, cycles, Mark::Begin(self.labels.exception(running)));
-            self.handler_slices += 1;
+            self.begin_handler_slice(running, cycles);
         }
         self.undrawn_handlers = transition.depth.saturating_sub(self.handler_slices);
     }
@@ -151,7 +161,7 @@ impl<'a> Timeline<'a> {
         self.end_slices(Track::Tags, self.tags.open.len() - change.keep, cycles);
         self.tags.apply(change, ());
         if let Some((tag, cycles)) = change.begin.zip(cycles) {
-            self.mark(Track::Tags, cycles, Mark::Begin(self.labels.tag_names.name(tag as u8)));
+            self.mark(Track::Tags, cycles, Mark::Begin(&self.labels.tag_names.name(tag as u8)));
         }
     }
 
@@ -189,7 +199,10 @@ impl<'a> Timeline<'a> {
     }
 
     fn draw_sample(&mut self, sample: Sample, cycles: u64) {
-        self.mark(Track::Samples, cycles, Mark::Instant(self.labels.sample(sample)));
+        let Self { labels, writer, .. } = self;
+        labels.with_sample(sample, |name| {
+            writer.mark(labels, Track::Samples, cycles, Mark::Instant(name))
+        });
     }
 
     fn draw_accesses(&mut self) {
@@ -199,15 +212,23 @@ impl<'a> Timeline<'a> {
                 counts.untimed += 1;
                 continue;
             };
-            let (track, mark) = match labels.variables.value(&access) {
-                Some(value) => (Track::Variable(access.comparator), Mark::Value(value)),
-                None => {
-                    let pc = access.pc.filter(|pc| pc.size == Size::Word);
-                    let name = pc.map_or("access".into(), |pc| labels.place(pc.value.into()));
-                    (Track::Accesses(access.comparator), Mark::Instant(name))
-                }
-            };
-            writer.mark(labels, track, time.cycles, mark);
+            if let Some(value) = labels.variables.value(&access) {
+                writer.mark(
+                    labels,
+                    Track::Variable(access.comparator),
+                    time.cycles,
+                    Mark::Value(value),
+                );
+                continue;
+            }
+            let pc = access.pc.filter(|pc| pc.size == Size::Word);
+            let name = pc.map_or("access".into(), |pc| labels.place(pc.value.into()));
+            writer.mark(
+                labels,
+                Track::Accesses(access.comparator),
+                time.cycles,
+                Mark::Instant(&name),
+            );
         }
     }
 
@@ -216,8 +237,10 @@ impl<'a> Timeline<'a> {
         // A line is worth having even if its first byte had no time of its own.
         let mut draw = |line: Fragment<'_>| match line.time.map(|t| t.cycles).or(*drawn_until) {
             Some(cycles) => {
-                let text = || Mark::Instant(String::from_utf8_lossy(line.bytes).into());
-                let mark = labels.port_value(line.port, line.bytes).map_or_else(text, Mark::Value);
+                let text = String::from_utf8_lossy(line.bytes);
+                let mark = labels
+                    .port_value(line.port, line.bytes)
+                    .map_or(Mark::Instant(&text), Mark::Value);
                 writer.mark(labels, Track::Console(line.port), cycles, mark);
             }
             None => counts.untimed += 1,
@@ -312,7 +335,7 @@ impl Analysis for Timeline<'_> {
         self.end_all_slices(None);
         if self.last_gap.replace(gap) != Some(gap) {
             let name = if gap.overflow { "overflow" } else { "damage" };
-            self.mark(Track::Gaps, gap.cycles, Mark::Instant(name.into()));
+            self.mark(Track::Gaps, gap.cycles, Mark::Instant(name));
         }
     }
 

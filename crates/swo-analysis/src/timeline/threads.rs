@@ -23,13 +23,15 @@ pub(super) struct Pen<'a> {
 
 impl Pen<'_> {
     fn thread(&mut self, thread: Thread, begins: bool) {
-        let mark = if begins { Mark::Begin(self.labels.thread(thread.address)) } else { Mark::End };
+        let name = begins.then(|| self.labels.thread(thread.address));
+        let mark = name.as_deref().map_or(Mark::End, Mark::Begin);
         self.writer.mark(self.labels, Track::Thread(thread), self.cycles, mark);
     }
 
     fn call(&mut self, (lane, function): (Lane, Option<u32>), begins: bool) {
         let Some(function) = function else { return };
-        let mark = if begins { Mark::Begin(self.labels.place(function.into())) } else { Mark::End };
+        let name = begins.then(|| self.labels.place(function.into()));
+        let mark = name.as_deref().map_or(Mark::End, Mark::Begin);
         self.writer.mark(self.labels, Track::Calls(lane), self.cycles, mark);
     }
 }

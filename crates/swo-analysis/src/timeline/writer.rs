@@ -1,13 +1,12 @@
 //! Encodes events on tracks, declaring each track before its first event.
 
 use prost::Message;
-use rustc_hash::FxHashSet;
 
-use super::proto::{self, CounterDescriptor, Trace, TracePacket, TrackDescriptor, TrackEvent};
+pub(super) use super::proto::Mark;
+use super::proto::{self, CounterDescriptor, Trace, TracePacket, TrackDescriptor};
 use crate::calls::Lane;
 use crate::labels::Labels;
 use crate::threads::Thread;
-use crate::value::Value;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Track {
@@ -23,24 +22,19 @@ pub(super) enum Track {
     Calls(Lane),
 }
 
-pub(super) enum Mark {
-    Begin(String),
-    End,
-    Instant(String),
-    Value(Value),
-}
-
 #[derive(Debug, Default)]
 pub(super) struct Writer {
     pub(super) bytes: Vec<u8>,
     pub(super) events: u64,
     pub(super) clock: Option<u64>,
-    declared: FxHashSet<u64>,
+    /// By the track's number.
+    declared: Vec<bool>,
     /// The tracks whose name may still change, each with the one that it was declared with.
     named_after_threads: Vec<(Track, String)>,
 }
 
 impl Track {
+    #[inline(always)]
     fn uuid(self) -> u64 {
         match self {
             Self::Exceptions => 1,
@@ -83,31 +77,35 @@ impl Track {
 }
 
 impl Writer {
-    pub(super) fn mark(&mut self, labels: &Labels<'_>, track: Track, cycles: u64, mark: Mark) {
-        if self.declared.insert(track.uuid()) {
-            let descriptor = track.descriptor(labels);
-            if matches!(track, Track::Thread(_) | Track::Calls(_)) {
-                self.named_after_threads.push((track, descriptor.name.clone()));
-            }
-            self.declare(descriptor);
+    #[inline(always)]
+    pub(super) fn mark(&mut self, labels: &Labels<'_>, track: Track, cycles: u64, mark: Mark<'_>) {
+        if self.declared.get(track.uuid() as usize) != Some(&true) {
+            self.add_track(labels, track);
         }
-        let blank = |kind| TrackEvent { kind, track_uuid: track.uuid(), ..TrackEvent::default() };
-        let event = match mark {
-            Mark::Begin(name) => TrackEvent { name: Some(name), ..blank(proto::SLICE_BEGIN) },
-            Mark::End => blank(proto::SLICE_END),
-            Mark::Instant(name) => TrackEvent { name: Some(name), ..blank(proto::INSTANT) },
-            Mark::Value(Value::Float(number)) => {
-                TrackEvent { double_counter_value: Some(number.into()), ..blank(proto::COUNTER) }
-            }
-            Mark::Value(whole) => {
-                TrackEvent { counter_value: Some(whole.as_f64() as i64), ..blank(proto::COUNTER) }
-            }
-        };
-        let clock = self.clock.filter(|&clock| clock > 0).unwrap_or(1_000_000_000);
-        let nanoseconds = u128::from(cycles) * 1_000_000_000 / u128::from(clock);
-        let timestamp = Some(nanoseconds.min(i64::MAX as u128) as u64);
-        self.packet(TracePacket { timestamp, track_event: Some(event), ..TracePacket::default() });
+        proto::put_event(self.nanoseconds(cycles), track.uuid(), mark, &mut self.bytes);
         self.events += 1;
+    }
+
+    #[inline(always)]
+    fn nanoseconds(&self, cycles: u64) -> u64 {
+        const SECOND: u64 = 1_000_000_000;
+        let nanoseconds = match self.clock.filter(|&clock| clock > 0) {
+            Some(clock) => u128::from(cycles) * u128::from(SECOND) / u128::from(clock),
+            None => cycles.into(),
+        };
+        nanoseconds.min(i64::MAX as u128) as u64
+    }
+
+    #[cold]
+    fn add_track(&mut self, labels: &Labels<'_>, track: Track) {
+        let index = track.uuid() as usize;
+        self.declared.resize(self.declared.len().max(index + 1), false);
+        self.declared[index] = true;
+        let descriptor = track.descriptor(labels);
+        if matches!(track, Track::Thread(_) | Track::Calls(_)) {
+            self.named_after_threads.push((track, descriptor.name.clone()));
+        }
+        self.declare(descriptor);
     }
 
     /// Declares the tracks again whose thread got its name only after their first event.
@@ -121,11 +119,11 @@ impl Writer {
     }
 
     fn declare(&mut self, descriptor: TrackDescriptor) {
-        self.packet(TracePacket { track_descriptor: Some(descriptor), ..TracePacket::default() });
-    }
-
-    fn packet(&mut self, packet: TracePacket) {
-        let trace = Trace { packet: Some(TracePacket { trusted_packet_sequence_id: 1, ..packet }) };
+        let packet = TracePacket {
+            trusted_packet_sequence_id: proto::SEQUENCE,
+            track_descriptor: Some(descriptor),
+        };
+        let trace = Trace { packet: Some(packet) };
         // A `Vec` always has room.
         let _ = trace.encode(&mut self.bytes);
     }

@@ -71,7 +71,9 @@ pub fn is_dash(path: &Path) -> bool {
 enum Way {
     Stdout,
     Stderr,
-    /// A device, a FIFO, or a file that the shell has opened.
+    /// A device such as `/dev/null`, which gets them as they come.
+    Device,
+    /// A FIFO, or a file that the shell has opened.
     InPlace,
     Replace,
 }
@@ -85,12 +87,25 @@ impl Way {
             Self::Stdout
         } else if is_open_as(Handle::stderr()) {
             Self::Stderr
+        } else if is_device(path) {
+            Self::Device
         } else if is_descriptor || path.exists() && !path.is_file() {
             Self::InPlace
         } else {
             Self::Replace
         }
     }
+}
+
+#[cfg(unix)]
+fn is_device(path: &Path) -> bool {
+    use std::os::unix::fs::FileTypeExt;
+    path.metadata().is_ok_and(|metadata| metadata.file_type().is_char_device())
+}
+
+#[cfg(not(unix))]
+fn is_device(_: &Path) -> bool {
+    false
 }
 
 /// Gathers a file's bytes where a killed program leaves nothing behind, until `commit`.
@@ -118,6 +133,7 @@ impl OutputFile {
         let way = Way::to(path);
         let spool = match way {
             Way::InPlace if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
+            Way::Device => File::options().append(true).open(path),
             Way::Replace => tempfile::tempfile_in(folder_of(&resolve(path))),
             _ => tempfile::tempfile(),
         };
@@ -130,11 +146,13 @@ impl OutputFile {
     }
 
     pub fn commit(mut self) -> Result<()> {
-        self.spool.rewind().with_context(|| failure(&self.path))?;
+        let ready = if self.way == Way::Device { self.spool.flush() } else { self.spool.rewind() };
+        ready.with_context(|| failure(&self.path))?;
         let spool = self.spool.get_mut();
         let written = match self.way {
             Way::Stdout => return print(|out| io::copy(spool, out).map(drop)),
             Way::Stderr => io::copy(spool, &mut io::stderr()).map(drop),
+            Way::Device => Ok(()),
             Way::InPlace => append(spool, &self.path),
             Way::Replace => replace(spool, &resolve(&self.path)),
         };
