@@ -1,16 +1,20 @@
 //! `swodec [FILE]`: every packet on a line.
 
+mod json;
 mod lines;
+mod text;
 
 use anyhow::Result;
 use swo::{Item, Packet};
 use swo_analysis::{Analysis, Event, Gap, Needs};
 
-use self::lines::TextLines;
+use self::json::Json;
+use self::lines::LineBuffer;
+use self::text::Text;
 use crate::args::lists::{Kinds, Ports};
 use crate::args::{Format, TargetArgs, TraceArgs};
 use crate::exit::usage;
-use crate::output::{json_line, note, print_and_clear};
+use crate::output::{note, print_and_clear};
 use crate::project;
 use crate::run::MORE;
 use crate::session::{Pace, Session};
@@ -94,20 +98,6 @@ impl Render for Payloads {
     }
 }
 
-struct JsonLines(Vec<u8>);
-
-impl Render for JsonLines {
-    #[inline(never)]
-    fn put(&mut self, item: Item) {
-        // Neither a packet nor a `Vec` can make this fail.
-        let _ = json_line(&mut self.0, &item);
-    }
-
-    fn flush(&mut self) -> Result<()> {
-        print_and_clear(&mut self.0)
-    }
-}
-
 pub fn run(args: Args) -> Result<()> {
     if args.trace.window.is_given() {
         return Err(usage("the listing has no times; `swodec events` takes --from and --to"));
@@ -120,8 +110,8 @@ pub fn run(args: Args) -> Result<()> {
     let kinds = args.filter.unwrap_or(Kinds::ALL);
     match args.format {
         _ if args.dump_inst => list(&args, Kinds::ALL, Payloads(Vec::new())),
-        Format::Text => list(&args, kinds, TextLines::new()),
-        Format::Json => list(&args, kinds, JsonLines(Vec::new())),
+        Format::Text => list(&args, kinds, LineBuffer::new(Text::new())),
+        Format::Json => list(&args, kinds, LineBuffer::new(Json::new())),
     }
 }
 
