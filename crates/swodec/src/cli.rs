@@ -9,9 +9,8 @@ use crate::exit::usage;
 use crate::mistake;
 use crate::project::ProjectArgs;
 
-/// Decode, profile and diagnose ARM Cortex-M SWO trace.
-///
-/// With no command, it lists the packets of a capture, one a line.
+/// Decode, profile and diagnose ARM Cortex-M SWO trace. With no command, it lists a capture's
+/// packets, and takes the options below. `swodec COMMAND -h` shows a command's own.
 #[derive(Parser)]
 #[command(
     name = "swodec",
@@ -32,10 +31,10 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
-    /// Say what a stream holds, what is wrong with it, and what to try next
+    /// Say what a stream holds, what is wrong, and what to try next
     #[command(after_help = "Example:\n  swodec doctor --uart /dev/ttyUSB0 --baud 2M")]
     Doctor(doctor::Args),
-    /// Show the printf console
+    /// Show the console: printf, defmt, or numbers
     #[command(
         after_help = "Example:\n  swodec text --tcp localhost:3443 --until PASS --duration 30s"
     )]
@@ -56,7 +55,7 @@ enum Command {
     /// Show which thread of a kernel takes the processor
     #[command(after_help = "Example:\n  swodec threads --elf app.elf --clock 72M capture.bin")]
     Threads(threads::Args),
-    /// Show who calls whom, from -finstrument-functions or from ETM trace
+    /// Show who calls whom, from compiler hooks or from ETM trace
     #[command(
         after_help = "Example:\n  swodec calls --elf app.elf --flamegraph calls.svg capture.bin"
     )]
@@ -91,7 +90,7 @@ enum Command {
     /// Inspect and merge gmon.out files
     #[command(subcommand, after_help = "Example:\n  swodec gmon inspect gmon.out")]
     Gmon(gmon::Command),
-    /// Print the register writes that switch trace on, for a debugger or for firmware
+    /// Print the register writes that switch trace on
     #[command(
         after_help = "Example:\n  swodec setup --emit openocd --chip stm32f407 --clock 168M --baud 2M --trace text,pc"
     )]

@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod etm;
 mod exit;
+mod help;
 mod mistake;
 mod output;
 mod project;
@@ -14,14 +15,15 @@ mod signals;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::FromArgMatches;
 
 fn main() -> ExitCode {
     let arguments = match project::complete(std::env::args_os().collect()) {
         Ok(arguments) => arguments,
         Err(error) => return exit::code(Err(error)),
     };
-    match cli::Cli::try_parse_from(arguments) {
+    let matches = help::command().try_get_matches_from(arguments);
+    match matches.and_then(|matches| cli::Cli::from_arg_matches(&matches)) {
         Ok(cli) => exit::code(cli.run()),
         Err(wrong) if wrong.use_stderr() => match mistake::explain() {
             Some(advice) => exit::code(Err(exit::usage(advice))),

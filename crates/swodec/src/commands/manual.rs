@@ -3,9 +3,8 @@
 use std::path::PathBuf;
 
 use anyhow::{Context, Result};
-use clap::CommandFactory;
 
-use crate::cli::Cli;
+use crate::help;
 use crate::output::print;
 
 #[derive(clap::Args)]
@@ -23,15 +22,15 @@ pub struct Man {
 pub fn completions(args: Completions) -> Result<()> {
     // The generator panics on a write error, so it writes to memory.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "swodec", &mut script);
+    clap_complete::generate(args.shell, &mut help::described(), "swodec", &mut script);
     print(|out| out.write_all(&script))
 }
 
 pub fn man(args: Man) -> Result<()> {
     let Some(folder) = args.folder else {
-        return print(|out| clap_mangen::Man::new(Cli::command()).render(out));
+        return print(|out| clap_mangen::Man::new(help::described()).render(out));
     };
     std::fs::create_dir_all(&folder)
-        .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
+        .and_then(|()| clap_mangen::generate_to(help::described(), &folder))
         .with_context(|| format!("cannot write man pages to {}", folder.display()))
 }

@@ -53,12 +53,9 @@ fn the_pages_show_what_their_commands_print() {
 fn every_command_has_an_example_a_man_page_and_completions() {
     let folder = Folder::new();
     let (help, completions) = (folder.swodec("--help"), folder.swodec("completions bash"));
-    let list = help.text().split("Commands:\n").nth(1).unwrap().split("\n\n").next().unwrap();
-    let names = list
-        .lines()
-        .filter(|line| !line.starts_with("   "))
-        .filter_map(|l| l.split_whitespace().next());
-    let names: Vec<_> = names.filter(|&name| name != "help").collect();
+    let answers = help.text().split("?\n").skip(1).filter_map(|rest| rest.split("\n\n").next());
+    let names: Vec<_> =
+        answers.flat_map(str::lines).filter_map(|line| line.split_whitespace().next()).collect();
     assert_eq!(names.len(), 19);
     folder.swodec("man pages").text();
     for name in names {
@@ -74,6 +71,44 @@ fn every_command_has_an_example_a_man_page_and_completions() {
         );
     }
     assert_eq!(folder.swodec("-V").text(), format!("swodec {}\n", env!("CARGO_PKG_VERSION")));
+}
+
+#[test]
+fn short_help_has_a_commands_own_flags_and_long_help_has_all() {
+    let folder = Folder::new();
+    let flags =
+        |help: &Outcome| help.text().lines().filter(|line| line.trim().starts_with('-')).count();
+    let (short, long) = (folder.swodec("exceptions -h"), folder.swodec("exceptions --help"));
+    assert!(["--runs", "--elf", "--probe"].iter().all(|flag| short.text().contains(flag)));
+    assert!(
+        flags(&short) <= 16
+            && !short.text().contains("--prescaler")
+            && long.text().contains("--prescaler")
+    );
+    assert!(folder.swodec("setup -h").text().contains("--watch"));
+}
+
+#[test]
+fn long_help_explains_every_column() {
+    let folder = Folder::new();
+    folder.write("tasks.bin", read("testdata/tasks.bin"));
+    folder.write("a.json", folder.swodec("profile --format json demo.bin").stdout);
+    for call in [
+        "profile --clock 72M demo.bin",
+        "exceptions demo.bin",
+        "tags demo.bin",
+        "counters demo.bin",
+        "threads tasks.bin",
+        "calls tasks.bin",
+        "instructions --elf demo.elf etm.bin",
+        "diff a.json a.json",
+    ] {
+        let help = folder.swodec(&format!("{} --help", call.split(' ').next().unwrap()));
+        let explained = help.text().split("Columns:").nth(1).expect(call);
+        for column in folder.swodec(call).text().lines().next().unwrap().split_whitespace() {
+            assert!(explained.contains(&format!("\n  {column}  ")), "{call}: {column}");
+        }
+    }
 }
 
 fn pages() -> Vec<String> {
