@@ -1,21 +1,25 @@
-//! Parsing speed on the four workloads, beside the `itm` crate.
+//! Parsing speed on the four workloads beside the `itm` crate, and the speed of what is built on it.
 #![allow(missing_docs, reason = "criterion's macros make an undocumented function")]
 
 use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
+use swo_analysis::instructions::{Counts, Tracer};
+use swo_analysis::symbols::Symbols;
+use swo_analysis::timeline::Timeline;
+use swo_analysis::{Engine, Labels, Settings};
 use workloads::{Workload, digest, framed};
 
 /// Long enough that the branch predictor cannot learn the stream.
 const LENGTH: usize = 2 << 20;
+const CHUNK: usize = 64 << 10;
 
-fn for_each(stream: &[u8]) -> u64 {
+fn for_loop(stream: &[u8]) -> u64 {
     let mut sum = 0;
-    swo::Decoder::new().feed(stream).for_each(
-        #[inline(always)]
-        |item| sum ^= digest(item.packet),
-    );
+    for item in swo::Reader::new(stream) {
+        sum ^= digest(item.expect("a slice can be read").packet);
+    }
     sum
 }
 
@@ -25,8 +29,8 @@ fn parse(criterion: &mut Criterion) {
         let mut group = criterion.benchmark_group(workload.name());
         group.throughput(Throughput::Bytes(stream.len() as u64)).sample_size(10);
         group.warm_up_time(Duration::from_millis(500)).measurement_time(Duration::from_secs(3));
-        group.bench_function("swo for_each", |b| b.iter(|| for_each(black_box(&stream))));
-        group.bench_function("swo iterator", |b| {
+        group.bench_function("swo for", |b| b.iter(|| for_loop(black_box(&stream))));
+        group.bench_function("swo fold", |b| {
             b.iter(|| swo::decode(black_box(&stream)).fold(0, |sum, i| sum ^ digest(i.packet)));
         });
         group.bench_function("itm", |b| {
@@ -47,5 +51,33 @@ fn deframe(criterion: &mut Criterion) {
     });
 }
 
-criterion_group!(benches, parse, deframe);
+fn timeline(criterion: &mut Criterion) {
+    let stream = Workload::Rtos.generate(LENGTH);
+    let draw = || {
+        let mut engine = Engine::new(Timeline::with_labels(Labels::default()), Settings::default());
+        for chunk in stream.chunks(CHUNK) {
+            engine.feed(chunk);
+            black_box(engine.analysis.drain());
+        }
+    };
+    let mut group = criterion.benchmark_group("timeline");
+    group.throughput(Throughput::Bytes(stream.len() as u64)).sample_size(10);
+    group.bench_function("rtos", |b| b.iter(draw));
+}
+
+/// From the frames of the demo's instruction trace to its counts.
+fn instructions(criterion: &mut Criterion) {
+    let symbols = Symbols::open("testdata/demo.elf").expect("the demo firmware");
+    let count = || {
+        let mut engine =
+            Engine::new(Tracer::new(&symbols, Counts::new(&symbols)), Settings::default());
+        engine.read_file("testdata/etm.bin").expect("the demo capture");
+        engine.analysis.totals().instructions
+    };
+    let mut group = criterion.benchmark_group("etm");
+    group.throughput(Throughput::Elements(count()));
+    group.bench_function("instructions", |b| b.iter(count));
+}
+
+criterion_group!(benches, parse, deframe, timeline, instructions);
 criterion_main!(benches);

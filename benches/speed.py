@@ -3,8 +3,8 @@
 
 usage: benches/speed.py DIR [WORD]
 
-DIR holds the streams of `cargo run --release --example write_workloads DIR`. WORD picks jobs by name.
-Build first with `cargo build --release --bins --examples`. Needs md5sum and GNU time.
+It builds what it measures. DIR holds the streams, and gets them if it lacks them. WORD picks jobs
+by name. Needs md5sum and GNU time.
 """
 
 import os
@@ -14,11 +14,27 @@ import sys
 from pathlib import Path
 
 RUNS = 9
-RELEASE = Path(__file__).resolve().parent.parent / "target" / "release"
+ROOT = Path(__file__).resolve().parent.parent
+RELEASE = ROOT / "target" / "release"
+PLAIN = ROOT / "target" / "plain"
 SWODEC = str(RELEASE / "swodec")
+# A job on this stream is measured by the instruction. The target is 100 million a second, where
+# md5sum takes 600 million bytes.
+ETM_INSTRUCTIONS = 100_000_000
+ETM_TARGET = 100 / 600
+
+
+def plain(name: str) -> list[str]:
+    return [str(PLAIN / "release" / "examples" / name)]
+
+
 JOBS: list[tuple[str, list[str], dict[str, float]]] = [
+    ("for", plain("for_loop"), {"pc": 1.5, "text": 1.1, "rtos": 0.8, "mixed": 0.45}),
+    ("visit", plain("visit"), {"pc": 2.5, "text": 2.0, "rtos": 0.9, "mixed": 0.55}),
+    ("fold", plain("fold"), {"pc": 2.5, "text": 2.0, "rtos": 0.9, "mixed": 0.55}),
     ("count", [str(RELEASE / "examples" / "count")], {"pc": 2.0, "text": 1.1, "rtos": 0.8, "mixed": 0.5}),
     ("listing", [SWODEC], {"pc": 0.70, "text": 0.18, "rtos": 0.33, "mixed": 0.22}),
+    ("--format json", [SWODEC, "--format", "json"], {"pc": 0.25, "text": 0.10, "rtos": 0.17, "mixed": 0.15}),
     ("--filter pc,exc", [SWODEC, "--filter", "pc,exc"], {"pc": 0.70, "rtos": 0.45}),
     ("--dump-inst", [SWODEC, "--dump-inst"], {"text": 0.60}),
     ("--filter of", [SWODEC, "--filter", "of"], {"rtos-tpiu": 0.45}),
@@ -29,7 +45,22 @@ JOBS: list[tuple[str, list[str], dict[str, float]]] = [
     ("events", [SWODEC, "events"], {"rtos": 0.15}),
     ("threads", [SWODEC, "threads"], {"rtos": 0.40}),
     ("doctor", [SWODEC, "doctor"], {"rtos": 0.40}),
+    ("timeline", [SWODEC, "timeline", "-o", os.devnull], {"rtos": 0.12}),
+    ("instructions", [SWODEC, "instructions", "--elf", str(ROOT / "testdata" / "demo.elf")], {"etm": ETM_TARGET}),
 ]
+
+
+def prepare(folder: Path) -> None:
+    def run(*command: object) -> None:
+        subprocess.run([str(word) for word in command], cwd=ROOT, check=True, stdout=subprocess.DEVNULL)
+
+    build = ["cargo", "build", "--quiet", "--release", "--examples"]
+    run(*build, "--bins")
+    run(*build, "--manifest-path", "benches/plain/Cargo.toml", "--target-dir", PLAIN)
+    if not (folder / "pc.bin").exists():
+        run(RELEASE / "examples" / "write_workloads", folder)
+    if not (folder / "etm.bin").exists():
+        run(RELEASE / "examples" / "demo_etm", folder / "etm.bin", ETM_INSTRUCTIONS)
 
 
 def cpu_seconds(command: list[str]) -> float:
@@ -49,18 +80,23 @@ def peak_mebibytes(command: list[str]) -> float:
 def main() -> None:
     if len(sys.argv) not in (2, 3):
         sys.exit(__doc__)
-    print(f"{'job':22} {'stream':10} target measured   MB/s    MiB")
+    folder = Path(sys.argv[1]).resolve()
+    prepare(folder)
+    print(f"{'job':22} {'stream':10} target measured    M/s    MiB")
     for name, command, targets in JOBS:
         if len(sys.argv) == 3 and sys.argv[2] not in name:
             continue
         for stream, target in targets.items():
-            path = Path(sys.argv[1]) / f"{stream}.bin"
+            path = folder / f"{stream}.bin"
             job = [*command, str(path)]
             pairs = [(cpu_seconds(["md5sum", str(path)]), cpu_seconds(job)) for _ in range(RUNS)]
             md5, ours = (statistics.median(times) for times in zip(*pairs))
-            speed = path.stat().st_size / ours / 1e6
-            verdict = "" if md5 / ours >= target else "  MISSED"
-            print(f"{name:22} {stream:10} {target:6.2f} {md5 / ours:8.2f} {speed:6.0f} {peak_mebibytes(job):6.1f}{verdict}")
+            size = path.stat().st_size
+            speed = (ETM_INSTRUCTIONS if stream == "etm" else size) / ours
+            ratio = speed / (size / md5)
+            verdict = "" if ratio >= target else "  MISSED"
+            figures = f"{target:6.2f} {ratio:8.2f} {speed / 1e6:6.0f} {peak_mebibytes(job):6.1f}"
+            print(f"{name:22} {stream:10} {figures}{verdict}")
 
 
 if __name__ == "__main__":
