@@ -122,8 +122,10 @@ impl Decoder {
             self.carried = 0;
             let length = length as u64;
             let Packet::Unknown { reason } = packet else { return Some(self.item(packet, length)) };
-            self.search =
-                Some(Search { reason, length, zeros: (reason == Damage::StrayZeros).into() });
+            // The bytes that were refused may end in the start of an A-sync.
+            let zeros =
+                self.carry[..length as usize].iter().rev().take_while(|&&byte| byte == 0).count();
+            self.search = Some(Search { reason, length, zeros: zeros as u64 });
         }
         self.find_a_sync(rest)
     }

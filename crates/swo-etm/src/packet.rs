@@ -96,6 +96,15 @@ pub enum Damage {
     Truncated,
 }
 
+impl Packet {
+    /// Whether bytes were lost or changed. A capture may well begin and end in the middle of a
+    /// packet, so that is no such sign.
+    #[inline(always)]
+    pub fn shows_damage(&self) -> bool {
+        matches!(self, Self::Unknown { reason } if !matches!(reason, Damage::Unsynchronized | Damage::Truncated))
+    }
+}
+
 impl fmt::Display for Packet {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match *self {

@@ -2,7 +2,7 @@
 
 use core::fmt;
 
-use crate::{Damage, Packet, decode};
+use crate::{Packet, decode};
 
 /// The ITM's sync packet has the same bytes as an A-sync, but what follows it seldom passes for ETM
 /// for long. So ETM has at least this many sound bytes for each damaged place.
@@ -34,9 +34,8 @@ pub fn recognise(bytes: &[u8]) -> Option<Version> {
     let mut damaged_places = 0;
     for item in decode(bytes) {
         match item.packet {
-            Packet::Unknown { reason: Damage::Unsynchronized | Damage::Truncated }
-            | Packet::ASync => {}
-            Packet::Unknown { .. } => damaged_places += 1,
+            packet if packet.shows_damage() => damaged_places += 1,
+            Packet::Unknown { .. } | Packet::ASync => {}
             packet => {
                 has_i_sync |= matches!(packet, Packet::ISync { .. });
                 sound += item.length;

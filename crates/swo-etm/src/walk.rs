@@ -126,8 +126,7 @@ impl Walker {
 
     #[inline(never)]
     fn unplaced_atom(&mut self, visit: &mut impl FnMut(Step)) {
-        let lacks_branch =
-            self.is_leaving || matches!(self.held, Held::Ran(Ran { next: None, .. }));
+        let lacks_branch = self.awaits_branch();
         self.release(visit);
         if lacks_branch {
             visit(Step::Mismatch(Sign::MissingBranch));
@@ -135,6 +134,11 @@ impl Walker {
         self.is_leaving = false;
         self.is_outside |= self.pc.take().is_some();
         self.held = Held::Unplaced;
+    }
+
+    /// Whether only a branch packet can say where the program goes on.
+    fn awaits_branch(&self) -> bool {
+        self.is_leaving || matches!(self.held, Held::Ran(Ran { next: None, .. }))
     }
 
     /// Goes to `address`, where the state of an IT block may be anything.
@@ -206,9 +210,7 @@ impl Walker {
             return visit(Step::Start(address));
         }
         // If it only confirms the walk, or a branch is about to, the last instruction stays held.
-        let awaits_branch =
-            self.is_leaving || matches!(self.held, Held::Ran(Ran { next: None, .. }));
-        if self.pc != Some(address) && !awaits_branch {
+        if self.pc != Some(address) && !self.awaits_branch() {
             self.resynchronize(address, Sign::WrongAddress, visit);
         }
     }

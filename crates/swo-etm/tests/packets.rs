@@ -86,6 +86,7 @@ fn after_damage_decoding_goes_on_at_the_next_a_sync_with_no_address() {
             format!("isync enable 00000100; unknown ({reason}); async; branch ?")
         );
     }
+    assert_eq!(listing(&format!("08 {A_SYNC} 76")), "unknown (ReservedBits); async; exit");
     assert_eq!(listing("08 21 01"), "unknown (Truncated)");
 }
 

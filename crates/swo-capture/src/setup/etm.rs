@@ -3,7 +3,7 @@
 use super::core::Core;
 use super::error::Error;
 use super::registers::*;
-use super::request::Etm;
+use super::request::{Etm, Setup};
 use super::step::Step;
 
 /// In ETMCR: trace stops, and the other registers can be written. This also powers the unit up.
@@ -25,6 +25,16 @@ const FIFO_BYTES: u32 = 24;
 const STOP_SHIFT: u32 = 16;
 /// In DWT_FUNCTION: tell the ETM when the PC matches.
 const MATCH_PC: u32 = 8;
+
+/// About what an instruction takes on the wire, with frames and start and stop bits.
+const BITS_PER_INSTRUCTION: u32 = 2;
+
+impl Setup {
+    /// About how many instructions a second the link can carry. A faster core is stalled to fit.
+    pub fn instruction_rate(&self) -> u32 {
+        self.baud / BITS_PER_INSTRUCTION
+    }
+}
 
 impl Etm {
     /// How many of the DWT's comparators it borrows.

@@ -15,6 +15,8 @@ const STALL: Duration = Duration::from_secs(1);
 /// What a message costs beside its bytes, so that tiny chunks are bounded too.
 pub(super) const OVERHEAD: usize = 96;
 
+const NOTICE_ROOM: usize = 1 << 20;
+
 pub(super) enum Message {
     Bytes(Bytes),
     Gap(Gap),
@@ -74,7 +76,13 @@ impl Sender {
     /// Waits for room. Bytes that may not wait any longer become a gap at the queue's end.
     pub(super) fn send(&self, mut message: Message) {
         let mut state = self.shared.lock();
-        while state.cost >= self.capacity && !state.closed && !matches!(message, Message::End(_)) {
+        // A notice is no lost bytes, so it has some room of its own.
+        let room = match message {
+            Message::End(_) => usize::MAX,
+            Message::Notice(_) => self.capacity + NOTICE_ROOM,
+            _ => self.capacity,
+        };
+        while state.cost >= room && !state.closed {
             let now = Instant::now();
             let blocked_since = state.blocked_since.unwrap_or(now);
             state.blocked_since = Some(blocked_since);

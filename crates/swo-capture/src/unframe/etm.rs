@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use swo::framing::holds_itm;
 use swo_etm::{Version, recognise};
 
 use crate::notice::Notice;
@@ -19,6 +20,11 @@ pub(crate) struct EtmSource {
     /// The recent bytes of every source, while none is found.
     candidates: BTreeMap<u8, Vec<u8>>,
     pending: Vec<u8>,
+}
+
+/// A long sync packet of the ITM and a write to port 0 begin just as ETMv4 does.
+fn protocol(bytes: &[u8]) -> Option<Version> {
+    recognise(bytes).filter(|&version| version == Version::V3 || !holds_itm(bytes))
 }
 
 impl EtmSource {
@@ -58,7 +64,7 @@ impl EtmSource {
 
     /// Takes the lowest source that holds instruction trace, if there is one yet.
     pub(crate) fn choose(&mut self, sink: Sink<'_>) {
-        let found = self.candidates.iter().find_map(|(&id, kept)| Some((id, recognise(kept)?)));
+        let found = self.candidates.iter().find_map(|(&id, kept)| Some((id, protocol(kept)?)));
         let Some((source_id, version)) = found else { return };
         self.found = found;
         let kept = std::mem::take(&mut self.candidates).remove(&source_id);
