@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let observers =
             (Counts::new(symbols), (Callers::new(symbols), Path::new(symbols, &labels, By::Line)));
         let mut tracer = Tracer::new(symbols, observers);
-        bytes.chunks(7).for_each(|chunk| tracer.etm_bytes(Some(chunk)));
+        bytes.chunks(7).for_each(|chunk| tracer.etm_bytes(chunk));
         tracer.finish(0);
         let totals = tracer.totals();
         let (counts, (callers, _)) = &tracer.observer;

@@ -117,6 +117,9 @@ pub trait Analysis {
         false
     }
 
-    /// The next bytes of instruction trace, or `None` where the source has lost some.
-    fn etm_bytes(&mut self, _bytes: Option<&[u8]>) {}
+    /// The next bytes of instruction trace.
+    fn etm_bytes(&mut self, _bytes: &[u8]) {}
+
+    /// The source has lost bytes, and so perhaps some of that trace.
+    fn etm_gap(&mut self) {}
 }

@@ -79,7 +79,7 @@ impl<A: Analysis> Engine<A> {
     fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
-            Piece::Etm(bytes) => self.analysis.etm_bytes(Some(bytes)),
+            Piece::Etm(bytes) => self.analysis.etm_bytes(bytes),
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
             Piece::Gap(_) => self.gap(),
             Piece::Framing(framing) => self.set_framing(framing),

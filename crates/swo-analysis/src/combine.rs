@@ -85,8 +85,12 @@ macro_rules! pass_on {
                 $parts.into_iter().any(|part| part.wants_etm())
             }
 
-            fn etm_bytes(&mut $this, bytes: Option<&[u8]>) {
+            fn etm_bytes(&mut $this, bytes: &[u8]) {
                 $parts_mut.into_iter().for_each(|part| part.etm_bytes(bytes));
+            }
+
+            fn etm_gap(&mut $this) {
+                $parts_mut.into_iter().for_each(|part| part.etm_gap());
             }
 
             fn literal_bytes(&mut $this, bytes: &[u8]) {

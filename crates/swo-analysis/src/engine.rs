@@ -137,7 +137,7 @@ impl<A: Analysis> Engine<A> {
     pub fn gap(&mut self) {
         self.cut();
         gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
-        self.analysis.etm_bytes(None);
+        self.analysis.etm_gap();
     }
 
     /// The same, where frames were dropped or lost their alignment. TPIU frames show that late, so

@@ -35,6 +35,7 @@ pub struct Interrupts(BTreeMap<u16, String>);
 pub enum Error {
     /// It is not well-formed XML.
     #[error("line {line}: the XML is damaged ({cause}); get the file again")]
+    #[non_exhaustive]
     Xml {
         /// Counted from 1.
         line: usize,

@@ -9,7 +9,7 @@ use swo_etm::Version;
 
 use crate::exit::usage;
 use crate::output::note;
-use crate::output::units::count;
+use crate::output::units::{count, counts};
 use crate::run::{Run, trouble};
 use crate::session::Session;
 
@@ -66,11 +66,9 @@ impl End {
                 (unplaced, "unplaced instruction"),
                 (mismatches, "mismatched place"),
             ];
-            let parts = parts.into_iter().filter(|&(number, _)| number > 0);
-            let parts: Vec<_> = parts.map(|(number, noun)| count(number, noun)).collect();
             note(format_args!(
                 "the trace has {}, so a count of zero does not prove that code never ran",
-                parts.join(", ")
+                counts(parts).unwrap_or_default()
             ));
             if mismatches > 0 {
                 note(

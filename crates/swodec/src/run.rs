@@ -7,10 +7,11 @@ use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::defmt::Defmt;
 use swo_analysis::threads::MOST_THREADS;
-use swo_analysis::{Analysis, Engine, Integrity};
+use swo_analysis::{Analysis, Engine};
 use swo_capture::{Capture, Error, Notice, Piece, Stop, Summary};
 
-use crate::output::units::{ENABLE_TIMESTAMPS, count, point};
+pub use crate::output::trouble::trouble;
+use crate::output::units::{ENABLE_TIMESTAMPS, count, counts, point};
 use crate::output::{hints, note};
 use crate::session::Pace;
 
@@ -128,10 +129,8 @@ impl<A: Analysis> Run<A> {
         let span = self.engine.span();
         let line = match span.settings.window {
             Some(_) if !span.is_noise => {
-                let counts = [(span.overflows, "overflow"), (span.losses, "damaged place")];
-                let parts = counts.into_iter().filter(|&(number, _)| number > 0);
-                let parts = parts.map(|(number, noun)| count(number, noun));
-                parts.reduce(|a, b| a + ", " + &b).map(|line| line + " in the window")
+                let line = counts([(span.overflows, "overflow"), (span.losses, "damaged place")]);
+                line.map(|line| line + " in the window")
             }
             _ => trouble(self.engine.integrity(), &self.summary()),
         };
@@ -163,30 +162,4 @@ fn is_about_itm(notice: &Notice) -> bool {
         notice,
         Notice::SourceChosen { .. } | Notice::MoreSources { .. } | Notice::NoItm { .. }
     )
-}
-
-/// Everything that went wrong with a stream, in one line.
-pub fn trouble(integrity: &Integrity, summary: &Summary) -> Option<String> {
-    if integrity.is_idle() {
-        return Some("this stream is not ITM but an idle pin".into());
-    } else if integrity.is_noise() {
-        return Some("this stream is mostly not ITM, so do not trust the result".into());
-    }
-    if summary.ends_in_noise {
-        return Some("the frames give way to noise that is not ITM".into());
-    }
-    let at_edges =
-        if integrity.damaged_places + integrity.gaps == 0 { " at the start or end" } else { "" };
-    let counts = [
-        (integrity.overflows, "overflow", ""),
-        (integrity.damaged_bytes, "damaged byte", at_edges),
-        (summary.dropped_bytes, "byte", " dropped while the output was stalled"),
-        (summary.probe_overruns, "probe overrun", ""),
-        (summary.line_errors, "gap", " for framing errors on the pin"),
-        (summary.restarts, "gap", " where the source restarted"),
-        (summary.bad_rows, "gap", " for bad rows"),
-        (summary.bad_frames, "gap", " for bad frames"),
-    ];
-    let parts = counts.into_iter().filter(|(number, ..)| *number > 0);
-    parts.map(|(number, noun, rest)| count(number, noun) + rest).reduce(|a, b| a + ", " + &b)
 }

@@ -8,7 +8,7 @@ use swo_analysis::defmt::Defmt;
 use swo_analysis::svd::Interrupts;
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Names;
-use swo_analysis::{Analysis, Engine, Labels, Needs, Settings};
+use swo_analysis::{Analysis, Engine, Labels, Settings};
 use swo_capture::setup::{Chip, Core, Setup};
 use swo_capture::{Capture, Input, Memory};
 
@@ -45,6 +45,8 @@ pub struct Session<'a> {
     pub allows_text: bool,
     /// The command has a use for `--force` without `--record`.
     pub replaces_files: bool,
+    /// `--source-id` then names the source of the instruction trace.
+    pub reads_only_etm: bool,
     setup: Option<Setup>,
     defmt: OnceCell<Defmt>,
     interrupts: Interrupts,
@@ -123,6 +125,7 @@ impl<'a> Session<'a> {
             judges_link: false,
             allows_text: false,
             replaces_files: false,
+            reads_only_etm: false,
             defmt: OnceCell::new(),
             setup,
         })
@@ -175,8 +178,7 @@ impl<'a> Session<'a> {
         options.streaming = pace == Pace::Streaming || self.memory.is_some();
         options.allow_text = self.allows_text;
         options.etm = analysis.wants_etm();
-        let reads_only_etm = options.etm && analysis.needs() == Needs::Packets;
-        if reads_only_etm {
+        if self.reads_only_etm {
             options.etm_source_id = options.source_id.take();
         }
         options.memory = self.memory.clone();
@@ -188,7 +190,7 @@ impl<'a> Session<'a> {
         engine.teach_thread_names(&self.thread_names);
         let mut run = Run::new(capture, engine, pace, stop);
         run.defmt = self.defmt.get().cloned();
-        run.ignores_itm = reads_only_etm;
+        run.ignores_itm = self.reads_only_etm;
         Ok(run)
     }
 

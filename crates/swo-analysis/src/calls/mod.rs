@@ -1,7 +1,7 @@
 //! Who calls whom, how often, and for how long.
 //!
 //! [`Calls`] reads the hooks that `-finstrument-functions` calls, and builds a [`CallTree`]. The
-//! tree knows nothing of that wire format, and anything that sees calls can feed it.
+//! tree knows nothing of that wire format, and [instruction trace](crate::instructions) feeds it too.
 //!
 //! ```
 //! use swo_analysis::calls::{Calls, DEFAULT_PORT};
@@ -30,7 +30,8 @@ use swo::Packet;
 
 pub(crate) use self::follower::Follower;
 pub use self::report::{Branch, Report, Row, Unit};
-pub use self::tree::{CallTree, Lane, MOST_PATHS, Step};
+pub use self::tree::{CallTree, MOST_PATHS};
+pub(crate) use self::tree::{Lane, Step};
 use crate::analysis::Analysis;
 use crate::event::{Event, Gap};
 use crate::labels::Labels;

@@ -12,8 +12,7 @@ const MOST_NODES: usize = 2 * MOST_PATHS;
 
 /// A stack of open calls. Handlers nest, so one is enough for all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Lane {
+pub(crate) enum Lane {
     /// The handlers.
     Handlers,
     /// Thread mode, with the kernel's thread if that is known.
@@ -33,8 +32,7 @@ impl Lane {
 
 /// What happens to a [`CallTree`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Step {
+pub(crate) enum Step {
     /// A function begins, inside the lane's innermost one.
     Call {
         /// Where.
@@ -83,7 +81,7 @@ pub(super) struct Node {
 const CUT: u32 = 0;
 const UNLISTED: u32 = 1;
 
-/// Counts calls and their cost by path. Whoever feeds it bounds the depth of its stacks.
+/// Counts calls and their cost by path.
 #[derive(Clone, Debug)]
 pub struct CallTree {
     pub(super) unit: Unit,
@@ -103,7 +101,7 @@ pub struct CallTree {
 
 impl CallTree {
     /// No call seen yet.
-    pub fn new(unit: Unit) -> Self {
+    pub(crate) fn new(unit: Unit) -> Self {
         let top = |place| Node { place, parent: None, count: 0, own: 0 };
         Self {
             unit,
@@ -117,9 +115,9 @@ impl CallTree {
         }
     }
 
-    /// Takes the next step.
+    /// Takes the next step. Whoever feeds the tree bounds the depth of its stacks.
     #[inline]
-    pub fn take(&mut self, step: Step) {
+    pub(crate) fn take(&mut self, step: Step) {
         match step {
             Step::Call { lane, function, is_root, is_seen } => {
                 let stack = self.stack(lane);

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
 /// How grave a message is.
@@ -22,12 +23,12 @@ impl fmt::Display for Level {
     }
 }
 
-/// A message. It prints as its timestamp, its level and its text.
+/// A message. It prints as its timestamp, its level and its text; a `println!` as its text alone.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Message {
     /// The formatted text, which may hold any character and have several lines.
-    #[serde(skip)]
+    #[serde(default)]
     pub text: String,
     /// `None` for `println!`.
     pub level: Option<Level>,
@@ -37,6 +38,16 @@ pub struct Message {
     pub file: Option<String>,
     /// The line in that file.
     pub line: Option<u32>,
+}
+
+impl Message {
+    /// Adds all fields but the text to a JSON object.
+    pub(crate) fn serialize_details<M: SerializeMap>(&self, map: &mut M) -> Result<(), M::Error> {
+        map.serialize_entry("level", &self.level)?;
+        map.serialize_entry("timestamp", &self.timestamp)?;
+        map.serialize_entry("file", &self.file)?;
+        map.serialize_entry("line", &self.line)
+    }
 }
 
 impl fmt::Display for Message {

@@ -38,9 +38,10 @@ use self::table::Table;
 pub const PORT: u8 = 0;
 
 /// A message that takes more bytes than this on the wire is dropped.
-pub const LONGEST_MESSAGE: usize = 16 << 10;
+const LONGEST_MESSAGE: usize = 16 << 10;
 
-/// A program's table of messages. Clones share it, and share the count of what was lost.
+/// A program's table of messages. Clones share it, and add to one count of what was lost. So parse
+/// it again for each analysis whose losses you want to know.
 #[derive(Clone, Debug)]
 pub struct Defmt(Arc<Shared>);
 

@@ -36,8 +36,8 @@ impl Kind {
     ];
 
     /// All but samples and returns, which are many and say little.
-    pub const USUAL: [Self; 7] =
-        [Self::Enter, Self::Exit, Self::Text, Self::Data, Self::Tag, Self::Thread, Self::Gap];
+    pub const USUAL: &[Self] =
+        &[Self::Enter, Self::Exit, Self::Text, Self::Data, Self::Tag, Self::Thread, Self::Gap];
 
     /// Every kind.
     pub fn all() -> impl Iterator<Item = Self> {

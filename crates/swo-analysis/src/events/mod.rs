@@ -4,7 +4,7 @@
 //! use swo_analysis::events::{Kind, Log};
 //! use swo_analysis::{Engine, Labels, Settings};
 //!
-//! let mut engine = Engine::new(Log::new(&Labels::default(), &Kind::USUAL), Settings::default());
+//! let mut engine = Engine::new(Log::new(&Labels::default(), Kind::USUAL), Settings::default());
 //! engine.feed(&[0x0e, 0x0f, 0x10, 0x10]); // SysTick is entered, at tick 1.
 //! engine.feed(&[0x0e, 0x0f, 0x20, 0xc0, 0x13]); // It is left 19 ticks later.
 //! engine.finish();

@@ -81,10 +81,7 @@ impl Serialize for Record<'_> {
             What::Text { port, message: Some(message), .. } => {
                 map.serialize_entry("port", port)?;
                 map.serialize_entry("text", &message.text)?;
-                map.serialize_entry("level", &message.level)?;
-                map.serialize_entry("timestamp", &message.timestamp)?;
-                map.serialize_entry("file", &message.file)?;
-                map.serialize_entry("line", &message.line)?;
+                message.serialize_details(&mut map)?;
             }
             What::Tag { tag, entered } => {
                 map.serialize_entry("tag", tag)?;

@@ -30,15 +30,15 @@ impl<'a> Callers<'a> {
         Self { stack: Stack::new(symbols), tree, lane: Lane::Thread(None), unspent: 0 }
     }
 
-    /// The calls so far.
+    /// The calls so far. The instructions since the last call or return are added at the end.
     pub fn tree(&self) -> &CallTree {
         &self.tree
     }
 
-    /// The table so far. `totals` are the tracer's.
+    /// The same as a table. `totals` are the tracer's.
     pub fn report(&self, totals: Totals, labels: &Labels<'_>) -> Report {
         let mut report = self.tree.report(labels);
-        report.lost = totals.gaps + totals.mismatches;
+        report.lost = (totals.gaps + totals.mismatches).max(totals.has_gaps().into());
         report.reliable = !totals.is_elf_mismatch();
         report.too_deep = self.stack.too_deep;
         report

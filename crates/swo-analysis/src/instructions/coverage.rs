@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use super::counts::Counts;
-use super::program::listing;
-use crate::symbols::Symbol;
+use super::listing::listing;
+use crate::symbols::Frame;
 
 /// The coverage of every function that has line information, whether or not it ran.
 #[derive(Clone, Debug, Default)]
@@ -26,7 +26,9 @@ impl Counts<'_> {
         let symbols = self.symbols;
         let counts: BTreeMap<u32, [u64; 2]> = self.by_address().collect();
         let frames = counts.keys().flat_map(|&address| symbols.frames(address.into()));
-        let have_run: BTreeSet<String> = frames.map(|frame| frame.function).collect();
+        // Static functions of different files may share a name.
+        let have_run: BTreeSet<_> =
+            frames.filter_map(|frame| Some((frame.line?.0, frame.function))).collect();
         let mut coverage = Coverage::default();
         for function in symbols.functions_in(0..u64::MAX).collect::<Vec<_>>().into_iter().rev() {
             for listed in listing(symbols, function) {
@@ -45,21 +47,13 @@ impl Counts<'_> {
             }
             let entries =
                 counts.get(&(function.address as u32)).map_or(0, |counts| counts[0] + counts[1]);
-            self.add_function(
-                &mut coverage,
-                function,
-                entries.max(have_run.contains(function.name()).into()),
-            );
+            let outermost = symbols.frames(function.address).into_iter().next();
+            if let Some(Frame { function: name, line: Some((path, line)), .. }) = outermost {
+                let has_run = have_run.contains(&(path.clone(), name.clone()));
+                coverage.file(&path).add_function(name, line, entries.max(has_run.into()));
+            }
         }
         coverage
-    }
-
-    fn add_function(&self, coverage: &mut Coverage, function: &Symbol, entries: u64) {
-        let outermost = self.symbols.frames(function.address).into_iter().next();
-        let Some((path, line)) = outermost.and_then(|frame| frame.line) else { return };
-        let file = coverage.file(&path);
-        file.functions.entry(function.name().into()).or_insert((line, 0)).1 += entries;
-        file.lines.entry(line).or_insert(entries);
     }
 }
 
@@ -107,6 +101,11 @@ fn write_sums<'a>(
 }
 
 impl File {
+    fn add_function(&mut self, name: String, line: u32, entries: u64) {
+        self.functions.entry(name).or_insert((line, 0)).1 += entries;
+        self.lines.entry(line).or_insert(entries);
+    }
+
     fn write_functions(&self, out: &mut dyn Write) -> io::Result<()> {
         for (name, (line, _)) in &self.functions {
             writeln!(out, "FN:{line},{}", on_one_line(name))?;

@@ -23,6 +23,7 @@
 mod callers;
 mod counts;
 mod coverage;
+mod listing;
 mod path;
 mod program;
 mod report;
@@ -32,7 +33,8 @@ mod tracer;
 pub use self::callers::Callers;
 pub use self::counts::Counts;
 pub use self::coverage::Coverage;
+pub use self::listing::exits;
 pub use self::path::{Entry, Kind, Path};
-pub use self::program::{Program, exits};
+pub use self::program::Program;
 pub use self::report::{ExceptionCount, Report, Row, Totals};
 pub use self::tracer::{Observer, Tracer};

@@ -33,9 +33,9 @@ pub enum Kind {
     Executed,
     /// One is skipped.
     Skipped,
-    /// This many instructions ran whose address is not known.
+    /// Instructions ran whose address is not known. It has a `count`, and no name.
     Unplaced,
-    /// Instructions are missing, for this reason.
+    /// Instructions are missing. The name is the cause: `overflow`, `halt`, `off` or `damage`.
     Gap,
     /// The trace and the code of this function disagree.
     Mismatch,
@@ -55,6 +55,9 @@ pub struct Entry {
     pub address: Option<u32>,
     /// How many calls and handlers are open around it.
     pub depth: u16,
+    /// How many instructions could not be placed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub count: Option<u64>,
 }
 
 /// Gathers the entries of the story.
@@ -99,7 +102,7 @@ impl<'a> Path<'a> {
     fn tell(&mut self, kind: Kind, name: String, address: Option<u32>) {
         let is_start = matches!(kind, Kind::Start | Kind::Call | Kind::Jump | Kind::Enter);
         let depth = self.stack.frames.len().saturating_sub(is_start.into()) as u16;
-        self.entries.push(Entry { kind, name, address, depth });
+        self.entries.push(Entry { kind, name, address, depth, count: None });
         self.line = None;
         self.is_in_a_row = false;
     }
@@ -110,7 +113,8 @@ impl<'a> Path<'a> {
 
     fn tell_unplaced(&mut self) {
         if let count @ 1.. = std::mem::take(&mut self.unplaced) {
-            self.tell(Kind::Unplaced, count.to_string(), None);
+            self.tell(Kind::Unplaced, String::new(), None);
+            self.entries.last_mut().into_iter().for_each(|entry| entry.count = Some(count));
         }
     }
 
@@ -162,10 +166,10 @@ impl<'a> Path<'a> {
 
 fn cause(gap: Gap) -> &'static str {
     match gap {
-        Gap::Restart(Reason::Overflow) => "the ETM overflowed",
-        Gap::Restart(Reason::Resumed) => "the core was halted",
-        Gap::Restart(_) => "trace was off",
-        _ => "bytes were lost",
+        Gap::Restart(Reason::Overflow) => "overflow",
+        Gap::Restart(Reason::Resumed) => "halt",
+        Gap::Restart(_) => "off",
+        _ => "damage",
     }
 }
 

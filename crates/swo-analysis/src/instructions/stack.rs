@@ -12,6 +12,9 @@ use crate::symbols::Symbols;
 /// The stacks of this many waiting threads are kept.
 const MOST_WAITING: usize = 64;
 
+/// The most tail calls in a row that stay on the stack.
+const LONGEST_CHAIN: usize = 16;
+
 /// How a function came to be on the stack.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Origin {
@@ -166,6 +169,7 @@ impl<'a> Stack<'a> {
         }
         let is_start = function.is_some_and(|function| function.address == u64::from(address));
         if has_jumped && is_start {
+            self.shorten_tail_calls();
             return self.push(address, Origin::TailCall);
         }
         let base = self.base();
@@ -174,6 +178,16 @@ impl<'a> Stack<'a> {
         self.truncate(base + holder.map_or(handler.is_some().into(), |index| index + 1));
         if holder.is_none() {
             self.push(address, Origin::Unseen);
+        }
+    }
+
+    /// Functions may jump to each other for ever. Of a long chain, only the last one is kept.
+    fn shorten_tail_calls(&mut self) {
+        let is_link = |frame: &&Frame| matches!(frame.origin, Origin::TailCall | Origin::Unseen);
+        let links = self.frames.iter().skip(1).rev().take_while(is_link).count();
+        if let Some(last) = self.frames.last().copied().filter(|_| links >= LONGEST_CHAIN) {
+            self.truncate(self.frames.len() - links);
+            self.push(last.function, Origin::Unseen);
         }
     }
 

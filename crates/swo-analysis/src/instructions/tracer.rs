@@ -1,6 +1,6 @@
 //! From the bytes of instruction trace to steps.
 
-use swo_etm::{Damage, Decoder, Item, Packet, Step, Walker};
+use swo_etm::{Decoder, Item, Step, Walker};
 
 use super::program::Program;
 use super::report::Totals;
@@ -109,14 +109,9 @@ impl<'a, O: Observer> Tracer<'a, O> {
     }
 }
 
-/// A capture may well begin and end in the middle of a packet.
 #[inline(always)]
 fn damaged_bytes(item: Item) -> u64 {
-    match item.packet {
-        Packet::Unknown { reason: Damage::Unsynchronized | Damage::Truncated } => 0,
-        Packet::Unknown { .. } => item.length,
-        _ => 0,
-    }
+    if item.packet.shows_damage() { item.length } else { 0 }
 }
 
 impl<O: Observer> Analysis for Tracer<'_, O> {
@@ -137,12 +132,13 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
         true
     }
 
-    fn etm_bytes(&mut self, bytes: Option<&[u8]>) {
-        let Some(bytes) = bytes else {
-            self.cut();
-            return self.walker.gap(visit!(self));
-        };
+    fn etm_bytes(&mut self, bytes: &[u8]) {
         self.feed(bytes);
+    }
+
+    fn etm_gap(&mut self) {
+        self.cut();
+        self.walker.gap(visit!(self));
     }
 
     fn finish(&mut self, _: u64) {

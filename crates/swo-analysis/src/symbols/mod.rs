@@ -46,6 +46,7 @@ pub enum Error {
 pub enum OpenError {
     /// The file could not be read.
     #[error("cannot read {}: {source}; check the path and its permissions", path.display())]
+    #[non_exhaustive]
     Read {
         /// The file.
         path: PathBuf,
@@ -54,6 +55,7 @@ pub enum OpenError {
     },
     /// The file cannot name addresses.
     #[error("{}: {source}", path.display())]
+    #[non_exhaustive]
     Parse {
         /// The file.
         path: PathBuf,

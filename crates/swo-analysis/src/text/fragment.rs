@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
 use crate::defmt::Message;
@@ -40,7 +41,7 @@ pub struct Record<'a> {
     #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "as_shown")]
     pub value: Option<Value>,
     /// The level and place of a defmt message.
-    #[serde(flatten, deserialize_with = "any_message")]
+    #[serde(flatten, serialize_with = "without_text", deserialize_with = "any_message")]
     pub message: Option<Cow<'a, Message>>,
 }
 
@@ -55,6 +56,16 @@ fn as_shown<S: serde::Serializer>(value: &Option<Value>, serializer: S) -> Resul
         }
         _ => value.serialize(serializer),
     }
+}
+
+/// The record has the text already.
+fn without_text<S: serde::Serializer>(
+    message: &Option<Cow<'_, Message>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    message.iter().try_for_each(|message| message.serialize_details(&mut map))?;
+    map.end()
 }
 
 /// Every field of a message may be absent, so a plain line would pass for one.

@@ -5,6 +5,7 @@
 //!
 //! Every slice is ended: at a gap, at the last time known.
 
+mod draw;
 mod edges;
 mod proto;
 mod threads;
@@ -12,17 +13,17 @@ mod writer;
 
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
-use swo::{ExceptionNumber, Packet, Sample, Size};
+use swo::{ExceptionNumber, Packet, Size};
 
-use self::threads::{Pen, ThreadTracks};
+use self::threads::ThreadTracks;
 use self::writer::{Mark, Track, Writer};
 use crate::analysis::Analysis;
 use crate::data::Data;
-use crate::event::{Event, Gap, Transition};
+use crate::event::{Event, Gap};
 pub use crate::labels::Labels;
 use crate::nesting::{Change, Nesting};
 use crate::span::Span;
-use crate::text::{Console, Fragment, Lines};
+use crate::text::{Console, Lines};
 use crate::threads::Switch;
 use crate::window::Outside;
 
@@ -115,139 +116,6 @@ impl<'a> Timeline<'a> {
             reliable: span.is_reliable(self.writer.events),
             broken_lines: self.lines.broken(),
             ..self.counts
-        }
-    }
-
-    fn mark(&mut self, track: Track, cycles: u64, mark: Mark<'_>) {
-        self.writer.mark(&self.labels, track, cycles, mark);
-    }
-
-    /// Ends `count` slices at `cycles`, or else at the last time known.
-    fn end_slices(&mut self, track: Track, count: usize, cycles: Option<u64>) {
-        let cycles = cycles.or(self.drawn_until).unwrap_or(0);
-        (0..count).for_each(|_| self.mark(track, cycles, Mark::End));
-    }
-
-    fn begin_handler_slice(&mut self, number: ExceptionNumber, cycles: u64) {
-        let name =
-            self.handler_names.entry(number).or_insert_with(|| self.labels.exception(number));
-        self.writer.mark(&self.labels, Track::Exceptions, cycles, Mark::Begin(name));
-        self.handler_slices += 1;
-    }
-
-    fn end_handler_slices(&mut self, keep: u16, cycles: Option<u64>) {
-        let ended = self.handler_slices.saturating_sub(keep);
-        self.end_slices(Track::Exceptions, ended.into(), cycles);
-        self.handler_slices -= ended;
-    }
-
-    /// With no time for the transition, the open slices end.
-    fn draw_transition(&mut self, event: &Event, transition: Transition, cycles: Option<u64>) {
-        self.counts.too_deep += u64::from(transition.too_deep);
-        let keep = cycles.map_or(0, |_| transition.kept.saturating_sub(self.undrawn_handlers));
-        self.end_handler_slices(keep, cycles);
-        let is_running_undrawn = transition.depth > transition.kept || self.handler_slices == 0;
-        if let (Some(cycles), Some(running)) = (cycles, event.exception)
-            && transition.depth > 0
-            && is_running_undrawn
-        {
-            self.begin_handler_slice(running, cycles);
-        }
-        self.undrawn_handlers = transition.depth.saturating_sub(self.handler_slices);
-    }
-
-    fn draw_tags(&mut self, change: Change, cycles: Option<u64>) {
-        self.counts.too_deep += u64::from(change.too_deep);
-        self.end_slices(Track::Tags, self.tags.open.len() - change.keep, cycles);
-        self.tags.apply(change, ());
-        if let Some((tag, cycles)) = change.begin.zip(cycles) {
-            self.mark(Track::Tags, cycles, Mark::Begin(&self.labels.tag_names.name(tag as u8)));
-        }
-    }
-
-    fn end_all_slices(&mut self, cycles: Option<u64>) {
-        self.end_handler_slices(0, cycles);
-        self.draw_tags(Change::keep(0), cycles);
-    }
-
-    /// The tracks of threads, and a pen at `cycles` or else at the last time known.
-    fn thread_tracks(&mut self, cycles: Option<u64>) -> (&mut ThreadTracks<'a>, Option<Pen<'_>>) {
-        let Self { threads, writer, labels, drawn_until, is_in_window, .. } = self;
-        let cycles = cycles.or(*drawn_until).unwrap_or(0);
-        (threads, is_in_window.then_some(Pen { writer, labels, cycles }))
-    }
-
-    fn draw_thread_edge(&mut self, cycles: u64, begins: bool) {
-        if let (threads, Some(pen)) = self.thread_tracks(Some(cycles)) {
-            threads.draw_edge(pen, begins);
-        }
-    }
-
-    fn draw_calls(&mut self, cycles: Option<u64>) {
-        let (threads, pen) = self.thread_tracks(cycles);
-        threads.draw_calls(pen);
-    }
-
-    fn follow_calls(&mut self, event: Event) {
-        let follower = &mut self.threads.follower;
-        if follower.wants(&event.packet) {
-            follower.event(event);
-            // A hook that began before the window is drawn at its edge.
-            let cycles = follower.time.map(|time| time.cycles.max(self.window_start));
-            self.draw_calls(cycles);
-        }
-    }
-
-    fn draw_sample(&mut self, sample: Sample, cycles: u64) {
-        let Self { labels, writer, .. } = self;
-        labels.with_sample(sample, |name| {
-            writer.mark(labels, Track::Samples, cycles, Mark::Instant(name))
-        });
-    }
-
-    fn draw_accesses(&mut self) {
-        let Self { data, labels, writer, counts, .. } = self;
-        for access in data.drain() {
-            let Some(time) = access.time else {
-                counts.untimed += 1;
-                continue;
-            };
-            if let Some(value) = labels.variables.value(&access) {
-                writer.mark(
-                    labels,
-                    Track::Variable(access.comparator),
-                    time.cycles,
-                    Mark::Value(value),
-                );
-                continue;
-            }
-            let pc = access.pc.filter(|pc| pc.size == Size::Word);
-            let name = pc.map_or("access".into(), |pc| labels.place(pc.value.into()));
-            writer.mark(
-                labels,
-                Track::Accesses(access.comparator),
-                time.cycles,
-                Mark::Instant(&name),
-            );
-        }
-    }
-
-    fn draw_text(&mut self, ended: bool) {
-        let Self { console, lines, labels, writer, drawn_until, counts, .. } = self;
-        // A line is worth having even if its first byte had no time of its own.
-        let mut draw = |line: Fragment<'_>| match line.time.map(|t| t.cycles).or(*drawn_until) {
-            Some(cycles) => {
-                let text = String::from_utf8_lossy(line.bytes);
-                let mark = labels
-                    .port_value(line.port, line.bytes)
-                    .map_or(Mark::Instant(&text), Mark::Value);
-                writer.mark(labels, Track::Console(line.port), cycles, mark);
-            }
-            None => counts.untimed += 1,
-        };
-        console.drain(|fragment| lines.push(fragment, &mut draw));
-        if ended {
-            lines.unfinished().for_each(draw);
         }
     }
 }

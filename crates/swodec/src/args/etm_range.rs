@@ -3,23 +3,19 @@
 use anyhow::Result;
 use swo_analysis::instructions::exits;
 use swo_analysis::symbols::{Symbol, Symbols};
-use swo_capture::setup::Etm;
+use swo_capture::setup::{Etm, Setup};
 
 use super::numbers;
 use super::watch::is_address;
 use crate::exit::usage;
 use crate::output::note;
 
-/// About what an instruction takes on the wire, with frames and start and stop bits.
-const BITS_PER_INSTRUCTION: f64 = 2.0;
-
-pub(super) fn note_cost(baud: u32, clock: u32) {
-    let rate = f64::from(baud) / BITS_PER_INSTRUCTION;
+pub(super) fn note_cost(setup: &Setup) {
     note(format_args!(
         "this link carries about {:.1} million instructions a second, and the core runs at {} MHz. \
          While it is traced, the core is stalled to fit, so its timing is no longer real",
-        rate / 1e6,
-        f64::from(clock) / 1e6,
+        f64::from(setup.instruction_rate()) / 1e6,
+        f64::from(setup.clock) / 1e6,
     ));
 }
 

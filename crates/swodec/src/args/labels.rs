@@ -15,7 +15,7 @@ use super::{numbers, text_file};
 use crate::output::note;
 use crate::session::Session;
 
-const LARGEST_NAMES_MIB: u64 = 1;
+pub(super) const LARGEST_NAMES_MIB: u64 = 1;
 
 #[derive(clap::Args)]
 pub struct TagNamesArg {

@@ -184,7 +184,7 @@ impl TargetArgs {
         if traces(Traced::Etm) {
             setup.etm =
                 Some(etm_range::range(self.etm_from.as_deref(), self.etm_to.as_deref(), symbols)?);
-            etm_range::note_cost(baud, clock);
+            etm_range::note_cost(&setup);
         } else if self.etm_from.is_some() {
             return Err(usage("--etm-from is for instruction trace; add etm to --trace"));
         }

@@ -7,12 +7,12 @@ use anyhow::{Context, Result};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::{Dump, Kernel, Names, Source};
 
+use super::labels::LARGEST_NAMES_MIB;
 use super::{numbers, text_file};
 use crate::exit::usage;
 use crate::output::note;
 use crate::output::safe::shell_word;
 
-const LARGEST_NAMES_MIB: u64 = 1;
 const LARGEST_DUMP_MIB: u64 = 64;
 
 #[derive(clap::Args)]

@@ -19,9 +19,6 @@ use crate::output::{
 };
 use crate::session::{Pace, Session};
 
-/// Deeper branches are indented no further.
-const DEEPEST: usize = 32;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// The stimulus port that carries calls
@@ -58,7 +55,8 @@ struct Files {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.trace_args)?;
+    let mut session = Session::new(&args.trace_args)?;
+    session.reads_only_etm = args.etm;
     let settings = session.settings;
     let budget = args.budget.budget(settings.clock.filter(|_| !args.etm))?;
     check_port(args.call_port, settings.port_pages)?;
@@ -81,9 +79,8 @@ pub fn run(args: Args) -> Result<()> {
         // Instructions are no time, so the clock has no say.
         write_all(&report, callers.tree(), &labels, &Settings::default(), &args, files)?;
         note_limits(&report);
-        let has_gaps = end.totals.has_gaps();
         end.conclude()?;
-        return budget.enforce(report.rows.iter(), has_gaps);
+        return budget.enforce(report.rows.iter(), report.has_gaps());
     }
     let mut run =
         session.start(Calls::new(args.call_port, labels.symbols), Pace::Summary, inputs)?;
@@ -169,7 +166,7 @@ fn write_text(
                 calls(branch.count),
                 time(Some(branch.own)),
                 time(Some(branch.total)),
-                "  ".repeat(branch.depth.min(DEEPEST)) + &branch.name,
+                table::indentation(branch.depth) + &branch.name,
             ]
         });
         table::text(out, &["share", "calls", "self", "total", "tree"], lines)?;

@@ -14,9 +14,6 @@ use crate::output::{OutputFile, is_dash, json_line, note, print, print_and_clear
 use crate::run::MORE;
 use crate::session::{Pace, Session};
 
-/// Deeper calls are indented no further.
-const DEEPEST: usize = 32;
-
 #[derive(clap::Args)]
 pub struct Args {
     /// What a row stands for, or how fine the steps of --path are [default: function; line for --path]
@@ -59,7 +56,8 @@ impl Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.trace_args)?;
+    let mut session = Session::new(&args.trace_args)?;
+    session.reads_only_etm = true;
     let symbols = etm::symbols(&session)?;
     let needs_lines = args.lcov.is_some() || !args.path && matches!(args.by(), By::Line | By::File);
     ensure!(
@@ -134,7 +132,7 @@ struct Story {
 
 impl Story {
     fn new(format: TableFormat) -> Self {
-        let csv = table::Csv::new(&["kind", "name", "address", "depth"]);
+        let csv = table::Csv::new(&["kind", "name", "address", "depth", "count"]);
         let mut out = Vec::new();
         if format == TableFormat::Csv {
             _ = csv.write_header(&mut out);
@@ -170,6 +168,7 @@ fn write_entry(out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {
         _ => ("", ""),
     };
     let address = entry.address.map_or(String::new(), |address| format!("{address:#010x}"));
-    let indent = 2 * usize::from(entry.depth).min(DEEPEST);
-    writeln!(out, "{address:10}  {:indent$}{before}{}{after}", "", printable(&entry.name))
+    let indentation = table::indentation(entry.depth.into());
+    let count = entry.count.map_or(String::new(), |count| count.to_string());
+    writeln!(out, "{address:10}  {indentation}{before}{}{count}{after}", printable(&entry.name))
 }

@@ -7,6 +7,7 @@ pub mod plot;
 pub mod profile;
 pub mod safe;
 pub mod table;
+pub mod trouble;
 pub mod units;
 
 use std::fmt::Display;

@@ -30,6 +30,12 @@ pub fn text(
     Ok(())
 }
 
+/// The blanks before a function that is so many calls deep. The deepest are indented no further.
+pub fn indentation(depth: usize) -> String {
+    const DEEPEST: usize = 32;
+    "  ".repeat(depth.min(DEEPEST))
+}
+
 /// Says how many of `all` rows a table leaves out.
 pub fn write_hidden(out: &mut dyn Write, all: usize, limit: usize) -> io::Result<()> {
     match all.saturating_sub(limit) {

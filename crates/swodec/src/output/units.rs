@@ -10,6 +10,12 @@ pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
 }
 
+/// `2 gaps, 1 overflow`, without the counts that are zero. `None` if all are.
+pub fn counts<'a>(all: impl IntoIterator<Item = (u64, &'a str)>) -> Option<String> {
+    let parts = all.into_iter().filter(|&(number, _)| number > 0);
+    parts.map(|(number, noun)| count(number, noun)).reduce(|a, b| a + ", " + &b)
+}
+
 pub fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
     Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
 }

@@ -45,14 +45,20 @@ pub(super) fn read(path: &Path) -> Result<String> {
     text_file::read_text(File::open(path)?, LARGEST_MIB)
 }
 
-fn line_at(text: &str, offset: usize) -> usize {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count()
+/// Where each newline is.
+struct Newlines(Vec<usize>);
+
+impl Newlines {
+    fn line_at(&self, offset: usize) -> usize {
+        1 + self.0.partition_point(|&newline| newline < offset)
+    }
 }
 
 /// The settings, in the order of their lines.
 pub(super) fn parse(text: &str) -> Result<Vec<Setting>, Fault> {
+    let newlines = Newlines(text.match_indices('\n').map(|(offset, _)| offset).collect());
     let top = DeTable::parse(text).map_err(|error| {
-        let line = line_at(text, error.span().map_or(0, |span| span.start));
+        let line = newlines.line_at(error.span().map_or(0, |span| span.start));
         let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
         let remedy = if has_backslash {
             BACKSLASHES
@@ -62,19 +68,19 @@ pub(super) fn parse(text: &str) -> Result<Vec<Setting>, Fault> {
         Fault { line, cause: format!("{}; {remedy}", error.message()) }
     })?;
     let mut settings = Vec::new();
-    gather(text, top.get_ref(), &[], &mut settings)?;
+    gather(&newlines, top.get_ref(), &[], &mut settings)?;
     settings.sort_by_key(|setting| setting.line);
     Ok(settings)
 }
 
 fn gather(
-    text: &str,
+    newlines: &Newlines,
     table: &DeTable<'_>,
     names: &[String],
     settings: &mut Vec<Setting>,
 ) -> Result<(), Fault> {
     for (key, value) in table {
-        let line = line_at(text, key.span().start);
+        let line = newlines.line_at(key.span().start);
         let key = key.get_ref().to_string();
         let words = match value.get_ref() {
             DeValue::Table(inner) => {
@@ -85,7 +91,7 @@ fn gather(
                     value: Value::Switch(false),
                     line,
                 });
-                gather(text, inner, &table, settings)?;
+                gather(newlines, inner, &table, settings)?;
                 continue;
             }
             DeValue::Boolean(is_on) => Some(Value::Switch(*is_on)),

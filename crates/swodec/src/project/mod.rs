@@ -97,8 +97,10 @@ pub fn complete(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
         note(format_args!("using {}{but}", path.display()));
         USED.get_or_init(|| (path.clone(), flags));
     }
-    let last_name =
-        names.last().and_then(|name| arguments.iter().skip(1).position(|word| word == name));
+    let is_command = |pair: &[OsString]| {
+        names.last().is_some_and(|name| pair[1] == *name) && pair[0] != "--config"
+    };
+    let last_name = arguments.windows(2).position(is_command);
     let place = last_name.map_or(1, |place| place + 2).min(arguments.len());
     arguments.splice(place..place, added);
     Ok(arguments)

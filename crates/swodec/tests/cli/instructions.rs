@@ -66,6 +66,9 @@ fn doctor_names_both_versions() {
             json!({"source_id": id, "protocol": protocol, "decodable": id == 2})
         );
     }
+    let itm =
+        framed(1, &[hex("0000000000000000000000 80"), console(0, &"Hello\n".repeat(50))].concat());
+    assert_eq!(swodec("doctor --format json", &itm).json()["etm"], Value::Null);
     assert!(swodec("doctor", &v4).text().contains("ETMv4, which is not decoded"));
     swodec("instructions --elf demo.elf", &v4).says(1, "ETMv4 is not decoded");
 }
@@ -81,6 +84,9 @@ fn small_program() -> Folder {
         ("work", "nop; b leaf"),
         ("leaf", "nop; bx lr"),
         ("kernel", "bx lr"),
+        ("game", "bl ping"),
+        ("ping", "b pong"),
+        ("pong", "b ping"),
     ];
     let folder = Folder::new();
     folder.write(
@@ -114,7 +120,7 @@ fn the_path_shows_calls_jumps_returns_exceptions_and_gaps() {
 0x00000104    return to one
 0x00000140    enter PendSV
 0x00000104    exit to one
-            gap: the ETM overflowed
+            gap: overflow
 0x00000130  start in leaf
 0x00000130    the trace ends in leaf
 "
@@ -141,6 +147,20 @@ fn a_thread_that_is_switched_out_gets_its_stack_back() {
         stacks,
         ["kernel 3", "one 1", "one;work 2", "one;work;leaf 1", "two 1", "two;work 1"]
     );
+}
+
+#[test]
+#[ignore = "needs arm-none-eabi-gcc"]
+fn endless_tail_calls_keep_their_caller() {
+    let stream = etm(&format!("08 21 51010000 {}", "bc".repeat(200)));
+    let report = small_program()
+        .swodec_on("calls --etm --elf a.elf --format json --framing tpiu", &stream)
+        .json();
+    assert_eq!(
+        columns(&report["arcs"], &["caller", "count"]),
+        json!([["ping", 1500], ["pong", 1499], ["game", 1]])
+    );
+    assert_eq!((&report["rows"][2]["total"], &report["too_deep"]), (&json!(3000), &json!(0)));
 }
 
 #[test]

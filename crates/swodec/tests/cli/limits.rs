@@ -95,7 +95,7 @@ fn instruction_trace_that_leads_anywhere() {
     }
     let commands = [
         "instructions --elf demo.elf --lcov c in",
-        "instructions --elf demo.elf --path --by address in",
+        "instructions --elf demo.elf --path --by function in",
         "calls --etm --elf demo.elf --gmon g --flamegraph f.svg in",
     ];
     check_commands(workloads::framed(2, &etm), &commands);

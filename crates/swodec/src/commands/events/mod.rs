@@ -47,7 +47,7 @@ impl Shown {
 pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.trace_args)?;
     let labels = args.labels.labels(&session)?;
-    let shown = args.show.as_ref().map_or(&Kind::USUAL[..], |shown| &shown.0);
+    let shown = args.show.as_ref().map_or(Kind::USUAL, |shown| &shown.0);
     let inputs = session.inputs(args.labels.names.path.as_deref());
     let mut run = session.start(Log::new(&labels, shown), Pace::Streaming, inputs)?;
     let mut lines = StoryLines::new(&labels, session.settings.clock);
