@@ -4,8 +4,11 @@
 //! keys. A slow terminal therefore never holds the capture up.
 
 mod model;
+mod panes;
+mod reports;
 mod screen;
 mod snapshot;
+mod table;
 #[cfg(test)]
 mod tests;
 mod view;

@@ -13,8 +13,10 @@ use swo_analysis::{Analysis, Engine, Labels, Span, Value};
 
 /// How much of a live stream "recent" covers.
 pub(super) const WINDOW: Duration = Duration::from_secs(2);
-/// More lines and values than any screen shows.
-pub(super) const HISTORY: usize = 200;
+/// How many values of a watched variable are kept for its graph.
+const HISTORY: usize = 200;
+/// How far the console scrolls back.
+pub(super) const KEPT_LINES: usize = 1000;
 pub(super) const WIDEST: usize = 512;
 
 /// What is summed over a part of the stream.
@@ -40,6 +42,28 @@ pub(super) struct Shown<'a> {
     pub(super) elapsed: Option<Duration>,
 }
 
+/// The console's latest lines.
+#[derive(Default)]
+pub(super) struct Scrollback {
+    /// Whole lines with their ports, oldest first.
+    pub(super) lines: VecDeque<(u8, Vec<u8>)>,
+    /// How many lines came before those.
+    pub(super) forgotten: usize,
+}
+
+impl Scrollback {
+    /// A defmt message may take several rows.
+    fn push(&mut self, line: Fragment<'_>) {
+        for row in line.bytes.split(|&byte| byte == b'\n') {
+            if self.lines.len() == KEPT_LINES {
+                self.lines.pop_front();
+                self.forgotten += 1;
+            }
+            self.lines.push_back((line.port, row[..row.len().min(WIDEST)].into()));
+        }
+    }
+}
+
 /// What the screen remembers beside the analyses.
 pub(super) struct Model {
     tag_port: u8,
@@ -48,8 +72,7 @@ pub(super) struct Model {
     /// The last full window.
     filled: Option<(Sums, Span, Duration)>,
     pub(super) lines: Lines,
-    /// Whole lines with their ports, oldest first.
-    pub(super) console: VecDeque<(u8, Vec<u8>)>,
+    pub(super) console: Scrollback,
     /// For each comparator, its number of accesses and the latest ones.
     pub(super) accesses: [(u64, VecDeque<Access>); 4],
     /// The same for each port that carries numbers.
@@ -81,7 +104,7 @@ impl Model {
             filling: start,
             filled: None,
             lines: Lines::new(),
-            console: VecDeque::new(),
+            console: Scrollback::default(),
             accesses: Default::default(),
             numbers: BTreeMap::new(),
         }
@@ -111,7 +134,7 @@ impl Model {
         (engine.analysis.0, self.total) = self.fresh_sums(engine.span(), now);
         (engine.analysis.1, self.filling) = self.fresh_sums(engine.span(), now);
         self.filled = None;
-        self.console.clear();
+        self.console = Scrollback::default();
         self.accesses = Default::default();
         self.numbers.clear();
     }
@@ -135,7 +158,7 @@ impl Model {
 
     /// What follows a gap does not continue a line.
     pub(super) fn end_lines(&mut self) {
-        self.lines.end_all(|line| remember_line(&mut self.console, line));
+        self.lines.end_all(|line| self.console.push(line));
     }
 
     /// Takes the text and the accesses that have come.
@@ -147,7 +170,7 @@ impl Model {
                 *count += 1;
                 remember(history, value);
             }
-            None => remember_line(console, line),
+            None => console.push(line),
         };
         text.drain(|fragment| lines.push(fragment, &mut take));
         for access in data.drain() {
@@ -155,12 +178,5 @@ impl Model {
             *count += 1;
             remember(history, access);
         }
-    }
-}
-
-/// A defmt message may take several rows.
-fn remember_line(console: &mut VecDeque<(u8, Vec<u8>)>, line: Fragment<'_>) {
-    for row in line.bytes.split(|&byte| byte == b'\n') {
-        remember(console, (line.port, row[..row.len().min(WIDEST)].into()));
     }
 }

@@ -7,6 +7,7 @@ use std::time::Duration;
 use ratatui::DefaultTerminal;
 use ratatui::crossterm::event::{self, Event, KeyCode, KeyEvent, KeyModifiers};
 
+use super::panes::Panes;
 use super::snapshot::{Choice, Snapshot};
 use super::view;
 
@@ -19,31 +20,46 @@ pub(super) enum Request {
     Reset,
 }
 
+/// What lies over the panes until the next key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Overlay {
+    Help,
+    Note,
+}
+
 #[derive(Default)]
 pub(super) struct Screen {
     pub(super) snapshot: Snapshot,
     pub(super) paused: bool,
-    pub(super) help: bool,
+    pub(super) panes: Panes,
+    pub(super) overlay: Option<Overlay>,
     pub(super) quit: bool,
     choice: Choice,
 }
 
 impl Screen {
     pub(super) fn press(&mut self, key: KeyEvent) -> Option<Request> {
-        let was_help = std::mem::take(&mut self.help);
+        let closed = self.overlay.take();
+        let toggled = |overlay| (closed != Some(overlay)).then_some(overlay);
         let before = self.choice;
         match key.code {
             KeyCode::Char('c') if key.modifiers == KeyModifiers::CONTROL => self.quit = true,
             KeyCode::Char('q') => self.quit = true,
             KeyCode::Char('p' | ' ') => self.paused = !self.paused,
-            KeyCode::Char('h' | '?') => self.help = !was_help,
+            KeyCode::Char('h' | '?') => self.overlay = toggled(Overlay::Help),
+            KeyCode::Char('n') => self.overlay = toggled(Overlay::Note),
             KeyCode::Char('t') => self.choice.recent = !self.choice.recent,
             KeyCode::Char('l') => self.choice.by_line = !self.choice.by_line,
             KeyCode::Char('r') => {
                 self.paused = false;
+                self.panes.forget_scrolling();
                 return Some(Request::Reset);
             }
-            _ => {}
+            KeyCode::Esc | KeyCode::Enter if closed.is_some() => return None,
+            code => {
+                self.panes.press(code, &self.snapshot);
+                return None;
+            }
         }
         self.paused &= self.choice == before;
         // Also after a pause, during which snapshots were thrown away.
@@ -78,7 +94,7 @@ fn draw_and_listen(
             _ => {}
         }
         if std::mem::take(&mut stale) {
-            terminal.draw(|frame| view::draw(frame, &screen))?;
+            terminal.draw(|frame| view::draw(frame, &mut screen))?;
         }
         if event::poll(KEY_POLL)? {
             stale = true;
