@@ -26,7 +26,8 @@ fn exceptions_keep_max_when_narrow_and_gain_columns_when_wide() {
     let wide = drawn(&mut screen, 200, 50);
     let headings = line_with(&wide, "▼cpu");
     assert!(["min", "p99", "period", "jitter"].iter().all(|it| headings.contains(it)), "{wide}");
-    assert!(wide.contains("stage10  12.34 us") || wide.contains("stage10   12.34 us"), "{wide}");
+    // The longest name in Tags is stage35, and two spaces follow it.
+    assert!(wide.contains("stage4   12.34 us"), "{wide}");
 }
 
 #[test]
