@@ -9,8 +9,9 @@ use swo_etm::Version;
 
 use crate::exit::usage;
 use crate::output::note;
+use crate::output::trouble::trouble;
 use crate::output::units::{count, counts};
-use crate::run::{Run, trouble};
+use crate::run::Run;
 use crate::session::Session;
 
 /// The program to follow the trace through.

@@ -10,7 +10,7 @@ use swo_analysis::threads::MOST_THREADS;
 use swo_analysis::{Analysis, Engine};
 use swo_capture::{Capture, Error, Notice, Piece, Stop, Summary};
 
-pub use crate::output::trouble::trouble;
+use crate::output::trouble::trouble;
 use crate::output::units::{ENABLE_TIMESTAMPS, count, counts, point};
 use crate::output::{hints, note};
 use crate::session::Pace;

@@ -11,8 +11,8 @@ use swo_analysis::health::{Doctor, Link, Report};
 use swo_capture::Summary;
 
 use crate::args::{Format, TraceArgs};
+use crate::output::trouble::trouble;
 use crate::output::{self, hints, json_line, print, table, units};
-use crate::run::trouble;
 use crate::session::{Pace, Session};
 
 const LIVE_SAMPLE: Duration = Duration::from_secs(3);

@@ -27,7 +27,8 @@ use self::snapshot::{Choice, Snapshot};
 use crate::args::{LabelArgs, TraceArgs};
 use crate::exit::usage;
 use crate::output::hints;
-use crate::run::{MORE, Run, trouble};
+use crate::output::trouble::trouble;
+use crate::run::{MORE, Run};
 use crate::session::{Pace, Session};
 
 const REFRESH: Duration = Duration::from_millis(200);
