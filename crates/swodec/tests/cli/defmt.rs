@@ -100,6 +100,14 @@ fn a_frame_that_is_longer_than_its_message_or_has_no_end_is_dropped() {
 }
 
 #[test]
+fn plain_text_has_no_frames_and_is_not_passed_over_in_silence() {
+    let outcome = text("rzcobs", "", &console(0, "Hello\n"));
+    assert_eq!(outcome.text(), "");
+    outcome.says(0, "leave out --defmt");
+    assert!(!text("rzcobs", "", &writes(FRAMED[0])).stderr.contains("--defmt"));
+}
+
+#[test]
 fn lengths_depths_and_dates_that_the_decoder_cannot_bear_are_refused() {
     let deep = format!("0400 01000000 {}0700", "0500".repeat(8000));
     for message in ["0400 ffffffff 0700", &deep, "0600 ffffffffffffff7f"] {

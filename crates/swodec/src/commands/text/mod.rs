@@ -122,6 +122,9 @@ fn show(args: &Args, session: &Session<'_>, found: &mut Option<usize>) -> Result
     if !has_told_of_ports {
         note_silence(&run, &labels.text_ports);
     }
+    if labels.defmt.is_some() && counts.lines == 0 && has_written(&run, &labels.text_ports) {
+        note("no whole defmt message came; if the port carries plain text, leave out --defmt");
+    }
     if args.timestamps {
         note_missing_times(counts);
     }
@@ -167,6 +170,10 @@ fn stream(
         Ok(if found.is_some() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
     })?;
     Ok(has_told)
+}
+
+fn has_written(run: &Run<Console>, ports: &[u8]) -> bool {
+    run.engine.analysis.active_ports().any(|port| ports.contains(&port))
 }
 
 fn note_silence(run: &Run<Console>, ports: &[u8]) {
