@@ -44,8 +44,8 @@ pub fn end<O: Observer>(run: Run<Tracer<'_, O>>) -> Result<(O, End)> {
         }
         (None, Some(failure)) => Err(failure.into()),
         (None, None) => bail!(
-            "there is no instruction trace here; it needs the ETM and TPIU frames, which \
-             --trace etm switches on, and about 2 KiB to be recognised"
+            "no instruction trace was found; it needs the ETM and TPIU frames, which --trace etm \
+             switches on, and about 2 KiB; if it is there, add --framing tpiu --source-id 2"
         ),
     }
 }
