@@ -2,6 +2,7 @@
 #![allow(missing_docs, reason = "criterion's macros make an undocumented function")]
 
 use std::hint::black_box;
+use std::io::Cursor;
 use std::time::Duration;
 
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
@@ -9,6 +10,7 @@ use swo_analysis::instructions::{Counts, Tracer};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::timeline::Timeline;
 use swo_analysis::{Engine, Labels, Settings};
+use swo_capture::{Capture, Input, Options};
 use workloads::{Workload, digest, framed};
 
 /// Long enough that the branch predictor cannot learn the stream.
@@ -68,14 +70,20 @@ fn timeline(criterion: &mut Criterion) {
 /// From the frames of the demo's instruction trace to its counts.
 fn instructions(criterion: &mut Criterion) {
     let symbols = Symbols::open("testdata/demo.elf").expect("the demo firmware");
+    // One copy is so short that the start would take most of the time.
+    let frames = include_bytes!("../testdata/etm.bin").repeat(200);
     let count = || {
         let mut engine =
             Engine::new(Tracer::new(&symbols, Counts::new(&symbols)), Settings::default());
-        engine.read_file("testdata/etm.bin").expect("the demo capture");
+        let mut options = Options::default();
+        options.etm = true;
+        let input = Input::Reader(Box::new(Cursor::new(frames.clone())));
+        let mut capture = Capture::new(input, options).expect("memory can be opened");
+        engine.read(&mut capture, |_| {}).expect("memory can be read");
         engine.analysis.totals().instructions
     };
     let mut group = criterion.benchmark_group("etm");
-    group.throughput(Throughput::Elements(count()));
+    group.throughput(Throughput::Elements(count())).sample_size(10);
     group.bench_function("instructions", |b| b.iter(count));
 }
 
