@@ -92,6 +92,7 @@ impl<R: Read> Reader<R> {
     }
 
     #[inline(always)]
+    #[expect(clippy::redundant_closure, reason = "a call through `&mut add` is not forced inline")]
     fn fold_until_error<B>(
         &mut self,
         mut sum: B,
