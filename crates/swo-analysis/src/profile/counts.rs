@@ -15,6 +15,7 @@ const SLOT_BITS: u32 = (SLOTS as u32 - 1) << 1;
 
 /// What was running and the PC, or a kind of sample that has no address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(Rust, packed(2))]
 pub(super) struct Key {
     pc: u32,
     /// The exception's number plus one, or one of the values below.
@@ -98,13 +99,20 @@ struct Slot {
     count: u32,
 }
 
+/// Packed like its key, so that an entry of the table takes 10 bytes and not 16. The table is in
+/// memory together with the report, and both may hold [`MOST_ADDRESSES`].
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(2))]
+struct TableCount(u32);
+
 /// A hash table alone scatters a hot loop over the processor's cache. So the first key to ask for a
-/// slot, which is chosen by its address, keeps it for good. Later keys go to the table, and so does
-/// what a slot cannot count.
+/// slot, which is chosen by its address, keeps it for good. Later keys go to the table.
 #[derive(Clone, Debug)]
 pub(super) struct Counts {
     slots: Box<[Slot; SLOTS]>,
-    others: FxHashMap<Key, u64>,
+    table: FxHashMap<Key, TableCount>,
+    /// What a slot or the table had counted each time that it was full and began again.
+    carried: FxHashMap<Key, u64>,
     addresses: usize,
 }
 
@@ -112,7 +120,7 @@ impl Counts {
     pub(super) fn new() -> Self {
         // By way of a vector, as the array might not fit on the stack.
         let slots = vec![Slot::default(); SLOTS].try_into().expect("it has that length");
-        Self { slots, others: FxHashMap::default(), addresses: 0 }
+        Self { slots, table: FxHashMap::default(), carried: FxHashMap::default(), addresses: 0 }
     }
 
     #[inline(always)]
@@ -120,34 +128,48 @@ impl Counts {
         let slot = &mut self.slots[key.slot()];
         match slot.count.checked_add(1) {
             Some(count) if slot.tag == key.tag() => slot.count = count,
-            _ => self.add_elsewhere(key),
+            _ => self.add_slowly(key),
         }
     }
 
     #[cold]
-    fn add_elsewhere(&mut self, key: Key) {
-        if let Some(count) = self.others.get_mut(&key) {
-            *count += 1;
-            return;
+    fn add_slowly(&mut self, key: Key) {
+        let mut one_more = |count: u32| {
+            count.checked_add(1).unwrap_or_else(|| {
+                *self.carried.entry(key).or_default() += u64::from(count);
+                1
+            })
+        };
+        let slot = &mut self.slots[key.slot()];
+        if slot.tag == key.tag() {
+            slot.count = one_more(slot.count);
+        } else if let Some(count) = self.table.get_mut(&key) {
+            count.0 = one_more(count.0);
+        } else {
+            self.add_first(key);
         }
-        let slot = self.slots[key.slot()];
-        if key.is_address() && slot.tag != key.tag() {
+    }
+
+    fn add_first(&mut self, key: Key) {
+        if key.is_address() {
             if self.addresses == MOST_ADDRESSES {
                 return self.add(Key::UNLISTED);
             }
             self.addresses += 1;
         }
+        let slot = &mut self.slots[key.slot()];
         if slot.tag == 0 {
-            self.slots[key.slot()] = Slot { tag: key.tag(), count: 1 };
+            *slot = Slot { tag: key.tag(), count: 1 };
         } else {
-            self.others.insert(key, 1);
+            self.table.insert(key, TableCount(1));
         }
     }
 
     pub(super) fn get(&self, key: Key) -> u64 {
         let slot = self.slots[key.slot()];
-        let in_slot = if slot.tag == key.tag() { slot.count.into() } else { 0 };
-        in_slot + self.others.get(&key).copied().unwrap_or(0)
+        let in_table = || self.table.get(&key).map_or(0, |count| count.0);
+        let count = if slot.tag == key.tag() { slot.count } else { in_table() };
+        u64::from(count) + self.carried.get(&key).copied().unwrap_or(0)
     }
 
     /// About the length of [`Counts::by_address`].
@@ -159,7 +181,9 @@ impl Counts {
     pub(super) fn by_address(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
         let slots = self.slots.iter().enumerate();
         let slots = slots.map(|(at, slot)| (Key::from_slot(at, slot.tag), slot.count.into()));
-        let all = slots.chain(self.others.iter().map(|(&key, &count)| (key, count)));
+        let table = self.table.iter().map(|(&key, count)| (key, count.0.into()));
+        let carried = self.carried.iter().map(|(&key, &count)| (key, count));
+        let all = slots.chain(table).chain(carried);
         all.filter(|&(key, count)| count > 0 && key.is_address())
     }
 }
@@ -169,13 +193,22 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_count_goes_on_past_what_a_slot_holds() {
-        let key = Key::new(Runner::new(None, None), 0xffff_fff1);
+    fn a_count_goes_on_past_32_bits_in_a_slot_and_in_the_table() {
+        // Both ask for one slot.
+        let keys = [0xffff_fff1, 0x0001_fff0].map(|pc| Key::new(Runner::new(None, None), pc));
+        let [in_slot, in_table] = keys;
         let mut counts = Counts::new();
-        counts.add(key);
-        counts.slots[key.slot()].count = u32::MAX;
-        counts.add(key);
-        assert_eq!(counts.get(key), 1 << 32);
-        assert_eq!(counts.by_address().collect::<Vec<_>>(), [(key, u32::MAX.into()), (key, 1)]);
+        counts.add(in_slot);
+        counts.add(in_table);
+        counts.slots[in_slot.slot()].count = u32::MAX;
+        counts.table.get_mut(&in_table).unwrap().0 = u32::MAX;
+        for key in keys {
+            counts.add(key);
+            counts.add(key);
+            let listed = counts.by_address().filter(|&(listed, _)| listed == key);
+            assert_eq!(listed.map(|(_, count)| count).sum::<u64>(), (1 << 32) + 1);
+            assert_eq!(counts.get(key), (1 << 32) + 1);
+        }
+        assert_eq!(counts.addresses(), 2);
     }
 }
