@@ -38,15 +38,11 @@ impl Profile {
     /// A 32-bit little-endian profile of `(address, count)` pairs, in any order. An odd address
     /// counts as the even one before it.
     pub fn from_samples(samples: impl IntoIterator<Item = (u64, u64)>) -> Self {
-        let mut profile = Self::default();
-        profile.add_samples(samples);
-        profile
-    }
-
-    fn add_samples(&mut self, samples: impl IntoIterator<Item = (u64, u64)>) {
-        self.samples.extend(samples.into_iter().map(|(address, count)| (address & !1, count)));
-        self.samples.retain(|&(_, count)| count > 0);
-        combine(&mut self.samples, |sample| sample.0, |sample| &mut sample.1);
+        let samples = samples.into_iter().map(|(address, count)| (address & !1, count));
+        // Collecting reuses the memory of a vector that is passed in.
+        let mut samples: Vec<_> = samples.filter(|&(_, count)| count > 0).collect();
+        combine(&mut samples, |sample| sample.0, |sample| &mut sample.1);
+        Self { samples, ..Self::default() }
     }
 
     /// `(address, count)` for each address that has samples, lowest first.
@@ -67,7 +63,8 @@ impl Profile {
             _ => return Err(Error::RateUnknown),
         }
         self.width = self.width.max(other.width);
-        self.add_samples(other.samples.iter().copied());
+        self.samples.extend(&other.samples);
+        combine(&mut self.samples, |sample| sample.0, |sample| &mut sample.1);
         self.arcs.extend(&other.arcs);
         combine(&mut self.arcs, |arc| (arc.caller, arc.callee), |arc| &mut arc.count);
         self.blocks.extend(&other.blocks);

@@ -180,9 +180,10 @@ impl Profiler {
     ///
     /// With symbols, samples in no function are left out: gprof would give them to the one before.
     pub fn to_gmon(&self, span: &Span, symbols: Option<&Symbols>) -> gmon::Profile {
-        let samples = self.listed().map(|(key, count)| (u64::from(key.pc()), count));
-        let is_code = |pc| symbols.is_none_or(|symbols| symbols.function(pc).is_some());
-        let mut profile = gmon::Profile::from_samples(samples.filter(|&(pc, _)| is_code(pc)));
+        let mut samples = Vec::with_capacity(self.counts.addresses());
+        samples.extend(self.listed().map(|(key, count)| (u64::from(key.pc()), count)));
+        samples.retain(|&(pc, _)| symbols.is_none_or(|symbols| symbols.function(pc).is_some()));
+        let mut profile = gmon::Profile::from_samples(samples);
         profile.rate = self.rate(span);
         if symbols.is_some_and(|symbols| symbols.is_big_endian) {
             profile.order = gmon::ByteOrder::Big;
