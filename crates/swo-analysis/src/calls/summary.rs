@@ -33,35 +33,44 @@ struct Visit {
 }
 
 impl CallTree {
-    /// The nodes that hold anything, each before its children, and of those the costliest first.
-    fn walk(&self) -> Vec<Visit> {
-        let mut sums: Vec<(u64, u64)> = self.nodes.iter().map(|n| (n.own, n.count)).collect();
-        let mut children = vec![Vec::new(); self.nodes.len()];
-        let mut tops = Vec::new();
+    /// For each node, the cost and the calls of itself and all that is inside it.
+    fn sums(&self) -> Vec<(u64, u64)> {
+        let mut sums: Vec<_> = self.nodes.iter().map(|node| (node.own, node.count)).collect();
         for (index, node) in self.nodes.iter().enumerate().rev() {
+            let Some(parent) = node.parent else { continue };
             let (cost, calls) = sums[index];
-            match node.parent.map(|parent| parent as usize) {
-                _ if cost == 0 && calls == 0 => {}
-                Some(parent) => {
-                    sums[parent].0 = sums[parent].0.saturating_add(cost);
-                    sums[parent].1 += calls;
-                    children[parent].push(index);
-                }
-                None => tops.push(index),
-            }
+            let (parents_cost, parents_calls) = &mut sums[parent as usize];
+            *parents_cost = parents_cost.saturating_add(cost);
+            *parents_calls += calls;
         }
-        let visits_of = |mut indexes: Vec<usize>, depth| {
-            indexes.sort_by_key(|&index| sums[index]);
-            let sums = &sums;
-            indexes.into_iter().map(move |index| Visit { index, depth, total: sums[index].0 })
+        sums
+    }
+
+    /// The nodes that hold anything, each before its children, and of those the costliest first.
+    fn walk(&self) -> impl Iterator<Item = Visit> + '_ {
+        let sums = self.sums();
+        let parent_of = |index: usize| self.nodes[index].parent.map(|parent| parent as usize);
+        // The children of each node stand together, in the order of the walk.
+        let mut sorted: Vec<_> = (0..sums.len()).filter(|&index| sums[index] != (0, 0)).collect();
+        sorted.sort_unstable_by_key(|&index| (parent_of(index), Reverse(sums[index]), index));
+        let children_of = move |sorted: &[usize], parent: Option<usize>| {
+            let start = sorted.partition_point(|&index| parent_of(index) < parent);
+            start..sorted.partition_point(|&index| parent_of(index) <= parent)
         };
-        let mut waiting: Vec<Visit> = visits_of(tops, 0).collect();
-        let mut visits = Vec::new();
-        while let Some(visit) = waiting.pop() {
-            visits.push(visit);
-            waiting.extend(visits_of(std::mem::take(&mut children[visit.index]), visit.depth + 1));
-        }
-        visits
+        // For each depth, the places in `sorted` that are still to be visited.
+        let mut waiting = vec![children_of(&sorted, None)];
+        std::iter::from_fn(move || {
+            loop {
+                let Some(place) = waiting.last_mut()?.next() else {
+                    waiting.pop();
+                    continue;
+                };
+                let index = sorted[place];
+                let visit = Visit { index, depth: waiting.len() - 1, total: sums[index].0 };
+                waiting.push(children_of(&sorted, Some(index)));
+                return Some(visit);
+            }
+        })
     }
 
     /// `None` for a lane that needs no name: its functions stand at the top.
@@ -121,7 +130,7 @@ impl CallTree {
         });
         let mut rows: Vec<Row> = rows.collect();
         let order = |row: &Row| Reverse((row.own, row.count, row.total));
-        rows.sort_by(|a, b| (order(a), &a.name).cmp(&(order(b), &b.name)));
+        rows.sort_unstable_by(|a, b| (order(a), &a.name).cmp(&(order(b), &b.name)));
         let arcs = self.arcs().into_iter().map(|((caller, callee), count)| Call {
             caller: labels.place(caller.into()),
             callee: labels.place(callee.into()),
@@ -148,7 +157,7 @@ impl CallTree {
     /// The tree, a line at a time. Threads stand at its top, and so do handlers.
     pub fn branches<'a>(&'a self, labels: &'a Labels<'_>) -> impl Iterator<Item = Branch> + 'a {
         let mut is_top_named = true;
-        self.walk().into_iter().filter_map(move |Visit { index, depth, total }| {
+        self.walk().filter_map(move |Visit { index, depth, total }| {
             let node = &self.nodes[index];
             let name = Self::name(node.place, labels);
             if depth == 0 {

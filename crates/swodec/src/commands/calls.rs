@@ -1,6 +1,7 @@
 //! `swodec calls`: who calls whom, from the hooks of instrumented firmware or from
 //! instruction trace.
 
+use std::cmp::Reverse;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
@@ -75,9 +76,11 @@ pub fn run(args: Args) -> Result<()> {
             session.start(Tracer::new(symbols, Callers::new(symbols)), Pace::Summary, inputs)?;
         run.read_all()?;
         let (callers, end) = etm::end(run)?;
-        let report = callers.report(end.totals, &labels);
         // Instructions are no time, so the clock has no say.
-        write_all(&report, callers.tree(), &labels, &Settings::default(), &args, files)?;
+        let settings = Settings::default();
+        write_files(callers.tree(), &labels, &settings, &args, files)?;
+        let report = callers.report(end.totals, &labels);
+        print_report(&report, callers.tree(), &labels, &settings, &args)?;
         note_limits(&report);
         end.conclude()?;
         return budget.enforce(report.rows.iter(), report.has_gaps());
@@ -86,8 +89,10 @@ pub fn run(args: Args) -> Result<()> {
         session.start(Calls::new(args.call_port, labels.symbols), Pace::Summary, inputs)?;
     run.read_all()?;
     let span = run.engine.span();
-    let report = run.engine.analysis.report(&span, &labels);
-    write_all(&report, run.engine.analysis.tree(), &labels, &settings, &args, files)?;
+    let calls = &run.engine.analysis;
+    write_files(calls.tree(), &labels, &settings, &args, files)?;
+    let report = calls.report(&span, &labels);
+    print_report(&report, calls.tree(), &labels, &settings, &args)?;
     if settings.threads.is_none() && !report.rows.is_empty() {
         note_if_kernel(&session);
     }
@@ -96,8 +101,8 @@ pub fn run(args: Args) -> Result<()> {
     budget.enforce(report.rows.iter(), report.has_gaps() || span.has_gaps())
 }
 
-fn write_all(
-    report: &Report,
+/// This comes before the report is made, so that the two are not in memory together.
+fn write_files(
     tree: &CallTree,
     labels: &Labels<'_>,
     settings: &Settings,
@@ -112,6 +117,16 @@ fn write_all(
         let unit = if args.etm { "instructions" } else { "cycles" };
         write_flame_graph(tree.stacks(labels), ("Calls", unit), file)?;
     }
+    Ok(())
+}
+
+fn print_report(
+    report: &Report,
+    tree: &CallTree,
+    labels: &Labels<'_>,
+    settings: &Settings,
+    args: &Args,
+) -> Result<()> {
     let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
     print(|out| match args.format {
         StackFormat::Text if has_table => write_text(out, report, tree, labels, settings, args),
@@ -159,8 +174,8 @@ fn write_text(
         table::text(out, &["calls", "arc"], arcs)?;
         table::write_hidden(out, report.arcs.len(), limit)?;
     } else {
-        let branches: Vec<Branch> = tree.branches(labels).collect();
-        let lines = costliest(&branches, limit).map(|branch| {
+        let (shown, branches) = costliest(tree, labels, limit);
+        let lines = shown.iter().map(|branch| {
             vec![
                 units::percent(units::share(Some(branch.total), report.cost)),
                 calls(branch.count),
@@ -170,7 +185,7 @@ fn write_text(
             ]
         });
         table::text(out, &["share", "calls", "self", "total", "tree"], lines)?;
-        table::write_hidden(out, branches.len(), limit)?;
+        table::write_hidden(out, branches, limit)?;
     }
     let all = units::count(report.rows.iter().map(|row| row.count).sum(), "call");
     let Some(cost) = report.cost else { return writeln!(out, "\n{all}.") };
@@ -187,14 +202,18 @@ fn write_text(
     writeln!(out, "\n{all} in {length}, {outside} of it in code with no hooks.{hint}")
 }
 
-/// The `limit` branches with the greatest totals, in their order. No branch costs more than the
-/// one that it is inside, so they make a tree.
-fn costliest(branches: &[Branch], limit: usize) -> impl Iterator<Item = &Branch> + Clone {
-    let mut indexes: Vec<usize> = (0..branches.len()).collect();
-    indexes.sort_by_key(|&index| (std::cmp::Reverse(branches[index].total), branches[index].depth));
-    indexes.truncate(limit);
-    indexes.sort_unstable();
-    indexes.into_iter().map(|index| &branches[index])
+/// The `limit` branches with the greatest totals, in their order, and the number of all branches.
+/// No branch costs more than the one that it is inside, so they make a tree.
+fn costliest(tree: &CallTree, labels: &Labels<'_>, limit: usize) -> (Vec<Branch>, usize) {
+    let rank = |index: usize, branch: &Branch| (Reverse(branch.total), branch.depth, index);
+    let branches = || tree.branches(labels).enumerate();
+    // Only the ranks are kept, as the names of a large tree take many megabytes.
+    let mut ranks: Vec<_> = branches().map(|(index, branch)| rank(index, &branch)).collect();
+    ranks.sort_unstable();
+    let first_hidden = ranks.get(limit).copied();
+    let shown = branches()
+        .filter(|(index, branch)| first_hidden.is_none_or(|hidden| rank(*index, branch) < hidden));
+    (shown.map(|(_, branch)| branch).collect(), ranks.len())
 }
 
 fn warn(report: &Report, span: &Span, port: u8) {
