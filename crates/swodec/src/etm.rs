@@ -79,7 +79,9 @@ impl End {
         } else if instructions == 0 {
             note("no instruction was traced; check --source-id, and capture for longer");
         }
-        trouble(&Integrity::default(), &self.summary).into_iter().for_each(note);
+        if let Some(line) = trouble(&Integrity::default(), &self.summary) {
+            note(line);
+        }
         self.failure.map_or(Ok(()), |error| Err(error.into()))
     }
 }

@@ -113,7 +113,9 @@ impl<'a> Session<'a> {
             None => Default::default(),
         };
         let memory = (are_in_memory && has_probe).then(Memory::default);
-        memory.iter().for_each(|memory| thread_names.read_from_target(memory.clone()));
+        if let Some(memory) = &memory {
+            thread_names.read_from_target(memory.clone());
+        }
         Ok(Self {
             interrupts: load_interrupts(args.svd.as_deref())?,
             thread_names,

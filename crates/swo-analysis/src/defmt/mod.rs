@@ -12,7 +12,11 @@
 //! labels.defmt = Some(Defmt::parse(&std::fs::read("app.elf")?, ".".as_ref())?);
 //! let mut engine = Engine::new(Console::with_labels(&labels), Settings::default());
 //! engine.read_file("capture.bin")?;
-//! engine.analysis.drain(|fragment| fragment.message.into_iter().for_each(|m| println!("{m}")));
+//! engine.analysis.drain(|fragment| {
+//!     if let Some(message) = fragment.message {
+//!         println!("{message}");
+//!     }
+//! });
 //! # }
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -111,10 +111,18 @@ impl<'a> Path<'a> {
         self.tell(kind, self.labels.place(address.into()), Some(address));
     }
 
+    fn tell_last_place(&mut self, kind: Kind) {
+        if let Some(last) = self.last_address {
+            self.tell_place(kind, last);
+        }
+    }
+
     fn tell_unplaced(&mut self) {
         if let count @ 1.. = std::mem::take(&mut self.unplaced) {
             self.tell(Kind::Unplaced, String::new(), None);
-            self.entries.last_mut().into_iter().for_each(|entry| entry.count = Some(count));
+            if let Some(entry) = self.entries.last_mut() {
+                entry.count = Some(count);
+            }
         }
     }
 
@@ -160,7 +168,9 @@ impl<'a> Path<'a> {
         self.tell_instruction(ran);
         self.last_address = Some(ran.address);
         self.stack.follow(Step::Ran(ran));
-        ran.next.into_iter().for_each(|next| self.tell_change(next));
+        if let Some(next) = ran.next {
+            self.tell_change(next);
+        }
     }
 }
 
@@ -196,14 +206,12 @@ impl Observer for Path<'_> {
             }
             Step::Exit(to) => self.tell_place(Kind::Exit, to),
             Step::Gap(gap) => self.tell(Kind::Gap, cause(gap).into(), None),
-            _ => {
-                self.last_address.into_iter().for_each(|last| self.tell_place(Kind::Mismatch, last))
-            }
+            _ => self.tell_last_place(Kind::Mismatch),
         }
     }
 
     fn finish(&mut self) {
         self.tell_unplaced();
-        self.last_address.into_iter().for_each(|last| self.tell_place(Kind::End, last));
+        self.tell_last_place(Kind::End);
     }
 }

@@ -44,9 +44,12 @@ impl<'a> ThreadTracks<'a> {
 
     pub(super) fn switch(&mut self, to: Option<Thread>, pen: Option<Pen<'_>>) {
         let from = std::mem::replace(&mut self.thread, to);
-        if let Some(mut pen) = pen {
-            from.into_iter().for_each(|thread| pen.thread(thread, false));
-            to.into_iter().for_each(|thread| pen.thread(thread, true));
+        let Some(mut pen) = pen else { return };
+        if let Some(thread) = from {
+            pen.thread(thread, false);
+        }
+        if let Some(thread) = to {
+            pen.thread(thread, true);
         }
     }
 
@@ -73,7 +76,9 @@ impl<'a> ThreadTracks<'a> {
 
     /// Begins or ends a slice for all that is open, at an edge of the picture.
     pub(super) fn draw_edge(&self, mut pen: Pen<'_>, begins: bool) {
-        self.thread.into_iter().for_each(|thread| pen.thread(thread, begins));
+        if let Some(thread) = self.thread {
+            pen.thread(thread, begins);
+        }
         self.lanes.iter().flatten().for_each(|&call| pen.call(call, begins));
     }
 }

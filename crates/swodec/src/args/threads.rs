@@ -122,7 +122,9 @@ impl ThreadArgs {
             }
             _ => {}
         }
-        field.into_iter().for_each(|(field, _)| names.set_field(field));
+        if let Some((field, _)) = field {
+            names.set_field(field);
+        }
         Ok((names, field.is_some()))
     }
 

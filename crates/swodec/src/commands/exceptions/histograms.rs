@@ -40,7 +40,9 @@ impl Histograms {
     pub(super) fn add(&mut self, run: &RunRecord) {
         let distributions = self.0.entry(run.number).or_default();
         for (distribution, cycles) in distributions.iter_mut().zip([run.total, run.period]) {
-            cycles.into_iter().for_each(|cycles| distribution.add(cycles));
+            if let Some(cycles) = cycles {
+                distribution.add(cycles);
+            }
         }
     }
 

@@ -90,7 +90,9 @@ fn type_the_rest(labels: &mut Labels<'_>, numbers: ValueType) {
 fn show(args: &Args, session: &Session<'_>, found: &mut Option<usize>) -> Result<()> {
     let mut labels = labels(args, session)?;
     let has_port_labels = !labels.ports.is_empty();
-    args.numbers.into_iter().for_each(|numbers| type_the_rest(&mut labels, numbers));
+    if let Some(numbers) = args.numbers {
+        type_the_rest(&mut labels, numbers);
+    }
     let mut inputs = session.inputs(None);
     let force = args.trace_args.input.force;
     let claim = |folder| outputs::claim_files(folder, &labels, args.format, force, &mut inputs);
