@@ -14,13 +14,26 @@ use crate::profile::By;
 use crate::profile::rows::{Interner, Name, group_of};
 use crate::symbols::Symbols;
 
+/// How often an instruction has had its turn, with each outcome.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Turns {
+    pub(super) executed: u64,
+    pub(super) skipped: u64,
+}
+
+impl Turns {
+    pub(super) fn all(self) -> u64 {
+        self.executed + self.skipped
+    }
+}
+
 /// How often each instruction was executed and skipped. Its memory follows the size of the code.
 #[derive(Clone, Debug)]
 pub struct Counts<'a> {
     pub(super) symbols: &'a Symbols,
     program: Program<'a>,
-    /// For each halfword of the program: executed, and skipped.
-    counts: Vec<[u64; 2]>,
+    /// For each halfword of the program.
+    turns: Vec<Turns>,
     exceptions: BTreeMap<u16, u64>,
 }
 
@@ -30,32 +43,30 @@ impl<'a> Counts<'a> {
         let program = Program::new(symbols);
         Self {
             symbols,
-            counts: vec![[0; 2]; program.halfwords],
+            turns: vec![Turns::default(); program.halfwords],
             program,
             exceptions: BTreeMap::new(),
         }
     }
 
-    /// Each address that has had a turn, with how often it was executed and skipped.
-    pub(super) fn by_address(&self) -> impl Iterator<Item = (u32, [u64; 2])> {
-        self.program
-            .addresses()
-            .zip(self.counts.iter().copied())
-            .filter(|&(_, counts)| counts != [0; 2])
+    /// Each address that has had a turn.
+    pub(super) fn by_address(&self) -> impl Iterator<Item = (u32, Turns)> {
+        let all = self.program.addresses().zip(self.turns.iter().copied());
+        all.filter(|(_, turns)| turns.all() > 0)
     }
 
     /// The table so far. `totals` are the tracer's.
     pub fn report(&self, totals: Totals, labels: &Labels<'_>, by: By) -> Report {
         let mut names = Interner::default();
-        let mut groups = BTreeMap::<(Name, u64), [u64; 2]>::new();
-        for (address, [executed, skipped]) in self.by_address() {
+        let mut groups = BTreeMap::<(Name, u64), Turns>::new();
+        for (address, turns) in self.by_address() {
             let group = group_of(address.into(), by, self.symbols, &mut names);
             let sums =
                 groups.entry(group.unwrap_or((Name::Address(address.into()), 0))).or_default();
-            sums[0] += executed;
-            sums[1] += skipped;
+            sums.executed += turns.executed;
+            sums.skipped += turns.skipped;
         }
-        let rows = groups.into_iter().map(|((name, _), [executed, skipped])| {
+        let rows = groups.into_iter().map(|((name, _), Turns { executed, skipped })| {
             let share = (executed + skipped) as f64 / totals.instructions.max(1) as f64;
             Row { name: name.to_string(), executed, skipped, share }
         });
@@ -81,7 +92,9 @@ impl Observer for Counts<'_> {
         match step {
             Step::Ran(ran) => {
                 if let Some(index) = self.program.index(ran.address) {
-                    self.counts[index][usize::from(!ran.is_executed)] += 1;
+                    let Turns { executed, skipped } = &mut self.turns[index];
+                    let count = if ran.is_executed { executed } else { skipped };
+                    *count += 1;
                 }
             }
             Step::Enter { number, .. } => *self.exceptions.entry(number).or_default() += 1,

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
-use super::counts::Counts;
+use super::counts::{Counts, Turns};
 use super::listing::listing;
 use crate::symbols::Frame;
 
@@ -16,15 +16,15 @@ struct File {
     /// Each one's first line, and how often it was entered.
     functions: BTreeMap<String, (u32, u64)>,
     lines: BTreeMap<u32, u64>,
-    /// By line: how often each of its branches was taken, and how often it was not.
-    branches: BTreeMap<u32, Vec<[u64; 2]>>,
+    /// By line. A branch that is executed is taken.
+    branches: BTreeMap<u32, Vec<Turns>>,
 }
 
 impl Counts<'_> {
     /// The coverage so far.
     pub fn coverage(&self) -> Coverage {
         let symbols = self.symbols;
-        let counts: BTreeMap<u32, [u64; 2]> = self.by_address().collect();
+        let counts: BTreeMap<u32, Turns> = self.by_address().collect();
         let frames = counts.keys().flat_map(|&address| symbols.frames(address.into()));
         // Static functions of different files may share a name.
         let have_run: BTreeSet<_> =
@@ -35,18 +35,17 @@ impl Counts<'_> {
                 let Some((path, line @ 1..)) = symbols.line(listed.address.into()) else {
                     continue;
                 };
-                let [executed, skipped] = counts.get(&listed.address).copied().unwrap_or_default();
+                let turns = counts.get(&listed.address).copied().unwrap_or_default();
                 let file = coverage.file(path);
                 // A skipped instruction did nothing, but a branch that is not taken has decided.
-                let runs = if listed.is_choice { executed + skipped } else { executed };
+                let runs = if listed.is_choice { turns.all() } else { turns.executed };
                 let most = file.lines.entry(line).or_default();
                 *most = runs.max(*most);
                 if listed.is_choice {
-                    file.branches.entry(line).or_default().push([executed, skipped]);
+                    file.branches.entry(line).or_default().push(turns);
                 }
             }
-            let entries =
-                counts.get(&(function.address as u32)).map_or(0, |counts| counts[0] + counts[1]);
+            let entries = counts.get(&(function.address as u32)).map_or(0, |turns| turns.all());
             let outermost = symbols.frames(function.address).into_iter().next();
             if let Some(Frame { function: name, line: Some((path, line)), .. }) = outermost {
                 let has_run = have_run.contains(&(path.clone(), name.clone()));
@@ -83,7 +82,7 @@ impl Coverage {
             file.write_functions(out)?;
             file.write_branches(out)?;
             file.lines.iter().try_for_each(|(line, runs)| writeln!(out, "DA:{line},{runs}"))?;
-            write_sums(out, "L", file.lines.values())?;
+            write_sums(out, "L", file.lines.values().copied())?;
             writeln!(out, "end_of_record")?;
         }
         Ok(())
@@ -91,12 +90,12 @@ impl Coverage {
 }
 
 /// How many things of a `kind` were found, and how many were hit.
-fn write_sums<'a>(
+fn write_sums(
     out: &mut dyn Write,
     kind: &str,
-    counts: impl Iterator<Item = &'a u64> + Clone,
+    counts: impl Iterator<Item = u64> + Clone,
 ) -> io::Result<()> {
-    let hit = counts.clone().filter(|&&count| count > 0).count();
+    let hit = counts.clone().filter(|&count| count > 0).count();
     writeln!(out, "{kind}F:{}\n{kind}H:{hit}", counts.count())
 }
 
@@ -113,19 +112,20 @@ impl File {
         for (name, (_, entries)) in &self.functions {
             writeln!(out, "FNDA:{entries},{}", on_one_line(name))?;
         }
-        write_sums(out, "FN", self.functions.values().map(|(_, entries)| entries))
+        write_sums(out, "FN", self.functions.values().map(|&(_, entries)| entries))
     }
 
     fn write_branches(&self, out: &mut dyn Write) -> io::Result<()> {
+        let ways = |turns: &Turns| [turns.executed, turns.skipped];
         for (line, branches) in &self.branches {
-            for (block, ways) in branches.iter().enumerate() {
-                for (way, count) in ways.iter().enumerate() {
+            for (block, turns) in branches.iter().enumerate() {
+                for (way, count) in ways(turns).iter().enumerate() {
                     // A dash says that the branch was never reached.
-                    let count = if *ways == [0; 2] { "-".into() } else { count.to_string() };
+                    let count = if turns.all() == 0 { "-".into() } else { count.to_string() };
                     writeln!(out, "BRDA:{line},{block},{way},{count}")?;
                 }
             }
         }
-        write_sums(out, "BR", self.branches.values().flatten().flatten())
+        write_sums(out, "BR", self.branches.values().flatten().flat_map(ways))
     }
 }
