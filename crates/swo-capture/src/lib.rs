@@ -60,7 +60,7 @@ pub use capture::Capture;
 pub use compat::read_saved;
 pub use error::Error;
 pub use hint::Hint;
-pub use memory::Memory;
+pub use memory::TargetMemory;
 pub use notice::Notice;
 pub use options::{Form, Options, Stop};
 pub use packets::{Packets, packets};

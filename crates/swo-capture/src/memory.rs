@@ -16,15 +16,15 @@ type Job = Box<dyn FnOnce(Read<'_>) + Send>;
 ///
 /// Put it in [`Options::memory`](crate::Options::memory), and keep a clone.
 #[derive(Clone, Default)]
-pub struct Memory(Arc<Mutex<VecDeque<Job>>>);
+pub struct TargetMemory(Arc<Mutex<VecDeque<Job>>>);
 
-impl std::fmt::Debug for Memory {
+impl std::fmt::Debug for TargetMemory {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "Memory({} waiting)", self.jobs().len())
+        write!(f, "TargetMemory({} waiting)", self.jobs().len())
     }
 }
 
-impl Memory {
+impl TargetMemory {
     fn jobs(&self) -> MutexGuard<'_, VecDeque<Job>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }

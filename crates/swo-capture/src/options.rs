@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use swo::framing::Framing;
 
-use crate::memory::Memory;
+use crate::memory::TargetMemory;
 
 /// How to read. Start from `Options::default()` and set fields.
 #[derive(Clone, Debug, Default)]
@@ -46,7 +46,7 @@ pub struct Options {
     pub stop: Stop,
     /// Reads of the target's memory to make on the way. A probe that would only listen then
     /// connects to the target too, if it can.
-    pub memory: Option<Memory>,
+    pub memory: Option<TargetMemory>,
 }
 
 /// How a capture was saved.

@@ -5,10 +5,10 @@
 //! [`Code`]. Damage is a value like any other. Nothing here allocates, and no input makes it panic.
 //!
 //! ```
-//! use swo_etm::{Memory, Step, Walker};
+//! use swo_etm::{Section, Step, Walker};
 //!
 //! // At 0x100: `subs r0, #1`, and `bne 0x100`.
-//! let mut code = Memory::new(0x100, &[0x01, 0x38, 0xfd, 0xd1]);
+//! let mut code = Section::new(0x100, &[0x01, 0x38, 0xfd, 0xd1]);
 //! let trace = [
 //!     0, 0, 0, 0, 0, 0x80, // A-sync.
 //!     0x08, 0x21, 0x01, 0x01, 0, 0, // I-sync: trace begins at 0x100.
@@ -51,6 +51,6 @@ pub use decode::{Decoder, Items, decode};
 pub use encode::{EncodeError, Encoded, Encoder};
 pub use packet::{Damage, Exception, Item, Packet, Reason};
 pub use recognise::{Version, recognise};
-pub use step::{Gap, Ran, Sign, Step};
-pub use thumb::{Code, Flow, Instruction, Memory};
+pub use step::{GapCause, Ran, Sign, Step};
+pub use thumb::{Code, Flow, Instruction, Section};
 pub use walk::Walker;

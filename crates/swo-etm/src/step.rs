@@ -31,7 +31,7 @@ pub enum Step {
     /// A handler has ended, and the program goes on at this address.
     Exit(u32),
     /// Instructions are missing here.
-    Gap(Gap),
+    Gap(GapCause),
     /// The trace and the code disagree. It is the wrong code, or bytes were lost unseen.
     Mismatch(Sign),
 }
@@ -61,7 +61,7 @@ impl Ran {
 /// Why instructions are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub enum Gap {
+pub enum GapCause {
     /// The ETM sent nothing for a while, and began again for this reason.
     Restart(Reason),
     /// Bytes were lost or damaged.

@@ -11,19 +11,19 @@ pub trait Code {
 
 /// Code that lies in one piece.
 #[derive(Clone, Copy, Debug)]
-pub struct Memory<'a> {
+pub struct Section<'a> {
     address: u32,
     bytes: &'a [u8],
 }
 
-impl<'a> Memory<'a> {
+impl<'a> Section<'a> {
     /// The `bytes` that lie at `address` as the program runs.
     pub fn new(address: u32, bytes: &'a [u8]) -> Self {
         Self { address, bytes }
     }
 }
 
-impl Code for Memory<'_> {
+impl Code for Section<'_> {
     #[inline(always)]
     fn instruction(&mut self, address: u32) -> Option<Instruction> {
         Instruction::decode(address, self.bytes.get(address.wrapping_sub(self.address) as usize..)?)

@@ -3,7 +3,7 @@
 //! Every instruction has exactly one atom. The last instruction is held back, because the next
 //! packet may cancel it or say where it led.
 
-use crate::{Atoms, Code, Exception, Flow, Gap, Packet, Ran, Reason, Sign, Step};
+use crate::{Atoms, Code, Exception, Flow, GapCause, Packet, Ran, Reason, Sign, Step};
 
 /// The most instructions that one IT makes conditional.
 const IT_BLOCK: u8 = 4;
@@ -81,7 +81,7 @@ impl Walker {
 
     /// Marks a place where bytes were lost. The walk goes on at the next I-sync.
     pub fn gap(&mut self, visit: &mut impl FnMut(Step)) {
-        self.stop(Gap::Damage, visit);
+        self.stop(GapCause::Damage, visit);
     }
 
     /// Ends the stream, and passes the last instruction on.
@@ -175,7 +175,7 @@ impl Walker {
     fn take_rare(&mut self, packet: Packet, visit: &mut impl FnMut(Step)) {
         match packet {
             Packet::ISync { address, reason } => self.i_sync(address, reason, visit),
-            Packet::Unknown { .. } => self.stop(Gap::Damage, visit),
+            Packet::Unknown { .. } => self.stop(GapCause::Damage, visit),
             Packet::Branch { address: Some(address), exception } if self.is_flowing => {
                 match exception {
                     Some(exception) => self.enter(address, exception, visit),
@@ -194,7 +194,7 @@ impl Walker {
         }
     }
 
-    fn stop(&mut self, gap: Gap, visit: &mut impl FnMut(Step)) {
+    fn stop(&mut self, gap: GapCause, visit: &mut impl FnMut(Step)) {
         let was_flowing = self.is_flowing;
         self.finish(visit);
         if was_flowing {
@@ -204,7 +204,7 @@ impl Walker {
 
     fn i_sync(&mut self, address: u32, reason: Reason, visit: &mut impl FnMut(Step)) {
         if reason != Reason::Periodic || !self.is_flowing {
-            self.stop(Gap::Restart(reason), visit);
+            self.stop(GapCause::Restart(reason), visit);
             self.is_flowing = true;
             self.land(address);
             return visit(Step::Start(address));

@@ -1,6 +1,6 @@
 //! Thumb instructions, and the walk through them.
 
-use swo_etm::{Atoms, Exception, Flow, Instruction, Memory, Packet, Reason, Step, Walker};
+use swo_etm::{Atoms, Exception, Flow, Instruction, Packet, Reason, Section, Step, Walker};
 
 fn bytes(halfwords: &[u16]) -> Vec<u8> {
     halfwords.iter().flat_map(|halfword| halfword.to_le_bytes()).collect()
@@ -95,7 +95,7 @@ fn walk(packets: &[Packet]) -> String {
     let mut walker = Walker::new();
     packets
         .iter()
-        .for_each(|&packet| walker.take(packet, &mut Memory::new(0x10, &code), &mut visit));
+        .for_each(|&packet| walker.take(packet, &mut Section::new(0x10, &code), &mut visit));
     walker.finish(&mut visit);
     words.join(" ")
 }

@@ -10,7 +10,7 @@ use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Names;
 use swo_analysis::{Analysis, Engine, Labels, Settings};
 use swo_capture::setup::{Chip, Core, Setup};
-use swo_capture::{Capture, Input, Memory};
+use swo_capture::{Capture, Input, TargetMemory};
 
 use crate::args::{TraceArgs, load_symbols, text_file};
 use crate::exit::usage;
@@ -52,7 +52,7 @@ pub struct Session<'a> {
     interrupts: Interrupts,
     thread_names: Names,
     /// Only if the names of threads are to be read through the probe.
-    memory: Option<Memory>,
+    memory: Option<TargetMemory>,
 }
 
 fn load_interrupts(path: Option<&Path>) -> Result<Interrupts> {
@@ -112,7 +112,7 @@ impl<'a> Session<'a> {
             Some(_) => args.threads.names(kernel, symbols.as_ref(), has_probe)?,
             None => Default::default(),
         };
-        let memory = (are_in_memory && has_probe).then(Memory::default);
+        let memory = (are_in_memory && has_probe).then(TargetMemory::default);
         if let Some(memory) = &memory {
             thread_names.read_from_target(memory.clone());
         }

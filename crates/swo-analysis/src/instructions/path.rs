@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use swo::ExceptionNumber;
-use swo_etm::{Gap, Ran, Reason, Step};
+use swo_etm::{GapCause, Ran, Reason, Step};
 
 use super::stack::{Change, Origin, Stack};
 use super::tracer::Observer;
@@ -174,11 +174,11 @@ impl<'a> Path<'a> {
     }
 }
 
-fn cause(gap: Gap) -> &'static str {
+fn cause(gap: GapCause) -> &'static str {
     match gap {
-        Gap::Restart(Reason::Overflow) => "overflow",
-        Gap::Restart(Reason::Resumed) => "halt",
-        Gap::Restart(_) => "off",
+        GapCause::Restart(Reason::Overflow) => "overflow",
+        GapCause::Restart(Reason::Resumed) => "halt",
+        GapCause::Restart(_) => "off",
         _ => "damage",
     }
 }

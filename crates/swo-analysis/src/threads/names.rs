@@ -27,7 +27,7 @@ struct Sources {
     field: Option<NameField>,
     dumps: Vec<Dump>,
     #[cfg(feature = "capture")]
-    target: Option<swo_capture::Memory>,
+    target: Option<swo_capture::TargetMemory>,
 }
 
 /// A line of a list of threads that cannot be used.
@@ -80,7 +80,7 @@ impl Names {
 
     /// Reads the name of each thread from the running target, when the thread first appears.
     #[cfg(feature = "capture")]
-    pub fn read_from_target(&self, memory: swo_capture::Memory) {
+    pub fn read_from_target(&self, memory: swo_capture::TargetMemory) {
         self.sources().target = Some(memory);
     }
 

@@ -13,7 +13,7 @@ use super::recorder::Recorder;
 use super::share::Share;
 use crate::error::Error;
 use crate::hint::Remedy;
-use crate::memory::Memory;
+use crate::memory::TargetMemory;
 use crate::notice::Notice;
 use crate::options::{Options, Stop};
 use crate::piece::Gap;
@@ -32,7 +32,7 @@ struct Pump {
     queue: Sender,
     recorder: Recorder,
     share: Option<Share>,
-    memory: Option<Memory>,
+    memory: Option<TargetMemory>,
     reconnect: bool,
     stop: Stop,
     lifetime: Lifetime,
