@@ -1,29 +1,25 @@
 //! Writes `testdata/demo.bin`: a simulated run of `examples/firmware`, at the addresses of
 //! `testdata/demo.elf`. Run it from the repository's root: `cargo run --example demo [OUT]`
 
-use std::collections::HashMap;
+mod simulation;
+
 use std::error::Error;
 use std::fs;
 
-use swo::{Action, Counters, ExceptionNumber, Packet, Relation, Sample, Size};
+use swo::{Action, Counters, ExceptionNumber, Packet, Sample, Size};
 use swo_analysis::symbols::Symbols;
 
-const MILLISECOND: u64 = 72_000;
+use self::simulation::{Code, MILLISECOND, OVERHEAD, SYSTICK, Trace, USART, code_of};
+
 const SAMPLE_INTERVAL: u64 = 8192;
-/// Cycles to stack or unstack an exception frame.
-const OVERHEAD: u64 = 12;
 const TAG_PORT: u8 = 24;
-const SYSTICK: u16 = 15;
 const ADC: u16 = 34;
-const USART: u16 = 53;
 
 struct Chip {
-    /// Each function's halfword addresses.
-    code: HashMap<String, Vec<u32>>,
+    code: Code,
     rng: fastrand::Rng,
-    trace: Vec<u8>,
+    trace: Trace,
     now: u64,
-    last_stamp: u64,
     next_sample: u64,
     /// Exception number and next request, most urgent first.
     requests: [(u16, u64); 3],
@@ -37,13 +33,8 @@ struct Chip {
 impl Chip {
     /// Sends packets that happen in one cycle, and their timestamp.
     fn send(&mut self, packets: &[Packet]) {
-        self.now = self.now.max(self.last_stamp + 1);
-        let delta = (self.now - self.last_stamp) as u32;
-        let stamp = Packet::LocalTimestamp { delta, relation: Relation::Synchronous };
-        for packet in packets.iter().chain([&stamp]) {
-            self.trace.extend_from_slice(&packet.encode().expect("fields are in range"));
-        }
-        self.last_stamp = self.now;
+        self.now = self.now.max(self.trace.last_stamp + 1);
+        self.trace.send(packets, self.now);
     }
 
     /// Spends about `cycles` in `function`, or asleep, taking samples and interrupts meanwhile.
@@ -54,7 +45,8 @@ impl Chip {
             let due = urgent.iter().enumerate().min_by_key(|(_, request)| request.1);
             let (index, due) = due.map_or((0, u64::MAX), |(index, request)| (index, request.1));
             let step = left.min(due.min(self.next_sample).saturating_sub(self.now));
-            (self.now, left) = (self.now + step, left - step);
+            self.now += step;
+            left -= step;
             if self.now >= self.next_sample {
                 self.next_sample += SAMPLE_INTERVAL;
                 let pc = function.and_then(|name| self.rng.choice(&self.code[name]).copied());
@@ -156,18 +148,11 @@ impl Chip {
 
 fn main() -> Result<(), Box<dyn Error>> {
     let symbols = Symbols::parse(&fs::read("testdata/demo.elf")?)?;
-    let mut code = HashMap::<String, Vec<u32>>::new();
-    for address in (0x0800_0000..0x0801_0000).chain(0x2000_0000..0x2000_4000u32).step_by(2) {
-        if let Some(function) = symbols.function(address.into()) {
-            code.entry(function.name().into()).or_default().push(address);
-        }
-    }
     let mut chip = Chip {
-        code,
+        code: code_of(&symbols),
         rng: fastrand::Rng::with_seed(1),
-        trace: Packet::Sync.encode()?.to_vec(),
+        trace: Trace::default(),
         now: 0,
-        last_stamp: 0,
         next_sample: SAMPLE_INTERVAL,
         requests: [(ADC, 9000), (USART, 100_000), (SYSTICK, MILLISECOND)],
         active: Vec::new(),
@@ -176,5 +161,6 @@ fn main() -> Result<(), Box<dyn Error>> {
         speed: 0.0,
     };
     chip.main();
-    Ok(fs::write(std::env::args_os().nth(1).unwrap_or("testdata/demo.bin".into()), chip.trace)?)
+    let path = std::env::args_os().nth(1).unwrap_or("testdata/demo.bin".into());
+    Ok(fs::write(path, chip.trace.bytes)?)
 }

@@ -2,18 +2,19 @@
 //! `testdata/tasks.elf`. It prints what `swodec threads` and `swodec calls` should find there.
 //! Run it from the repository's root: `cargo run --example demo_tasks [OUT]`
 
-use std::collections::{BTreeMap, HashMap, VecDeque};
+mod simulation;
+
+use std::collections::{BTreeMap, VecDeque};
 use std::error::Error;
 use std::fs;
 
-use swo::{Action, ExceptionNumber, Packet, Relation, Sample, Size};
+use swo::{Action, ExceptionNumber, Packet, Sample, Size};
 use swo_analysis::symbols::Symbols;
 
-const MILLISECOND: u64 = 72_000;
+use self::simulation::{Code, MILLISECOND, OVERHEAD, SYSTICK, Trace, USART, code_of};
+
 const LAST_TICK: u64 = 250;
 const SAMPLE_INTERVAL: u64 = 16_384;
-/// Cycles to stack or unstack an exception frame.
-const OVERHEAD: u64 = 12;
 /// Cycles for a hook to send one word. The link is ideal, so it never waits.
 const WORD_CYCLES: u64 = 9;
 const CALL_PORT: u8 = 30;
@@ -22,8 +23,6 @@ const EXIT: u32 = 5 << 28;
 const CYCCNT_BITS: u32 = (1 << 26) - 1;
 const EXC_RETURN: u32 = 0xffff_fffc;
 const PEND_SV: u16 = 14;
-const SYSTICK: u16 = 15;
-const USART: u16 = 53;
 const USART_HANDLER: &str = "USART1_IRQHandler";
 const THREAD_COMPARATOR: u8 = 0;
 const SPEED_COMPARATOR: u8 = 1;
@@ -108,12 +107,10 @@ struct Thread {
 
 #[derive(Default)]
 struct Chip {
-    /// Each function's halfword addresses.
-    code: HashMap<String, Vec<u32>>,
+    code: Code,
     rng: fastrand::Rng,
-    trace: Vec<u8>,
+    trace: Trace,
     now: u64,
-    last_stamp: u64,
     next_sample: u64,
     next_byte: u64,
     ticks: u64,
@@ -140,11 +137,7 @@ impl Chip {
     /// Sends a packet and its timestamp. It takes a cycle, since a timestamp cannot be 0.
     fn send(&mut self, packet: Packet) {
         self.pass(1);
-        let delta = (self.now - self.last_stamp) as u32;
-        for packet in [packet, Packet::LocalTimestamp { delta, relation: Relation::Synchronous }] {
-            self.trace.extend_from_slice(&packet.encode().expect("fields are in range"));
-        }
-        self.last_stamp = self.now;
+        self.trace.send(&[packet], self.now);
     }
 
     fn write_watched(&mut self, comparator: u8, size: Size, value: u32) {
@@ -291,16 +284,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     let symbols = Symbols::parse(&fs::read("testdata/tasks.elf")?)?;
     let mut chip = Chip {
         rng: fastrand::Rng::with_seed(1),
-        trace: Packet::Sync.encode()?.to_vec(),
+        code: code_of(&symbols),
         next_sample: SAMPLE_INTERVAL,
         next_byte: 100_000,
         ..Chip::default()
     };
-    for address in (0x0800_0000..0x0801_0000u32).step_by(2) {
-        if let Some(function) = symbols.function(address.into()) {
-            chip.code.entry(function.name().into()).or_default().push(address);
-        }
-    }
     for (name, function) in THREADS {
         let address = symbols.locate(name)?.address.try_into()?;
         let plan = [("run_thread", Step::Call(function))].into();
@@ -308,5 +296,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     chip.run();
     chip.print_books();
-    Ok(fs::write(std::env::args_os().nth(1).unwrap_or("testdata/tasks.bin".into()), chip.trace)?)
+    let path = std::env::args_os().nth(1).unwrap_or("testdata/tasks.bin".into());
+    Ok(fs::write(path, chip.trace.bytes)?)
 }
