@@ -9,11 +9,7 @@ use swo_etm::{
 const A_SYNC: &str = "000000000080";
 
 fn hex(text: &str) -> Vec<u8> {
-    let digits = text.replace(' ', "");
-    (0..digits.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap())
-        .collect()
+    hex::decode(text.replace(' ', "")).unwrap()
 }
 
 /// The packets that follow an A-sync, with `; ` between them.

@@ -23,11 +23,7 @@ fn testdata(name: &str) -> Vec<u8> {
 }
 
 fn hex(text: &str) -> Vec<u8> {
-    let digits = text.replace(' ', "");
-    (0..digits.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap())
-        .collect()
+    hex::decode(text.replace(' ', "")).unwrap()
 }
 
 fn run_with<A: Analysis>(analysis: A, settings: Settings, bytes: &[u8]) -> Engine<A> {

@@ -22,11 +22,7 @@ pub fn shared(path: &str) -> Vec<u8> {
 }
 
 pub fn hex(text: &str) -> Vec<u8> {
-    let digits = text.replace(' ', "");
-    (0..digits.len())
-        .step_by(2)
-        .map(|at| u8::from_str_radix(&digits[at..at + 2], 16).unwrap())
-        .collect()
+    hex::decode(text.replace(' ', "")).unwrap()
 }
 
 /// `text` as one-byte writes to `port`.
