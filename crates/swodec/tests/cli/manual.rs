@@ -111,6 +111,20 @@ fn long_help_explains_every_column() {
     }
 }
 
+/// Documentation is compiled as a test, and a README is not.
+#[test]
+fn the_example_of_each_librarys_readme_is_that_of_its_documentation() {
+    for library in ["gmon", "swo", "swo-analysis", "swo-capture", "swo-etm"] {
+        let text = |file| String::from_utf8(read(format!("crates/{library}/{file}"))).unwrap();
+        let (readme, source) = (text("README.md"), text("src/lib.rs"));
+        let example = readme.split("```rust\n").nth(1).unwrap().split("```").next().unwrap();
+        let lines = source.lines().filter_map(|line| line.strip_prefix("//!")).map(str::trim);
+        let shown: Vec<_> = lines.filter(|line| !line.starts_with("# ")).collect();
+        let example: Vec<_> = example.lines().map(str::trim).collect();
+        assert!(shown.windows(example.len()).any(|lines| lines == example), "{library}");
+    }
+}
+
 fn pages() -> Vec<String> {
     let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let paths = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
