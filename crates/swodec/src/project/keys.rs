@@ -101,6 +101,16 @@ fn refusal(flag: &Arg, word: &OsString) -> Option<String> {
     })
 }
 
+/// The path that `value` names in a project file in `folder`, on any system.
+fn path_of(value: &str, folder: &Path) -> PathBuf {
+    let value = value.replace('\\', "/");
+    // A shell would have put the home folder in the place of `~`.
+    match value.strip_prefix("~/").zip(std::env::home_dir()) {
+        Some((rest, home)) => home.join(rest),
+        None => folder.join(value),
+    }
+}
+
 /// The setting as it would be typed. Paths are relative to `folder`.
 pub(super) fn words(setting: &Setting, flag: &Arg, folder: &Path) -> Result<Vec<OsString>, Fault> {
     let long = flag.get_long().unwrap_or_default();
@@ -123,7 +133,7 @@ pub(super) fn words(setting: &Setting, flag: &Arg, folder: &Path) -> Result<Vec<
         } else if value.contains(char::is_control) {
             return Err(setting.fault(BACKSLASHES));
         } else {
-            folder.join(value.replace('\\', "/")).into()
+            path_of(value, folder).into()
         };
         if let Some(cause) = refusal(flag, &word) {
             return Err(setting.fault(format!("`{long}` cannot be {value:?}: {cause}")));

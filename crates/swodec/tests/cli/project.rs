@@ -72,6 +72,14 @@ fn it_is_found_above_and_its_paths_start_from_it() {
 }
 
 #[test]
+fn a_path_may_start_from_the_home_folder() {
+    let (folder, home) = (project("elf = '~/app.elf'"), Folder::new());
+    home.write("app.elf", read("testdata/demo.elf"));
+    let output = folder.command(SWODEC, "profile demo.bin").env("HOME", home.path("")).output();
+    assert_eq!(Outcome::from(output.unwrap()).stdout, plain("profile --elf demo.elf demo.bin"));
+}
+
+#[test]
 fn stdin_is_read_whatever_the_file_says() {
     let folder = project(format!("from = '1ms'\n{}", PROJECT.replace("demo.elf", "not-built.elf")));
     let expected = plain("--filter pc,exc demo.bin");
