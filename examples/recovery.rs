@@ -215,7 +215,7 @@ fn a_lost_byte_rarely_makes_a_wrong_record_wherever_the_code_is() {
 }
 
 #[test]
-fn a_burst_lost_from_frames_does_no_more_harm_than_from_raw_trace() {
+fn a_burst_lost_from_frames_keeps_to_the_target_for_raw_trace() {
     for workload in [Workload::Pc, Workload::Rtos] {
         for length in [64, 512] {
             let harms = harm(&workload.generate(256 << 10), Framing::Tpiu, length, 300);
