@@ -98,6 +98,7 @@ fn every_form_gives_the_same_bytes_however_it_was_saved() {
             form.replace('\n', "\r").into(),
             format!("\u{feff}{form}").into(),
             utf16(form),
+            form.replace("01", "\x1b[1;31m01\x1b[0m").replace('\n', "\x1b[K\n").into(),
         ];
         for (index, variant) in variants.iter().enumerate() {
             assert_eq!(read(variant), clean(&BYTES), "variant {index} of {form:?}");

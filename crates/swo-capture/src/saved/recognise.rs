@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use console::strip_ansi_codes;
 use encoding_rs::UTF_8;
 use swo::framing::{self, Framing};
 use swo::{Item, Packet};
@@ -101,7 +102,8 @@ fn form_cost(text: &str, layout: Layout) -> f64 {
 
 /// Every reading of `text` as text, and what it costs.
 fn text_readings(text: &str, forced: Option<Form>) -> Vec<(f64, Verdict)> {
-    let lines: Vec<&str> = text.split(['\r', '\n']).filter(|l| !l.trim().is_empty()).collect();
+    let plain = strip_ansi_codes(text);
+    let lines: Vec<&str> = plain.split(['\r', '\n']).filter(|l| !l.trim().is_empty()).collect();
     let form = |layout: Layout| (form_cost(text, layout.clone()), Verdict::Form(layout));
     let unusable = |error| (EXPECTED * text.len() as f64, Verdict::Unusable(error));
     let mut readings = Vec::new();

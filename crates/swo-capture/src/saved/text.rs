@@ -1,5 +1,6 @@
 //! Cuts a text form into numbered lines, and hands each to its layout.
 
+use console::strip_ansi_codes;
 use encoding_rs::{Decoder, UTF_8};
 
 use super::annotation::Annotations;
@@ -126,7 +127,8 @@ impl Text {
     }
 
     fn row(&mut self, line: &str, whole: bool, sink: Sink<'_>) -> Result<(), Error> {
-        let line = line.trim_end_matches('\x1a');
+        // A terminal's log keeps the colours of xxd, GDB or a shell.
+        let line = &*strip_ansi_codes(line.trim_end_matches('\x1a'));
         let before = self.batch.0.len();
         let bad_rows = self.reports.bad_rows;
         let mut output = Output { batch: &mut self.batch, sink, reports: &mut self.reports };
