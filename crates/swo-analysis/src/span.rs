@@ -1,7 +1,7 @@
 //! What the context knows of a part of a stream as a whole, and the verdicts that follow from it.
 
 use crate::settings::Settings;
-use crate::threads::Thread;
+use crate::threads::{Doubt, Thread};
 
 /// A report is unreliable with more than one gap for this many records. Packets are dropped when
 /// the chip is busiest, so what is left is no fair sample.
@@ -24,9 +24,8 @@ pub struct Span {
     /// The stream's periodic events show that each timestamp is a cycle short, as on real chips.
     /// One more cycle of [`Settings::timestamp_bias`] mends that.
     pub short_timestamps: bool,
-    /// The thread pointer took more than [`MOST_THREADS`](crate::threads::MOST_THREADS) values. The
-    /// later ones count as unknown.
-    pub too_many_threads: bool,
+    /// What speaks against the watched values being threads, if anything does.
+    pub thread_doubt: Option<Doubt>,
     pub(crate) cycles: u64,
     /// The time that the stream has reached, and the thread that runs there.
     pub(crate) end: u64,

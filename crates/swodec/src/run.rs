@@ -6,7 +6,6 @@ use std::ops::ControlFlow;
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::defmt::Defmt;
-use swo_analysis::threads::MOST_THREADS;
 use swo_analysis::{Analysis, Engine};
 use swo_capture::{Capture, Error, Notice, Piece, Stop, Summary};
 
@@ -140,11 +139,8 @@ impl<A: Analysis> Run<A> {
                 "at least {messages} could not be decoded: damaged, or not from this --elf"
             ));
         }
-        if span.too_many_threads {
-            note(format_args!(
-                "the thread pointer took over {MOST_THREADS} values, and the later ones count as \
-                 unknown; is --threads the right comparator?"
-            ));
+        if let Some(doubt) = span.thread_doubt {
+            note(format_args!("{doubt}; is --threads the right comparator?"));
         }
         if let Some(line) = line {
             note(format_args!("{line}; `swodec doctor` says more"));

@@ -89,7 +89,7 @@ impl Context {
             losses: integrity.damaged_places + integrity.gaps,
             is_noise: integrity.is_noise(),
             short_timestamps: self.survey.shows_short_timestamps(),
-            too_many_threads: self.state.scheduler.has_too_many,
+            thread_doubt: self.state.scheduler.values.doubt(),
             end: self.state.cycles,
             thread: self.state.scheduler.running,
         }

@@ -7,7 +7,7 @@ use swo::{Action, ExceptionNumber, Packet, Size};
 
 use super::orbcode::{self, Hook, Hooks};
 use crate::event::Time;
-use crate::threads::{MOST_THREADS, Names, PEND_SV, Source, Switch, Thread};
+use crate::threads::{MOST_THREADS, Names, PEND_SV, Source, Switch, Thread, Values};
 
 /// No comparator has this number.
 const NO_COMPARATOR: u8 = u8::MAX;
@@ -20,7 +20,7 @@ pub(super) struct Scheduler {
     pub(super) next: Option<NextThread>,
     pub(super) running: Option<Thread>,
     known: FxHashMap<u32, Known>,
-    pub(super) has_too_many: bool,
+    pub(super) values: Values,
     pub(super) names: Names,
 }
 
@@ -54,7 +54,7 @@ impl Scheduler {
             next: matches!(source, Some(Source::NextPointer(_))).then(NextThread::default),
             running: None,
             known: FxHashMap::default(),
-            has_too_many: false,
+            values: Values::default(),
             names: Names::default(),
         }
     }
@@ -90,6 +90,7 @@ impl Scheduler {
     }
 
     fn pointer_is(&mut self, address: u32, time: Option<Time>) -> Option<Switch> {
+        self.values.add(address);
         let thread = self.find(address).map(|known| known.thread);
         if let Some(next) = &mut self.next {
             next.first = next.first.or(thread);
@@ -173,7 +174,7 @@ impl Scheduler {
         if !self.known.contains_key(&address) {
             let count = self.known.len();
             let ordinal = NonZeroU16::new(count as u16 + 1).filter(|_| count < MOST_THREADS);
-            self.has_too_many |= ordinal.is_none();
+            self.values.are_too_many |= ordinal.is_none();
             let thread = Thread { address, ordinal: ordinal? };
             self.known.insert(address, Known { thread, ready: None });
             self.names.has_appeared(address);

@@ -96,7 +96,7 @@ impl Threads {
             has_exceptions,
             overflows: span.overflows,
             losses: span.losses,
-            reliable: span.is_reliable(switches) && !span.too_many_threads,
+            reliable: span.is_reliable(switches) && span.thread_doubt.is_none(),
             has_hooks,
             changes_before_pend_sv: matches!(span.settings.threads, Some(Source::Pointer(_)))
                 && rows.len() > 1

@@ -17,6 +17,7 @@
 //! ```
 
 mod account;
+mod doubt;
 mod kernels;
 mod memory;
 mod names;
@@ -24,6 +25,8 @@ mod report;
 mod thread;
 
 pub use self::account::Threads;
+pub use self::doubt::Doubt;
+pub(crate) use self::doubt::Values;
 pub use self::kernels::{Kernel, KernelError, NameField};
 pub use self::memory::Dump;
 pub use self::names::{Names, NamesError};

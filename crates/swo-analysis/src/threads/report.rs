@@ -54,7 +54,7 @@ pub struct Report {
     pub overflows: u64,
     /// Places where bytes were lost or changed on the way.
     pub losses: u64,
-    /// Gaps are so few that the shares hold.
+    /// Gaps are so few that the shares hold, and there is no [`Doubt`](super::Doubt) of the pointer.
     pub reliable: bool,
     /// The stream holds Orbcode's hooks.
     pub has_hooks: bool,

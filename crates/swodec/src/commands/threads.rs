@@ -65,11 +65,12 @@ pub fn run(args: Args) -> Result<()> {
     if !report.rows.is_empty() && labels.threads.dumps_miss(addresses) {
         note("no thread lies in the memory of --ram; check the address after its @");
     }
-    let is_explained = report.rows.is_empty() || span.too_many_threads;
+    let is_in_doubt = span.thread_doubt.is_some();
+    let is_explained = report.rows.is_empty() || is_in_doubt;
     note_unreliable(report.reliable || is_explained, "this table", &span);
     run.conclude()?;
     let others = report.other_rows();
-    budget.enforce(report.rows.iter().chain(&others), span.has_gaps() || span.too_many_threads)
+    budget.enforce(report.rows.iter().chain(&others), span.has_gaps() || is_in_doubt)
 }
 
 fn write_table(out: &mut dyn Write, report: &Report, settings: &Settings) -> io::Result<()> {
