@@ -12,7 +12,7 @@ use swo_analysis::{Analysis, Engine, Labels, Settings};
 use swo_capture::setup::{Chip, Core, Setup};
 use swo_capture::{Capture, Input, TargetMemory};
 
-use crate::args::{TraceArgs, load_symbols, text_file};
+use crate::args::{TraceArgs, text_file};
 use crate::exit::usage;
 use crate::output::{Inputs, hints, is_dash, note, note_idle};
 use crate::project;
@@ -85,7 +85,7 @@ impl<'a> Session<'a> {
     pub fn with_threads_on(args: &'a TraceArgs, comparator: Option<u8>) -> Result<Self> {
         let target = &args.target;
         target.question_rates();
-        let symbols = load_symbols(target.elf.as_deref())?;
+        let symbols = target.symbols()?;
         if target.wants_setup() && args.input.probe.is_none() {
             return Err(usage(
                 "--trace and --watch reach the target only through --probe; for other sources, \

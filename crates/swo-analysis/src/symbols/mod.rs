@@ -12,7 +12,7 @@ use std::io::{self, Read};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::{Object, ObjectSection};
+use object::{Architecture, Object, ObjectSection};
 use swo_etm::{Flow, Instruction};
 
 use self::dwarf::DebugInfo;
@@ -73,6 +73,7 @@ pub struct Symbols {
     layout: Layout,
     vectors: Vectors,
     has_defmt: bool,
+    is_for_arm: bool,
     pub(crate) is_big_endian: bool,
 }
 
@@ -126,6 +127,7 @@ impl Symbols {
             layout,
             vectors,
             has_defmt,
+            is_for_arm: file.architecture() == Architecture::Arm,
             is_big_endian: !file.is_little_endian(),
         })
     }
@@ -204,6 +206,11 @@ impl Symbols {
     /// functions.
     pub fn has_iar_labels(&self) -> bool {
         self.table.has_iar_labels
+    }
+
+    /// Whether the program is built for a 32-bit Arm core. No other kind sends SWO trace.
+    pub fn is_for_arm(&self) -> bool {
+        self.is_for_arm
     }
 
     /// Whether the program logs with [defmt](crate::defmt).

@@ -88,6 +88,15 @@ pub fn load_symbols(path: Option<&Path>) -> Result<Option<Symbols>> {
 }
 
 impl TargetArgs {
+    /// Reads `--elf`, and warns if it cannot be what runs on the target.
+    pub fn symbols(&self) -> Result<Option<Symbols>> {
+        let symbols = load_symbols(self.elf.as_deref())?;
+        if symbols.as_ref().is_some_and(|symbols| !symbols.is_for_arm()) {
+            note("--elf is not built for a Cortex-M; give the firmware of the core that is traced");
+        }
+        Ok(symbols)
+    }
+
     pub fn settings(&self) -> Settings {
         let mut settings = Settings::default();
         settings.clock = self.clock.map(u64::from);

@@ -4,7 +4,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use swo_capture::setup::{Chip, Core, Script};
 
-use crate::args::{TargetArgs, load_symbols};
+use crate::args::TargetArgs;
 use crate::exit::usage;
 use crate::output::{hints, note, print};
 
@@ -39,8 +39,8 @@ pub fn run(args: Args) -> Result<()> {
     };
     args.target.question_rates();
     // The firmware may be waiting for this very code, and not have been built yet.
-    let elf = args.target.elf.as_deref().filter(|_| args.target.setup_has_names());
-    let mut setup = args.target.setup(load_symbols(elf)?.as_ref())?;
+    let symbols = if args.target.setup_has_names() { args.target.symbols()? } else { None };
+    let mut setup = args.target.setup(symbols.as_ref())?;
     setup.text |= !args.target.wants_setup();
     let core = match args.core.or(args.target.chip.map(Chip::core)) {
         Some(core) => core,

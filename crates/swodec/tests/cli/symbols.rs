@@ -190,6 +190,25 @@ fn one_strong_sign_or_two_weak_ones_reject_an_elf_file() {
 }
 
 #[test]
+fn an_elf_file_for_another_processor_is_noticed() {
+    const MACHINE_FIELD: usize = 18;
+    const XTENSA: u8 = 94;
+    const RISC_V: u8 = 243;
+    let folder = Folder::new();
+    assert_eq!(folder.swodec("exceptions --elf demo.elf demo.bin").stderr, "");
+    for machine in [XTENSA, RISC_V] {
+        let mut elf = read(folder.path("demo.elf"));
+        elf[MACHINE_FIELD] = machine;
+        folder.write("a.elf", elf);
+        for command in
+            ["exceptions demo.bin", "setup --core m4 --clock 72M --baud 2M --watch speed"]
+        {
+            folder.swodec(&format!("{command} --elf a.elf")).says(0, "not built for a Cortex-M");
+        }
+    }
+}
+
+#[test]
 #[ignore = "needs SWODEC_SHARED"]
 fn captures_fit_their_own_elf_file_and_not_another() {
     let folder = Folder::new();
