@@ -60,12 +60,15 @@ pub fn run(args: Args) -> Result<()> {
             write_longest_wait(out, &report, &settings, &args.table.trace_args)
         }
     })?;
-    warn(&report, &settings);
+    let is_in_doubt = span.thread_doubt.is_some();
+    // Advice on how to time threads misleads where there may be none.
+    if !is_in_doubt {
+        warn(&report, &settings);
+    }
     let addresses = report.rows.iter().filter_map(|row| row.address);
     if !report.rows.is_empty() && labels.threads.dumps_miss(addresses) {
         note("no thread lies in the memory of --ram; check the address after its @");
     }
-    let is_in_doubt = span.thread_doubt.is_some();
     let is_explained = report.rows.is_empty() || is_in_doubt;
     note_unreliable(report.reliable || is_explained, "this table", &span);
     run.conclude()?;

@@ -87,12 +87,15 @@ fn what_is_missing_from_the_stream_is_said() {
 fn a_watched_variable_does_not_pass_for_threads() {
     let writes = |values: &[u32]| values.iter().flat_map(|&value| word(0x8f, value)).collect();
     let states: Vec<u8> = writes(&[0, 1, 2, 1, 0, 1]);
-    let floats = read(root().join("testdata/demo.bin"));
+    let floats = read("testdata/demo.bin");
     for stream in [states, floats] {
         threads("", &stream).says(0, "are not threads");
         swodec("events --threads 0", &stream).says(0, "are not threads");
         assert_eq!(threads("--format json", &stream).json()["reliable"], false);
     }
+    let float_in_a_kernel = threads("--threads 1", &read("testdata/tasks.bin"));
+    float_in_a_kernel.says(0, "are not threads");
+    assert!(!float_in_a_kernel.stderr.contains("ThreadX"), "{}", float_in_a_kernel.stderr);
     // Now and then, a changed byte makes such a value of a real pointer.
     let mut values = [0x2000_0100, 0x2000_0200].repeat(10);
     values.extend([0x2000_0101, 0x2000_0100].repeat(3));
