@@ -11,6 +11,11 @@ use crate::context::integrity::Integrity;
 use crate::profile::ElfMismatch;
 use crate::span::Span;
 
+/// A link must seem this full before the rates are doubted, as bytes can wait in the target.
+const OVERFULL: f64 = 1.25;
+/// Fewer timestamps than this may not span the stream.
+const ENOUGH_TIMESTAMPS: u64 = 100;
+
 /// What the doctor has seen.
 pub(super) struct Evidence<'a> {
     pub(super) span: &'a Span,
@@ -24,6 +29,8 @@ pub(super) struct Evidence<'a> {
     /// The cycles between PC samples.
     pub(super) interval: Option<f64>,
     pub(super) elf_mismatch: Option<ElfMismatch>,
+    /// The share of the link's capacity that was used.
+    pub(super) link_use: Option<f64>,
 }
 
 fn percent(part: u64, whole: u64) -> String {
@@ -48,6 +55,7 @@ impl Evidence<'_> {
             self.elf_mismatch(),
             self.no_timestamps(),
             self.short_timestamps(),
+            self.wrong_rate(),
         ];
         let findings: Vec<_> = findings.into_iter().flatten().collect();
         if findings.is_empty() { self.too_little().into_iter().collect() } else { findings }
@@ -274,5 +282,19 @@ impl Evidence<'_> {
         let bias = Remedy::TimestampBias(self.span.settings.timestamp_bias.saturating_add(1));
         let finding = Finding::new(Code::ShortTimestamps, message).mended_by(bias);
         self.span.short_timestamps.then_some(finding)
+    }
+
+    fn wrong_rate(&self) -> Option<Finding> {
+        let times = self.link_use.filter(|&share| share > OVERFULL)?;
+        // The host's clock says nothing of the target's, and a gap takes time away.
+        let is_timed_by_target = self.link.seconds.is_none();
+        let is_all_timed = self.span.timestamps >= ENOUGH_TIMESTAMPS && !self.span.has_gaps();
+        let message = format!(
+            "The stream holds {times:.1} times as many bytes as the pin can send in that time. So \
+             the clock or the baud rate that was given is wrong, or the target divides its \
+             timestamp clock."
+        );
+        let finding = Finding::new(Code::WrongRate, message).mended_by(Remedy::Rates);
+        (is_timed_by_target && is_all_timed).then_some(finding)
     }
 }

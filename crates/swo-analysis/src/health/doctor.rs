@@ -101,6 +101,8 @@ impl Doctor {
         let seen = || Kind::ALL.iter().zip(census.kinds).filter(|(_, sums)| sums.packets > 0);
         let seconds = link.seconds.or(span.seconds());
         let capacity = seconds.zip(link.baud).map(|(s, baud)| s * f64::from(baud) / BITS_PER_BYTE);
+        let capacity = capacity.filter(|&bytes| bytes > 0.0 && self.in_window.is_none());
+        let link_use = capacity.map(|bytes| link.bytes as f64 / bytes);
         let in_window = self.in_window.as_ref().map(|_| integrity.only_in(span));
         let integrity = in_window.as_ref().unwrap_or(integrity);
         let evidence = Evidence {
@@ -112,12 +114,12 @@ impl Doctor {
             culprit: self.flood.culprit(),
             interval: self.profiler.interval(span),
             elf_mismatch: labels.symbols.and_then(|symbols| self.profiler.elf_mismatch(symbols)),
+            link_use,
         };
         // Noise decodes as anything.
         let fault = self.faults.fault(labels).filter(|_| !span.is_noise);
         let first = fault.iter().map(|f| Finding::new(Code::Fault, f.message(&span.settings)));
         let findings = first.chain(evidence.findings()).collect();
-        let capacity = capacity.filter(|_| self.in_window.is_none());
         Report {
             bytes: link.bytes,
             framing: link.framing,
@@ -134,7 +136,7 @@ impl Doctor {
             cycles: span.cycles(),
             seconds,
             global_time: self.global.now(),
-            link_use: capacity.filter(|&bytes| bytes > 0.0).map(|bytes| link.bytes as f64 / bytes),
+            link_use,
             fault,
             findings,
         }

@@ -27,6 +27,8 @@ pub enum Code {
     ShortTimestamps,
     /// The core took a fault.
     Fault,
+    /// The stream holds more bytes than the pin can have sent in its time.
+    WrongRate,
 }
 
 impl Code {
@@ -43,6 +45,7 @@ impl Code {
             Self::ElfMismatch => "elf-mismatch",
             Self::ShortTimestamps => "short-timestamps",
             Self::Fault => "fault",
+            Self::WrongRate => "wrong-rate",
         }
     }
 }
@@ -62,6 +65,8 @@ pub enum Remedy {
     Interval(u32),
     /// Set [`Settings::timestamp_bias`](crate::Settings::timestamp_bias) to this.
     TimestampBias(u32),
+    /// Correct the clock, the timestamp prescaler or the baud rate that was given.
+    Rates,
 }
 
 /// One thing that is wrong.

@@ -75,7 +75,7 @@ pub struct Report {
     pub seconds: Option<f64>,
     /// The last global time, in that clock's own ticks, if all its bits are known.
     pub global_time: Option<u64>,
-    /// The share of the link's capacity that was used, from 0 to 1.
+    /// The share of the link's capacity that was used. It is at most 1 if the rates are right.
     pub link_use: Option<f64>,
     /// The first fault that the core took.
     #[serde(default)]

@@ -26,6 +26,7 @@ pub fn finding(finding: &Finding) -> String {
         Some(Remedy::LongerInterval) => "--interval sets the sampling interval".into(),
         Some(Remedy::Interval(cycles)) => format!("--interval {cycles} sets that interval"),
         Some(Remedy::TimestampBias(cycles)) => format!("Give --timestamp-bias {cycles}"),
+        Some(Remedy::Rates) => "Check --clock, --baud and --prescaler".into(),
         _ => return finding.message.clone(),
     };
     format!("{} {flag}.", finding.message)

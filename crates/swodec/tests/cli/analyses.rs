@@ -236,3 +236,16 @@ fn setup_watches_by_name_and_refuses_what_cannot_work() {
     setup("--baud 30M").says(2, "24000000 or 36000000");
     swodec("text --trace text", &[]).says(2, "swodec setup");
 }
+
+#[test]
+fn a_link_that_is_more_than_full_puts_the_rates_in_doubt() {
+    // Eight bytes in each millisecond need 80,000 baud.
+    let stream = hex("1700010008 c0e807").repeat(200);
+    let doctor = |flags: &str, stream: &[u8]| swodec(&format!("doctor --clock 1M {flags}"), stream);
+    assert!(codes(&doctor("--baud 80k --format json", &stream).json()).is_empty());
+    assert_eq!(codes(&doctor("--baud 20k --format json", &stream).json()), ["wrong-rate"]);
+    assert!(doctor("--baud 20k", &stream).text().contains("4.0 times"));
+    assert!(codes(&doctor("--baud 20k --prescaler 4 --format json", &stream).json()).is_empty());
+    let with_gap = [&stream[..], &hex("70"), &stream].concat();
+    assert_eq!(codes(&doctor("--baud 20k --format json", &with_gap).json()), ["overflow"]);
+}
