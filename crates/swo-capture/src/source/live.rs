@@ -17,6 +17,8 @@ use crate::piece::{Gap, Piece, Sink};
 
 /// A run with a deadline hands out so little at a time that a slow output cannot hold it up.
 const SLICE: usize = 2 << 10;
+/// A pin that is switched on or reset can make a receiver see a few bytes.
+const STRAY_BYTES: usize = 8;
 
 pub(crate) struct LiveSource {
     queue: Receiver,
@@ -24,6 +26,7 @@ pub(crate) struct LiveSource {
     pub(super) framing: Option<Framing>,
     /// What to say after a silence.
     silence: Notice,
+    received: usize,
     stop: Stop,
     streaming: bool,
     lifetime: Lifetime,
@@ -47,6 +50,7 @@ impl LiveSource {
             is_link,
             framing,
             silence,
+            received: 0,
             stop: options.stop.clone(),
             streaming: options.streaming,
             lifetime: Lifetime::new(now, options.duration),
@@ -86,6 +90,7 @@ impl LiveSource {
                 if self.is_punctual {
                     self.rest = bytes.split_off(SLICE.min(bytes.len()));
                 }
+                self.received = self.received.saturating_add(bytes.len());
                 sink(Piece::Bytes(&bytes));
                 Arrival::Bytes
             }
@@ -129,12 +134,21 @@ impl LiveSource {
         ending.map(|()| false)
     }
 
+    /// The set-up of a link that has worked is not to blame.
+    fn explain_silence(&self) -> Notice {
+        if self.received <= STRAY_BYTES {
+            return self.silence.clone();
+        }
+        let advice = "the link has worked, so the target may just be idle, halted or asleep".into();
+        Notice::Silence { waited: SILENCE, advice, hint: None }
+    }
+
     fn send_due(&self, due: Due, sink: Sink<'_>) {
         if due.pause && self.streaming {
             sink(Piece::Pause);
         }
         if due.silence {
-            sink(Piece::Notice(&self.silence));
+            sink(Piece::Notice(&self.explain_silence()));
         }
         if due.tick && self.streaming {
             sink(Piece::Tick);

@@ -1,7 +1,7 @@
 //! Live sources: a pty, a loopback server, a growing file and a FIFO.
 
 use std::fs::File;
-use std::io::{Read, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 use std::thread::sleep;
@@ -169,6 +169,19 @@ fn silence_is_mentioned_once_and_a_missing_server_is_a_failure() {
     );
     drop(listener);
     folder.swodec(&format!("text --tcp {address}")).says(1, "--reconnect");
+}
+
+#[test]
+fn the_silence_of_a_link_that_has_worked_is_not_blamed_on_its_set_up() {
+    let folder = Folder::new();
+    let (mut child, _listener, mut socket) = listen(&folder, "text --framing raw --duration 20s");
+    socket.write_all(&console(0, "booted\n")).unwrap();
+    let stderr = BufReader::new(child.stderr.take().unwrap());
+    let mut lines = stderr.lines().map(Result::unwrap);
+    let line = lines.find(|line| line.contains("no data")).unwrap();
+    assert!(line.contains("may just be idle"), "{line}");
+    drop(socket);
+    assert!(child.wait().unwrap().success());
 }
 
 /// A pty's two ends. The second is given by name, since a child would inherit an open one.
