@@ -5,6 +5,8 @@ use swo::ExceptionNumber;
 
 /// A handler is periodic if its jitter is under this share of its period. Only then can it be late.
 const PERIODIC: f64 = 0.25;
+/// Fewer entries than this can seem periodic by chance.
+const ENOUGH_ENTRIES: u64 = 10;
 
 /// Whether `number` is HardFault, MemManage, BusFault, UsageFault or SecureFault.
 #[inline(always)]
@@ -74,6 +76,9 @@ pub struct Row {
 impl Row {
     /// By how many cycles its longest period exceeds the mean, if it is periodic.
     pub fn lateness(&self) -> Option<u64> {
+        if self.count < ENOUGH_ENTRIES {
+            return None;
+        }
         let period =
             self.period.filter(|period| self.jitter.is_some_and(|j| j < PERIODIC * period))?;
         Some(self.period_max?.saturating_sub(period.round() as u64)).filter(|&late| late > 0)

@@ -40,6 +40,13 @@ fn the_worst_moments_are_named_with_a_command_that_shows_them() {
 }
 
 #[test]
+fn a_handler_that_has_hardly_run_is_not_called_late() {
+    let run = |start| [(start, "0e0f10"), (start + 10, "0e0f20"), (start + 16, "0e0030")];
+    let outcome = swodec("exceptions", &timed(&[1000, 2000, 3100, 4100].map(run).concat()));
+    assert!(outcome.text().contains("Longest run") && !outcome.text().contains("Latest entry"));
+}
+
+#[test]
 fn a_histogram_holds_every_run() {
     let outcome = swodec("exceptions --histogram systick", &late_and_slow());
     let counts = |title: &str| -> Vec<u64> {
