@@ -82,7 +82,9 @@ impl FromStr for Check {
         let value = value.parse()?;
         match value {
             _ if OF_ANY_UNIT.contains(&field) => {}
-            Amount::Share(_) if field != "share" => return Err("only a share is a percentage"),
+            Amount::Share(_) if field != "share" => {
+                return Err("only a share is a percentage; the field is called `share`");
+            }
             Amount::Nanoseconds(_) if field == "share" || COUNTS.contains(&field) => {
                 return Err("that field is no time");
             }

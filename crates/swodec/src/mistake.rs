@@ -11,7 +11,8 @@ const ALIKE: f64 = 0.85;
 
 /// The one of `known` that `word` is a likely misspelling of.
 pub fn most_alike<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let scored = known.map(|name| (strsim::jaro_winkler(&word.to_lowercase(), name), name));
+    let word = word.to_lowercase();
+    let scored = known.map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
     let best = scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, name)| name)
 }

@@ -2,10 +2,12 @@
 
 use anyhow::{Result, bail};
 use serde::Serialize;
+use serde_json::Value;
 use swo_analysis::Amount;
 use swo_analysis::budget::{Check, Verdict};
 
 use crate::exit::{AlreadySaid, usage};
+use crate::mistake::most_alike;
 use crate::output::{note, units};
 
 #[derive(clap::Args)]
@@ -70,8 +72,8 @@ impl Budget<'_> {
                      (--allow-gaps accepts that)",
                     value(seen)
                 ),
-                Verdict::NoRow => format!("cannot be proven: no row is called {:?}", check.name),
-                _ => format!("cannot be proven: the row has no value for `{}`", check.field),
+                Verdict::NoRow => format!("cannot be proven: {}", no_row(check, rows.clone())),
+                _ => format!("cannot be proven: {}", no_value(check, rows.clone())),
             };
             note(format_args!("'{check}' {problem}"));
             all_hold = false;
@@ -81,4 +83,26 @@ impl Budget<'_> {
         }
         Ok(())
     }
+}
+
+fn as_json(rows: impl Iterator<Item = impl Serialize>) -> impl Iterator<Item = Value> {
+    rows.filter_map(|row| serde_json::to_value(row).ok())
+}
+
+/// Says that the row is missing, and suggests one with a like name.
+fn no_row(check: &Check, rows: impl Iterator<Item = impl Serialize>) -> String {
+    let names: Vec<String> =
+        as_json(rows).filter_map(|row| row["name"].as_str().map(String::from)).collect();
+    let alike = most_alike(&check.name, names.iter().map(String::as_str));
+    let advice = alike.map(|name| format!("; did you mean {name:?}?")).unwrap_or_default();
+    format!("no row is called {:?}{advice}", check.name)
+}
+
+/// Says that the value is missing. A table's heading may differ from its field, so those are listed.
+fn no_value(check: &Check, rows: impl Iterator<Item = impl Serialize>) -> String {
+    let row = as_json(rows).find(|row| row["name"] == check.name[..]).unwrap_or_default();
+    let values = row.as_object().into_iter().flatten();
+    let fields: Vec<&str> =
+        values.filter(|(_, value)| value.is_number()).map(|(field, _)| field.as_str()).collect();
+    format!("the row has no value for `{}`; it has {}", check.field, fields.join(", "))
 }
