@@ -10,7 +10,7 @@ use crate::mistake;
 use crate::project::ProjectArgs;
 
 /// Decode, profile and diagnose ARM Cortex-M SWO trace. With no command, it lists a capture's
-/// packets, and takes the options below. `swodec COMMAND -h` shows a command's own.
+/// packets, and takes the options below. `swodec COMMAND -h` shows a command's options.
 #[derive(Parser)]
 #[command(
     name = "swodec",
@@ -99,9 +99,8 @@ enum Command {
     #[command(after_help = "Example:\n  swodec probes")]
     Probes(probes::Args),
     /// Print a shell's completion script
-    #[command(
-        after_help = "Example:\n  swodec completions bash > ~/.local/share/bash-completion/completions/swodec"
-    )]
+    #[command(after_help = "Example:\n  mkdir -p ~/.local/share/bash-completion/completions\n  \
+                      swodec completions bash > ~/.local/share/bash-completion/completions/swodec")]
     Completions(manual::Completions),
     /// Print the man page, or write one for each command
     #[command(after_help = "Example:\n  swodec man ~/.local/share/man/man1")]
