@@ -99,8 +99,9 @@ enum Command {
     #[command(after_help = "Example:\n  swodec probes")]
     Probes(probes::Args),
     /// Print a shell's completion script
-    #[command(after_help = "Example:\n  mkdir -p ~/.local/share/bash-completion/completions\n  \
-                      swodec completions bash > ~/.local/share/bash-completion/completions/swodec")]
+    #[command(after_help = "Example:\n  \
+        swodec completions bash > ~/.local/share/bash-completion/completions/swodec\n\n\
+        If that folder is missing, make it first with `mkdir -p`.")]
     Completions(manual::Completions),
     /// Print the man page, or write one for each command
     #[command(after_help = "Example:\n  swodec man ~/.local/share/man/man1")]
