@@ -56,7 +56,7 @@ fn deframe(criterion: &mut Criterion) {
 fn timeline(criterion: &mut Criterion) {
     let stream = Workload::Rtos.generate(LENGTH);
     let draw = || {
-        let mut engine = Engine::new(Timeline::with_labels(Labels::default()), Settings::default());
+        let mut engine = Engine::new(Timeline::new(Labels::default()), Settings::default());
         for chunk in stream.chunks(CHUNK) {
             engine.feed(chunk);
             black_box(engine.analysis.drain());

@@ -15,7 +15,7 @@ use swo::{Action, Packet, Size};
 use swo_analysis::data::Data;
 use swo_analysis::exceptions::Exceptions;
 use swo_analysis::profile::{By, Profiler};
-use swo_analysis::tags::{DEFAULT_PORT, Names, Tags};
+use swo_analysis::tags::{DEFAULT_PORT, Tags};
 use swo_analysis::{Analysis, Engine, Event, Gap, Labels, Settings};
 use swo_capture::{Capture, Form, Input, Options};
 use workloads::{FLASH, Workload, framed};
@@ -153,7 +153,7 @@ fn inflated_in_cyccnt(trials: usize) -> f64 {
         }
         let length = |bytes: &[u8]| {
             let engine = analyse(Tags::new(DEFAULT_PORT), bytes, Framing::Raw);
-            let report = engine.analysis.report_on(&engine.span(), &Names::default());
+            let report = engine.analysis.report(&engine.span(), &Labels::default());
             report.known + report.unknown
         };
         let truth = length(&stream);

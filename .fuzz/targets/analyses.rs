@@ -20,7 +20,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     settings.window = bytes.len().is_multiple_of(3).then_some(Window { from: 300, to: 100_000 });
     let labels = Labels::default();
     let sums = (Doctor::new(), Exceptions::new(), Tags::new(24), Profiler::new(), Wraps::new());
-    let streams = (Console::new(0..8, None), Timeline::with_labels(labels.clone()));
+    let streams = (Console::new(0..8, None), Timeline::new(labels.clone()));
     let story =
         (Log::new(&labels, Kind::USUAL), Runs::new(), Curves::new(labels.variables.clone()));
     let mut engine = Engine::new((sums, streams, story), settings);
@@ -45,7 +45,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(report.packet_bytes.values().sum::<u64>(), bytes.len() as u64);
         assert!(rows.iter().filter_map(|row| row.own).sum::<u64>() <= span.cycles().unwrap_or(0));
     }
-    let tags = tags.report_on(&span, &labels.tag_names);
+    let tags = tags.report(&span, &labels);
     assert_eq!(tags.rows.iter().filter_map(|row| row.own).sum::<u64>(), tags.known);
     let flat = profiler.report(&span, &labels, By::Address);
     let listed: u64 = flat.rows.iter().map(|row| row.samples).sum();

@@ -45,7 +45,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     settings.window = (mode >= 128).then_some(Window { from: 100, to: 1000 });
     let labels = Labels::default();
     let sums = (Threads::new(), Calls::new(DEFAULT_PORT, None), Profiler::new());
-    let streams = (Timeline::with_labels(labels.clone()), Log::new(&labels, Kind::USUAL));
+    let streams = (Timeline::new(labels.clone()), Log::new(&labels, Kind::USUAL));
     let mut engine = Engine::new((sums, streams), settings);
     engine.teach_thread_names(&labels.threads);
     for pair in bytes.chunks_exact(2) {

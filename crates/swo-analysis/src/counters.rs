@@ -164,5 +164,3 @@ impl Analysis for Wraps {
 
     fn gap(&mut self, _: Gap) {}
 }
-
-pub use crate::compat::Counters;

@@ -47,7 +47,7 @@ pub mod calls;
 #[cfg(feature = "capture")]
 mod capture;
 mod combine;
-mod compat;
+
 mod context;
 pub mod counters;
 pub mod data;
@@ -77,7 +77,7 @@ mod window;
 
 pub use amount::Amount;
 pub use analysis::{Analysis, Needs};
-pub use compat::{Consumer, Pipeline, Timed, Timing};
+
 pub use context::integrity::Integrity;
 pub use engine::Engine;
 pub use event::{Event, Gap, Run, Time, Transition};

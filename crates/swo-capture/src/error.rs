@@ -13,17 +13,6 @@ use crate::setup;
 #[derive(Debug, thiserror::Error)]
 #[non_exhaustive]
 pub enum Error {
-    /// [`Error::Io`] as text, from [`Capture::open`](crate::Capture::open) and
-    /// [`Capture::step`](crate::Capture::step).
-    #[error("cannot read {place}: {cause}; {remedy}")]
-    Source {
-        /// The file, device or address.
-        place: String,
-        /// What the system said.
-        cause: String,
-        /// What to try.
-        remedy: &'static str,
-    },
     /// The recording could not be written.
     #[error("cannot record to {}: {cause}; check the folder and its free space", path.display())]
     Record {
@@ -36,22 +25,12 @@ pub enum Error {
     /// The recording would replace a file.
     #[error("{} exists; choose another name, or replace it", .0.display())]
     RecordExists(PathBuf),
-    /// [`Error::BadInput`] as text, from [`Capture::step`](crate::Capture::step) and
-    /// [`read_saved`](crate::read_saved).
-    #[error("{cause}; {remedy}")]
-    Unusable {
-        /// What the input is.
-        cause: String,
-        /// How to get a capture instead.
-        remedy: &'static str,
-    },
     /// Reading a file was stopped, so any result would be partial.
     #[error("stopped before the end of {0}")]
     Interrupted(String),
-    /// [`Error::Unsupported`] as text, from [`Capture::open`](crate::Capture::open) and
-    /// [`Capture::step`](crate::Capture::step). Also a probe's selector that does not parse.
-    #[error("{0}")]
-    Probe(String),
+    /// The text that should select a probe does not parse.
+    #[error("a probe is `auto` or VID:PID[:SERIAL] in hex")]
+    BadSelector,
     /// The target cannot be set up as asked.
     #[error(transparent)]
     Setup(#[from] setup::Error),
@@ -106,14 +85,13 @@ pub enum Error {
 
 impl Error {
     /// What the user could change, if a program may have its own name for that.
-    ///
-    /// The variants that hold only text have none.
     pub fn hint(&self) -> Option<Hint> {
         match self {
             Self::Io { hint, .. }
             | Self::BadInput { hint, .. }
             | Self::Unsupported { hint, .. } => *hint,
             Self::RecordExists(_) => Some(Hint::Overwrite),
+            Self::BadSelector => Some(Hint::ListProbes),
             Self::Setup(error) => error.hint(),
             _ => None,
         }

@@ -40,7 +40,7 @@
 //! the `usb` feature, which is on by default.
 
 mod capture;
-mod compat;
+
 mod error;
 mod hint;
 mod memory;
@@ -57,7 +57,6 @@ mod summary;
 mod unframe;
 
 pub use capture::Capture;
-pub use compat::read_saved;
 pub use error::Error;
 pub use hint::Hint;
 pub use memory::TargetMemory;
@@ -65,6 +64,7 @@ pub use notice::Notice;
 pub use options::{Form, Options, Stop};
 pub use packets::{Packets, packets};
 pub use piece::{Gap, Piece};
+pub use saved::read_saved;
 #[cfg(feature = "usb")]
 pub use source::probe;
 pub use source::{Input, serial_ports};

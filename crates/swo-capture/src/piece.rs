@@ -20,8 +20,6 @@ pub enum Piece<'a> {
     ///
     /// [`Options::streaming`]: crate::Options::streaming
     Pause,
-    /// A notice as text. Only [`Capture::step`](crate::Capture::step) gives it.
-    Note(&'a str),
     /// News for the user.
     Notice(&'a Notice),
     /// What the bytes that follow were taken out of.

@@ -15,7 +15,7 @@ enum Told {
     Gap(Gap),
     Framing(Framing),
     Notice(Notice),
-    Note(String),
+
     Second,
 }
 
@@ -26,20 +26,18 @@ fn keep(told: &mut Vec<Told>, piece: Piece<'_>) {
         Piece::Framing(framing) => Told::Framing(framing),
         // What is announced has tests of its own, with the saved forms and the command.
         Piece::Notice(Notice::FramingRecognised { .. }) => return,
-        Piece::Note(note) if note.starts_with("reading this as") => return,
+
         Piece::Notice(notice) => Told::Notice(notice.clone()),
-        Piece::Note(note) => Told::Note(note.into()),
+
         Piece::Second => Told::Second,
         _ => return,
     });
 }
 
-type Call = fn(&mut Capture, &mut dyn FnMut(Piece<'_>)) -> Result<bool, Error>;
-
-fn run(call: Call, input: Input, options: Options) -> Result<Vec<Told>, Error> {
+fn run(input: Input, options: Options) -> Result<Vec<Told>, Error> {
     let mut capture = Capture::new(input, options)?;
     let mut told = Vec::new();
-    while call(&mut capture, &mut |piece| keep(&mut told, piece))? {}
+    while capture.read(&mut |piece| keep(&mut told, piece))? {}
     Ok(told)
 }
 
@@ -66,7 +64,7 @@ fn the_framing_comes_before_the_bytes_whether_recognised_or_given() {
         let read = |bytes, framing| {
             let mut options = Options::default();
             options.framing = is_given.then_some(framing);
-            run(Capture::read, input(bytes), options).unwrap()
+            run(input(bytes), options).unwrap()
         };
         assert_eq!(read(itm(), Framing::Raw), [Told::Framing(Framing::Raw), Told::Bytes]);
         assert_eq!(
@@ -109,11 +107,7 @@ fn notices_about_source_ids_carry_the_ids() {
     let last = |bytes, source_id| {
         let mut options = Options::default();
         options.source_id = source_id;
-        match run(Capture::read, input(bytes), options)
-            .unwrap()
-            .into_iter()
-            .rfind(|told| *told != Told::Bytes)
-        {
+        match run(input(bytes), options).unwrap().into_iter().rfind(|told| *told != Told::Bytes) {
             Some(Told::Notice(notice)) => notice,
             other => panic!("{other:?}"),
         }
@@ -132,18 +126,15 @@ fn notices_about_source_ids_carry_the_ids() {
 
 #[test]
 fn only_a_streaming_read_is_told_of_seconds() {
-    let has_seconds = |call: Call, streaming| {
+    let has_seconds = |streaming| {
         let (reader, _silent_writer) = io::pipe().unwrap();
         let mut options = Options::default();
         options.streaming = streaming;
         options.duration = Some(Duration::from_millis(1500));
-        run(call, Input::Reader(Box::new(reader)), options).unwrap().contains(&Told::Second)
+        run(Input::Reader(Box::new(reader)), options).unwrap().contains(&Told::Second)
     };
-    let cases: [(Call, bool); 3] =
-        [(Capture::read, true), (Capture::read, false), (Capture::step, true)];
-    let runs =
-        cases.map(|(call, streaming)| std::thread::spawn(move || has_seconds(call, streaming)));
-    assert_eq!(runs.map(|run| run.join().unwrap()), [true, false, false]);
+    let runs = [true, false].map(|streaming| std::thread::spawn(move || has_seconds(streaming)));
+    assert_eq!(runs.map(|run| run.join().unwrap()), [true, false]);
 }
 
 struct Broken;
@@ -160,49 +151,34 @@ fn kind_of_source(error: &Error) -> ErrorKind {
 
 #[test]
 fn an_error_keeps_what_the_system_said() {
-    let missing = run(Capture::read, Input::File("no/such/file".into()), Options::default());
+    let missing = run(Input::File("no/such/file".into()), Options::default());
     assert_eq!(kind_of_source(&missing.unwrap_err()), ErrorKind::NotFound);
 
-    let cut = run(Capture::read, Input::Reader(Box::new(Broken)), Options::default()).unwrap_err();
+    let cut = run(Input::Reader(Box::new(Broken)), Options::default()).unwrap_err();
     assert_eq!(kind_of_source(&cut), ErrorKind::ConnectionReset);
     assert_eq!(cut.to_string(), "cannot read the input: cut; check the path and its permissions");
 
     let mut options = Options::default();
     options.record = Some("no/such/folder/file".into());
-    let unrecorded = run(Capture::read, input(itm()), options);
+    let unrecorded = run(input(itm()), options);
     assert_eq!(kind_of_source(&unrecorded.unwrap_err()), ErrorKind::NotFound);
 }
 
 #[test]
 fn a_refusal_has_its_remedy_in_words_and_as_a_hint() {
-    let elf = run(Capture::read, input(b"\x7fELF\x01\x01\x01\0"), Options::default()).unwrap_err();
+    let elf = run(input(b"\x7fELF\x01\x01\x01\0"), Options::default()).unwrap_err();
     assert_eq!(elf.to_string(), "this is an ELF file, not a capture; pass it as firmware");
     assert_eq!(elf.hint(), Some(Hint::Firmware));
 
     let mut options = Options::default();
     options.record = Some(".".into());
-    let exists = run(Capture::read, input(itm()), options).unwrap_err();
+    let exists = run(input(itm()), options).unwrap_err();
     assert_eq!(exists.to_string(), ". exists; choose another name, or replace it");
     assert_eq!(exists.hint(), Some(Hint::Overwrite));
 }
 
 #[test]
-fn step_gives_notices_as_text_and_no_framing() {
-    let note = Told::Note("TPIU frames: reading source ID 3; no other ID seen".into());
-    assert_eq!(
-        run(Capture::step, input(frames(3)), Options::default()).unwrap(),
-        [note, Told::Bytes]
-    );
-}
-
-#[test]
-fn open_step_and_read_saved_give_the_errors_that_hold_only_text() {
-    let missing = Capture::open(Input::File("no/such/file".into()), Options::default());
-    assert!(matches!(missing, Err(Error::Source { place, .. }) if place == "no/such/file"));
-    let cut = run(Capture::step, Input::Reader(Box::new(Broken)), Options::default());
-    assert!(matches!(cut, Err(Error::Source { cause, .. }) if cause == "cut"));
-    let elf = run(Capture::step, input(b"\x7fELF\x01\x01\x01\0"), Options::default());
-    assert!(matches!(elf, Err(Error::Unusable { remedy: "pass it as firmware", .. })));
+fn a_small_file_with_a_hole_is_refused() {
     let holed = read_saved("70 70\n7z\n70 70\n".into(), 100);
-    assert!(matches!(holed, Err(Error::Unusable { cause, .. }) if cause.starts_with("line 2: ")));
+    assert!(matches!(holed, Err(Error::BadInput { cause, .. }) if cause.starts_with("line 2: ")));
 }

@@ -238,7 +238,7 @@ impl<'a> Session<'a> {
             Some(setup) => Mode::Trace(setup.clone()),
             None => Mode::Listen { baud: target.baud, manchester: target.manchester },
         };
-        let selector = selector.parse().map_err(|error| usage(hints::selector_error(&error)))?;
+        let selector = selector.parse().map_err(|error| usage(hints::capture_error(&error)))?;
         let mut config = Config::new(selector, mode);
         config.speed = self.args.input.speed;
         // A probe that is not there is reported when it is opened.

@@ -95,24 +95,12 @@ impl Context {
         }
     }
 
-    /// The span as it would be if the stream ended now.
-    pub(crate) fn span_with_queue(&self) -> Span {
-        let mut span = self.span();
-        for entry in &self.queue.entries[self.looked_at..] {
-            if let (Packet::LocalTimestamp { delta, .. }, Trust::Sound) =
-                (entry.packet, entry.trust)
-            {
-                span.timestamps += 1;
-                span.cycles = span.cycles.saturating_add(span.settings.cycles(delta));
-                span.end = span.cycles;
-            }
-        }
-        span
-    }
-
-    /// How many entries have not been looked at yet.
-    pub(crate) fn backlog(&self) -> usize {
-        self.queue.entries.len() - self.looked_at
+    /// Whether the stream has had a believed timestamp, or has one that is still queued.
+    fn has_timestamps(&self) -> bool {
+        let is_believed_timestamp = |entry: &Entry| {
+            matches!(entry.packet, Packet::LocalTimestamp { .. }) && entry.trust == Trust::Sound
+        };
+        self.state.timestamps > 0 || self.queue.entries.iter().any(is_believed_timestamp)
     }
 
     pub(crate) fn set_framing(&mut self, framing: Framing) {
@@ -127,10 +115,6 @@ impl Context {
 
     pub(crate) fn count_bytes(&mut self, count: usize) {
         self.signs.integrity.bytes += count as u64;
-    }
-
-    pub(crate) fn count_gap(&mut self) {
-        self.signs.integrity.gaps += 1;
     }
 
     /// Takes the next item, for an analysis that needs no events.
@@ -199,7 +183,7 @@ impl Context {
 
     /// Marks a loss that the source knows of. What follows it casts no doubt on what came before.
     pub(crate) fn gap(&mut self, position: u64, analysis: &mut impl Analysis) {
-        self.count_gap();
+        self.signs.integrity.gaps += 1;
         self.queue.push_loss(position);
         self.release_all(analysis);
     }
@@ -235,8 +219,7 @@ impl Context {
     pub(crate) fn tick(&mut self, position: u64, analysis: &mut impl Analysis) {
         let old = std::mem::replace(&mut self.position_at_tick, position);
         // A timestamp is given up on only in a stream that has never had one, and that has gone on.
-        let expects_timestamp = self.span_with_queue().timestamps > 0;
-        let wait = if expects_timestamp { Wait::WithinReach } else { Wait::From(position) };
+        let wait = if self.has_timestamps() { Wait::WithinReach } else { Wait::From(position) };
         self.release(old + 1, wait, analysis);
     }
 

@@ -42,9 +42,6 @@ pub struct Report {
     pub reliable: bool,
 }
 
-/// The earlier name of [`Report`].
-pub use self::Report as Tally;
-
 #[derive(Clone, Copy, Debug)]
 struct Slot {
     access: Access,

@@ -13,4 +13,3 @@ pub use self::doctor::Doctor;
 pub use self::fault::Fault;
 pub use self::finding::{Code, Finding, Remedy};
 pub use self::report::{EtmSource, Link, Report};
-pub use crate::compat::Health;

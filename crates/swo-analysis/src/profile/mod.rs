@@ -16,4 +16,3 @@ pub use self::profiler::Profiler;
 pub use self::report::Report;
 pub use self::rows::{By, Name, Row};
 pub use self::stacks::Stack;
-pub use crate::compat::Profile;

@@ -16,6 +16,7 @@ use self::cyccnt::{Cyccnt, Next, Verdict};
 pub use self::names::{Names, NamesError};
 use crate::analysis::Analysis;
 use crate::event::{Event, Gap, Time};
+use crate::labels::Labels;
 use crate::span::Span;
 use crate::window::Outside;
 
@@ -54,8 +55,8 @@ impl Tags {
     }
 
     /// The account so far.
-    pub fn report_on(&self, span: &Span, names: &Names) -> Report {
-        self.account.report(span, names)
+    pub fn report(&self, span: &Span, labels: &Labels<'_>) -> Report {
+        self.account.report(span, &labels.tag_names)
     }
 
     fn word(&mut self, reading: u32) {

@@ -172,7 +172,7 @@ impl Console {
     }
 
     #[inline(always)]
-    pub(crate) fn write_untimed(&mut self, packet: Packet) {
+    fn write_untimed(&mut self, packet: Packet) {
         match packet {
             Packet::Instrumentation { port, size, value } if u16::from(port) == self.open_port => {
                 self.append(size, value);

@@ -20,7 +20,7 @@ use self::writer::{Mark, Track, Writer};
 use crate::analysis::Analysis;
 use crate::data::Data;
 use crate::event::{Event, Gap};
-pub use crate::labels::Labels;
+use crate::labels::Labels;
 use crate::nesting::{Change, Nesting};
 use crate::span::Span;
 use crate::text::{Console, Lines};
@@ -51,9 +51,6 @@ pub struct Report {
     pub broken_lines: u64,
 }
 
-/// The earlier name of [`Report`].
-pub use self::Report as Tally;
-
 /// Turns events into the bytes of a `.pftrace` file.
 #[derive(Debug)]
 pub struct Timeline<'a> {
@@ -81,7 +78,7 @@ pub struct Timeline<'a> {
 
 impl<'a> Timeline<'a> {
     /// An empty timeline. Without a clock in the settings, a cycle is drawn as a nanosecond.
-    pub fn with_labels(labels: Labels<'a>) -> Self {
+    pub fn new(labels: Labels<'a>) -> Self {
         Self {
             console: Console::with_labels(&labels),
             threads: ThreadTracks::new(&labels),

@@ -42,7 +42,7 @@ impl All {
             data: Data::new(),
             wraps: Wraps::new(),
             console: Console::new([0], None),
-            timeline: Timeline::with_labels(Labels::default()),
+            timeline: Timeline::new(Labels::default()),
             doctor: Doctor::new(),
             threads: Threads::new(),
             calls: Calls::new(DEFAULT_PORT, None),
@@ -73,7 +73,7 @@ impl All {
         [
             format!("{:?} {stacks:?}", self.profiler.report(span, &labels, By::Address)),
             format!("{:?}", self.exceptions.report(span, &labels)),
-            format!("{:?}", self.tags.report_on(span, &labels.tag_names)),
+            format!("{:?}", self.tags.report(span, &labels)),
             format!("{:?} {:?}", self.data.report(span), self.data.drain().collect::<Vec<_>>()),
             format!("{:?}", self.wraps.report(span)),
             format!("{text:?}"),
@@ -197,7 +197,7 @@ fn every_report_can_be_read_back_from_json() {
         assert_reads_back(all.profiler.report(&span, &labels, by));
     }
     assert_reads_back(all.exceptions.report(&span, &labels));
-    assert_reads_back(all.tags.report_on(&span, &labels.tag_names));
+    assert_reads_back(all.tags.report(&span, &labels));
     assert_reads_back(all.data.report(&span));
     assert_reads_back(all.wraps.report(&span));
     assert_reads_back(all.timeline.report(&span));

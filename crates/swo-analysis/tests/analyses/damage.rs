@@ -75,7 +75,7 @@ fn the_first_sample_in_another_region_is_believed() {
 fn entering_thread_mode_is_damage_to_every_analysis() {
     let stream = hex("0e0010 10");
     assert_eq!(exception_report(&stream).rows, []);
-    let mut engine = run(Timeline::with_labels(Labels::default()), &stream);
+    let mut engine = run(Timeline::new(Labels::default()), &stream);
     let drawn = String::from_utf8_lossy(&engine.analysis.drain()).into_owned();
     assert!(drawn.contains("damage") && !drawn.contains("Thread"), "{drawn}");
     assert_eq!(engine.integrity().damaged_bytes, 3);

@@ -4,7 +4,7 @@ mod clock;
 mod combined;
 mod damage;
 mod data;
-mod first_release;
+
 mod health;
 mod profile;
 mod simulation;
@@ -45,7 +45,7 @@ fn exception_report(bytes: &[u8]) -> swo_analysis::exceptions::Report {
 
 fn tag_report(bytes: &[u8]) -> swo_analysis::tags::Report {
     let engine = run(swo_analysis::tags::Tags::new(24), bytes);
-    engine.analysis.report_on(&engine.span(), &Default::default())
+    engine.analysis.report(&engine.span(), &Default::default())
 }
 
 fn profile_report(bytes: &[u8]) -> swo_analysis::profile::Report {

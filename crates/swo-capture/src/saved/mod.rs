@@ -182,8 +182,15 @@ fn drop_putty_header(head: &mut Vec<u8>, sink: Sink<'_>) {
     }
 }
 
-/// The bytes that a whole small `file` stands for. A gap is an error here.
-pub(crate) fn restore_file(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
+/// The bytes that `file` stands for, if it is a text form or a PuTTY log; otherwise `file` itself.
+///
+/// This serves small files of any kind, such as a gmon.out dumped over a console. Streams go
+/// through a [`Capture`](crate::Capture).
+///
+/// # Errors
+/// [`Error::BadInput`] if a row in the middle is bad, if the form has lost data, or past `limit`
+/// bytes.
+pub fn read_saved(file: Vec<u8>, limit: usize) -> Result<Vec<u8>, Error> {
     let head = &file[..file.len().min(HEAD)];
     if recognise::is_surely_binary(head) && putty_header(head).is_none() {
         return Ok(file);

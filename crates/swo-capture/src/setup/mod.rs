@@ -30,6 +30,3 @@ pub use self::error::Error;
 pub use self::request::{Direction, Etm, Setup, Watch};
 pub use self::script::Script;
 pub use self::step::{Register, Step};
-
-/// The earlier name of [`Direction`].
-pub use self::request::Direction as Access;

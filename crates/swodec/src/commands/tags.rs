@@ -27,7 +27,8 @@ pub fn run(args: Args) -> Result<()> {
     let session = Session::new(&args.table.trace_args)?;
     let settings = session.settings;
     let budget = args.budget.budget(settings.clock)?;
-    let names = args.names.load()?;
+    let mut labels = session.labels();
+    labels.tag_names = args.names.load()?;
     check_port(args.tag_port, settings.port_pages)?;
     let mut run = session.start(
         Tags::new(args.tag_port),
@@ -37,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
     run.read_all()?;
 
     let span = run.engine.span();
-    let report = run.engine.analysis.report_on(&span, &names);
+    let report = run.engine.analysis.report(&span, &labels);
     let Report { unknown, untimed, delayed, .. } = report;
     print(|out| match args.table.format {
         TableFormat::Json => json_line(out, &report),

@@ -42,7 +42,7 @@ pub fn run(args: Args) -> Result<()> {
         inputs.claim_stdout()?;
     }
     let mut file = OutputFile::create(&args.output, &mut inputs)?;
-    let mut run = session.start(Timeline::with_labels(labels), Pace::Summary, inputs)?;
+    let mut run = session.start(Timeline::new(labels), Pace::Summary, inputs)?;
     run.stream(|timeline, _| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
 
     let span = run.engine.span();

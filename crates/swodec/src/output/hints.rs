@@ -41,12 +41,6 @@ pub fn setup_error(error: &setup::Error) -> String {
     with_hint(error, error.hint())
 }
 
-/// The error for a value of `--probe` that does not parse.
-#[cfg(feature = "usb")]
-pub fn selector_error(error: &swo_capture::Error) -> String {
-    with_hint(error, Some(Hint::ListProbes))
-}
-
 /// Any error with its causes, in one line.
 pub fn failure(error: &anyhow::Error) -> String {
     let mut parts = Vec::new();

@@ -56,7 +56,7 @@ impl fmt::Display for Model {
 
 /// Which probe to use. It parses from `auto` or `VID:PID[:SERIAL]`, and prints the same way.
 ///
-/// Other text is refused with [`Error::Probe`].
+/// Other text is refused with [`Error::BadSelector`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Selector {
     ids: Option<(u16, u16)>,
@@ -80,9 +80,7 @@ impl FromStr for Selector {
         }
         let mut parts = text.splitn(3, ':');
         let mut id = || u16::from_str_radix(parts.next()?.trim_start_matches("0x"), 16).ok();
-        let ids = id()
-            .zip(id())
-            .ok_or_else(|| Error::Probe("a probe is `auto` or VID:PID[:SERIAL] in hex".into()))?;
+        let ids = id().zip(id()).ok_or(Error::BadSelector)?;
         Ok(Self { ids: Some(ids), serial: parts.next().map(String::from) })
     }
 }

@@ -96,6 +96,6 @@ mod tests {
         assert_eq!(pick("1366:0001:B:2").unwrap(), "B:2");
         assert!(pick("auto").unwrap_err().to_string().contains("1366:0001:A1, 1366:0001:B:2"));
         assert!(pick("0483:3748").unwrap_err().to_string().contains("no probe found"));
-        assert!(matches!(pick("stlink"), Err(Error::Probe(text)) if text.contains("VID:PID")));
+        assert!(matches!(pick("stlink"), Err(Error::BadSelector)));
     }
 }

@@ -110,7 +110,7 @@ pub(super) fn threads(shown: &Shown<'_>, labels: &Labels<'_>) -> Table {
 }
 
 pub(super) fn tags(shown: &Shown<'_>, labels: &Labels<'_>) -> Table {
-    let mut report = shown.sums.2.report_on(&shown.span, &labels.tag_names);
+    let mut report = shown.sums.2.report(&shown.span, labels);
     report.rows.sort_by_key(|row| Reverse(row.own));
     let rows = report.rows.iter().map(|row| {
         let own = whole_time(row.own, &shown.span.settings);
