@@ -40,50 +40,27 @@
 //! Memory never grows with the length of a stream, provided that the streaming analyses (text,
 //! data, events, runs, timeline) are drained as they are fed.
 
-mod amount;
-mod analysis;
-pub mod budget;
-pub mod calls;
-#[cfg(feature = "capture")]
-mod capture;
-mod combine;
+// Each folder is a floor, and uses only those below it: ground, firmware, stream, report,
+// analyses, job.
+mod analyses;
+mod firmware;
+mod ground;
+mod report;
+mod stream;
 
-mod context;
-pub mod counters;
-pub mod data;
-pub mod defmt;
-pub mod diff;
-mod engine;
-mod event;
-pub mod events;
-pub mod exceptions;
-pub mod health;
-pub mod instructions;
-mod labels;
-mod name_list;
-mod nesting;
-pub mod profile;
-mod settings;
-mod span;
-mod spread;
-pub mod svd;
-pub mod symbols;
-pub mod tags;
-pub mod text;
-pub mod threads;
-pub mod timeline;
-mod value;
-mod window;
-
-pub use amount::Amount;
-pub use analysis::{Analysis, Needs};
-
-pub use context::integrity::Integrity;
-pub use engine::Engine;
-pub use event::{Event, Gap, Run, Time, Transition};
-pub use labels::Labels;
-pub use nesting::DEEPEST_NESTING;
-pub use settings::Settings;
-pub use span::Span;
-pub use value::{Value, ValueType};
-pub use window::{Outside, Window};
+pub use analyses::{
+    calls, counters, data, diff, events, exceptions, health, instructions, profile, tags, text,
+    threads, timeline,
+};
+pub use firmware::labels::Labels;
+pub use firmware::{defmt, svd, symbols};
+pub use ground::amount::Amount;
+pub use ground::value::{Value, ValueType};
+pub use report::budget;
+pub use stream::analysis::{Analysis, Needs, Outside};
+pub use stream::context::integrity::Integrity;
+pub use stream::engine::Engine;
+pub use stream::event::{Event, Gap, Run, Time, Transition};
+pub use stream::nesting::DEEPEST_NESTING;
+pub use stream::settings::{Settings, Window};
+pub use stream::span::Span;

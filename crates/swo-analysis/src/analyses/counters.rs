@@ -1,0 +1,166 @@
+//! Wraps of the DWT's profiling counters, and overflows of the PMU's.
+
+use serde::{Deserialize, Serialize};
+use swo::Packet;
+
+use crate::stream::analysis::{Analysis, Needs};
+use crate::stream::event::{Event, Gap};
+use crate::stream::span::{Span, share};
+
+/// The five profiling counters are eight bits wide.
+const COUNTS_PER_WRAP: u64 = 256;
+/// The bit of the counter that wraps once in each sampling interval.
+const CYC: usize = 5;
+
+/// Name and meaning, in the order of the packet's bits.
+const COUNTERS: [(&str, &str); 6] = [
+    ("cpi", "multi-cycle instructions and fetch stalls"),
+    ("exc", "exception entry and exit"),
+    ("sleep", "asleep"),
+    ("lsu", "extra cycles of loads and stores"),
+    ("fold", "saved by folded instructions"),
+    ("cyc", "all cycles, in periods of the sampling timer"),
+];
+
+/// One value for each DWT counter.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[allow(missing_docs, reason = "each is the counter's name")]
+pub struct ByCounter<T> {
+    pub cpi: T,
+    pub exc: T,
+    pub sleep: T,
+    pub lsu: T,
+    pub fold: T,
+    pub cyc: T,
+}
+
+impl<T> ByCounter<T> {
+    fn from_array([cpi, exc, sleep, lsu, fold, cyc]: [T; 6]) -> Self {
+        Self { cpi, exc, sleep, lsu, fold, cyc }
+    }
+
+    fn into_array(self) -> [T; 6] {
+        [self.cpi, self.exc, self.sleep, self.lsu, self.fold, self.cyc]
+    }
+}
+
+/// What the counters add up to.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// How often each wrapped.
+    #[serde(flatten)]
+    pub wraps: ByCounter<u64>,
+    /// The cycles that those stand for. For `cyc` this needs [`Settings::interval`].
+    ///
+    /// [`Settings::interval`]: crate::Settings::interval
+    pub cycles: ByCounter<Option<u64>>,
+    /// The length of the stream. `None` without timestamps.
+    pub total_cycles: Option<u64>,
+    /// Overflows of PMU counters 0 to 7.
+    pub pmu: [u64; 8],
+    /// The cycles as shares of the stream, from 0 to 1.
+    #[serde(default)]
+    pub shares: ByCounter<Option<f64>>,
+    /// Times that the target dropped packets.
+    #[serde(default)]
+    pub overflows: u64,
+    /// Gaps are so few that the sums hold.
+    #[serde(default)]
+    pub reliable: bool,
+}
+
+/// One DWT counter.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Row {
+    /// `cpi`, `exc`, `sleep`, `lsu`, `fold` or `cyc`.
+    pub name: &'static str,
+    /// What it counts.
+    pub meaning: &'static str,
+    /// How often it wrapped.
+    pub wraps: u64,
+    /// The cycles that those stand for. For `cyc` this needs the timer's period.
+    pub cycles: Option<u64>,
+    /// Those as a share of the stream, from 0 to 1.
+    pub share: Option<f64>,
+}
+
+/// A share is never NaN.
+impl Eq for Row {}
+
+impl Report {
+    /// The DWT's counters as a table.
+    pub fn rows(&self) -> [Row; 6] {
+        std::array::from_fn(|bit| Row {
+            name: COUNTERS[bit].0,
+            meaning: COUNTERS[bit].1,
+            wraps: self.wraps.into_array()[bit],
+            cycles: self.cycles.into_array()[bit],
+            share: self.shares.into_array()[bit],
+        })
+    }
+}
+
+/// Counts the wraps.
+#[derive(Clone, Debug, Default)]
+pub struct Wraps {
+    dwt: [u64; 6],
+    pmu: [u64; 8],
+    events: u64,
+}
+
+impl Wraps {
+    /// Nothing counted yet.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// The sums so far.
+    pub fn report(&self, span: &Span) -> Report {
+        let cycles: [Option<u64>; 6] = std::array::from_fn(|bit| {
+            let interval = span.settings.interval.map(u64::from);
+            let period = if bit == CYC { interval? } else { COUNTS_PER_WRAP };
+            Some(period.saturating_mul(self.dwt[bit]))
+        });
+        Report {
+            wraps: ByCounter::from_array(self.dwt),
+            cycles: ByCounter::from_array(cycles),
+            total_cycles: span.cycles(),
+            pmu: self.pmu,
+            shares: ByCounter::from_array(cycles.map(|cycles| share(cycles, span.cycles()))),
+            overflows: span.overflows,
+            reliable: span.is_reliable(self.events),
+        }
+    }
+}
+
+fn count_bits(counts: &mut [u64], bits: u8) {
+    for (bit, count) in counts.iter_mut().enumerate() {
+        *count += u64::from(bits >> bit & 1);
+    }
+}
+
+impl Analysis for Wraps {
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::Trust
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        matches!(packet, Packet::EventCounter { .. } | Packet::PmuOverflow { .. })
+    }
+
+    fn event(&mut self, event: Event) {
+        match event.packet {
+            _ if event.suspect => return,
+            Packet::EventCounter { counters } => count_bits(&mut self.dwt, counters.0),
+            Packet::PmuOverflow { counters } => count_bits(&mut self.pmu, counters),
+            _ => return,
+        }
+        self.events += 1;
+    }
+
+    fn gap(&mut self, _: Gap) {}
+}

@@ -1,0 +1,145 @@
+//! One thing that happened.
+
+use swo::{ExceptionNumber, Sample};
+
+use crate::analyses::data::Access;
+use crate::firmware::defmt::Message;
+use crate::stream::event::Run;
+
+/// The kinds of [`What`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is described in `What`")]
+pub enum Kind {
+    Enter,
+    Exit,
+    Return,
+    Text,
+    Data,
+    Tag,
+    Thread,
+    Sample,
+    Gap,
+}
+
+impl Kind {
+    pub(super) const ALL: [Self; 9] = [
+        Self::Enter,
+        Self::Exit,
+        Self::Return,
+        Self::Text,
+        Self::Data,
+        Self::Tag,
+        Self::Thread,
+        Self::Sample,
+        Self::Gap,
+    ];
+
+    /// All but samples and returns, which are many and say little.
+    pub const USUAL: &[Self] =
+        &[Self::Enter, Self::Exit, Self::Text, Self::Data, Self::Tag, Self::Thread, Self::Gap];
+
+    /// Every kind.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::ALL.into_iter()
+    }
+
+    /// A name that scripts can rely on.
+    pub const fn name(self) -> &'static str {
+        ["enter", "exit", "return", "text", "data", "tag", "thread", "sample", "gap"][self as usize]
+    }
+}
+
+/// What happened.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum What {
+    /// A handler was entered.
+    #[non_exhaustive]
+    Enter {
+        /// Which.
+        number: ExceptionNumber,
+        /// The handler that ran right up to this entry, and kept it waiting.
+        behind: Option<ExceptionNumber>,
+    },
+    /// A handler was left.
+    #[non_exhaustive]
+    Exit {
+        /// Which.
+        number: ExceptionNumber,
+        /// Its run, if all of that was seen.
+        run: Option<Run>,
+    },
+    /// The core went back to what had been interrupted.
+    #[non_exhaustive]
+    Return {
+        /// To what.
+        number: ExceptionNumber,
+    },
+    /// A console line began.
+    #[non_exhaustive]
+    Text {
+        /// Its stimulus port.
+        port: u8,
+        /// The line, without its CR LF.
+        bytes: Vec<u8>,
+        /// Its parts, if it is a defmt message.
+        message: Option<Box<Message>>,
+    },
+    /// A watched variable was accessed.
+    Data(Access),
+    /// The firmware's current activity changed.
+    #[non_exhaustive]
+    Tag {
+        /// To this tag.
+        tag: u8,
+        /// It is entered, not resumed.
+        entered: bool,
+    },
+    /// The kernel switched to another thread.
+    #[non_exhaustive]
+    Thread {
+        /// Where its control block lies.
+        address: u32,
+        /// The cycles since it became ready to run, if the stream tells.
+        waited: Option<u64>,
+    },
+    /// The PC was sampled.
+    Sample(Sample),
+    /// Packets are missing.
+    #[non_exhaustive]
+    Gap {
+        /// The target dropped them; otherwise they were lost on the way.
+        overflow: bool,
+    },
+}
+
+impl What {
+    /// Its kind.
+    #[inline]
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Enter { .. } => Kind::Enter,
+            Self::Exit { .. } => Kind::Exit,
+            Self::Return { .. } => Kind::Return,
+            Self::Text { .. } => Kind::Text,
+            Self::Data(_) => Kind::Data,
+            Self::Tag { .. } => Kind::Tag,
+            Self::Thread { .. } => Kind::Thread,
+            Self::Sample(_) => Kind::Sample,
+            Self::Gap { .. } => Kind::Gap,
+        }
+    }
+}
+
+/// One line of the story.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Entry {
+    /// When, in cycles, if that is known.
+    pub time: Option<u64>,
+    /// How many handlers are open around it.
+    pub depth: u16,
+    /// What happened.
+    pub what: What,
+}

@@ -1,0 +1,266 @@
+//! The trace as a story: one entry for each thing that happened, in the order of time.
+//!
+//! ```
+//! use swo_analysis::events::{Kind, Log};
+//! use swo_analysis::{Engine, Labels, Settings};
+//!
+//! let mut engine = Engine::new(Log::new(&Labels::default(), Kind::USUAL), Settings::default());
+//! engine.feed(&[0x0e, 0x0f, 0x10, 0x10]); // SysTick is entered, at tick 1.
+//! engine.feed(&[0x0e, 0x0f, 0x20, 0xc0, 0x13]); // It is left 19 ticks later.
+//! engine.finish();
+//! let story: Vec<_> = engine.analysis.drain().map(|entry| (entry.time, entry.what.kind())).collect();
+//! assert_eq!(story, [(Some(1), Kind::Enter), (Some(20), Kind::Exit)]);
+//! ```
+
+mod console;
+mod entry;
+mod record;
+
+use std::collections::VecDeque;
+
+use swo::{Action, Packet, Size};
+
+use self::console::PlacedLines;
+pub use self::entry::{Entry, Kind, What};
+pub use self::record::Record;
+use crate::analyses::data::Data;
+use crate::analyses::exceptions::entries::Entries;
+use crate::firmware::labels::Labels;
+use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::event::{Event, Gap, Time};
+use crate::stream::nesting::split_tag;
+use crate::stream::thread::Switch;
+
+/// A line or an access keeps its place ahead of this many later entries, and then loses it.
+const PATIENCE: usize = 4096;
+
+/// Where something stands in the story.
+#[derive(Clone, Copy, Debug)]
+struct Place {
+    /// Its time, or else the last time before it.
+    order: u64,
+    time: Option<u64>,
+    depth: u16,
+}
+
+/// Gathers the entries of the story.
+#[derive(Debug)]
+pub struct Log {
+    shown: [bool; Kind::ALL.len()],
+    text_ports: [bool; 256],
+    tag_port: u8,
+    entries: Entries,
+    data: Data,
+    lines: PlacedLines,
+    /// In order. Those after the start of an open line or access wait for its end.
+    queue: VecDeque<(u64, Entry)>,
+    /// How many at the front no longer wait.
+    released: usize,
+    now: Option<u64>,
+    depth: u16,
+    last_gap: Option<Gap>,
+}
+
+impl Log {
+    /// Tells of the `shown` kinds, with the ports that `labels` names.
+    pub fn new(labels: &Labels<'_>, shown: &[Kind]) -> Self {
+        let shown = Kind::ALL.map(|kind| shown.contains(&kind));
+        let is_text = |port: u8| labels.text_ports.contains(&port) && port != labels.tag_port;
+        Self {
+            shown,
+            text_ports: std::array::from_fn(|at| shown[Kind::Text as usize] && is_text(at as u8)),
+            tag_port: labels.tag_port,
+            entries: Entries::new(),
+            data: Data::new(),
+            lines: PlacedLines::new(labels),
+            queue: VecDeque::new(),
+            released: 0,
+            now: None,
+            depth: 0,
+            last_gap: None,
+        }
+    }
+
+    /// Takes the entries that nothing earlier can still come before.
+    pub fn drain(&mut self) -> impl Iterator<Item = Entry> + '_ {
+        let lines = self.lines.open_places().map(|place| place.order);
+        let oldest_open = lines.chain(self.data.waiting_since().map(|time| time.cycles)).min();
+        let settled =
+            self.queue.partition_point(|(order, _)| oldest_open.is_none_or(|t| *order <= t));
+        let overdue = self.queue.len().saturating_sub(PATIENCE);
+        let count = settled.max(overdue).max(std::mem::take(&mut self.released));
+        self.queue.drain(..count).map(|(_, entry)| entry)
+    }
+
+    /// Ends the open console lines, as a gap in the source does.
+    pub fn end_lines(&mut self) {
+        self.lines.end_all();
+        self.tell_lines();
+    }
+
+    #[inline(always)]
+    fn shows(&self, kind: Kind) -> bool {
+        self.shown[kind as usize]
+    }
+
+    #[inline(always)]
+    fn place(&self, time: Option<Time>) -> Place {
+        let time = time.map(|time| time.cycles);
+        Place { order: time.or(self.now).unwrap_or(0), time, depth: self.depth }
+    }
+
+    #[inline(always)]
+    fn tell(&mut self, place: Place, what: What) {
+        if self.shows(what.kind()) {
+            let entry = (place.order, Entry { time: place.time, depth: place.depth, what });
+            if self.queue.back().is_none_or(|(last, _)| *last <= place.order) {
+                self.queue.push_back(entry);
+            } else {
+                let later = self.queue.iter().rev().take(PATIENCE);
+                let later = later.take_while(|(order, _)| *order > place.order).count();
+                self.queue.insert(self.queue.len() - later, entry);
+            }
+            self.last_gap = None;
+        }
+    }
+
+    #[inline(always)]
+    fn tell_lines(&mut self) {
+        while !self.lines.ended.is_empty() {
+            let (place, what) = self.lines.ended.remove(0);
+            self.tell(place, what);
+        }
+    }
+
+    fn tell_accesses(&mut self) {
+        // One at a time, as telling needs all of `self`.
+        while let Some(access) = self.data.take_next() {
+            self.tell(self.place(access.time), What::Data(access));
+        }
+    }
+
+    /// What an exception packet tells, if it is sound.
+    #[inline(always)]
+    fn exception(&mut self, event: &Event) -> Option<What> {
+        let Packet::Exception { number, action } = event.packet else { return None };
+        let entry = self.entries.add(number, action, event);
+        self.depth = event.transition.map_or(0, |transition| transition.depth);
+        let run = event.transition?.finished;
+        Some(match action {
+            Action::Enter => What::Enter { number, behind: entry?.behind },
+            Action::Exit => What::Exit { number, run },
+            _ => What::Return { number },
+        })
+    }
+
+    #[inline(always)]
+    fn take(&mut self, event: Event, is_inside: bool) {
+        let mut place = self.place(event.time);
+        let what = match event.packet {
+            _ if event.junk => None,
+            Packet::Exception { .. } => {
+                let what = self.exception(&event);
+                // An entry stands at the depth of what it interrupts, and so does its exit.
+                place.depth = event.transition.map_or(0, |transition| transition.kept);
+                what
+            }
+            Packet::Instrumentation { port, size, value } if port == self.tag_port => {
+                let (tag, entered) = split_tag(value as u8);
+                (size == Size::Byte && !event.suspect).then_some(What::Tag { tag, entered })
+            }
+            Packet::Instrumentation { .. } => {
+                self.lines.write(&event, is_inside.then_some(place));
+                return self.tell_lines();
+            }
+            Packet::PcSample(sample) => (!event.suspect).then_some(What::Sample(sample)),
+            _ if is_inside => {
+                self.data.event(event);
+                return self.tell_accesses();
+            }
+            _ => {
+                self.data.outside(Outside::Event(event));
+                return self.tell_accesses();
+            }
+        };
+        if let Some(what) = what.filter(|_| is_inside) {
+            self.tell(place, what);
+        }
+    }
+}
+
+impl Analysis for Log {
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        match *packet {
+            Packet::Exception { .. } => true,
+            Packet::PcSample(_) => self.shows(Kind::Sample),
+            Packet::Instrumentation { port, .. } if port == self.tag_port => self.shows(Kind::Tag),
+            Packet::Instrumentation { port, .. } => self.text_ports[usize::from(port)],
+            _ => self.shows(Kind::Data) && self.data.wants(packet),
+        }
+    }
+
+    #[inline(always)]
+    fn event(&mut self, event: Event) {
+        self.take(event, true);
+    }
+
+    #[inline(always)]
+    fn clock_moved(&mut self, now: Time) {
+        self.now = Some(now.cycles);
+    }
+
+    fn switch(&mut self, Switch { to, time, waited, .. }: Switch) {
+        if let Some(thread) = to {
+            self.tell(self.place(time), What::Thread { address: thread.address, waited });
+        }
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        self.lines.gap(gap);
+        self.data.gap(gap);
+        self.tell_accesses();
+        self.depth = 0;
+        // One damaged place may show several signs.
+        if self.last_gap != Some(gap) {
+            let time = self.now.map(|_| Time::at(gap.cycles));
+            self.tell(self.place(time), What::Gap { overflow: gap.overflow });
+        }
+        self.last_gap = Some(gap);
+    }
+
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.take(event, false),
+            Outside::Gap(gap) => {
+                self.lines.gap(gap);
+                self.data.outside(news);
+                self.tell_accesses();
+                self.depth = 0;
+            }
+            Outside::WindowOpens(cycles) => self.now = Some(cycles),
+            _ => {}
+        }
+    }
+
+    fn awaits_more(&self) -> bool {
+        self.lines.open_places().next().is_some() || self.data.awaits_more()
+    }
+
+    /// A prompt has no newline, and must not hold a live story up.
+    fn pause(&mut self) {
+        self.released = self.queue.len();
+    }
+
+    fn second_passed(&mut self) {
+        self.data.second_passed();
+        self.tell_accesses();
+        self.pause();
+    }
+
+    fn finish(&mut self, cycles: u64) {
+        self.data.finish(cycles);
+        self.tell_accesses();
+        self.end_lines();
+    }
+}

@@ -1,0 +1,115 @@
+//! Every run of every handler, as a stream.
+
+use serde::{Deserialize, Serialize};
+use swo::{ExceptionNumber, Packet};
+
+use super::entries::{Entries, Entry};
+use crate::firmware::labels::Labels;
+use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::event::{Event, Gap, Run};
+
+/// One run of a handler. Times are in cycles, and `None` if they are not known.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct RunRecord {
+    /// The exception number.
+    pub number: u16,
+    /// The handler's name.
+    pub name: String,
+    /// When it was entered.
+    pub time: Option<u64>,
+    /// The time from enter to exit.
+    pub total: Option<u64>,
+    /// The same, less the handlers that interrupted it.
+    #[serde(rename = "self")]
+    pub own: Option<u64>,
+    /// The time since the same handler's last entry.
+    pub period: Option<u64>,
+    /// The handler that ran right up to this entry, and kept it waiting.
+    pub behind: Option<String>,
+}
+
+/// Hands out each run as it ends, so an inner one comes before the one that it interrupted.
+#[derive(Debug)]
+pub struct Runs {
+    entries: Entries,
+    /// For each open handler, its entry if that was seen in the window.
+    open: Vec<Option<(ExceptionNumber, Entry)>>,
+    ended: Vec<(ExceptionNumber, Entry, Option<Run>)>,
+}
+
+impl Default for Runs {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Runs {
+    /// No run seen yet.
+    pub fn new() -> Self {
+        Self { entries: Entries::new(), open: Vec::new(), ended: Vec::new() }
+    }
+
+    /// Takes the runs that have ended, or have been given up.
+    pub fn drain<'a>(&'a mut self, labels: &'a Labels<'_>) -> impl Iterator<Item = RunRecord> + 'a {
+        self.ended.drain(..).map(|(number, entry, run)| RunRecord {
+            number: number.0,
+            name: labels.exception(number),
+            time: entry.time,
+            total: run.map(|run| run.total),
+            own: run.map(|run| run.own),
+            period: entry.period,
+            behind: entry.behind.map(|number| labels.exception(number)),
+        })
+    }
+
+    /// Ends all but the first `keep`. `finished` is the outermost of those that end.
+    fn end(&mut self, keep: usize, finished: Option<Run>) {
+        while self.open.len() > keep {
+            let run = finished.filter(|_| self.open.len() == keep + 1);
+            let entry = self.open.pop().flatten();
+            self.ended.extend(entry.map(|(number, entry)| (number, entry, run)));
+        }
+    }
+
+    fn take(&mut self, event: &Event, is_inside: bool) {
+        let Packet::Exception { number, action } = event.packet else { return };
+        let entry = self.entries.add(number, action, event).filter(|_| is_inside);
+        let transition = event.transition.unwrap_or_default();
+        self.end(transition.kept.into(), transition.finished);
+        if transition.depth > transition.kept {
+            self.open.push(entry.map(|entry| (number, entry)));
+        }
+    }
+}
+
+impl Analysis for Runs {
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        matches!(packet, Packet::Exception { .. })
+    }
+
+    fn event(&mut self, event: Event) {
+        self.take(&event, true);
+    }
+
+    fn gap(&mut self, _: Gap) {
+        self.end(0, None);
+    }
+
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.take(&event, false),
+            Outside::Gap(gap) => self.gap(gap),
+            _ => {}
+        }
+    }
+
+    fn awaits_more(&self) -> bool {
+        self.open.iter().any(Option::is_some)
+    }
+
+    fn finish(&mut self, _: u64) {
+        self.end(0, None);
+    }
+}

@@ -1,0 +1,223 @@
+//! Takes stock of a stream.
+
+use swo::{Item, Kind, Packet};
+
+use super::diagnose::Evidence;
+use super::fault::FaultWatch;
+use super::finding::{Code, Finding};
+use super::flood::Flood;
+use super::global::GlobalClock;
+use super::report::{EtmSource, Link, Report};
+use crate::analyses::profile::Profiler;
+use crate::firmware::labels::Labels;
+use crate::stream::analysis::{Analysis, Needs, Outside};
+use crate::stream::context::integrity::Integrity;
+use crate::stream::event::{Event, Gap, Time};
+use crate::stream::span::Span;
+
+/// How many bytes from the start are kept to judge by.
+const START_KEPT: usize = 64 << 10;
+/// How many PC samples are enough to judge by.
+const SAMPLES_KEPT: u64 = 64 << 10;
+/// A UART sends a start bit and a stop bit with each byte.
+const BITS_PER_BYTE: f64 = 10.0;
+
+#[derive(Clone, Copy, Debug, Default)]
+struct KindSums {
+    packets: u64,
+    bytes: u64,
+}
+
+/// The packets of each kind, and the writes to each port.
+#[derive(Clone, Debug)]
+struct Census {
+    kinds: [KindSums; Kind::ALL.len()],
+    ports: [u64; 256],
+}
+
+impl Census {
+    fn new() -> Self {
+        Self { kinds: [KindSums::default(); Kind::ALL.len()], ports: [0; 256] }
+    }
+
+    #[inline(always)]
+    fn add(&mut self, packet: Packet, length: u64) {
+        let sums = &mut self.kinds[packet.kind() as usize];
+        sums.packets += 1;
+        sums.bytes += length;
+        if let Packet::Instrumentation { port, .. } = packet {
+            self.ports[usize::from(port)] += 1;
+        }
+    }
+}
+
+/// Takes stock of a stream, and says what is wrong with it.
+#[derive(Clone, Debug)]
+pub struct Doctor {
+    census: Census,
+    global: GlobalClock,
+    flood: Flood,
+    start: Vec<u8>,
+    /// Judges the ELF file and measures the interval as a profile does.
+    profiler: Profiler,
+    faults: FaultWatch,
+    /// With a window, only events say what is in it, so packets are counted from those.
+    in_window: Option<Box<Census>>,
+    /// Samples are still needed as events, for the profiler or for a window.
+    wants_samples: bool,
+}
+
+impl Default for Doctor {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Doctor {
+    /// Nothing seen yet.
+    pub fn new() -> Self {
+        Self {
+            census: Census::new(),
+            global: GlobalClock::default(),
+            flood: Flood::default(),
+            start: Vec::new(),
+            profiler: Profiler::new(),
+            faults: FaultWatch::new(),
+            in_window: None,
+            wants_samples: true,
+        }
+    }
+
+    /// The report so far. `span` and `integrity` are those of the engine that fed this.
+    pub fn report(
+        &self,
+        span: &Span,
+        integrity: &Integrity,
+        link: &Link,
+        labels: &Labels<'_>,
+    ) -> Report {
+        let census = self.in_window.as_deref().unwrap_or(&self.census);
+        let seen = || Kind::ALL.iter().zip(census.kinds).filter(|(_, sums)| sums.packets > 0);
+        let seconds = link.seconds.or(span.seconds());
+        let capacity = seconds.zip(link.baud).map(|(s, baud)| s * f64::from(baud) / BITS_PER_BYTE);
+        let capacity = capacity.filter(|&bytes| bytes > 0.0 && self.in_window.is_none());
+        let link_use = capacity.map(|bytes| link.bytes as f64 / bytes);
+        let in_window = self.in_window.as_ref().map(|_| integrity.only_in(span));
+        let integrity = in_window.as_ref().unwrap_or(integrity);
+        let evidence = Evidence {
+            span,
+            integrity,
+            link,
+            start: &self.start,
+            packets: census.kinds.map(|sums| sums.packets),
+            culprit: self.flood.culprit(),
+            interval: self.profiler.interval(span),
+            elf_mismatch: labels.symbols.and_then(|symbols| self.profiler.elf_mismatch(symbols)),
+            link_use,
+        };
+        // Noise decodes as anything.
+        let fault = self.faults.fault(labels).filter(|_| !span.is_noise);
+        let first = fault.iter().map(|f| Finding::new(Code::Fault, f.message(&span.settings)));
+        let findings = first.chain(evidence.findings()).collect();
+        Report {
+            bytes: link.bytes,
+            framing: link.framing,
+            source_id: link.source_id,
+            sources: link.sources.clone(),
+            etm: link.etm.map(EtmSource::new),
+            itm_bytes: integrity.bytes,
+            damaged_bytes: integrity.damaged_bytes,
+            damaged_places: integrity.damaged_places,
+            gaps: integrity.gaps,
+            packets: seen().map(|(kind, sums)| (kind.name(), sums.packets)).collect(),
+            packet_bytes: seen().map(|(kind, sums)| (kind.name(), sums.bytes)).collect(),
+            ports: (0..=u8::MAX).zip(census.ports).filter(|&(_, writes)| writes > 0).collect(),
+            cycles: span.cycles(),
+            seconds,
+            global_time: self.global.now(),
+            link_use,
+            fault,
+            findings,
+        }
+    }
+
+    #[inline(never)]
+    fn examine(&mut self, event: Event) {
+        let is_profiling = self.profiler.samples() < SAMPLES_KEPT;
+        if is_profiling {
+            self.profiler.event(event);
+        }
+        if let Some(census) = &mut self.in_window {
+            census.add(event.packet, event.packet.encode().map_or(0, |bytes| bytes.len() as u64));
+        }
+        self.wants_samples = is_profiling || self.in_window.is_some();
+    }
+}
+
+impl Analysis for Doctor {
+    fn wants_etm(&self) -> bool {
+        true
+    }
+
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::Trust
+    }
+
+    #[inline(always)]
+    fn literal(&mut self, item: Item) {
+        self.census.add(item.packet, item.length);
+        self.flood.add(&item);
+        self.faults.literal(item.packet);
+        if let Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } = item.packet
+        {
+            self.global.update(item.packet);
+        }
+    }
+
+    fn join_stream(&mut self, before: &Span) {
+        self.in_window = before.settings.window.map(|_| Box::new(Census::new()));
+    }
+
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.faults.event(&event, false),
+            Outside::Gap(_) => self.faults.gap(),
+            _ => {}
+        }
+    }
+
+    fn literal_bytes(&mut self, bytes: &[u8]) {
+        self.start.extend(bytes.iter().take(START_KEPT - self.start.len()));
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        match packet {
+            Packet::Exception { .. } => true,
+            Packet::PcSample(_) => self.wants_samples,
+            _ => self.in_window.is_some(),
+        }
+    }
+
+    #[inline(always)]
+    fn event(&mut self, event: Event) {
+        self.faults.event(&event, true);
+        if self.wants_samples {
+            self.examine(event);
+        }
+    }
+
+    #[inline(always)]
+    fn clock_moved(&mut self, now: Time) {
+        self.faults.clock_moved(now);
+        if self.profiler.samples() < SAMPLES_KEPT {
+            self.profiler.clock_moved(now);
+        }
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        self.profiler.gap(gap);
+        self.faults.gap();
+    }
+}

@@ -1,0 +1,17 @@
+//! What a stream holds, what is wrong with it, and what to try next.
+
+mod diagnose;
+mod doctor;
+mod fault;
+mod finding;
+mod flood;
+mod global;
+#[cfg(feature = "capture")]
+mod link;
+mod patterns;
+mod report;
+
+pub use self::doctor::Doctor;
+pub use self::fault::Fault;
+pub use self::finding::{Code, Finding, Remedy};
+pub use self::report::{EtmSource, Link, Report};

@@ -1,0 +1,47 @@
+//! A function's instructions, read from its start with no trace to follow.
+
+use swo_etm::{Flow, Instruction};
+
+use crate::firmware::symbols::{Content, Symbol, Symbols};
+
+/// An instruction, as it is found by reading a function from its start.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Listed {
+    pub(super) address: u32,
+    pub(super) flow: Flow,
+    /// It is a branch that may or may not be taken.
+    pub(super) is_choice: bool,
+}
+
+/// The instructions of `function`, without the constants that the ELF file marks in it.
+pub(super) fn listing(symbols: &Symbols, function: &Symbol) -> Vec<Listed> {
+    let mut listed = Vec::new();
+    let mut address = function.address;
+    let mut conditional: u8 = 0;
+    while address.wrapping_sub(function.address) < function.size
+        && let Some(bytes) = symbols.constants_from(address)
+        && let Some(Instruction { length, flow, .. }) = Instruction::decode(address as u32, bytes)
+    {
+        if symbols.content(address) == Some(Content::Constants) {
+            address = address.wrapping_add(2);
+            continue;
+        }
+        let is_choice =
+            matches!(flow, Flow::ConditionalJump(_)) || conditional > 0 && flow.is_branch();
+        listed.push(Listed { address: address as u32, flow, is_choice });
+        conditional =
+            if let Flow::IfThen(count) = flow { count } else { conditional.saturating_sub(1) };
+        address = address.wrapping_add(length.into());
+    }
+    listed
+}
+
+/// The addresses of the instructions by which `function` returns or jumps to another one.
+pub fn exits(symbols: &Symbols, function: &Symbol) -> Vec<u32> {
+    let is_outside = |to: u32| u64::from(to).wrapping_sub(function.address) >= function.size;
+    let leaves = |listed: &Listed| match listed.flow {
+        Flow::Jump(to) | Flow::ConditionalJump(to) => is_outside(to),
+        flow => flow == Flow::Return,
+    };
+    listing(symbols, function).into_iter().filter(leaves).map(|listed| listed.address).collect()
+}

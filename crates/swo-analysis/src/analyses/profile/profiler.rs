@@ -1,0 +1,186 @@
+//! Counts samples by exception, thread and address.
+
+use std::ops::Range;
+use std::time::Duration;
+
+use swo::{Packet, Sample};
+
+use super::counts::{Counts, Key, Runner};
+use super::interval::IntervalMeter;
+use crate::stream::analysis::{Analysis, Needs, Outside};
+use crate::stream::event::{Event, Gap, Time};
+use crate::stream::span::Span;
+use crate::stream::thread::{Switch, Thread};
+
+/// What DWT_PCSR reads as on a halted core.
+pub(super) const HALTED: u32 = u32::MAX;
+
+/// An exception number has nine bits.
+pub(super) const EXCEPTION_NUMBERS: u16 = 512;
+
+/// Counts PC samples. Its memory follows the number of distinct addresses.
+#[derive(Clone, Debug)]
+pub struct Profiler {
+    range: Range<u64>,
+    stated_rate: Option<f64>,
+    pub(super) counts: Counts,
+    samples: u64,
+    pub(super) has_exceptions: bool,
+    /// By exception number.
+    seen: [bool; EXCEPTION_NUMBERS as usize],
+    meter: IntervalMeter,
+    /// The address of each thread, by its index. `None` if threads are not followed.
+    pub(super) threads: Option<Vec<u32>>,
+}
+
+impl Default for Profiler {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl Profiler {
+    /// No sample seen yet.
+    pub fn new() -> Self {
+        Self {
+            range: 0..u64::MAX,
+            stated_rate: None,
+            counts: Counts::new(),
+            samples: 0,
+            has_exceptions: false,
+            seen: [false; EXCEPTION_NUMBERS as usize],
+            meter: IntervalMeter::default(),
+            threads: None,
+        }
+    }
+
+    /// Reports only the addresses in `range`; other samples count as outside.
+    #[must_use]
+    pub fn within(mut self, range: Range<u64>) -> Self {
+        self.range = range;
+        self
+    }
+
+    /// States the samples a second, in place of what the settings or the timestamps give.
+    pub fn set_rate(&mut self, rate: f64) {
+        self.stated_rate = Some(rate).filter(|rate| rate.is_finite() && *rate > 0.0);
+    }
+
+    /// States the rate of samples that were polled through a probe for this long.
+    pub fn set_polling_time(&mut self, elapsed: Duration) {
+        self.set_rate(self.samples as f64 / elapsed.as_secs_f64());
+    }
+
+    /// All samples so far.
+    pub fn samples(&self) -> u64 {
+        self.samples
+    }
+
+    /// The cycles between samples, as the settings state them or else as the timestamps measure.
+    pub fn interval(&self, span: &Span) -> Option<f64> {
+        let stated = span.settings.interval.filter(|&cycles| cycles > 0);
+        stated.map(f64::from).or_else(|| self.meter.interval())
+    }
+
+    /// Samples a second: as stated, or else the clock over the [interval](Profiler::interval).
+    pub fn rate(&self, span: &Span) -> Option<f64> {
+        self.stated_rate.or_else(|| Some(span.settings.clock? as f64 / self.interval(span)?))
+    }
+
+    pub(super) fn is_in_range(&self, pc: u32) -> bool {
+        self.range.contains(&pc.into())
+    }
+
+    /// Whether a sound packet has named this exception.
+    pub(super) fn has_seen(&self, exception: u16) -> bool {
+        self.seen[usize::from(exception % EXCEPTION_NUMBERS)]
+    }
+
+    #[inline(always)]
+    fn note_exception(&mut self, event: &Event) {
+        if let Packet::Exception { number, .. } = event.packet
+            && event.transition.is_some()
+        {
+            self.has_exceptions = true;
+            self.seen[usize::from(number.0 % EXCEPTION_NUMBERS)] = true;
+        }
+    }
+
+    fn note_thread(&mut self, thread: Option<Thread>) {
+        if let Some((thread, addresses)) = thread.zip(self.threads.as_mut()) {
+            *thread.entry(addresses) = thread.address;
+        }
+    }
+
+    /// The address of the thread that a sample in thread mode belongs to.
+    pub(super) fn thread(&self, key: Key) -> Option<u32> {
+        self.threads.as_ref()?.get(key.thread()?).copied()
+    }
+
+    /// The counts that a row may hold.
+    pub(super) fn listed(&self) -> impl Iterator<Item = (Key, u64)> + '_ {
+        let is_listed = |pc| pc != HALTED && self.is_in_range(pc);
+        self.counts.by_address().filter(move |(key, _)| is_listed(key.pc()))
+    }
+}
+
+/// What `event` is counted under, if it is a sample.
+#[inline(always)]
+fn key(event: &Event) -> Option<Key> {
+    let Packet::PcSample(sample) = event.packet else { return None };
+    Some(match sample {
+        _ if event.suspect => Key::SUSPECT,
+        Sample::Pc(pc) => Key::new(Runner::new(event.exception, event.thread), pc),
+        Sample::Sleep => Key::SLEEP,
+        _ => Key::PROHIBITED,
+    })
+}
+
+impl Analysis for Profiler {
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::Trust
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        matches!(packet, Packet::PcSample(_) | Packet::Exception { .. })
+    }
+
+    #[inline(always)]
+    fn event(&mut self, event: Event) {
+        match key(&event) {
+            Some(key) => {
+                self.samples += 1;
+                self.counts.add(key);
+            }
+            None => self.note_exception(&event),
+        }
+    }
+
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.note_exception(&event),
+            Outside::Switch(switch) => self.note_thread(switch.to),
+            _ => {}
+        }
+    }
+
+    fn join_stream(&mut self, before: &Span) {
+        self.threads = before.settings.threads.map(|_| Vec::new());
+        self.note_thread(before.thread);
+    }
+
+    fn switch(&mut self, switch: Switch) {
+        self.note_thread(switch.to);
+    }
+
+    #[inline(always)]
+    fn clock_moved(&mut self, now: Time) {
+        self.meter.timestamp(now.cycles, self.samples);
+    }
+
+    fn gap(&mut self, _: Gap) {
+        self.meter.gap(self.samples);
+    }
+}

@@ -1,0 +1,162 @@
+//! The flat profile.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::counts::Key;
+use super::fit::ElfMismatch;
+use super::profiler::{HALTED, Profiler};
+use super::rows::{By, Name, Row, rows};
+use crate::analyses::threads::{HANDLERS, UNKNOWN};
+use crate::firmware::labels::Labels;
+use crate::stream::span::{Span, share};
+
+/// What the samples that no row holds are called: asleep, outside and suspect.
+pub(super) const OTHER_NAMES: [&str; 3] = ["[sleep]", "[outside]", "[suspect]"];
+
+/// A flat profile. The rows, `sleep`, `outside` and `suspect` add up to `samples`.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
+#[non_exhaustive]
+pub struct Report {
+    /// Samples a second, if known.
+    pub rate: Option<f64>,
+    /// Times that the target dropped packets.
+    #[serde(default)]
+    pub overflows: u64,
+    /// Places where bytes were lost or changed on the way.
+    #[serde(default)]
+    pub losses: u64,
+    /// All samples.
+    pub samples: u64,
+    /// Samples of a sleeping core.
+    pub sleep: u64,
+    /// Samples that no row can hold: in no function of the ELF, or of the four kinds below.
+    pub outside: u64,
+    /// Samples next to damage, which may be wrong.
+    pub suspect: u64,
+    /// Of `outside`: beyond the range asked for.
+    pub out_of_range: u64,
+    /// Of `outside`: `0xFFFFFFFF`, as a halted core gives.
+    pub halted: u64,
+    /// Of `outside`: in code that may not be traced.
+    pub prohibited: u64,
+    /// Of `outside`: at addresses first seen after [`MOST_ADDRESSES`](super::MOST_ADDRESSES) others.
+    pub unlisted: u64,
+    /// Gaps are so few that the samples are a fair draw.
+    #[serde(default)]
+    pub reliable: bool,
+    /// Set if the ELF file does not seem to be the program on the chip.
+    #[serde(default)]
+    pub elf_mismatch: Option<ElfMismatch>,
+    /// Most samples first.
+    pub rows: Vec<Row>,
+}
+
+/// A rate is never NaN.
+impl Eq for Report {}
+
+impl Serialize for Report {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Self::serialize(self, serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for Report {
+    /// Shares follow from the samples, so a report that was saved without them gets them too.
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer).map(Self::with_shares)
+    }
+}
+
+impl Report {
+    pub(super) fn with_shares(mut self) -> Self {
+        for row in &mut self.rows {
+            row.share = share(Some(row.samples), Some(self.samples)).unwrap_or(0.0);
+        }
+        self
+    }
+
+    /// A row for `samples` of this profile, under any name.
+    pub fn row(&self, name: &str, samples: u64) -> Row {
+        let share = share(Some(samples), Some(self.samples)).unwrap_or(0.0);
+        Row { name: Name::Text(name.into()), samples, share }
+    }
+
+    /// `[sleep]`, `[outside]` and `[suspect]` as rows, even if they are empty.
+    pub fn other_rows(&self) -> [Row; 3] {
+        let samples = [self.sleep, self.outside, self.suspect];
+        std::array::from_fn(|index| self.row(OTHER_NAMES[index], samples[index]))
+    }
+
+    /// Of `outside`: the samples in no function of the ELF file.
+    pub fn in_no_function(&self) -> u64 {
+        let other_kinds = [self.out_of_range, self.halted, self.prohibited, self.unlisted];
+        other_kinds.into_iter().fold(self.outside, u64::saturating_sub)
+    }
+
+    /// The share of the samples that are in no doubt in which the core was awake.
+    pub fn load(&self) -> Option<f64> {
+        let sound = self.samples.saturating_sub(self.suspect);
+        share(Some(sound.saturating_sub(self.sleep)), Some(sound))
+    }
+
+    /// The time that this many samples stand for, if the rate is known.
+    pub fn seconds(&self, samples: u64) -> Option<f64> {
+        Some(samples as f64 / self.rate?)
+    }
+}
+
+impl Profiler {
+    fn sum_where(&self, is_counted: impl Fn(u32) -> bool) -> u64 {
+        let counted = self.counts.by_address().filter(|(key, _)| is_counted(key.pc()));
+        counted.map(|(_, count)| count).sum()
+    }
+
+    fn rows_by_thread(&self, labels: &Labels<'_>) -> Vec<Row> {
+        let mut sums = BTreeMap::<_, u64>::new();
+        for (key, count) in self.listed() {
+            let is_handler = key.exception().is_some_and(|number| number.0 > 0);
+            *sums.entry((self.thread(key), is_handler)).or_default() += count;
+        }
+        let rows = sums.into_iter().map(|((thread, is_handler), samples)| {
+            let other = if is_handler { HANDLERS } else { UNKNOWN };
+            let name = thread.map_or(other.into(), |address| labels.thread(address));
+            Row { name: Name::Text(name.into()), samples, share: 0.0 }
+        });
+        let mut rows: Vec<Row> = rows.collect();
+        rows.sort_by_key(|row| Reverse(row.samples));
+        rows
+    }
+
+    /// The flat profile so far.
+    pub fn report(&self, span: &Span, labels: &Labels<'_>, by: By) -> Report {
+        let listed = self.listed().map(|(key, count)| (key.pc().into(), count));
+        let rows = match by {
+            By::Thread => self.rows_by_thread(labels),
+            _ => rows(listed, by, labels.symbols),
+        };
+        let in_rows: u64 = rows.iter().map(|row| row.samples).sum();
+        let sleep = self.counts.get(Key::SLEEP);
+        let suspect = self.counts.get(Key::SUSPECT);
+        let report = Report {
+            rate: self.rate(span),
+            overflows: span.overflows,
+            losses: span.losses,
+            samples: self.samples(),
+            sleep,
+            outside: self.samples() - sleep - suspect - in_rows,
+            suspect,
+            out_of_range: self.sum_where(|pc| pc != HALTED && !self.is_in_range(pc)),
+            halted: self.sum_where(|pc| pc == HALTED),
+            prohibited: self.counts.get(Key::PROHIBITED),
+            unlisted: self.counts.get(Key::UNLISTED),
+            reliable: span.is_reliable(self.samples()),
+            elf_mismatch: labels.symbols.and_then(|symbols| self.elf_mismatch(symbols)),
+            rows,
+        };
+        report.with_shares()
+    }
+}

@@ -1,0 +1,142 @@
+//! Cycles by the firmware's own activities.
+//!
+//! Firmware writes one byte to the tag port whenever the current activity changes: bits 6:0 are the
+//! tag that becomes current, and bit 7 is set if it is resumed rather than entered. A 4-byte write
+//! that follows is CYCCNT, and is used instead of local timestamps.
+
+mod account;
+mod cyccnt;
+
+use swo::{Packet, Size};
+
+use self::account::{Account, Moment};
+pub use self::account::{Report, Row};
+use self::cyccnt::{Cyccnt, Next, Verdict};
+use crate::firmware::labels::Labels;
+pub use crate::firmware::labels::TAG_PORT as DEFAULT_PORT;
+pub use crate::firmware::tag_names::{Names, NamesError};
+use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::event::{Event, Gap, Time};
+use crate::stream::span::Span;
+
+/// A byte on the tag port.
+#[derive(Clone, Copy, Debug)]
+struct TagByte {
+    byte: u8,
+    time: Option<Time>,
+}
+
+/// Reads the changes of tag from their port, and accounts for the cycles between them.
+#[derive(Debug)]
+pub struct Tags {
+    port: u8,
+    /// A byte whose CYCCNT may still come.
+    pending: Option<TagByte>,
+    /// A byte and its CYCCNT, which is so unusual that it waits for the next.
+    held: Option<(TagByte, u32)>,
+    cyccnt: Cyccnt,
+    account: Account,
+}
+
+impl Tags {
+    /// Reads tags from `port`.
+    pub fn new(port: u8) -> Self {
+        Self {
+            port,
+            pending: None,
+            held: None,
+            cyccnt: Cyccnt::new(port),
+            account: Account::new(None),
+        }
+    }
+
+    /// The account so far.
+    pub fn report(&self, span: &Span, labels: &Labels<'_>) -> Report {
+        self.account.report(span, &labels.tag_names)
+    }
+
+    fn word(&mut self, reading: u32) {
+        self.judge_held(Next::Reading(reading));
+        match self.pending.take() {
+            Some(tag) if self.cyccnt.is_unusual(reading) => self.held = Some((tag, reading)),
+            Some(tag) => self.change(tag, Some(reading)),
+            // Its byte was lost.
+            None => self.account.gap(),
+        }
+    }
+
+    /// Takes the pending byte, if there is one, as a change that has no CYCCNT.
+    fn give_up_on_word(&mut self) {
+        if let Some(tag) = self.pending.take() {
+            self.judge_held(Next::Gap);
+            self.change(tag, None);
+        }
+    }
+
+    fn judge_held(&mut self, next: Next) {
+        let Some((tag, reading)) = self.held.take() else { return };
+        match self.cyccnt.judge(reading, next) {
+            Verdict::Sound => self.change(tag, Some(reading)),
+            Verdict::Spoiled => {
+                self.change(tag, None);
+                self.account.gap();
+            }
+            Verdict::Restarted => {
+                self.cyccnt.restart();
+                self.account.restart();
+                self.change(tag, Some(reading));
+            }
+        }
+    }
+
+    fn change(&mut self, tag: TagByte, cyccnt: Option<u32>) {
+        if let Some(reading) = cyccnt {
+            self.cyccnt.believe(reading);
+        }
+        self.account.change(tag.byte, Moment { local: tag.time, cyccnt });
+    }
+}
+
+impl Analysis for Tags {
+    fn join_stream(&mut self, before: &Span) {
+        self.account = Account::new(before.cycles());
+        self.account.window = before.settings.window;
+    }
+
+    /// The account leaves out what is not in the window.
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.event(event),
+            Outside::Gap(gap) => self.gap(gap),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        matches!(packet, Packet::Instrumentation { port, .. } if *port == self.port)
+    }
+
+    fn event(&mut self, event: Event) {
+        let Packet::Instrumentation { size, value, .. } = event.packet else { return };
+        if size == Size::Word && !event.suspect {
+            return self.word(value);
+        }
+        self.give_up_on_word();
+        if size == Size::Byte && !event.suspect {
+            self.pending = Some(TagByte { byte: value as u8, time: event.time });
+        }
+    }
+
+    fn gap(&mut self, _: Gap) {
+        self.judge_held(Next::Gap);
+        self.give_up_on_word();
+        self.account.gap();
+    }
+
+    fn finish(&mut self, cycles: u64) {
+        self.judge_held(Next::End);
+        self.give_up_on_word();
+        self.account.finish(cycles);
+    }
+}

@@ -1,0 +1,102 @@
+//! A piece of console text, and a line as a record.
+
+use std::borrow::Cow;
+
+use serde::ser::SerializeMap;
+use serde::{Deserialize, Serialize};
+
+use crate::firmware::defmt::Message;
+use crate::firmware::labels::Labels;
+use crate::ground::value::Value;
+use crate::stream::event::Time;
+
+/// Some bytes that one port sent at one time.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Fragment<'a> {
+    /// The stimulus port.
+    pub port: u8,
+    /// When, unless the console is [untimed](super::Console::untimed).
+    pub time: Option<Time>,
+    /// The text, without NULs.
+    pub bytes: &'a [u8],
+    /// If the text is one whole defmt message, as that prints: its parts.
+    pub message: Option<&'a Message>,
+}
+
+/// A whole line, in the shape of the command's JSON.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Record<'a> {
+    /// The time of its first byte, in cycles.
+    pub time: Option<u64>,
+    /// The stimulus port.
+    pub port: u8,
+    /// The text. Bytes that are no UTF-8 are replaced.
+    pub text: Cow<'a, str>,
+    /// The port's name, if it has been given one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<Cow<'a, str>>,
+    /// The number that the text shows, if the port carries numbers.
+    #[serde(default, skip_serializing_if = "Option::is_none", serialize_with = "as_shown")]
+    pub value: Option<Value>,
+    /// The level and place of a defmt message.
+    #[serde(flatten, serialize_with = "without_text", deserialize_with = "any_message")]
+    pub message: Option<Cow<'a, Message>>,
+}
+
+/// Only a float that is no number differs from itself.
+impl Eq for Record<'_> {}
+
+/// A float keeps the digits that its text has.
+fn as_shown<S: serde::Serializer>(value: &Option<Value>, serializer: S) -> Result<S::Ok, S::Error> {
+    match value {
+        Some(float @ Value::Float(_)) => {
+            float.to_string().parse::<f64>().ok().serialize(serializer)
+        }
+        _ => value.serialize(serializer),
+    }
+}
+
+/// The record has the text already.
+fn without_text<S: serde::Serializer>(
+    message: &Option<Cow<'_, Message>>,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    message.iter().try_for_each(|message| message.serialize_details(&mut map))?;
+    map.end()
+}
+
+/// Every field of a message may be absent, so a plain line would pass for one.
+fn any_message<'de, 'a, D>(deserializer: D) -> Result<Option<Cow<'a, Message>>, D::Error>
+where
+    D: serde::Deserializer<'de>,
+{
+    let message = Message::deserialize(deserializer)?;
+    let says_anything =
+        message.level.is_some() || message.timestamp.is_some() || message.file.is_some();
+    Ok(says_anything.then_some(Cow::Owned(message)))
+}
+
+impl<'a> Record<'a> {
+    /// `line`, with the name and the type that `labels` gives its port.
+    pub fn new(line: Fragment<'a>, labels: &'a Labels<'_>) -> Self {
+        let name = labels.port_name(line.port).map(Cow::from);
+        Self { name, value: labels.port_value(line.port, line.bytes), ..line.into() }
+    }
+}
+
+impl<'a> From<Fragment<'a>> for Record<'a> {
+    fn from(line: Fragment<'a>) -> Self {
+        let text = line.message.map(|message| message.text.as_str().into());
+        Self {
+            time: line.time.map(|time| time.cycles),
+            port: line.port,
+            text: text.unwrap_or_else(|| String::from_utf8_lossy(line.bytes)),
+            name: None,
+            value: None,
+            message: line.message.map(Cow::Borrowed),
+        }
+    }
+}

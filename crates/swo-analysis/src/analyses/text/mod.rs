@@ -1,0 +1,231 @@
+//! The printf console: what firmware writes to stimulus ports.
+//!
+//! A [`Console`] yields [`Fragment`]s as they come. [`Lines`] joins them into lines, and [`Until`]
+//! looks for a text in them. Bytes stay bytes, so a UTF-8 character may straddle packets.
+
+mod fragment;
+mod lines;
+mod until;
+
+use std::io::Write;
+
+use swo::{Item, Packet, Size};
+
+pub use self::fragment::{Fragment, Record};
+pub use self::lines::{LONGEST_LINE, Lines};
+pub use self::until::Until;
+use crate::firmware::defmt::{self, Message};
+use crate::firmware::labels::Labels;
+use crate::ground::value::ValueType;
+use crate::stream::analysis::{Analysis, Needs, Outside};
+use crate::stream::event::{Event, Gap, Time};
+use crate::stream::span::Span;
+
+/// Gathers the text of chosen ports.
+///
+/// It is a literal reading: a character next to damage is kept, as a reader can judge it best.
+#[derive(Clone, Debug)]
+pub struct Console {
+    chosen: [bool; 256],
+    /// For each port that carries numbers, their type.
+    numbers: Box<[Option<ValueType>; 256]>,
+    /// A message begins at some time, and inside the window or not.
+    defmt: Option<defmt::Stream<(Option<Time>, bool)>>,
+    is_timed: bool,
+    has_written: [bool; 256],
+    bytes: Vec<u8>,
+    starts: Vec<Start>,
+    /// The port whose untimed text can simply be appended, or a number that is no port.
+    open_port: u16,
+    /// With a window: for each port that is in mid-line, whether that line began in it.
+    is_line_kept: Option<Box<[Option<bool>; 256]>>,
+}
+
+/// Where a fragment begins in the console's bytes.
+#[derive(Clone, Debug)]
+struct Start {
+    at: usize,
+    port: u8,
+    time: Option<Time>,
+    message: Option<Box<Message>>,
+}
+
+const NO_PORT: u16 = u16::MAX;
+
+impl Console {
+    /// Listens to `ports`. With `numbers`, each write is one number on a line of its own.
+    pub fn new(ports: impl IntoIterator<Item = u8>, numbers: Option<ValueType>) -> Self {
+        let mut chosen = [false; 256];
+        ports.into_iter().for_each(|port| chosen[usize::from(port)] = true);
+        Self {
+            chosen,
+            numbers: Box::new([numbers; 256]),
+            defmt: None,
+            is_timed: true,
+            has_written: [false; 256],
+            bytes: Vec::new(),
+            starts: Vec::new(),
+            open_port: NO_PORT,
+            is_line_kept: None,
+        }
+    }
+
+    /// Listens to the text ports of `labels`, and reads each as they say: as text, as numbers, or
+    /// as defmt messages.
+    pub fn with_labels(labels: &Labels<'_>) -> Self {
+        let mut console = Self::new(labels.text_ports.iter().copied(), None);
+        *console.numbers = std::array::from_fn(|port| labels.port_type(port as u8));
+        let defmt = labels.defmt.clone().filter(|_| console.chosen[usize::from(defmt::PORT)]);
+        console.defmt = defmt.map(defmt::Stream::new);
+        console
+    }
+
+    /// Leaves the times out. Text then waits for nothing, and is several times faster. This does
+    /// nothing to a console for defmt, which must wait to learn of damage.
+    #[must_use]
+    pub fn untimed(mut self) -> Self {
+        self.is_timed = self.defmt.is_some();
+        self
+    }
+
+    /// Hands over the text that has come since the last call.
+    pub fn drain(&mut self, mut visit: impl FnMut(Fragment<'_>)) {
+        let ends = self.starts.iter().skip(1).map(|start| start.at).chain([self.bytes.len()]);
+        for (&Start { at, port, time, ref message }, end) in self.starts.iter().zip(ends) {
+            visit(Fragment {
+                port,
+                time,
+                bytes: &self.bytes[at..end],
+                message: message.as_deref(),
+            });
+        }
+        self.bytes.clear();
+        self.starts.clear();
+        self.open_port = NO_PORT;
+    }
+
+    /// Every port that has been written to, chosen or not.
+    pub fn active_ports(&self) -> impl Iterator<Item = u8> + '_ {
+        (0..=u8::MAX).filter(|&port| self.has_written[usize::from(port)])
+    }
+
+    #[inline(always)]
+    fn append(&mut self, size: Size, value: u32) {
+        if size == Size::Byte && value != 0 {
+            self.bytes.push(value as u8);
+        } else {
+            self.bytes.extend(value.to_le_bytes().into_iter().filter(|&byte| byte != 0));
+        }
+    }
+
+    fn write(&mut self, port: u8, size: Size, value: u32, time: Option<Time>) {
+        self.has_written[usize::from(port)] = true;
+        if !self.chosen[usize::from(port)] {
+            return;
+        }
+        if self.starts.last().is_none_or(|last| (last.port, last.time) != (port, time)) {
+            self.starts.push(Start { at: self.bytes.len(), port, time, message: None });
+            self.open_port = NO_PORT;
+        }
+        match self.numbers[usize::from(port)] {
+            // Writing to a `Vec` cannot fail.
+            Some(numbers) => _ = writeln!(self.bytes, "{}", numbers.read(value, size)),
+            None => {
+                self.append(size, value);
+                self.open_port = if time.is_none() { port.into() } else { NO_PORT };
+            }
+        }
+    }
+
+    fn write_message(&mut self, time: Option<Time>, message: Message) {
+        let at = self.bytes.len();
+        _ = writeln!(self.bytes, "{message}");
+        self.starts.push(Start { at, port: defmt::PORT, time, message: Some(message.into()) });
+    }
+
+    /// Keeps the whole of each line that begins in the window, and nothing of the others.
+    fn write_by_line(&mut self, event: &Event, is_inside: bool) {
+        let Packet::Instrumentation { port, size, value } = event.packet else { return };
+        if let Some(stream) = self.defmt.as_mut().filter(|_| port == defmt::PORT) {
+            self.has_written[usize::from(port)] = true;
+            let messages = stream.write(size, value, event.suspect, (event.time, is_inside));
+            let kept = messages.into_iter().filter(|&((_, is_inside), _)| is_inside);
+            return kept.for_each(|((time, _), message)| self.write_message(time, message));
+        }
+        let is_text = self.chosen[usize::from(port)] && self.numbers[usize::from(port)].is_none();
+        if self.is_line_kept.is_none() || !is_text {
+            if is_inside {
+                self.write(port, size, value, event.time);
+            }
+            return;
+        }
+        for byte in value.to_le_bytes().into_iter().filter(|&byte| byte != 0) {
+            let Some(lines) = &mut self.is_line_kept else { return };
+            let line = &mut lines[usize::from(port)];
+            let is_kept = line.unwrap_or(is_inside);
+            *line = (byte != b'\n').then_some(is_kept);
+            if is_kept {
+                self.write(port, Size::Byte, byte.into(), event.time);
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn write_untimed(&mut self, packet: Packet) {
+        match packet {
+            Packet::Instrumentation { port, size, value } if u16::from(port) == self.open_port => {
+                self.append(size, value);
+            }
+            Packet::Instrumentation { port, size, value } => self.write(port, size, value, None),
+            _ => {}
+        }
+    }
+}
+
+impl Analysis for Console {
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        if self.is_timed { Needs::Time } else { Needs::Packets }
+    }
+
+    #[inline(always)]
+    fn literal(&mut self, item: Item) {
+        if !self.is_timed {
+            self.write_untimed(item.packet);
+        }
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        self.is_timed && matches!(packet, Packet::Instrumentation { .. })
+    }
+
+    fn event(&mut self, event: Event) {
+        self.write_by_line(&event, true);
+    }
+
+    fn join_stream(&mut self, before: &Span) {
+        if before.settings.window.is_some() {
+            self.is_timed = true;
+            self.is_line_kept = Some(Box::new([None; 256]));
+        }
+    }
+
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.write_by_line(&event, false),
+            Outside::Gap(gap) => self.gap(gap),
+            _ => {}
+        }
+    }
+
+    fn awaits_more(&self) -> bool {
+        let message_start = self.defmt.as_ref().and_then(defmt::Stream::start);
+        message_start.is_some_and(|(_, is_inside)| is_inside)
+            || self.is_line_kept.as_ref().is_some_and(|lines| lines.contains(&Some(true)))
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        self.defmt.iter_mut().for_each(|stream| stream.gap(gap.overflow));
+    }
+}

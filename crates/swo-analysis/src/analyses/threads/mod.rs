@@ -1,0 +1,29 @@
+//! Which thread of a kernel takes the processor.
+//!
+//! ```
+//! use swo_analysis::threads::{Source, Threads};
+//! use swo_analysis::{Engine, Labels, Settings};
+//!
+//! let mut settings = Settings::default();
+//! settings.threads = Some(Source::Pointer(0));
+//! let labels = Labels::default();
+//! let mut engine = Engine::new(Threads::new(), settings);
+//! engine.teach_thread_names(&labels.threads);
+//! engine.feed(&[0x8f, 0x00, 0x01, 0x00, 0x20, 0x10]); // 0x20000100 runs from tick 1.
+//! engine.feed(&[0x8f, 0x00, 0x02, 0x00, 0x20, 0xc0, 0x13]); // Another takes over 19 ticks later.
+//! engine.finish();
+//! let report = engine.analysis.report(&engine.span(), &labels);
+//! assert_eq!((&report.rows[0].name[..], report.rows[0].own), ("0x20000100", Some(19)));
+//! ```
+
+mod account;
+mod report;
+
+pub use self::account::Threads;
+pub(crate) use self::report::{HANDLERS, UNKNOWN};
+pub use self::report::{Report, Row};
+pub use crate::firmware::kernels::{Kernel, KernelError, NameField, Source};
+pub use crate::firmware::memory::Dump;
+pub use crate::firmware::thread_names::{Names, NamesError};
+pub use crate::stream::doubt::Doubt;
+pub use crate::stream::thread::{MOST_THREADS, Switch, Thread};

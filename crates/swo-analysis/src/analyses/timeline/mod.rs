@@ -1,0 +1,216 @@
+//! Everything on one time axis, as a Perfetto trace that is written as a stream.
+//!
+//! Exceptions, tags and calls are nested slices, each thread has a track, watched values are
+//! counters, and console lines, PC samples and gaps are instants.
+//!
+//! Every slice is ended: at a gap, at the last time known.
+
+mod draw;
+mod edges;
+mod proto;
+mod threads;
+mod writer;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+use swo::{ExceptionNumber, Packet, Size};
+
+use self::threads::ThreadTracks;
+use self::writer::{Mark, Track, Writer};
+use crate::analyses::data::Data;
+use crate::analyses::text::{Console, Lines};
+use crate::firmware::labels::Labels;
+use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::event::{Event, Gap};
+use crate::stream::nesting::{Change, Nesting};
+use crate::stream::span::Span;
+use crate::stream::thread::Switch;
+
+/// What was drawn, and what was not.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Track events written.
+    pub events: u64,
+    /// Events left out for having no time.
+    pub untimed: u64,
+    /// Packets whose timestamp was delayed.
+    pub delayed: u64,
+    /// Times that the target dropped packets.
+    #[serde(default)]
+    pub overflows: u64,
+    /// Gaps are so few that hardly anything is missing from the picture.
+    #[serde(default)]
+    pub reliable: bool,
+    /// How often nesting met [its limit](crate::DEEPEST_NESTING), so that the open slices ended.
+    #[serde(default)]
+    pub too_deep: u64,
+    /// How often a console line was broken for its length.
+    #[serde(default)]
+    pub broken_lines: u64,
+}
+
+/// Turns events into the bytes of a `.pftrace` file.
+#[derive(Debug)]
+pub struct Timeline<'a> {
+    labels: Labels<'a>,
+    writer: Writer,
+    /// How many slices of handlers are open, and how many handlers around those have none.
+    handler_slices: u16,
+    undrawn_handlers: u16,
+    handler_names: FxHashMap<ExceptionNumber, String>,
+    tags: Nesting<()>,
+    threads: ThreadTracks<'a>,
+    data: Data,
+    console: Console,
+    lines: Lines,
+    /// The time of the last timed event, which is as far as slices are known to go.
+    drawn_until: Option<u64>,
+    /// The last gap, until an event follows it.
+    last_gap: Option<Gap>,
+    counts: Report,
+    /// The handlers that are open outside the window, outermost first.
+    hidden_handlers: Vec<ExceptionNumber>,
+    is_in_window: bool,
+    window_start: u64,
+}
+
+impl<'a> Timeline<'a> {
+    /// An empty timeline. Without a clock in the settings, a cycle is drawn as a nanosecond.
+    pub fn new(labels: Labels<'a>) -> Self {
+        Self {
+            console: Console::with_labels(&labels),
+            threads: ThreadTracks::new(&labels),
+            labels,
+            writer: Writer::default(),
+            handler_slices: 0,
+            undrawn_handlers: 0,
+            handler_names: FxHashMap::default(),
+            tags: Nesting::default(),
+            data: Data::new(),
+            lines: Lines::new(),
+            drawn_until: None,
+            last_gap: None,
+            counts: Report::default(),
+            hidden_handlers: Vec::new(),
+            is_in_window: true,
+            window_start: 0,
+        }
+    }
+
+    /// Takes the next bytes of the file.
+    pub fn drain(&mut self) -> Vec<u8> {
+        let room = Vec::with_capacity(self.writer.bytes.capacity());
+        std::mem::replace(&mut self.writer.bytes, room)
+    }
+
+    /// The counts so far.
+    pub fn report(&self, span: &Span) -> Report {
+        Report {
+            events: self.writer.events,
+            overflows: span.overflows,
+            reliable: span.is_reliable(self.writer.events),
+            broken_lines: self.lines.broken(),
+            ..self.counts
+        }
+    }
+}
+
+impl Analysis for Timeline<'_> {
+    fn join_stream(&mut self, before: &Span) {
+        self.writer.clock = before.settings.clock;
+        self.is_in_window = before.settings.window.is_none();
+        self.console.join_stream(before);
+        self.threads.follower.join_stream(before);
+    }
+
+    fn outside(&mut self, news: Outside) {
+        self.follow_outside(news);
+    }
+
+    fn awaits_more(&self) -> bool {
+        self.console.awaits_more() || self.data.awaits_more()
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        let is_drawn = matches!(packet, Packet::Exception { .. } | Packet::PcSample(_));
+        is_drawn
+            || self.threads.follower.wants(packet)
+            || self.console.wants(packet)
+            || self.data.wants(packet)
+    }
+
+    fn event(&mut self, event: Event) {
+        if event.junk {
+            return;
+        }
+        let cycles = event.time.map(|time| time.cycles);
+        self.drawn_until = cycles.or(self.drawn_until);
+        self.last_gap = None;
+        self.counts.delayed += u64::from(event.time.is_some_and(|time| time.delayed));
+        self.follow_calls(event);
+        match event.packet {
+            Packet::Exception { .. } => {
+                self.draw_transition(&event, event.transition.unwrap_or_default(), cycles);
+            }
+            Packet::Instrumentation { port, size, value } if port == self.labels.tag_port => {
+                if size != Size::Byte {
+                    return;
+                }
+                // With no time for the change, the open slices end.
+                let change = cycles.map_or(Change::keep(0), |_| self.tags.on_tag(value as u8));
+                self.draw_tags(change, cycles);
+            }
+            Packet::PcSample(sample) => {
+                if let Some(cycles) = cycles {
+                    self.draw_sample(sample, cycles);
+                }
+            }
+            Packet::Instrumentation { .. } => {
+                if self.console.wants(&event.packet) {
+                    self.console.event(event);
+                }
+                return self.draw_text(false);
+            }
+            _ => {
+                self.data.event(event);
+                return self.draw_accesses();
+            }
+        }
+        self.counts.untimed += u64::from(cycles.is_none());
+    }
+
+    fn switch(&mut self, switch: Switch) {
+        let cycles = switch.time.map(|time| time.cycles);
+        self.drawn_until = cycles.or(self.drawn_until);
+        self.threads.follower.switch(switch);
+        self.draw_calls(cycles);
+        let (threads, pen) = self.thread_tracks(cycles);
+        threads.switch(switch.to, pen);
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        self.threads.follower.gap(gap);
+        self.draw_calls(None);
+        self.console.gap(gap);
+        self.data.gap(gap);
+        self.draw_accesses();
+        self.end_all_slices(None);
+        if self.last_gap.replace(gap) != Some(gap) {
+            let name = if gap.overflow { "overflow" } else { "damage" };
+            self.mark(Track::Gaps, gap.cycles, Mark::Instant(name));
+        }
+    }
+
+    fn finish(&mut self, cycles: u64) {
+        self.data.finish(cycles);
+        self.draw_accesses();
+        self.draw_text(true);
+        if self.is_in_window {
+            self.end_all_slices(Some(cycles));
+        }
+        self.draw_thread_edge(cycles, false);
+        self.writer.rename_tracks(&self.labels);
+    }
+}

@@ -1,0 +1,127 @@
+//! Cuts a port's bytes into messages, and finds the way back after a loss.
+
+use std::sync::atomic::Ordering;
+
+use swo::Size;
+
+use super::{Defmt, Flaw, LONGEST_MESSAGE, Message, rzcobs};
+
+/// `S` is what the caller wants to know of the write that began a message, such as its time.
+#[derive(Clone, Debug)]
+pub(crate) struct Stream<S> {
+    defmt: Defmt,
+    bytes: Vec<u8>,
+    start: Option<S>,
+    /// With no frames: the unfinished message has at least this many bytes.
+    needed: usize,
+    /// Bytes are dropped up to the end of the frame, or for good if there are no frames.
+    is_lost: bool,
+    has_begun: bool,
+    /// A capture may begin inside a frame, which is no loss.
+    is_first_frame: bool,
+}
+
+impl<S: Copy> Stream<S> {
+    pub(crate) fn new(defmt: Defmt) -> Self {
+        Self {
+            defmt,
+            bytes: Vec::new(),
+            start: None,
+            needed: 0,
+            is_lost: false,
+            has_begun: false,
+            is_first_frame: true,
+        }
+    }
+
+    /// Of the message that has begun and not ended.
+    pub(crate) fn start(&self) -> Option<S> {
+        self.start
+    }
+
+    /// Takes one write to the port, and returns the messages that it ends.
+    pub(crate) fn write(
+        &mut self,
+        size: Size,
+        value: u32,
+        is_suspect: bool,
+        start: S,
+    ) -> Vec<(S, Message)> {
+        if is_suspect {
+            self.lose();
+            return Vec::new();
+        }
+        self.has_begun = true;
+        let bytes = value.to_le_bytes().into_iter().take(size.bytes());
+        bytes.filter_map(|byte| self.push(byte, start)).collect()
+    }
+
+    pub(crate) fn gap(&mut self, is_overflow: bool) {
+        // Firmware waits for the port, so an overflow between two frames has most likely cost other
+        // packets. The next frame then only has to pass the usual checks.
+        let is_between_frames = self.defmt.0.table.has_frames() && self.bytes.is_empty();
+        if !(is_overflow && is_between_frames) {
+            self.lose();
+        }
+    }
+
+    /// Damage before the first byte is only the start of the capture.
+    fn lose(&mut self) {
+        if self.has_begun && !self.is_lost {
+            self.is_lost = true;
+            self.bytes.clear();
+            self.start = None;
+            let shared = &self.defmt.0;
+            shared.has_given_up.store(!shared.table.has_frames(), Ordering::Relaxed);
+        }
+    }
+
+    fn push(&mut self, byte: u8, start: S) -> Option<(S, Message)> {
+        let has_frames = self.defmt.0.table.has_frames();
+        if has_frames && byte == 0 {
+            return self.end_frame();
+        }
+        if self.bytes.len() == LONGEST_MESSAGE {
+            self.lose();
+        }
+        if self.is_lost {
+            return None;
+        }
+        self.start.get_or_insert(start);
+        self.bytes.push(byte);
+        if has_frames || self.bytes.len() < self.needed { None } else { self.try_unframed() }
+    }
+
+    fn end_frame(&mut self) -> Option<(S, Message)> {
+        let was_lost = std::mem::take(&mut self.is_lost);
+        let start = self.start.take();
+        let message = start.zip(self.decode_frame());
+        self.bytes.clear();
+        let is_first = std::mem::take(&mut self.is_first_frame);
+        let is_dropped = message.is_none() && (was_lost || start.is_some() && !is_first);
+        self.defmt.0.dropped.fetch_add(is_dropped.into(), Ordering::Relaxed);
+        message
+    }
+
+    /// There is no checksum, but a damaged frame seldom has just the length that its message needs.
+    fn decode_frame(&self) -> Option<Message> {
+        let bytes = rzcobs::decode(&self.bytes)?;
+        let (message, length) = self.defmt.0.table.decode(&bytes).ok()?;
+        rzcobs::is_padding(bytes.get(length..)?).then_some(message)
+    }
+
+    fn try_unframed(&mut self) -> Option<(S, Message)> {
+        match self.defmt.0.table.decode(&self.bytes) {
+            Ok((message, _)) => {
+                self.bytes.clear();
+                self.needed = 0;
+                return self.start.take().zip(Some(message));
+            }
+            Err(Flaw::Short(more)) if more <= LONGEST_MESSAGE => {
+                self.needed = self.bytes.len() + more
+            }
+            Err(_) => self.lose(),
+        }
+        None
+    }
+}

@@ -1,0 +1,140 @@
+//! What it takes to be an analysis.
+
+use swo::{Item, Packet};
+
+use super::event::{Event, Gap, Time};
+use super::span::Span;
+use super::thread::Switch;
+
+/// How much context an analysis needs. Each level costs more than the one before, and an
+/// [`Engine`](crate::Engine) computes no more than is asked for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub enum Needs {
+    /// Only [`Analysis::literal`]: the packets as the bytes have them, with no wait.
+    Packets,
+    /// Events with all their context but their time. They wait a few bytes, for signs of damage.
+    Trust,
+    /// Events with their time. They wait for their timestamp too.
+    Time,
+}
+
+/// What an analysis is told of a stream beyond its [window](crate::Window), so that it knows what was open.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Outside {
+    /// A wanted packet before or after the window.
+    Event(Event),
+    /// A gap there.
+    Gap(Gap),
+    /// A change of thread there.
+    Switch(Switch),
+    /// The window begins, at this time.
+    WindowOpens(u64),
+    /// The window ends, at this time.
+    WindowCloses(u64),
+}
+
+/// Something that an [`Engine`](crate::Engine) feeds.
+///
+/// Analyses combine. A tuple, `Vec`, `Option`, `Box` or `&mut` of analyses is an analysis, and all
+/// of its parts share one context.
+///
+/// ```
+/// use swo::Packet;
+/// use swo_analysis::{Analysis, Engine, Event, Gap, Settings};
+///
+/// /// Counts the writes to stimulus ports that handlers make.
+/// struct PrintsInHandlers(u64);
+///
+/// impl Analysis for PrintsInHandlers {
+///     fn wants(&self, packet: &Packet) -> bool {
+///         matches!(packet, Packet::Instrumentation { .. })
+///     }
+///
+///     fn event(&mut self, event: Event) {
+///         let in_handler = event.exception.is_some_and(|number| number.0 > 0);
+///         self.0 += u64::from(in_handler && !event.suspect);
+///     }
+///
+///     fn gap(&mut self, _: Gap) {}
+/// }
+///
+/// let mut engine = Engine::new(PrintsInHandlers(0), Settings::default());
+/// engine.feed(&[0x01, b'a']); // A write in thread mode.
+/// engine.feed(&[0x0e, 0x0f, 0x10]); // SysTick is entered.
+/// engine.feed(&[0x01, b'b']);
+/// engine.finish();
+/// assert_eq!(engine.analysis.0, 1);
+/// ```
+pub trait Analysis {
+    /// Whether to be given this packet as an event.
+    ///
+    /// Local timestamps, overflows and damage are never events: they are the context.
+    fn wants(&self, packet: &Packet) -> bool;
+
+    /// The next wanted packet.
+    fn event(&mut self, event: Event);
+
+    /// Packets are missing here, so no duration across this point is known.
+    fn gap(&mut self, gap: Gap);
+
+    /// Another thread runs from here on, or it is no longer known which does.
+    #[inline(always)]
+    fn switch(&mut self, _switch: Switch) {}
+
+    /// A live stream is busy, and some tens of milliseconds have passed.
+    fn tick(&mut self) {}
+
+    /// A live stream has paused, and every event so far has been passed on.
+    fn pause(&mut self) {}
+
+    /// The stream has ended, at the time `cycles` or at the end of the window.
+    fn finish(&mut self, _cycles: u64) {}
+
+    /// How much context to compute. The answer must not change while a stream is read.
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::Time
+    }
+
+    /// Comes before all else. `before` is the part of the stream that this analysis will not see,
+    /// which is usually none, and it carries the settings.
+    fn join_stream(&mut self, _before: &Span) {}
+
+    /// With a [window](crate::Settings::window), [`Analysis::event`], [`Analysis::gap`] and
+    /// [`Analysis::switch`] get what is in it, and this gets the rest.
+    #[inline(always)]
+    fn outside(&mut self, _news: Outside) {}
+
+    /// Whether something that began in the window has not ended. Reading goes on for its sake.
+    fn awaits_more(&self) -> bool {
+        false
+    }
+
+    /// A believed timestamp has moved the clock. The events that it stamps have come already.
+    #[inline(always)]
+    fn clock_moved(&mut self, _now: Time) {}
+
+    /// Another second of a live stream has passed, busy or silent.
+    fn second_passed(&mut self) {}
+
+    /// Every item as soon as it is decoded, and so ahead of its event. Nothing has been judged.
+    /// This is compiled into the decoder's loop, so keep it short.
+    #[inline(always)]
+    fn literal(&mut self, _item: Item) {}
+
+    /// The bytes of the stream, after the items that end in them.
+    fn literal_bytes(&mut self, _bytes: &[u8]) {}
+
+    /// Whether a capture should be searched for instruction trace.
+    fn wants_etm(&self) -> bool {
+        false
+    }
+
+    /// The next bytes of instruction trace.
+    fn etm_bytes(&mut self, _bytes: &[u8]) {}
+
+    /// The source has lost bytes, and so perhaps some of that trace.
+    fn etm_gap(&mut self) {}
+}

@@ -1,0 +1,106 @@
+//! Which exception is running, and how long each run takes.
+
+use swo::{Action, ExceptionNumber};
+
+use crate::stream::event::{Run, Time, Transition};
+use crate::stream::nesting::Nesting;
+
+/// A run that has not ended.
+#[derive(Clone, Copy, Debug)]
+struct OpenRun {
+    /// `None` if its entry was not seen or not timed.
+    start: Option<Time>,
+    /// Cycles spent in the handlers that interrupted it.
+    nested: u64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Handlers {
+    nesting: Nesting<OpenRun>,
+    /// How many of the outermost runs cannot be timed, as something inside them was not.
+    spoiled: usize,
+    pub(super) running: Option<ExceptionNumber>,
+}
+
+impl Handlers {
+    pub(super) fn new() -> Self {
+        Self { nesting: Nesting::default(), spoiled: 0, running: Some(ExceptionNumber::THREAD) }
+    }
+
+    /// Gives up on timing the open runs.
+    #[inline(always)]
+    fn spoil(&mut self) {
+        self.spoiled = self.nesting.open.len();
+    }
+
+    /// The exit of a handler that is not open means that its entry was lost, and ends `stretch`.
+    #[inline(always)]
+    pub(super) fn apply(
+        &mut self,
+        number: ExceptionNumber,
+        action: Action,
+        time: Option<Time>,
+        stretch: &mut u64,
+    ) -> Transition {
+        let change = self.nesting.on_exception(number, action);
+        let open = self.nesting.open.len();
+        let mut finished = None;
+        if change.keep < open {
+            if change.keep + 1 < open {
+                self.end_runs_without_exit(change.keep + 1, time);
+            }
+            finished = self.end_innermost(time).filter(|_| action == Action::Exit);
+        } else if action == Action::Exit {
+            *stretch += 1;
+            self.spoil();
+        }
+        if let Some(id) = change.begin {
+            let start = time.filter(|_| action == Action::Enter);
+            self.nesting.open.push((id, OpenRun { start, nested: 0 }));
+        }
+        if time.is_none() {
+            self.spoil();
+        }
+        self.running = Some(ExceptionNumber(self.nesting.current().unwrap_or(0)));
+        let depth = self.nesting.open.len() as u16;
+        Transition { kept: change.keep as u16, depth, finished, too_deep: change.too_deep }
+    }
+
+    #[cold]
+    fn end_runs_without_exit(&mut self, keep: usize, end: Option<Time>) {
+        while self.nesting.open.len() > keep {
+            self.end_innermost(end);
+        }
+    }
+
+    /// Returns the run if it could be timed.
+    #[inline(always)]
+    fn end_innermost(&mut self, end: Option<Time>) -> Option<Run> {
+        let (_, open) = self.nesting.open.pop()?;
+        if self.nesting.open.len() < self.spoiled {
+            self.spoiled = self.nesting.open.len();
+            return None;
+        }
+        let (start, end) = open.start.zip(end)?;
+        let total = end.cycles.saturating_sub(start.cycles);
+        if let Some((_, outer)) = self.nesting.open.last_mut() {
+            outer.nested = outer.nested.saturating_add(total);
+        }
+        let own = total.saturating_sub(open.nested);
+        Some(Run { start: start.cycles, total, own, delayed: start.delayed || end.delayed })
+    }
+
+    /// A gap may have hidden the exit of any open handler.
+    pub(super) fn gap(&mut self) {
+        if !self.nesting.open.is_empty() {
+            self.forget();
+        }
+    }
+
+    /// Nothing is known of what runs.
+    pub(super) fn forget(&mut self) {
+        self.nesting.open.clear();
+        self.spoiled = 0;
+        self.running = None;
+    }
+}

@@ -1,0 +1,306 @@
+//! The one owner of time, damage and what is running.
+//!
+//! An item passes three steps. `signs` says whether it shows damage. It then waits in the `queue`
+//! until no later sign can put it in doubt, and for its timestamp. Last, it changes the `state`,
+//! and leaves as an event. Whatever is added to the context belongs in that last step, where
+//! packets come in order, with their time and their verdict.
+
+mod handlers;
+pub(crate) mod integrity;
+pub(crate) mod orbcode;
+mod queue;
+mod reach;
+mod samples;
+mod scheduler;
+mod short_timestamps;
+mod signs;
+mod slips;
+mod state;
+
+use swo::framing::Framing;
+use swo::{Item, Packet};
+
+use self::integrity::Integrity;
+use self::queue::{Entry, Queue, Trust};
+use self::samples::SampleRun;
+use self::short_timestamps::{SURVEYED, Survey};
+use self::signs::Signs;
+use self::state::State;
+use crate::firmware::thread_names::Names;
+use crate::stream::analysis::{Analysis, Needs};
+use crate::stream::event::Time;
+use crate::stream::settings::Settings;
+use crate::stream::span::Span;
+
+const NEVER: u64 = u64::MAX;
+
+/// How long the events that have no timestamp yet go on waiting for one.
+#[derive(Clone, Copy)]
+enum Wait {
+    /// Until none could reach back to them.
+    WithinReach,
+    /// Only those that end at this offset or later.
+    From(u64),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Context {
+    signs: Signs,
+    queue: Queue,
+    samples: SampleRun,
+    /// Samples from this offset on may join that run. None may while anything is in the queue.
+    run_from: u64,
+    state: State,
+    survey: Survey,
+    /// How many of the queue's entries have happened, and how many have been looked at. Those
+    /// between the two are events that wait for a timestamp.
+    happened: usize,
+    looked_at: usize,
+    /// The end of the last whole item at the last tick.
+    position_at_tick: u64,
+}
+
+impl Context {
+    pub(crate) fn new(settings: Settings) -> Self {
+        Self {
+            signs: Signs::new(settings.port_pages),
+            queue: Queue::default(),
+            samples: SampleRun::default(),
+            run_from: NEVER,
+            state: State::new(settings),
+            survey: Survey::default(),
+            happened: 0,
+            looked_at: 0,
+            position_at_tick: 0,
+        }
+    }
+
+    pub(crate) fn integrity(&self) -> &Integrity {
+        &self.signs.integrity
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        let integrity = self.integrity();
+        Span {
+            settings: self.state.settings,
+            timestamps: self.state.timestamps,
+            cycles: self.state.cycles,
+            overflows: integrity.overflows,
+            losses: integrity.damaged_places + integrity.gaps,
+            is_noise: integrity.is_noise(),
+            short_timestamps: self.survey.shows_short_timestamps(),
+            thread_doubt: self.state.scheduler.values.doubt(),
+            end: self.state.cycles,
+            thread: self.state.scheduler.running,
+        }
+    }
+
+    /// Whether the stream has had a believed timestamp, or has one that is still queued.
+    fn has_timestamps(&self) -> bool {
+        let is_believed_timestamp = |entry: &Entry| {
+            matches!(entry.packet, Packet::LocalTimestamp { .. }) && entry.trust == Trust::Sound
+        };
+        self.state.timestamps > 0 || self.queue.entries.iter().any(is_believed_timestamp)
+    }
+
+    pub(crate) fn set_framing(&mut self, framing: Framing) {
+        let is_tpiu = framing == Framing::Tpiu;
+        self.queue.frame_reach = if is_tpiu { reach::TPIU_FRAME } else { 0 };
+        self.signs.slips.in_tpiu_frames = is_tpiu;
+    }
+
+    pub(crate) fn set_thread_names(&mut self, names: Names) {
+        self.state.scheduler.names = names;
+    }
+
+    pub(crate) fn count_bytes(&mut self, count: usize) {
+        self.signs.integrity.bytes += count as u64;
+    }
+
+    /// Takes the next item, for an analysis that needs no events.
+    #[inline(always)]
+    pub(crate) fn count(&mut self, item: Item) {
+        self.signs.observe(item);
+    }
+
+    /// Takes the next item, and queues it if the context or `analysis` has a use for it.
+    #[inline(always)]
+    pub(crate) fn take(&mut self, item: Item, analysis: &impl Analysis) {
+        if self.signs.observe(item) {
+            return self.sign(item.offset);
+        }
+        match item.packet {
+            Packet::LocalTimestamp { .. } => self.queue.push_timestamp(item),
+            Packet::Overflow | Packet::Exception { .. } => self.queue.push(item),
+            Packet::PcSample(sample) if self.may_join_run(&item, analysis) => {
+                return self.samples.push(sample, item.end());
+            }
+            // A cut packet is followed by a gap or by the end.
+            Packet::Unknown { .. } => {}
+            packet => {
+                if matches!(packet, Packet::Sync) {
+                    self.queue.sync();
+                }
+                let is_surveyed = short_timestamps::is_evidence(&packet) && item.offset < SURVEYED;
+                if analysis.wants(&packet) || self.state.scheduler.wants(&packet) || is_surveyed {
+                    self.queue.push(item);
+                }
+            }
+        }
+        if analysis.needs() == Needs::Trust && !self.queue.entries.is_empty() {
+            self.run_from = NEVER;
+        }
+    }
+
+    #[inline(always)]
+    fn may_join_run(&self, sample: &Item, analysis: &impl Analysis) -> bool {
+        analysis.needs() == Needs::Trust
+            && analysis.wants(&sample.packet)
+            && sample.offset >= self.run_from
+    }
+
+    /// Only the queue can put a sample in doubt.
+    fn end_run(&mut self) {
+        self.run_from = NEVER;
+        self.queue.entries.splice(..0, self.samples.take_entries());
+    }
+
+    #[cold]
+    fn sign(&mut self, offset: u64) {
+        self.end_run();
+        if let Some(place) = self.signs.integrity.map.last_place {
+            self.queue.sign(offset, place);
+        }
+    }
+
+    /// Puts the last frames before `position` in doubt, if they are TPIU frames.
+    pub(crate) fn doubt_last_frames(&mut self, position: u64) {
+        if self.queue.frame_reach > 0 {
+            self.end_run();
+            self.queue.doubt_from(position.saturating_sub(reach::MISALIGNED), Trust::Suspect);
+        }
+    }
+
+    /// Marks a loss that the source knows of. What follows it casts no doubt on what came before.
+    pub(crate) fn gap(&mut self, position: u64, analysis: &mut impl Analysis) {
+        self.signs.integrity.gaps += 1;
+        self.queue.push_loss(position);
+        self.release_all(analysis);
+    }
+
+    /// Passes on what no byte after `position`, the end of the last whole item, can change.
+    pub(crate) fn release_settled(&mut self, position: u64, analysis: &mut impl Analysis) {
+        self.release(self.queue.settled(position), Wait::WithinReach, analysis);
+        if analysis.needs() == Needs::Trust {
+            self.begin_run(analysis);
+        }
+    }
+
+    /// Empties a queue that holds only sound samples, so that the next ones need not join it.
+    fn begin_run(&mut self, analysis: &impl Analysis) {
+        let may_join = |entry: &Entry| {
+            let is_sample = matches!(entry.packet, Packet::PcSample(_));
+            is_sample && entry.trust == Trust::Sound && entry.end >= SURVEYED
+        };
+        if self.happened > 0 || !self.queue.entries.iter().all(may_join) {
+            return;
+        }
+        self.run_from = SURVEYED;
+        for entry in self.queue.entries.drain(..) {
+            if let Packet::PcSample(sample) = entry.packet
+                && analysis.wants(&entry.packet)
+            {
+                self.samples.push(sample, entry.end);
+            }
+        }
+    }
+
+    /// Passes on what was already here at the last tick.
+    pub(crate) fn tick(&mut self, position: u64, analysis: &mut impl Analysis) {
+        let old = std::mem::replace(&mut self.position_at_tick, position);
+        // A timestamp is given up on only in a stream that has never had one, and that has gone on.
+        let wait = if self.has_timestamps() { Wait::WithinReach } else { Wait::From(position) };
+        self.release(old + 1, wait, analysis);
+    }
+
+    /// Stops waiting, both for a timestamp and for signs of damage.
+    pub(crate) fn release_all(&mut self, analysis: &mut impl Analysis) {
+        self.release(u64::MAX, Wait::From(u64::MAX), analysis);
+    }
+
+    /// Lets the entries that end before `settled` happen, but for those that are to `wait`.
+    #[inline(never)]
+    fn release(&mut self, settled: u64, wait: Wait, analysis: &mut impl Analysis) {
+        self.samples.release(settled, &self.state, analysis);
+        let entries = &self.queue.entries;
+        let count = entries.partition_point(|entry| entry.end < settled).max(self.looked_at);
+        let entries = &entries[..count];
+        self.survey.add(&entries[self.looked_at..], &self.state.settings);
+
+        let state = &mut self.state;
+        let needs_time = analysis.needs() == Needs::Time;
+        let mut first_waiting = self.happened;
+        for (index, entry) in entries.iter().enumerate().skip(self.looked_at) {
+            let waiting = || &entries[first_waiting..index];
+            match entry.packet {
+                Packet::LocalTimestamp { delta, relation } if entry.trust == Trust::Sound => {
+                    let now = state.advance(delta, relation);
+                    if needs_time {
+                        stamp(waiting(), entry, now, state, analysis);
+                    }
+                    analysis.clock_moved(now);
+                }
+                Packet::LocalTimestamp { .. } => leave_untimed(waiting(), state, analysis),
+                Packet::Overflow | Packet::Unknown { .. } => {
+                    // The timestamp that they wait for may be among what was lost.
+                    leave_untimed(waiting(), state, analysis);
+                    let is_overflow =
+                        entry.packet == Packet::Overflow && entry.trust != Trust::Junk;
+                    state.gap(is_overflow, analysis);
+                }
+                _ if needs_time => continue,
+                _ => state.happen(entry, None, analysis),
+            }
+            first_waiting = index + 1;
+        }
+
+        let wait_from = match wait {
+            Wait::WithinReach => settled.saturating_sub(reach::TIMESTAMP),
+            Wait::From(offset) => offset,
+        };
+        let waiting = &entries[first_waiting..];
+        let given_up = waiting.partition_point(|entry| entry.end < wait_from);
+        leave_untimed(&waiting[..given_up], state, analysis);
+        self.happened = first_waiting + given_up;
+        self.looked_at = count;
+        self.drop_what_has_happened();
+    }
+
+    /// Waits until that is half of the queue, so that each entry is moved about once.
+    fn drop_what_has_happened(&mut self) {
+        if 2 * self.happened >= self.queue.entries.len() {
+            self.queue.entries.drain(..self.happened);
+            self.looked_at -= self.happened;
+            self.happened = 0;
+        }
+    }
+}
+
+#[inline(always)]
+fn stamp(
+    waiting: &[Entry],
+    timestamp: &Entry,
+    now: Time,
+    state: &mut State,
+    analysis: &mut impl Analysis,
+) {
+    for entry in waiting {
+        let is_within_reach = timestamp.end <= entry.end + reach::TIMESTAMP;
+        state.happen(entry, is_within_reach.then_some(now), analysis);
+    }
+}
+
+#[inline(never)]
+fn leave_untimed(waiting: &[Entry], state: &mut State, analysis: &mut impl Analysis) {
+    waiting.iter().for_each(|entry| state.happen(entry, None, analysis));
+}

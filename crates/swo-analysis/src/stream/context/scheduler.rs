@@ -1,0 +1,187 @@
+//! Which thread is running.
+
+use std::num::NonZeroU16;
+
+use rustc_hash::FxHashMap;
+use swo::{Action, ExceptionNumber, Packet, Size};
+
+use super::orbcode::{self, Hook, Hooks};
+use crate::firmware::kernels::Source;
+use crate::firmware::thread_names::Names;
+use crate::stream::doubt::Values;
+use crate::stream::event::Time;
+use crate::stream::thread::{MOST_THREADS, PEND_SV, Switch, Thread};
+
+/// No comparator has this number.
+const NO_COMPARATOR: u8 = u8::MAX;
+
+#[derive(Clone, Debug)]
+pub(super) struct Scheduler {
+    comparator: u8,
+    hooks: Option<Box<Hooks>>,
+    /// Only if the pointer names the next thread.
+    pub(super) next: Option<NextThread>,
+    pub(super) running: Option<Thread>,
+    known: FxHashMap<u32, Known>,
+    pub(super) values: Values,
+    pub(super) names: Names,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Known {
+    thread: Thread,
+    /// When it became ready to run, if it still waits: the count of gaps until then, and the time.
+    ready: Option<(u64, u64)>,
+}
+
+/// A pointer that is written when a switch is decided, which PendSV then carries out.
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct NextThread {
+    /// The pointer's first value and its latest.
+    first: Option<Thread>,
+    latest: Option<Thread>,
+    /// Without exception trace PendSV cannot be seen, so a write must count at once.
+    has_exceptions: bool,
+    is_in_pend_sv: bool,
+}
+
+impl Scheduler {
+    pub(super) fn new(source: Option<Source>) -> Self {
+        let comparator = match source {
+            Some(Source::Pointer(number) | Source::NextPointer(number)) => number,
+            _ => NO_COMPARATOR,
+        };
+        Self {
+            comparator,
+            hooks: (source == Some(Source::Orbcode)).then(Box::default),
+            next: matches!(source, Some(Source::NextPointer(_))).then(NextThread::default),
+            running: None,
+            known: FxHashMap::default(),
+            values: Values::default(),
+            names: Names::default(),
+        }
+    }
+
+    /// Whether the packet is about threads. It is then context, and no event.
+    #[inline(always)]
+    pub(super) fn wants(&self, packet: &Packet) -> bool {
+        match *packet {
+            Packet::DataValue { comparator, .. } | Packet::DataPc { comparator, .. } => {
+                comparator == self.comparator
+            }
+            Packet::Instrumentation { port, .. } => self.hooks.is_some() && orbcode::has_port(port),
+            _ => false,
+        }
+    }
+
+    /// Takes a wanted packet that is not in doubt.
+    #[inline(never)]
+    pub(super) fn take(
+        &mut self,
+        packet: Packet,
+        time: Option<Time>,
+        stretch: u64,
+    ) -> Option<Switch> {
+        match packet {
+            Packet::DataValue { size: Size::Word, value, .. } => self.pointer_is(value, time),
+            Packet::Instrumentation { port, size, value } => {
+                let hook = self.hooks.as_mut()?.take(port, size, value)?;
+                self.hook(hook, time, stretch)
+            }
+            _ => None,
+        }
+    }
+
+    fn pointer_is(&mut self, address: u32, time: Option<Time>) -> Option<Switch> {
+        self.values.add(address);
+        let thread = self.find(address).map(|known| known.thread);
+        if let Some(next) = &mut self.next {
+            next.first = next.first.or(thread);
+            next.latest = thread;
+            if next.has_exceptions && !next.is_in_pend_sv {
+                return None;
+            }
+        }
+        self.switch_to(thread, time)
+    }
+
+    fn hook(&mut self, hook: Hook, time: Option<Time>, stretch: u64) -> Option<Switch> {
+        let now = time.map(|time| time.cycles);
+        match hook {
+            Hook::Created(address, name) => {
+                self.find(address)?;
+                self.names.learn(address, &name);
+                None
+            }
+            Hook::Readied(address) => {
+                let running = self.running;
+                let known = self.find(address).filter(|known| running != Some(known.thread))?;
+                let waits_already = known.ready.filter(|&(then, _)| then == stretch);
+                known.ready = waits_already.or(now.map(|now| (stretch, now)));
+                None
+            }
+            Hook::SwitchedIn(address) => {
+                let known = self.find(address);
+                let thread = known.as_ref().map(|known| known.thread);
+                let ready = known.and_then(|known| known.ready.take());
+                let since = ready.filter(|&(then, _)| then == stretch).map(|(_, cycles)| cycles);
+                let waited = now.zip(since).map(|(now, since)| now.saturating_sub(since));
+                self.switch_to(thread, time).map(|switch| Switch { waited, ..switch })
+            }
+        }
+    }
+
+    /// Takes a sound exception packet. This matters only if the pointer names the next thread.
+    #[inline(never)]
+    pub(super) fn exception(
+        &mut self,
+        number: ExceptionNumber,
+        action: Action,
+        time: Option<Time>,
+    ) -> [Option<Switch>; 2] {
+        let Some(mut next) = self.next else { return [None, None] };
+        // The writes so far were taken at once. They were only decisions, as is now known.
+        let mut correction = None;
+        if !next.has_exceptions && self.running.is_some() {
+            let back = self.switch_to(next.first, time);
+            correction = back.map(|switch| Switch { undoes_earlier: true, ..switch });
+        }
+        next.has_exceptions = true;
+        if number == PEND_SV {
+            next.is_in_pend_sv = action != Action::Exit;
+        }
+        self.next = Some(next);
+        let switch = if number == PEND_SV { self.switch_to(next.latest, time) } else { None };
+        [correction, switch]
+    }
+
+    /// What is missing or in doubt may have been a switch.
+    pub(super) fn forget(&mut self) -> Option<Switch> {
+        if let Some(hooks) = &mut self.hooks {
+            hooks.drop_open_event();
+        }
+        if let Some(next) = &mut self.next {
+            *next = NextThread { has_exceptions: next.has_exceptions, ..NextThread::default() };
+        }
+        self.switch_to(None, None)
+    }
+
+    fn switch_to(&mut self, to: Option<Thread>, time: Option<Time>) -> Option<Switch> {
+        let is_change = self.running != to;
+        self.running = to;
+        is_change.then_some(Switch { to, time, waited: None, undoes_earlier: false })
+    }
+
+    /// `None` for a new thread once there are too many.
+    fn find(&mut self, address: u32) -> Option<&mut Known> {
+        if !self.known.contains_key(&address) {
+            let count = self.known.len();
+            let ordinal = NonZeroU16::new(count as u16 + 1).filter(|_| count < MOST_THREADS);
+            self.values.are_too_many |= ordinal.is_none();
+            let thread = Thread { address, ordinal: ordinal? };
+            self.known.insert(address, Known { thread, ready: None });
+            self.names.has_appeared(address);
+        }
+        self.known.get_mut(&address)
+    }
+}

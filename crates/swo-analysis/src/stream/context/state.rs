@@ -1,0 +1,141 @@
+//! The clock and what is running. Only packets whose verdict is settled get here.
+
+use swo::{Action, ExceptionNumber, Packet, Relation};
+
+use super::handlers::Handlers;
+use super::queue::{Entry, Trust};
+use super::scheduler::Scheduler;
+use crate::stream::analysis::Analysis;
+use crate::stream::event::{Event, Gap, Time};
+use crate::stream::settings::Settings;
+
+#[derive(Clone, Debug)]
+pub(super) struct State {
+    pub(super) settings: Settings,
+    pub(super) timestamps: u64,
+    pub(super) cycles: u64,
+    stretch: u64,
+    handlers: Handlers,
+    pub(super) scheduler: Scheduler,
+}
+
+impl State {
+    pub(super) fn new(settings: Settings) -> Self {
+        let scheduler = Scheduler::new(settings.threads);
+        Self {
+            settings,
+            timestamps: 0,
+            cycles: 0,
+            stretch: 0,
+            handlers: Handlers::new(),
+            scheduler,
+        }
+    }
+
+    /// Adds a believed timestamp to the clock, and returns the new time.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, delta: u32, relation: Relation) -> Time {
+        self.timestamps += 1;
+        self.cycles = self.cycles.saturating_add(self.settings.cycles(delta));
+        Time { cycles: self.cycles, delayed: relation != Relation::Synchronous }
+    }
+
+    #[inline(never)]
+    pub(super) fn gap(&mut self, overflow: bool, analysis: &mut impl Analysis) {
+        self.stretch += 1;
+        self.handlers.gap();
+        analysis.gap(Gap { overflow, cycles: self.cycles, exception: self.handlers.running });
+        if let Some(switch) = self.scheduler.forget() {
+            analysis.switch(switch);
+        }
+    }
+
+    /// Lets `entry` happen at `time`, and passes it on if it is wanted.
+    #[inline(always)]
+    pub(super) fn happen(
+        &mut self,
+        entry: &Entry,
+        time: Option<Time>,
+        analysis: &mut impl Analysis,
+    ) {
+        let suspect = entry.trust != Trust::Sound;
+        let time = time.filter(|_| !suspect);
+        // Each action has its own copy of what follows, in which most branches fold away.
+        match entry.packet {
+            Packet::Exception { .. } if suspect => self.handlers.forget(),
+            Packet::Exception { number, action: Action::Enter } => {
+                return self.transit(entry, number, Action::Enter, time, analysis);
+            }
+            Packet::Exception { number, action: Action::Exit } => {
+                return self.transit(entry, number, Action::Exit, time, analysis);
+            }
+            Packet::Exception { number, action: Action::Return } => {
+                return self.transit(entry, number, Action::Return, time, analysis);
+            }
+            packet if self.scheduler.wants(&packet) => {
+                return self.follow_threads(entry, time, analysis);
+            }
+            _ => {}
+        }
+        if analysis.wants(&entry.packet) {
+            analysis.event(Event { time, ..self.event(entry) });
+        }
+    }
+
+    #[inline(never)]
+    fn follow_threads(&mut self, entry: &Entry, time: Option<Time>, analysis: &mut impl Analysis) {
+        let switch = match entry.trust {
+            Trust::Sound => self.scheduler.take(entry.packet, time, self.stretch),
+            _ => self.scheduler.forget(),
+        };
+        if let Some(switch) = switch {
+            analysis.switch(switch);
+        }
+    }
+
+    #[cold]
+    fn follow_pend_sv(
+        &mut self,
+        number: ExceptionNumber,
+        action: Action,
+        time: Option<Time>,
+        analysis: &mut impl Analysis,
+    ) {
+        let switches = self.scheduler.exception(number, action, time);
+        switches.into_iter().flatten().for_each(|switch| analysis.switch(switch));
+    }
+
+    #[inline(always)]
+    fn transit(
+        &mut self,
+        entry: &Entry,
+        number: ExceptionNumber,
+        action: Action,
+        time: Option<Time>,
+        analysis: &mut impl Analysis,
+    ) {
+        let transition = Some(self.handlers.apply(number, action, time, &mut self.stretch));
+        let packet = Packet::Exception { number, action };
+        if analysis.wants(&packet) {
+            analysis.event(Event { packet, time, transition, ..self.event(entry) });
+        }
+        if self.scheduler.next.is_some() {
+            self.follow_pend_sv(number, action, time, analysis);
+        }
+    }
+
+    /// `entry` in the present context, with no time.
+    #[inline(always)]
+    pub(super) fn event(&self, entry: &Entry) -> Event {
+        Event {
+            packet: entry.packet,
+            time: None,
+            suspect: entry.trust != Trust::Sound,
+            junk: entry.trust == Trust::Junk,
+            stretch: self.stretch,
+            exception: self.handlers.running,
+            thread: self.scheduler.running,
+            transition: None,
+        }
+    }
+}

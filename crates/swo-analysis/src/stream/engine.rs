@@ -1,0 +1,197 @@
+//! From ITM bytes, through the context, to an analysis.
+
+use swo::Decoder;
+use swo::framing::Framing;
+
+use super::analysis::{Analysis, Needs};
+use super::context::Context;
+use super::gate::{Gate, Progress};
+use super::settings::Settings;
+use super::span::Span;
+use crate::firmware::thread_names::Names;
+use crate::stream::context::integrity::Integrity;
+
+/// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
+const SLICE: usize = 4096;
+
+/// Decodes a stream, keeps its context, and feeds an [`Analysis`].
+///
+/// The context is the time, whether a packet is in doubt, and which exception and thread run. It
+/// reaches the analysis in each [`Event`](crate::Event), and a report as the [`Span`].
+///
+/// ```
+/// use swo_analysis::exceptions::Exceptions;
+/// use swo_analysis::{Engine, Labels, Settings};
+///
+/// let mut engine = Engine::new(Exceptions::new(), Settings::default());
+/// engine.feed(&[0x0e, 0x0f, 0x10, 0x10]); // SysTick is entered, at tick 1.
+/// engine.feed(&[0x0e, 0x0f, 0x20, 0xc0, 0x13]); // It is left 19 ticks later.
+/// engine.finish();
+/// let report = engine.analysis.report(&engine.span(), &Labels::default());
+/// assert_eq!((report.rows[0].total, report.rows[0].share), (Some(19), Some(0.95)));
+/// ```
+#[derive(Debug)]
+pub struct Engine<A> {
+    /// What is being fed.
+    pub analysis: A,
+    decoder: Decoder,
+    context: Context,
+    /// Only with a window.
+    progress: Option<Progress>,
+}
+
+/// Evaluates `$call` with `$analysis` as the engine's analysis, behind a gate if there is a window.
+/// A closure could not take both types, and a stream with no window must not pay for the gate.
+macro_rules! gated {
+    ($engine:ident, |$analysis:ident| $call:expr) => {
+        match &mut $engine.progress {
+            Some(progress) => {
+                let $analysis = &mut Gate { progress, analysis: &mut $engine.analysis };
+                $call
+            }
+            None => {
+                let $analysis = &mut $engine.analysis;
+                $call
+            }
+        }
+    };
+}
+
+#[inline(never)]
+fn decode_into_queue(
+    decoder: &mut Decoder,
+    context: &mut Context,
+    chunk: &[u8],
+    analysis: &mut impl Analysis,
+) {
+    decoder.feed(chunk).for_each(
+        #[inline(always)]
+        |item| {
+            context.take(item, analysis);
+            analysis.literal(item);
+        },
+    );
+}
+
+impl<A: Analysis> Engine<A> {
+    /// An engine at the start of a stream.
+    pub fn new(mut analysis: A, settings: Settings) -> Self {
+        let context = Context::new(settings);
+        analysis.join_stream(&context.span());
+        let decoder = Decoder::new().port_pages(settings.port_pages);
+        Self { analysis, decoder, context, progress: settings.window.map(Progress::new) }
+    }
+
+    /// Lets `names`, and every clone of it, learn of the threads and names that the stream shows.
+    pub fn teach_thread_names(&mut self, names: &Names) {
+        self.context.set_thread_names(names.clone());
+    }
+
+    /// Decodes the next bytes of the ITM stream. Frames and text must have been undone.
+    pub fn feed(&mut self, chunk: &[u8]) {
+        if self.analysis.needs() == Needs::Packets && self.progress.is_none() {
+            self.decode_literally(chunk);
+        } else {
+            for slice in chunk.chunks(SLICE) {
+                gated!(self, |analysis| {
+                    decode_into_queue(&mut self.decoder, &mut self.context, slice, analysis);
+                    self.context.release_settled(self.decoder.offset(), analysis);
+                });
+            }
+        }
+        self.context.count_bytes(chunk.len());
+        self.analysis.literal_bytes(chunk);
+        self.review_window();
+    }
+
+    fn review_window(&mut self) {
+        if let Some(progress) = &mut self.progress {
+            let has_time = self.context.span().timestamps > 0;
+            progress.review(self.decoder.offset(), has_time, &self.analysis);
+        }
+    }
+
+    /// Whether the [window](Settings::window) is over, so that the rest need not be read.
+    pub fn is_done(&self) -> bool {
+        self.progress.as_ref().is_some_and(|progress| progress.is_done)
+    }
+
+    #[inline(never)]
+    fn decode_literally(&mut self, chunk: &[u8]) {
+        let Self { analysis, decoder, context, .. } = self;
+        decoder.feed(chunk).for_each(
+            #[inline(always)]
+            |item| {
+                context.count(item);
+                analysis.literal(item);
+            },
+        );
+    }
+
+    /// Says what the bytes were taken out of. Damage spoils more of a stream in TPIU frames.
+    pub fn set_framing(&mut self, framing: Framing) {
+        self.context.set_framing(framing);
+    }
+
+    /// Marks a place where the source lost bytes. The next byte is taken as a header.
+    pub fn gap(&mut self) {
+        self.cut();
+        gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
+        self.analysis.etm_gap();
+    }
+
+    /// The same, where frames were dropped or lost their alignment. TPIU frames show that late, so
+    /// the last ones are in doubt.
+    pub fn bad_frames(&mut self) {
+        self.context.doubt_last_frames(self.decoder.offset());
+        self.gap();
+    }
+
+    /// A live stream is busy, and some tens of milliseconds have passed. Events that were already
+    /// waiting at the tick before are passed on, unless their timestamp is still to be expected.
+    pub fn tick(&mut self) {
+        gated!(self, |analysis| self.context.tick(self.decoder.offset(), analysis));
+        self.analysis.tick();
+        self.review_window();
+    }
+
+    /// A live stream has paused. No event waits any longer, for its timestamp or for damage.
+    pub fn pause(&mut self) {
+        gated!(self, |analysis| self.context.release_all(analysis));
+        self.analysis.pause();
+        self.review_window();
+    }
+
+    /// Ends the stream.
+    pub fn finish(&mut self) {
+        self.cut();
+        gated!(self, |analysis| self.context.release_all(analysis));
+        let whole = self.context.span();
+        let end = whole.settings.window.map_or(u64::MAX, |window| window.to);
+        self.analysis.finish(whole.cycles().unwrap_or(0).min(end));
+    }
+
+    /// The stream so far, or its [window](Settings::window). Time is kept only if the analysis
+    /// [needs](Analysis::needs) events.
+    pub fn span(&self) -> Span {
+        let whole = self.context.span();
+        self.progress.as_ref().map_or(whole, |progress| progress.span(whole))
+    }
+
+    /// The time that the stream has reached, in cycles. `None` without timestamps.
+    pub fn now(&self) -> Option<u64> {
+        self.context.span().cycles()
+    }
+
+    /// How sound the stream has been so far.
+    pub fn integrity(&self) -> &Integrity {
+        self.context.integrity()
+    }
+
+    fn cut(&mut self) {
+        if let Some(item) = self.decoder.finish() {
+            self.context.count(item);
+            self.analysis.literal(item);
+        }
+    }
+}

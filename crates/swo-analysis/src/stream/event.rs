@@ -1,0 +1,130 @@
+//! What an analysis is told: packets with their context, and the gaps between them.
+
+use swo::{ExceptionNumber, Packet};
+
+use super::thread::Thread;
+
+/// When something happened.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Time {
+    /// The sum of all believed local timestamps so far, in cycles. A gap may have swallowed some,
+    /// so only the times of one [stretch](Event::stretch) can be compared.
+    pub cycles: u64,
+    /// The target marked the timestamp as delayed: the event was somewhat earlier.
+    pub delayed: bool,
+}
+
+impl Time {
+    /// An exact time.
+    pub const fn at(cycles: u64) -> Self {
+        Self { cycles, delayed: false }
+    }
+}
+
+/// A packet with its context.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Event {
+    /// What happened.
+    pub packet: Packet,
+    /// `None` if no timestamp followed before a gap, if the packet or its timestamp is in doubt,
+    /// or if no analysis [needs](crate::Analysis::needs) time.
+    pub time: Option<Time>,
+    /// Damage is so near that the packet may be wrong.
+    pub suspect: bool,
+    /// The packet is not just suspect, but stands inside junk. Most likely it was never sent.
+    pub junk: bool,
+    /// Goes up wherever packets are missing.
+    pub stretch: u64,
+    /// What runs once this packet has happened. It is thread mode until an exception packet says
+    /// otherwise, and `None` after a gap that may have hidden a handler's exit.
+    pub exception: Option<ExceptionNumber>,
+    /// The kernel's current thread, which a handler may have interrupted. It is `None` without
+    /// [`Settings::threads`](crate::Settings::threads), and from a gap until the next switch.
+    pub thread: Option<Thread>,
+    /// For an exception packet that is not suspect, what it did to the open handlers.
+    pub transition: Option<Transition>,
+}
+
+impl Event {
+    /// A sound packet in thread mode, for testing an analysis. Set its other fields as needed.
+    ///
+    /// ```
+    /// use swo_analysis::{Event, Time};
+    ///
+    /// let mut event = Event::new(swo::Packet::PcSample(swo::Sample::Sleep), Some(Time::at(72)));
+    /// event.suspect = true;
+    /// ```
+    pub const fn new(packet: Packet, time: Option<Time>) -> Self {
+        Self {
+            packet,
+            time,
+            suspect: false,
+            junk: false,
+            stretch: 0,
+            exception: Some(ExceptionNumber::THREAD),
+            thread: None,
+            transition: None,
+        }
+    }
+
+    /// Keeps `open` in step with the open handlers. This must be an exception's event.
+    pub(crate) fn follow_nesting(&self, open: &mut Vec<ExceptionNumber>) {
+        let transition = self.transition.unwrap_or_default();
+        open.truncate(transition.kept.into());
+        open.extend(self.exception.filter(|_| transition.depth > transition.kept));
+    }
+}
+
+/// What an exception packet did to the stack of open handlers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Transition {
+    /// How many of the handlers that were open still are, counted from the outermost.
+    pub kept: u16,
+    /// How many are open now: one more than `kept` if a handler has begun.
+    pub depth: u16,
+    /// The run that this exit completes, if all of it was seen and timed.
+    pub finished: Option<Run>,
+    /// Nesting met [its limit](crate::DEEPEST_NESTING), so the open handlers were given up.
+    pub too_deep: bool,
+}
+
+/// One whole run of a handler, from enter to exit. Times are in cycles.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Run {
+    /// When it was entered.
+    pub start: u64,
+    /// How long it took.
+    pub total: u64,
+    /// The same, less the handlers that interrupted it.
+    pub own: u64,
+    /// It begins or ends on a delayed timestamp.
+    pub delayed: bool,
+}
+
+/// A place where packets are missing.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Gap {
+    /// The target dropped whole packets; otherwise bytes were lost or damaged on the way.
+    pub overflow: bool,
+    /// The sum of the timestamps before it.
+    pub cycles: u64,
+    /// What runs after it, as in [`Event::exception`].
+    pub exception: Option<ExceptionNumber>,
+}
+
+impl Gap {
+    /// The target dropped packets at this time.
+    pub const fn overflow(cycles: u64) -> Self {
+        Self { overflow: true, cycles, exception: None }
+    }
+
+    /// Bytes were lost or changed at this time.
+    pub const fn damage(cycles: u64) -> Self {
+        Self { overflow: false, cycles, exception: None }
+    }
+}

@@ -1,0 +1,158 @@
+//! Shows an analysis only the window of a stream.
+
+use swo::{Item, Packet};
+
+use super::analysis::{Analysis, Needs, Outside};
+use super::event::{Event, Gap, Time};
+use super::settings::Window;
+use super::span::Span;
+use super::thread::Switch;
+
+/// What began in a window is waited for through this many more bytes. So is the first timestamp.
+const PATIENCE: u64 = 4 << 20;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Phase {
+    Before,
+    Inside,
+    After,
+}
+
+/// How far a stream has come through its window.
+#[derive(Clone, Debug)]
+pub(crate) struct Progress {
+    window: Window,
+    phase: Phase,
+    /// The time at which the phase ends.
+    next_edge: u64,
+    overflows: u64,
+    losses: u64,
+    last_gap: Option<Gap>,
+    /// How many bytes had been read when the window was first seen to be closed.
+    closed_at: Option<u64>,
+    pub(crate) is_done: bool,
+}
+
+impl Progress {
+    pub(crate) fn new(window: Window) -> Self {
+        Self {
+            window,
+            phase: Phase::Before,
+            next_edge: window.from,
+            overflows: 0,
+            losses: 0,
+            last_gap: None,
+            closed_at: None,
+            is_done: false,
+        }
+    }
+
+    /// The part of `whole` that is in the window.
+    pub(crate) fn span(&self, whole: Span) -> Span {
+        let cycles = self.window.overlap(0, whole.cycles);
+        Span { cycles, overflows: self.overflows, losses: self.losses, ..whole }
+    }
+
+    /// Decides, after `bytes` of the stream, whether more could change any result.
+    pub(crate) fn review(&mut self, bytes: u64, has_time: bool, analysis: &impl Analysis) {
+        if self.phase == Phase::After {
+            let waited = bytes - *self.closed_at.get_or_insert(bytes);
+            self.is_done = !analysis.awaits_more() || waited >= PATIENCE;
+        }
+        self.is_done |= !has_time && bytes >= PATIENCE;
+    }
+}
+
+/// Stands between the context and an analysis.
+pub(crate) struct Gate<'a, A> {
+    pub(crate) progress: &'a mut Progress,
+    pub(crate) analysis: &'a mut A,
+}
+
+impl<A: Analysis> Gate<'_, A> {
+    #[inline(always)]
+    fn reach(&mut self, cycles: u64) {
+        if cycles >= self.progress.next_edge {
+            self.cross_edges(cycles);
+        }
+    }
+
+    #[cold]
+    fn cross_edges(&mut self, cycles: u64) {
+        let Progress { window, phase, next_edge, last_gap, overflows, losses, .. } = self.progress;
+        if *phase == Phase::Before {
+            *phase = Phase::Inside;
+            *next_edge = window.to;
+            self.analysis.outside(Outside::WindowOpens(window.from));
+            // What a gap just before the edge has swallowed may have been in the window.
+            if let Some(gap) = last_gap {
+                *(if gap.overflow { overflows } else { losses }) += 1;
+            }
+        }
+        if *phase == Phase::Inside && cycles >= window.to {
+            *phase = Phase::After;
+            *next_edge = u64::MAX;
+            self.analysis.outside(Outside::WindowCloses(window.to));
+        }
+    }
+}
+
+impl<A: Analysis> Analysis for Gate<'_, A> {
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::Time
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        self.analysis.wants(packet)
+    }
+
+    /// An event that has no time belongs where the clock stands.
+    #[inline(always)]
+    fn event(&mut self, event: Event) {
+        if let Some(time) = event.time {
+            self.reach(time.cycles);
+        }
+        match self.progress.phase {
+            Phase::Inside => self.analysis.event(event),
+            _ => self.analysis.outside(Outside::Event(event)),
+        }
+    }
+
+    fn switch(&mut self, switch: Switch) {
+        if let Some(time) = switch.time {
+            self.reach(time.cycles);
+        }
+        match self.progress.phase {
+            Phase::Inside => self.analysis.switch(switch),
+            _ => self.analysis.outside(Outside::Switch(switch)),
+        }
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        // One damaged place may show several signs.
+        let is_new_place = self.progress.last_gap.replace(gap) != Some(gap);
+        if self.progress.phase != Phase::Inside {
+            return self.analysis.outside(Outside::Gap(gap));
+        }
+        self.progress.overflows += u64::from(gap.overflow);
+        self.progress.losses += u64::from(!gap.overflow && is_new_place);
+        self.analysis.gap(gap);
+    }
+
+    #[inline(always)]
+    fn clock_moved(&mut self, now: Time) {
+        self.reach(now.cycles);
+        if self.progress.phase == Phase::Inside {
+            self.analysis.clock_moved(now);
+        } else {
+            self.progress.last_gap = None;
+        }
+    }
+
+    #[inline(always)]
+    fn literal(&mut self, item: Item) {
+        self.analysis.literal(item);
+    }
+}
