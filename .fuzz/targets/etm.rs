@@ -4,7 +4,7 @@
 use swo_analysis::instructions::{Callers, Counts, Path, Tracer};
 use swo_analysis::profile::By;
 use swo_analysis::symbols::Symbols;
-use swo_analysis::{Analysis, Labels};
+use swo_analysis::{Analysis, Labels, News};
 
 /// An A-sync, and an I-sync at the demo's `main`.
 const START: [u8; 12] = [0, 0, 0, 0, 0, 0x80, 0x08, 0x21, 0x89, 0x03, 0x00, 0x08];
@@ -25,7 +25,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         let observers =
             (Counts::new(symbols), (Callers::new(symbols), Path::new(symbols, &labels, By::Line)));
         let mut tracer = Tracer::new(symbols, observers);
-        bytes.chunks(7).for_each(|chunk| tracer.etm_bytes(chunk));
+        bytes.chunks(7).for_each(|chunk| tracer.news(News::Etm(chunk)));
         tracer.finish(0);
         let totals = tracer.totals();
         let (counts, (callers, _)) = &tracer.observer;

@@ -57,7 +57,7 @@ pub use firmware::{defmt, svd, symbols};
 pub use ground::amount::Amount;
 pub use ground::value::{Value, ValueType};
 pub use report::budget;
-pub use stream::analysis::{Analysis, Needs, Outside};
+pub use stream::analysis::{Analysis, Needs, News, Outside};
 pub use stream::context::integrity::Integrity;
 pub use stream::engine::Engine;
 pub use stream::event::{Event, Gap, Run, Time, Transition};

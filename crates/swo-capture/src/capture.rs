@@ -13,6 +13,7 @@ pub struct Capture {
     source: Source,
     saved: Saved,
     unframer: Unframer,
+    etm_source_id: Option<u8>,
     summary: Summary,
     ended: bool,
 }
@@ -34,11 +35,19 @@ impl Capture {
             unframer: Unframer::new(
                 source.framing().or(options.framing),
                 options.source_id,
-                EtmSource::new(options),
+                options.etm.then(|| EtmSource::new(options.etm_source_id)),
             ),
             source,
+            etm_source_id: options.etm_source_id,
             summary: Summary::default(),
             ended: false,
+        }
+    }
+
+    /// Switches [`Options::etm`] on. This does nothing once bytes have been read.
+    pub fn look_for_etm(&mut self) {
+        if self.summary.bytes_read == 0 {
+            self.unframer.look_for_etm(EtmSource::new(self.etm_source_id));
         }
     }
 
@@ -55,7 +64,7 @@ impl Capture {
         if self.ended {
             return Ok(false);
         }
-        let Self { source, saved, unframer, summary, ended } = self;
+        let Self { source, saved, unframer, summary, ended, .. } = self;
         let mut bytes = 0;
         let mut bytes_read = 0;
         let mut counted = |piece: Piece<'_>| {

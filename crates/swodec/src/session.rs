@@ -179,7 +179,7 @@ impl<'a> Session<'a> {
         // A thread must be seen while the probe is still there to read its name.
         options.streaming = pace == Pace::Streaming || self.memory.is_some();
         options.allow_text = self.allows_text;
-        options.etm = analysis.wants_etm();
+
         if self.reads_only_etm {
             options.etm_source_id = options.source_id.take();
         }

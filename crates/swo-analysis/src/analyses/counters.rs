@@ -144,7 +144,7 @@ fn count_bits(counts: &mut [u64], bits: u8) {
 impl Analysis for Wraps {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Trust
+        Needs::TRUST
     }
 
     #[inline(always)]

@@ -6,17 +6,43 @@ use super::event::{Event, Gap, Time};
 use super::span::Span;
 use super::thread::Switch;
 
-/// How much context an analysis needs. Each level costs more than the one before, and an
-/// [`Engine`](crate::Engine) computes no more than is asked for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+bitflags::bitflags! {
+    /// What an analysis needs. An [`Engine`](crate::Engine) works out no more than is asked for.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Needs: u8 {
+        /// The packets as the bytes have them, as [`News::Literal`], with no wait.
+        const PACKETS = 1;
+        /// Events with all their context but their time. They wait a few bytes, for signs of damage.
+        const TRUST = 1 << 1 | Self::PACKETS.bits();
+        /// Events with their time. They wait for their timestamp too.
+        const TIME = 1 << 2 | Self::TRUST.bits();
+        /// Instruction trace, as [`News::Etm`].
+        const ETM = 1 << 3;
+    }
+}
+
+/// What only some analyses have a use for.
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
-pub enum Needs {
-    /// Only [`Analysis::literal`]: the packets as the bytes have them, with no wait.
-    Packets,
-    /// Events with all their context but their time. They wait a few bytes, for signs of damage.
-    Trust,
-    /// Events with their time. They wait for their timestamp too.
-    Time,
+pub enum News<'a> {
+    /// Another thread runs from here on, or it is no longer known which does.
+    Switch(Switch),
+    /// A believed timestamp has moved the clock. The events that it stamps have come already.
+    ClockMoved(Time),
+    /// An item as soon as it is decoded, and so ahead of its event. Nothing has been judged.
+    Literal(Item),
+    /// The bytes of the stream, after the items that end in them.
+    LiteralBytes(&'a [u8]),
+    /// A live stream has paused, and every event so far has been passed on.
+    Pause,
+    /// Another second of a live stream has passed, busy or silent.
+    Second,
+    /// The next bytes of instruction trace.
+    Etm(&'a [u8]),
+    /// The source has lost bytes, and so perhaps some of that trace.
+    EtmGap,
+    /// The stream has ended, and this was all of it. [`Analysis::finish`] follows.
+    End(&'a Span),
 }
 
 /// What an analysis is told of a stream beyond its [window](crate::Window), so that it knows what was open.
@@ -79,31 +105,22 @@ pub trait Analysis {
     /// Packets are missing here, so no duration across this point is known.
     fn gap(&mut self, gap: Gap);
 
-    /// Another thread runs from here on, or it is no longer known which does.
-    #[inline(always)]
-    fn switch(&mut self, _switch: Switch) {}
-
-    /// A live stream is busy, and some tens of milliseconds have passed.
-    fn tick(&mut self) {}
-
-    /// A live stream has paused, and every event so far has been passed on.
-    fn pause(&mut self) {}
-
-    /// The stream has ended, at the time `cycles` or at the end of the window.
-    fn finish(&mut self, _cycles: u64) {}
-
-    /// How much context to compute. The answer must not change while a stream is read.
+    /// What the engine must work out. The answer must not change while a stream is read.
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Time
+        Needs::TIME
     }
 
     /// Comes before all else. `before` is the part of the stream that this analysis will not see,
     /// which is usually none, and it carries the settings.
     fn join_stream(&mut self, _before: &Span) {}
 
-    /// With a [window](crate::Settings::window), [`Analysis::event`], [`Analysis::gap`] and
-    /// [`Analysis::switch`] get what is in it, and this gets the rest.
+    /// Everything else that happens. This is compiled into the decoder's loop, so keep it short.
+    #[inline(always)]
+    fn news(&mut self, _news: News<'_>) {}
+
+    /// With a [window](crate::Settings::window), events, gaps and switches are those in it, and
+    /// this gets the rest.
     #[inline(always)]
     fn outside(&mut self, _news: Outside) {}
 
@@ -112,29 +129,6 @@ pub trait Analysis {
         false
     }
 
-    /// A believed timestamp has moved the clock. The events that it stamps have come already.
-    #[inline(always)]
-    fn clock_moved(&mut self, _now: Time) {}
-
-    /// Another second of a live stream has passed, busy or silent.
-    fn second_passed(&mut self) {}
-
-    /// Every item as soon as it is decoded, and so ahead of its event. Nothing has been judged.
-    /// This is compiled into the decoder's loop, so keep it short.
-    #[inline(always)]
-    fn literal(&mut self, _item: Item) {}
-
-    /// The bytes of the stream, after the items that end in them.
-    fn literal_bytes(&mut self, _bytes: &[u8]) {}
-
-    /// Whether a capture should be searched for instruction trace.
-    fn wants_etm(&self) -> bool {
-        false
-    }
-
-    /// The next bytes of instruction trace.
-    fn etm_bytes(&mut self, _bytes: &[u8]) {}
-
-    /// The source has lost bytes, and so perhaps some of that trace.
-    fn etm_gap(&mut self) {}
+    /// The stream has ended, at the time `cycles` or at the end of the window.
+    fn finish(&mut self, _cycles: u64) {}
 }

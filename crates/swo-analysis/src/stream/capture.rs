@@ -5,7 +5,7 @@ use std::path::Path;
 
 use swo_capture::{Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
 
-use super::analysis::Analysis;
+use super::analysis::{Analysis, Needs, News};
 use super::engine::Engine;
 
 impl<A: Analysis> Engine<A> {
@@ -16,9 +16,7 @@ impl<A: Analysis> Engine<A> {
     /// # Errors
     /// If the file cannot be read, or is no capture.
     pub fn read_file(&mut self, path: impl AsRef<Path>) -> Result<Summary, Error> {
-        let mut options = Options::default();
-        options.etm = self.analysis.wants_etm();
-        let mut capture = Capture::new(Input::File(path.as_ref().into()), options)?;
+        let mut capture = Capture::new(Input::File(path.as_ref().into()), Options::default())?;
         self.read(&mut capture, |_| {})?;
         Ok(capture.summary())
     }
@@ -55,6 +53,9 @@ impl<A: Analysis> Engine<A> {
         capture: &mut Capture,
         mut visit: impl FnMut(&mut A, Piece<'_>) -> ControlFlow<()>,
     ) -> Result<bool, Error> {
+        if self.analysis.needs().contains(Needs::ETM) {
+            capture.look_for_etm();
+        }
         let mut flow = ControlFlow::Continue(());
         let more = capture.read(&mut |piece| {
             if flow.is_continue() {
@@ -75,13 +76,13 @@ impl<A: Analysis> Engine<A> {
     fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
-            Piece::Etm(bytes) => self.analysis.etm_bytes(bytes),
+            Piece::Etm(bytes) => self.analysis.news(News::Etm(bytes)),
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
             Piece::Gap(_) => self.gap(),
             Piece::Framing(framing) => self.set_framing(framing),
             Piece::Tick => self.tick(),
             Piece::Pause => self.pause(),
-            Piece::Second => self.analysis.second_passed(),
+            Piece::Second => self.analysis.news(News::Second),
             _ => {}
         }
     }

@@ -1,11 +1,10 @@
 //! Whatever holds analyses is an analysis.
 
-use swo::{Item, Packet};
+use swo::Packet;
 
-use super::analysis::{Analysis, Needs, Outside};
-use super::event::{Event, Gap, Time};
+use super::analysis::{Analysis, Needs, News, Outside};
+use super::event::{Event, Gap};
 use super::span::Span;
-use super::thread::Switch;
 
 /// Passes every call on to the parts of `$holder`, which `$parts` and `$parts_mut` list.
 macro_rules! pass_on {
@@ -18,7 +17,7 @@ macro_rules! pass_on {
 
             #[inline(always)]
             fn needs(&$this) -> Needs {
-                $parts.into_iter().map(|part| part.needs()).max().unwrap_or(Needs::Packets)
+                $parts.into_iter().map(|part| part.needs()).collect()
             }
 
             #[inline(always)]
@@ -46,16 +45,9 @@ macro_rules! pass_on {
                 $parts_mut.into_iter().for_each(|part| part.gap(gap));
             }
 
-            fn switch(&mut $this, switch: Switch) {
-                $parts_mut.into_iter().for_each(|part| part.switch(switch));
-            }
-
-            fn tick(&mut $this) {
-                $parts_mut.into_iter().for_each(|part| part.tick());
-            }
-
-            fn pause(&mut $this) {
-                $parts_mut.into_iter().for_each(|part| part.pause());
+            #[inline(always)]
+            fn news(&mut $this, news: News<'_>) {
+                $parts_mut.into_iter().for_each(|part| part.news(news));
             }
 
             fn finish(&mut $this, cycles: u64) {
@@ -64,36 +56,6 @@ macro_rules! pass_on {
 
             fn join_stream(&mut $this, before: &Span) {
                 $parts_mut.into_iter().for_each(|part| part.join_stream(before));
-            }
-
-            #[inline(always)]
-            fn clock_moved(&mut $this, now: Time) {
-                $parts_mut.into_iter().for_each(|part| part.clock_moved(now));
-            }
-
-            fn second_passed(&mut $this) {
-                $parts_mut.into_iter().for_each(|part| part.second_passed());
-            }
-
-            #[inline(always)]
-            fn literal(&mut $this, item: Item) {
-                $parts_mut.into_iter().for_each(|part| part.literal(item));
-            }
-
-            fn wants_etm(&$this) -> bool {
-                $parts.into_iter().any(|part| part.wants_etm())
-            }
-
-            fn etm_bytes(&mut $this, bytes: &[u8]) {
-                $parts_mut.into_iter().for_each(|part| part.etm_bytes(bytes));
-            }
-
-            fn etm_gap(&mut $this) {
-                $parts_mut.into_iter().for_each(|part| part.etm_gap());
-            }
-
-            fn literal_bytes(&mut $this, bytes: &[u8]) {
-                $parts_mut.into_iter().for_each(|part| part.literal_bytes(bytes));
             }
         }
     };

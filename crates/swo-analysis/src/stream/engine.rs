@@ -3,7 +3,7 @@
 use swo::Decoder;
 use swo::framing::Framing;
 
-use super::analysis::{Analysis, Needs};
+use super::analysis::{Analysis, Needs, News};
 use super::context::Context;
 use super::gate::{Gate, Progress};
 use super::settings::Settings;
@@ -68,7 +68,7 @@ fn decode_into_queue(
         #[inline(always)]
         |item| {
             context.take(item, analysis);
-            analysis.literal(item);
+            analysis.news(News::Literal(item));
         },
     );
 }
@@ -89,7 +89,7 @@ impl<A: Analysis> Engine<A> {
 
     /// Decodes the next bytes of the ITM stream. Frames and text must have been undone.
     pub fn feed(&mut self, chunk: &[u8]) {
-        if self.analysis.needs() == Needs::Packets && self.progress.is_none() {
+        if !self.analysis.needs().contains(Needs::TRUST) && self.progress.is_none() {
             self.decode_literally(chunk);
         } else {
             for slice in chunk.chunks(SLICE) {
@@ -100,7 +100,7 @@ impl<A: Analysis> Engine<A> {
             }
         }
         self.context.count_bytes(chunk.len());
-        self.analysis.literal_bytes(chunk);
+        self.analysis.news(News::LiteralBytes(chunk));
         self.review_window();
     }
 
@@ -123,7 +123,7 @@ impl<A: Analysis> Engine<A> {
             #[inline(always)]
             |item| {
                 context.count(item);
-                analysis.literal(item);
+                analysis.news(News::Literal(item));
             },
         );
     }
@@ -137,7 +137,7 @@ impl<A: Analysis> Engine<A> {
     pub fn gap(&mut self) {
         self.cut();
         gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
-        self.analysis.etm_gap();
+        self.analysis.news(News::EtmGap);
     }
 
     /// The same, where frames were dropped or lost their alignment. TPIU frames show that late, so
@@ -151,14 +151,14 @@ impl<A: Analysis> Engine<A> {
     /// waiting at the tick before are passed on, unless their timestamp is still to be expected.
     pub fn tick(&mut self) {
         gated!(self, |analysis| self.context.tick(self.decoder.offset(), analysis));
-        self.analysis.tick();
+
         self.review_window();
     }
 
     /// A live stream has paused. No event waits any longer, for its timestamp or for damage.
     pub fn pause(&mut self) {
         gated!(self, |analysis| self.context.release_all(analysis));
-        self.analysis.pause();
+        self.analysis.news(News::Pause);
         self.review_window();
     }
 
@@ -166,6 +166,8 @@ impl<A: Analysis> Engine<A> {
     pub fn finish(&mut self) {
         self.cut();
         gated!(self, |analysis| self.context.release_all(analysis));
+        let span = self.span();
+        self.analysis.news(News::End(&span));
         let whole = self.context.span();
         let end = whole.settings.window.map_or(u64::MAX, |window| window.to);
         self.analysis.finish(whole.cycles().unwrap_or(0).min(end));
@@ -191,7 +193,7 @@ impl<A: Analysis> Engine<A> {
     fn cut(&mut self) {
         if let Some(item) = self.decoder.finish() {
             self.context.count(item);
-            self.analysis.literal(item);
+            self.analysis.news(News::Literal(item));
         }
     }
 }

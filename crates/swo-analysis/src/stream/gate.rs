@@ -1,8 +1,8 @@
 //! Shows an analysis only the window of a stream.
 
-use swo::{Item, Packet};
+use swo::Packet;
 
-use super::analysis::{Analysis, Needs, Outside};
+use super::analysis::{Analysis, Needs, News, Outside};
 use super::event::{Event, Gap, Time};
 use super::settings::Window;
 use super::span::Span;
@@ -77,6 +77,26 @@ impl<A: Analysis> Gate<'_, A> {
         }
     }
 
+    fn switch(&mut self, switch: Switch) {
+        if let Some(time) = switch.time {
+            self.reach(time.cycles);
+        }
+        match self.progress.phase {
+            Phase::Inside => self.analysis.news(News::Switch(switch)),
+            _ => self.analysis.outside(Outside::Switch(switch)),
+        }
+    }
+
+    #[inline(always)]
+    fn clock_moved(&mut self, now: Time) {
+        self.reach(now.cycles);
+        if self.progress.phase == Phase::Inside {
+            self.analysis.news(News::ClockMoved(now));
+        } else {
+            self.progress.last_gap = None;
+        }
+    }
+
     #[cold]
     fn cross_edges(&mut self, cycles: u64) {
         let Progress { window, phase, next_edge, last_gap, overflows, losses, .. } = self.progress;
@@ -100,7 +120,7 @@ impl<A: Analysis> Gate<'_, A> {
 impl<A: Analysis> Analysis for Gate<'_, A> {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Time
+        Needs::TIME
     }
 
     #[inline(always)]
@@ -120,16 +140,6 @@ impl<A: Analysis> Analysis for Gate<'_, A> {
         }
     }
 
-    fn switch(&mut self, switch: Switch) {
-        if let Some(time) = switch.time {
-            self.reach(time.cycles);
-        }
-        match self.progress.phase {
-            Phase::Inside => self.analysis.switch(switch),
-            _ => self.analysis.outside(Outside::Switch(switch)),
-        }
-    }
-
     fn gap(&mut self, gap: Gap) {
         // One damaged place may show several signs.
         let is_new_place = self.progress.last_gap.replace(gap) != Some(gap);
@@ -142,17 +152,11 @@ impl<A: Analysis> Analysis for Gate<'_, A> {
     }
 
     #[inline(always)]
-    fn clock_moved(&mut self, now: Time) {
-        self.reach(now.cycles);
-        if self.progress.phase == Phase::Inside {
-            self.analysis.clock_moved(now);
-        } else {
-            self.progress.last_gap = None;
+    fn news(&mut self, news: News<'_>) {
+        match news {
+            News::Switch(switch) => self.switch(switch),
+            News::ClockMoved(now) => self.clock_moved(now),
+            _ => self.analysis.news(news),
         }
-    }
-
-    #[inline(always)]
-    fn literal(&mut self, item: Item) {
-        self.analysis.literal(item);
     }
 }

@@ -1,6 +1,6 @@
 use swo::Size;
 use swo_analysis::data::Data;
-use swo_analysis::{Analysis, Engine, Settings, Value, ValueType};
+use swo_analysis::{Analysis, Engine, News, Settings, Value, ValueType};
 
 use crate::{hex, run};
 
@@ -69,7 +69,7 @@ fn a_pause_does_not_split_an_access_but_a_lone_pc_is_given_up_within_two_seconds
         engine.feed(&hex(text));
         (0..3).for_each(|_| engine.tick());
         engine.pause();
-        engine.analysis.second_passed();
+        engine.analysis.news(News::Second);
         engine.analysis.drain().map(|a| (a.pc.is_some(), a.value.is_some())).collect::<Vec<_>>()
     };
     assert_eq!(after_a_pause("4710000000"), []);

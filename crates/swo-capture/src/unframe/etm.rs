@@ -6,7 +6,7 @@ use swo::framing::holds_itm;
 use swo_etm::{Version, recognise};
 
 use crate::notice::Notice;
-use crate::options::Options;
+
 use crate::piece::{Piece, Sink};
 
 /// A source is judged whenever it has this many bytes, and the older half is then dropped.
@@ -28,10 +28,10 @@ fn protocol(bytes: &[u8]) -> Option<Version> {
 }
 
 impl EtmSource {
-    /// `None` if instruction trace is not wanted.
-    pub(crate) fn new(options: &Options) -> Option<Self> {
-        let found = options.etm_source_id.map(|id| (id, Version::V3));
-        options.etm.then(|| Self { found, candidates: BTreeMap::new(), pending: Vec::new() })
+    /// `source_id` is the one that was asked for, if any.
+    pub(crate) fn new(source_id: Option<u8>) -> Self {
+        let found = source_id.map(|id| (id, Version::V3));
+        Self { found, candidates: BTreeMap::new(), pending: Vec::new() }
     }
 
     pub(crate) fn is(&self, id: u8) -> bool {

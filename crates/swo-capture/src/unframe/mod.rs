@@ -53,6 +53,10 @@ impl Unframer {
         Self { forced, source_id, etm, start, reading: None, ticked: false }
     }
 
+    pub(crate) fn look_for_etm(&mut self, etm: EtmSource) {
+        self.etm = Some(etm);
+    }
+
     pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) {
         self.begin_as_forced(sink);
         match piece {

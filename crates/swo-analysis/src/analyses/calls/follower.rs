@@ -82,6 +82,14 @@ impl<'a> Follower<'a> {
         if hook.is_entry { self.stacks.enter(hook) } else { self.stacks.exit(hook) }
     }
 
+    pub(crate) fn switch(&mut self, switch: Switch) {
+        match switch.time.filter(|_| self.spent_until.is_some()) {
+            Some(time) => self.spend_until(time.cycles),
+            None => self.is_untimed = true,
+        }
+        self.stacks.switch_to(switch.to);
+    }
+
     fn lose_hooks(&mut self) {
         if !std::mem::replace(&mut self.is_lost, true) {
             self.stacks.lost += 1;
@@ -130,14 +138,6 @@ impl Analysis for Follower<'_> {
             self.spend_until(time.cycles);
         }
         self.stacks.exception = handler(event.exception);
-    }
-
-    fn switch(&mut self, switch: Switch) {
-        match switch.time.filter(|_| self.spent_until.is_some()) {
-            Some(time) => self.spend_until(time.cycles),
-            None => self.is_untimed = true,
-        }
-        self.stacks.switch_to(switch.to);
     }
 
     /// The hooks wait for the port, so an overflow need not have cost one. The stacks show if it has.

@@ -35,10 +35,9 @@ pub(crate) use self::tree::{Lane, Step};
 pub use crate::firmware::labels::CALL_PORT as DEFAULT_PORT;
 use crate::firmware::labels::Labels;
 use crate::firmware::symbols::Symbols;
-use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap};
 use crate::stream::span::Span;
-use crate::stream::thread::Switch;
 
 /// Sums up the calls that instrumented firmware reports, in orbstat's format.
 #[derive(Debug)]
@@ -96,8 +95,11 @@ impl Analysis for Calls<'_> {
         self.follow(true, |follower| follower.event(event));
     }
 
-    fn switch(&mut self, switch: Switch) {
-        self.follow(true, |follower| follower.switch(switch));
+    #[inline(always)]
+    fn news(&mut self, news: News<'_>) {
+        if let News::Switch(switch) = news {
+            self.follow(true, |follower| follower.switch(switch));
+        }
     }
 
     fn gap(&mut self, gap: Gap) {

@@ -16,7 +16,7 @@ pub use self::curves::{Column, Curves};
 use self::habits::Habits;
 pub use self::record::Record;
 pub use crate::firmware::variables::{Meaning, Variable, Variables};
-use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::span::Span;
 
@@ -89,6 +89,12 @@ impl Data {
     /// The time of the oldest access that has not been released.
     pub(crate) fn waiting_since(&self) -> Option<Time> {
         self.slots.front()?.access.time
+    }
+
+    /// A probe may hold the second half back for a while, so a pause is no reason to give up on it.
+    pub(crate) fn second_passed(&mut self) {
+        self.close_where(true, |slot| slot.old);
+        self.slots.iter_mut().for_each(|slot| slot.old = true);
     }
 
     fn open_slot(&self, comparator: u8) -> Option<usize> {
@@ -211,10 +217,11 @@ impl Analysis for Data {
         self.slots.iter().any(|slot| !slot.is_outside)
     }
 
-    /// A probe may hold the second half back for a while, so a pause is no reason to give up on it.
-    fn second_passed(&mut self) {
-        self.close_where(true, |slot| slot.old);
-        self.slots.iter_mut().for_each(|slot| slot.old = true);
+    #[inline(always)]
+    fn news(&mut self, news: News<'_>) {
+        if let News::Second = news {
+            self.second_passed();
+        }
     }
 
     fn finish(&mut self, _: u64) {

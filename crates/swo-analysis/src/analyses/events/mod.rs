@@ -26,7 +26,7 @@ pub use self::record::Record;
 use crate::analyses::data::Data;
 use crate::analyses::exceptions::entries::Entries;
 use crate::firmware::labels::Labels;
-use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::nesting::split_tag;
 use crate::stream::thread::Switch;
@@ -132,6 +132,23 @@ impl Log {
         }
     }
 
+    fn switch(&mut self, Switch { to, time, waited, .. }: Switch) {
+        if let Some(thread) = to {
+            self.tell(self.place(time), What::Thread { address: thread.address, waited });
+        }
+    }
+
+    /// A prompt has no newline, and must not hold a live story up.
+    fn pause(&mut self) {
+        self.released = self.queue.len();
+    }
+
+    fn second_passed(&mut self) {
+        self.data.second_passed();
+        self.tell_accesses();
+        self.pause();
+    }
+
     fn tell_accesses(&mut self) {
         // One at a time, as telling needs all of `self`.
         while let Some(access) = self.data.take_next() {
@@ -206,13 +223,13 @@ impl Analysis for Log {
     }
 
     #[inline(always)]
-    fn clock_moved(&mut self, now: Time) {
-        self.now = Some(now.cycles);
-    }
-
-    fn switch(&mut self, Switch { to, time, waited, .. }: Switch) {
-        if let Some(thread) = to {
-            self.tell(self.place(time), What::Thread { address: thread.address, waited });
+    fn news(&mut self, news: News<'_>) {
+        match news {
+            News::ClockMoved(now) => self.now = Some(now.cycles),
+            News::Switch(switch) => self.switch(switch),
+            News::Pause => self.pause(),
+            News::Second => self.second_passed(),
+            _ => {}
         }
     }
 
@@ -245,17 +262,6 @@ impl Analysis for Log {
 
     fn awaits_more(&self) -> bool {
         self.lines.open_places().next().is_some() || self.data.awaits_more()
-    }
-
-    /// A prompt has no newline, and must not hold a live story up.
-    fn pause(&mut self) {
-        self.released = self.queue.len();
-    }
-
-    fn second_passed(&mut self) {
-        self.data.second_passed();
-        self.tell_accesses();
-        self.pause();
     }
 
     fn finish(&mut self, cycles: u64) {

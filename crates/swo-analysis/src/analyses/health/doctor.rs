@@ -10,7 +10,7 @@ use super::global::GlobalClock;
 use super::report::{EtmSource, Link, Report};
 use crate::analyses::profile::Profiler;
 use crate::firmware::labels::Labels;
-use crate::stream::analysis::{Analysis, Needs, Outside};
+use crate::stream::analysis::{Analysis, Needs, News, Outside};
 use crate::stream::context::integrity::Integrity;
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::span::Span;
@@ -141,6 +141,25 @@ impl Doctor {
         }
     }
 
+    #[inline(always)]
+    fn literal(&mut self, item: Item) {
+        self.census.add(item.packet, item.length);
+        self.flood.add(&item);
+        self.faults.literal(item.packet);
+        if let Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } = item.packet
+        {
+            self.global.update(item.packet);
+        }
+    }
+
+    #[inline(always)]
+    fn clock_moved(&mut self, now: Time) {
+        self.faults.clock_moved(now);
+        if self.profiler.samples() < SAMPLES_KEPT {
+            self.profiler.news(News::ClockMoved(now));
+        }
+    }
+
     #[inline(never)]
     fn examine(&mut self, event: Event) {
         let is_profiling = self.profiler.samples() < SAMPLES_KEPT;
@@ -155,24 +174,9 @@ impl Doctor {
 }
 
 impl Analysis for Doctor {
-    fn wants_etm(&self) -> bool {
-        true
-    }
-
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Trust
-    }
-
-    #[inline(always)]
-    fn literal(&mut self, item: Item) {
-        self.census.add(item.packet, item.length);
-        self.flood.add(&item);
-        self.faults.literal(item.packet);
-        if let Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } = item.packet
-        {
-            self.global.update(item.packet);
-        }
+        Needs::TRUST | Needs::ETM
     }
 
     fn join_stream(&mut self, before: &Span) {
@@ -187,8 +191,16 @@ impl Analysis for Doctor {
         }
     }
 
-    fn literal_bytes(&mut self, bytes: &[u8]) {
-        self.start.extend(bytes.iter().take(START_KEPT - self.start.len()));
+    #[inline(always)]
+    fn news(&mut self, news: News<'_>) {
+        match news {
+            News::Literal(item) => self.literal(item),
+            News::ClockMoved(now) => self.clock_moved(now),
+            News::LiteralBytes(bytes) => {
+                self.start.extend(bytes.iter().take(START_KEPT - self.start.len()))
+            }
+            _ => {}
+        }
     }
 
     #[inline(always)]
@@ -205,14 +217,6 @@ impl Analysis for Doctor {
         self.faults.event(&event, true);
         if self.wants_samples {
             self.examine(event);
-        }
-    }
-
-    #[inline(always)]
-    fn clock_moved(&mut self, now: Time) {
-        self.faults.clock_moved(now);
-        if self.profiler.samples() < SAMPLES_KEPT {
-            self.profiler.clock_moved(now);
         }
     }
 

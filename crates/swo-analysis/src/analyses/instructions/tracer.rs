@@ -5,7 +5,7 @@ use swo_etm::{Decoder, Item, Step, Walker};
 use super::program::Program;
 use super::report::Totals;
 use crate::firmware::symbols::Symbols;
-use crate::stream::analysis::{Analysis, Needs};
+use crate::stream::analysis::{Analysis, Needs, News};
 use crate::stream::event::{Event, Gap};
 
 /// Something that a [`Tracer`] feeds. A pair or an `Option` of observers is one too.
@@ -100,6 +100,11 @@ impl<'a, O: Observer> Tracer<'a, O> {
         );
     }
 
+    fn etm_gap(&mut self) {
+        self.cut();
+        self.walker.gap(visit!(self));
+    }
+
     /// Damage is reported once it ends, so that at the end of the bytes comes only now.
     fn cut(&mut self) {
         if let Some(item) = self.decoder.finish().filter(|&item| damaged_bytes(item) > 0) {
@@ -117,7 +122,7 @@ fn damaged_bytes(item: Item) -> u64 {
 impl<O: Observer> Analysis for Tracer<'_, O> {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Packets
+        Needs::ETM
     }
 
     fn wants(&self, _: &swo::Packet) -> bool {
@@ -128,17 +133,13 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
 
     fn gap(&mut self, _: Gap) {}
 
-    fn wants_etm(&self) -> bool {
-        true
-    }
-
-    fn etm_bytes(&mut self, bytes: &[u8]) {
-        self.feed(bytes);
-    }
-
-    fn etm_gap(&mut self) {
-        self.cut();
-        self.walker.gap(visit!(self));
+    #[inline(always)]
+    fn news(&mut self, news: News<'_>) {
+        match news {
+            News::Etm(bytes) => self.feed(bytes),
+            News::EtmGap => self.etm_gap(),
+            _ => {}
+        }
     }
 
     fn finish(&mut self, _: u64) {

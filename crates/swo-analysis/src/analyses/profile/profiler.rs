@@ -7,10 +7,10 @@ use swo::{Packet, Sample};
 
 use super::counts::{Counts, Key, Runner};
 use super::interval::IntervalMeter;
-use crate::stream::analysis::{Analysis, Needs, Outside};
-use crate::stream::event::{Event, Gap, Time};
+use crate::stream::analysis::{Analysis, Needs, News, Outside};
+use crate::stream::event::{Event, Gap};
 use crate::stream::span::Span;
-use crate::stream::thread::{Switch, Thread};
+use crate::stream::thread::Thread;
 
 /// What DWT_PCSR reads as on a halted core.
 pub(super) const HALTED: u32 = u32::MAX;
@@ -139,7 +139,7 @@ fn key(event: &Event) -> Option<Key> {
 impl Analysis for Profiler {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Trust
+        Needs::TRUST
     }
 
     #[inline(always)]
@@ -171,13 +171,13 @@ impl Analysis for Profiler {
         self.note_thread(before.thread);
     }
 
-    fn switch(&mut self, switch: Switch) {
-        self.note_thread(switch.to);
-    }
-
     #[inline(always)]
-    fn clock_moved(&mut self, now: Time) {
-        self.meter.timestamp(now.cycles, self.samples);
+    fn news(&mut self, news: News<'_>) {
+        match news {
+            News::Switch(switch) => self.note_thread(switch.to),
+            News::ClockMoved(now) => self.meter.timestamp(now.cycles, self.samples),
+            _ => {}
+        }
     }
 
     fn gap(&mut self, _: Gap) {

@@ -9,7 +9,7 @@ mod until;
 
 use std::io::Write;
 
-use swo::{Item, Packet, Size};
+use swo::{Packet, Size};
 
 pub use self::fragment::{Fragment, Record};
 pub use self::lines::{LONGEST_LINE, Lines};
@@ -17,7 +17,7 @@ pub use self::until::Until;
 use crate::firmware::defmt::{self, Message};
 use crate::firmware::labels::Labels;
 use crate::ground::value::ValueType;
-use crate::stream::analysis::{Analysis, Needs, Outside};
+use crate::stream::analysis::{Analysis, Needs, News, Outside};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::span::Span;
 
@@ -185,12 +185,14 @@ impl Console {
 impl Analysis for Console {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        if self.is_timed { Needs::Time } else { Needs::Packets }
+        if self.is_timed { Needs::TIME } else { Needs::PACKETS }
     }
 
     #[inline(always)]
-    fn literal(&mut self, item: Item) {
-        if !self.is_timed {
+    fn news(&mut self, news: News<'_>) {
+        if let News::Literal(item) = news
+            && !self.is_timed
+        {
             self.write_untimed(item.packet);
         }
     }

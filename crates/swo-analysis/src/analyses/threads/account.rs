@@ -7,7 +7,7 @@ use swo::{Action, ExceptionNumber, Item, Packet};
 use super::report::{Report, Row};
 use crate::firmware::kernels::Source;
 use crate::firmware::labels::Labels;
-use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::context::orbcode::is_switch_mark;
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::span::{Span, share};
@@ -166,6 +166,19 @@ impl Threads {
         };
     }
 
+    fn switch(&mut self, switch: Switch) {
+        self.change_at(switch.time);
+        // With no time, the stretch is known to have lasted as far as it has been counted.
+        self.end_stretch(self.counted_until);
+        match switch.to {
+            Some(thread) if switch.undoes_earlier => self.undo_switches(thread),
+            Some(thread) if !self.is_outside => self.count_switch(thread, switch),
+            _ => {}
+        }
+        self.evidence.has_switch_in_pend_sv |= self.exception == Some(PEND_SV);
+        self.run(switch.to);
+    }
+
     fn count_switch(&mut self, thread: Thread, switch: Switch) {
         let now = switch.time.map(|time| time.cycles);
         self.switched_at = now;
@@ -221,19 +234,6 @@ impl Analysis for Threads {
         self.evidence.pend_sv_packets += u64::from(number == PEND_SV);
     }
 
-    fn switch(&mut self, switch: Switch) {
-        self.change_at(switch.time);
-        // With no time, the stretch is known to have lasted as far as it has been counted.
-        self.end_stretch(self.counted_until);
-        match switch.to {
-            Some(thread) if switch.undoes_earlier => self.undo_switches(thread),
-            Some(thread) if !self.is_outside => self.count_switch(thread, switch),
-            _ => {}
-        }
-        self.evidence.has_switch_in_pend_sv |= self.exception == Some(PEND_SV);
-        self.run(switch.to);
-    }
-
     fn gap(&mut self, gap: Gap) {
         self.count_until(gap.cycles);
         self.exception = gap.exception;
@@ -256,9 +256,13 @@ impl Analysis for Threads {
     }
 
     #[inline(always)]
-    fn literal(&mut self, item: Item) {
-        if let Packet::Instrumentation { port, value, .. } = item.packet {
-            self.evidence.has_hooks |= is_switch_mark(port, value);
+    fn news(&mut self, news: News<'_>) {
+        match news {
+            News::Switch(switch) => self.switch(switch),
+            News::Literal(Item { packet: Packet::Instrumentation { port, value, .. }, .. }) => {
+                self.evidence.has_hooks |= is_switch_mark(port, value);
+            }
+            _ => {}
         }
     }
 }

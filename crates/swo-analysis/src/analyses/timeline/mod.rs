@@ -20,7 +20,7 @@ use self::writer::{Mark, Track, Writer};
 use crate::analyses::data::Data;
 use crate::analyses::text::{Console, Lines};
 use crate::firmware::labels::Labels;
-use crate::stream::analysis::{Analysis, Outside};
+use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap};
 use crate::stream::nesting::{Change, Nesting};
 use crate::stream::span::Span;
@@ -104,6 +104,15 @@ impl<'a> Timeline<'a> {
         std::mem::replace(&mut self.writer.bytes, room)
     }
 
+    fn switch(&mut self, switch: Switch) {
+        let cycles = switch.time.map(|time| time.cycles);
+        self.drawn_until = cycles.or(self.drawn_until);
+        self.threads.follower.switch(switch);
+        self.draw_calls(cycles);
+        let (threads, pen) = self.thread_tracks(cycles);
+        threads.switch(switch.to, pen);
+    }
+
     /// The counts so far.
     pub fn report(&self, span: &Span) -> Report {
         Report {
@@ -181,13 +190,11 @@ impl Analysis for Timeline<'_> {
         self.counts.untimed += u64::from(cycles.is_none());
     }
 
-    fn switch(&mut self, switch: Switch) {
-        let cycles = switch.time.map(|time| time.cycles);
-        self.drawn_until = cycles.or(self.drawn_until);
-        self.threads.follower.switch(switch);
-        self.draw_calls(cycles);
-        let (threads, pen) = self.thread_tracks(cycles);
-        threads.switch(switch.to, pen);
+    #[inline(always)]
+    fn news(&mut self, news: News<'_>) {
+        if let News::Switch(switch) = news {
+            self.switch(switch);
+        }
     }
 
     fn gap(&mut self, gap: Gap) {

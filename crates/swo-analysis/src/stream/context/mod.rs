@@ -27,7 +27,7 @@ use self::short_timestamps::{SURVEYED, Survey};
 use self::signs::Signs;
 use self::state::State;
 use crate::firmware::thread_names::Names;
-use crate::stream::analysis::{Analysis, Needs};
+use crate::stream::analysis::{Analysis, Needs, News};
 use crate::stream::event::Time;
 use crate::stream::settings::Settings;
 use crate::stream::span::Span;
@@ -147,14 +147,14 @@ impl Context {
                 }
             }
         }
-        if analysis.needs() == Needs::Trust && !self.queue.entries.is_empty() {
+        if needs_only_trust(analysis) && !self.queue.entries.is_empty() {
             self.run_from = NEVER;
         }
     }
 
     #[inline(always)]
     fn may_join_run(&self, sample: &Item, analysis: &impl Analysis) -> bool {
-        analysis.needs() == Needs::Trust
+        needs_only_trust(analysis)
             && analysis.wants(&sample.packet)
             && sample.offset >= self.run_from
     }
@@ -191,7 +191,7 @@ impl Context {
     /// Passes on what no byte after `position`, the end of the last whole item, can change.
     pub(crate) fn release_settled(&mut self, position: u64, analysis: &mut impl Analysis) {
         self.release(self.queue.settled(position), Wait::WithinReach, analysis);
-        if analysis.needs() == Needs::Trust {
+        if needs_only_trust(analysis) {
             self.begin_run(analysis);
         }
     }
@@ -238,7 +238,7 @@ impl Context {
         self.survey.add(&entries[self.looked_at..], &self.state.settings);
 
         let state = &mut self.state;
-        let needs_time = analysis.needs() == Needs::Time;
+        let needs_time = analysis.needs().contains(Needs::TIME);
         let mut first_waiting = self.happened;
         for (index, entry) in entries.iter().enumerate().skip(self.looked_at) {
             let waiting = || &entries[first_waiting..index];
@@ -248,7 +248,7 @@ impl Context {
                     if needs_time {
                         stamp(waiting(), entry, now, state, analysis);
                     }
-                    analysis.clock_moved(now);
+                    analysis.news(News::ClockMoved(now));
                 }
                 Packet::LocalTimestamp { .. } => leave_untimed(waiting(), state, analysis),
                 Packet::Overflow | Packet::Unknown { .. } => {
@@ -284,6 +284,11 @@ impl Context {
             self.happened = 0;
         }
     }
+}
+
+#[inline(always)]
+fn needs_only_trust(analysis: &impl Analysis) -> bool {
+    analysis.needs() & Needs::TIME == Needs::TRUST
 }
 
 #[inline(always)]

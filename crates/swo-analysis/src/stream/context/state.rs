@@ -5,7 +5,7 @@ use swo::{Action, ExceptionNumber, Packet, Relation};
 use super::handlers::Handlers;
 use super::queue::{Entry, Trust};
 use super::scheduler::Scheduler;
-use crate::stream::analysis::Analysis;
+use crate::stream::analysis::{Analysis, News};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::settings::Settings;
 
@@ -46,7 +46,7 @@ impl State {
         self.handlers.gap();
         analysis.gap(Gap { overflow, cycles: self.cycles, exception: self.handlers.running });
         if let Some(switch) = self.scheduler.forget() {
-            analysis.switch(switch);
+            analysis.news(News::Switch(switch));
         }
     }
 
@@ -89,7 +89,7 @@ impl State {
             _ => self.scheduler.forget(),
         };
         if let Some(switch) = switch {
-            analysis.switch(switch);
+            analysis.news(News::Switch(switch));
         }
     }
 
@@ -102,7 +102,7 @@ impl State {
         analysis: &mut impl Analysis,
     ) {
         let switches = self.scheduler.exception(number, action, time);
-        switches.into_iter().flatten().for_each(|switch| analysis.switch(switch));
+        switches.into_iter().flatten().for_each(|switch| analysis.news(News::Switch(switch)));
     }
 
     #[inline(always)]

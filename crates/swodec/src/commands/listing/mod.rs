@@ -6,7 +6,7 @@ mod text;
 
 use anyhow::Result;
 use swo::{Item, Packet};
-use swo_analysis::{Analysis, Event, Gap, Needs};
+use swo_analysis::{Analysis, Event, Gap, Needs, News};
 
 use self::json::Json;
 use self::lines::LineBuffer;
@@ -60,7 +60,7 @@ struct Listing<R> {
 impl<R: Render> Analysis for Listing<R> {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::Packets
+        Needs::PACKETS
     }
 
     fn wants(&self, _: &Packet) -> bool {
@@ -72,7 +72,8 @@ impl<R: Render> Analysis for Listing<R> {
     fn gap(&mut self, _: Gap) {}
 
     #[inline(always)]
-    fn literal(&mut self, item: Item) {
+    fn news(&mut self, news: News<'_>) {
+        let News::Literal(item) = news else { return };
         let hidden = matches!(item.packet, Packet::Instrumentation { port, .. } if !self.ports[usize::from(port)]);
         if self.kinds.contains(item.packet.kind()) && !hidden {
             self.render.put(item);
