@@ -29,12 +29,12 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         tracer.finish(0);
         let totals = tracer.totals();
         let (counts, (callers, _)) = &tracer.observer;
-        let rows = counts.report(totals, &labels, By::Function).rows;
+        let rows = counts.report(tracer.totals(), &labels, By::Function).rows;
         assert_eq!(
             rows.iter().map(|row| row.executed + row.skipped).sum::<u64>(),
             totals.instructions
         );
-        let calls = callers.report(totals, &labels);
+        let calls = callers.report(tracer.totals(), &labels);
         assert_eq!(calls.rows.iter().filter_map(|row| row.own).sum::<u64>(), totals.instructions);
     });
 });

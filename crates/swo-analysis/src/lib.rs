@@ -29,9 +29,11 @@
 //! | Who touched this variable? | [`data::Data`] |
 //! | Where does the core stall? | [`counters::Wraps`] |
 //! | What happened when? | [`events::Log`], [`timeline::Timeline`] |
-//! | Is it within its budget? | [`budget::Check`] |
+//! | Is it within its budget? | [`budget::Budget`] |
 //! | Did my change help? | [`diff::compare`] |
 //! | Why is the trace empty or garbled? | [`health::Doctor`] |
+//!
+//! A [`job::Job`] says what is known of the target, as the flags of the command do.
 //!
 //! Several analyses run in one pass as a tuple or a `Vec`. They count what they cannot time instead
 //! of guessing. Their reports are what the `swodec` command prints as JSON, and can be read back
@@ -45,6 +47,8 @@
 mod analyses;
 mod firmware;
 mod ground;
+#[cfg(feature = "capture")]
+pub mod job;
 mod report;
 mod stream;
 
@@ -56,7 +60,9 @@ pub use firmware::labels::Labels;
 pub use firmware::{defmt, svd, symbols};
 pub use ground::amount::Amount;
 pub use ground::value::{Value, ValueType};
-pub use report::budget;
+pub use ground::{caveat, files, words};
+pub use report::about::{About, Highlight};
+pub use report::{budget, table};
 pub use stream::analysis::{Analysis, Needs, News, Outside};
 pub use stream::context::integrity::Integrity;
 pub use stream::engine::Engine;

@@ -155,6 +155,21 @@ impl Notice {
         }
     }
 
+    /// Whether it says that a result may lack something, or be wrong.
+    pub fn is_warning(&self) -> bool {
+        matches!(
+            self,
+            Self::StrayGapList { .. }
+                | Self::BadRow { .. }
+                | Self::FormChanged
+                | Self::FramingChanged { .. }
+                | Self::MoreSources { .. }
+                | Self::SourceEmpty { .. }
+                | Self::NoItm { .. }
+                | Self::UnnamedFrames { .. }
+        )
+    }
+
     /// What the user could change, if a program may have its own name for that.
     pub fn hint(&self) -> Option<Hint> {
         match self {

@@ -1,11 +1,11 @@
 //! The commands, and which module runs each.
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::args::TableArgs;
 use crate::commands::*;
-use crate::exit::usage;
+use crate::failure::usage;
 use crate::mistake;
 use crate::project::ProjectArgs;
 
@@ -111,7 +111,12 @@ enum Command {
 impl Cli {
     pub fn run(self) -> Result<()> {
         match self.command {
-            None => match self.listing.lacks_its_file().then(mistake::explain).flatten() {
+            None => match self
+                .listing
+                .lacks_its_file()
+                .then(|| mistake::explain(&Self::command()))
+                .flatten()
+            {
                 Some(advice) => Err(usage(advice)),
                 None => listing::run(self.listing),
             },
@@ -132,8 +137,8 @@ impl Cli {
             Some(Command::Gmon(command)) => gmon::run(command),
             Some(Command::Setup(args)) => setup::run(args),
             Some(Command::Probes(args)) => probes::run(args),
-            Some(Command::Completions(args)) => manual::completions(args),
-            Some(Command::Man(args)) => manual::man(args),
+            Some(Command::Completions(args)) => manual::completions(args, Self::command()),
+            Some(Command::Man(args)) => manual::man(args, Self::command()),
         }
     }
 }

@@ -1,35 +1,47 @@
-//! The `swodec` command: flags in, rendering out.
+//! The `swodec` command: flags to a job, and reports to text, JSON and CSV.
 
 mod args;
 mod cli;
 mod commands;
-mod etm;
-mod exit;
+mod failure;
 mod help;
 mod mistake;
 mod output;
 mod project;
 mod run;
-mod session;
 mod signals;
+mod source;
 
 use std::process::ExitCode;
 
-use clap::FromArgMatches;
+use anyhow::Result;
+use clap::{CommandFactory, FromArgMatches};
 
+use crate::cli::Cli;
+use crate::failure::{AlreadySaid, OutputClosed, Usage, usage};
+
+/// The code is 0 for done, 1 for a failure, and 2 for a wrong call.
 fn main() -> ExitCode {
-    let arguments = match project::complete(std::env::args_os().collect()) {
-        Ok(arguments) => arguments,
-        Err(error) => return exit::code(Err(error)),
-    };
-    let matches = help::command().try_get_matches_from(arguments);
-    match matches.and_then(|matches| cli::Cli::from_arg_matches(&matches)) {
-        Ok(cli) => exit::code(cli.run()),
-        Err(wrong) if wrong.use_stderr() => match mistake::explain() {
-            Some(advice) => exit::code(Err(exit::usage(advice))),
+    match parse_and_run() {
+        Err(error) if error.is::<AlreadySaid>() => ExitCode::FAILURE,
+        Err(error) if !error.is::<OutputClosed>() => {
+            output::note(output::hints::failure(&error));
+            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+fn parse_and_run() -> Result<()> {
+    let arguments = project::complete(std::env::args_os().collect(), Cli::command())?;
+    let matches = help::for_terminal(Cli::command()).try_get_matches_from(arguments);
+    match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
+        Ok(cli) => cli.run(),
+        Err(wrong) if wrong.use_stderr() => match mistake::explain(&Cli::command()) {
+            Some(advice) => Err(usage(advice)),
             None => wrong.exit(),
         },
         // Help and the version are output like any other, so a full disk is a failure.
-        Err(help) => exit::code(output::print(|_| help.print())),
+        Err(help) => output::print(|_| help.print()),
     }
 }

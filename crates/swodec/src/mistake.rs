@@ -2,20 +2,8 @@
 
 use std::path::Path;
 
-use clap::{Command, CommandFactory};
-
-use crate::cli::Cli;
-
-/// How alike, from 0 to 1, a word and a command must be for a suggestion.
-const ALIKE: f64 = 0.85;
-
-/// The one of `known` that `word` is a likely misspelling of.
-pub fn most_alike<'a>(word: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    let word = word.to_lowercase();
-    let scored = known.map(|name| (strsim::jaro_winkler(&word, &name.to_lowercase()), name));
-    let best = scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0));
-    best.map(|(_, name)| name)
-}
+use clap::Command;
+use swo_analysis::words::most_alike;
 
 fn takes_value(command: &Command, flag: &str) -> bool {
     let is_it = |argument: &clap::Arg| match flag.strip_prefix("--") {
@@ -27,13 +15,13 @@ fn takes_value(command: &Command, flag: &str) -> bool {
 }
 
 /// What was probably meant by this program's arguments, which do not work as they are.
-pub fn explain() -> Option<String> {
+pub fn explain(cli: &Command) -> Option<String> {
     let arguments = std::env::args_os().skip(1);
     let mut words: Vec<String> = arguments.map(|word| word.to_string_lossy().into()).collect();
-    let cli = Cli::command();
+
     let mut place = 0;
     while words.get(place)?.starts_with('-') {
-        place += 1 + usize::from(takes_value(&cli, &words[place]));
+        place += 1 + usize::from(takes_value(cli, &words[place]));
     }
     let word = words.remove(place);
     if cli.find_subcommand(&word).is_some() {

@@ -1,18 +1,17 @@
-//! A run as every command shows it: its progress, its notes, and one line on what was lost.
+//! A run as every command shows it: its progress, its notices, and its caveats.
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use swo_analysis::caveat::{Caveat, Code};
 use swo_analysis::defmt::Defmt;
-use swo_analysis::{Analysis, Engine};
-use swo_capture::{Capture, Error, Notice, Piece, Stop, Summary};
+use swo_analysis::job::Target;
+use swo_analysis::{About, Analysis, Engine};
+use swo_capture::{Capture, Error, Options, Piece, Stop};
 
-use crate::output::trouble::trouble;
-use crate::output::units::{ENABLE_TIMESTAMPS, count, counts, point};
 use crate::output::{hints, note};
-use crate::session::Pace;
 
 /// Shorter files are done before a bar could be read.
 const LONG_FILE: u64 = 16 << 20;
@@ -29,62 +28,53 @@ pub struct Run<A> {
     pub stop: Stop,
     /// A source that failed part way. The report so far comes first.
     pub failure: Option<Error>,
-    pace: Pace,
-    /// Until it has given up, and that has been said.
-    pub defmt: Option<Defmt>,
-    /// Which source holds the ITM is then no news.
-    pub ignores_itm: bool,
+    /// The caveats that are on stderr already.
+    pub said: Vec<Caveat>,
+    is_streaming: bool,
+    defmt: Option<Defmt>,
 }
 
 impl<A: Analysis> Run<A> {
-    pub fn new(capture: Capture, engine: Engine<A>, pace: Pace, stop: Stop) -> Self {
-        Self { engine, capture, stop, failure: None, pace, defmt: None, ignores_itm: false }
+    pub fn new(target: &Target, analysis: A, capture: Capture, options: &Options) -> Self {
+        Self {
+            engine: target.engine(analysis),
+            capture,
+            stop: options.stop.clone(),
+            failure: None,
+            said: target.caveats.clone(),
+            is_streaming: options.streaming,
+            defmt: target.labels().defmt,
+        }
     }
 
     /// Takes in what the source has now. Returns `false` once the run is over.
     pub fn step(&mut self, drain: Drain<'_, A>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
         let mut drained = MORE;
         let more = self.engine.step(&mut self.capture, |analysis, piece| {
-            if let Piece::Notice(notice) = piece
-                && !(self.ignores_itm && is_about_itm(notice))
-            {
+            if let Piece::Notice(notice) = piece {
                 tell(&hints::notice(notice));
             }
             drained = drain(analysis, matches!(piece, Piece::Gap(_)));
             *drained.as_ref().unwrap_or(&ControlFlow::Break(()))
         });
-        if self.defmt.take_if(|defmt| defmt.has_given_up()).is_some() {
-            tell(
-                "defmt's raw encoding cannot go on after a gap or a bad message, so the rest is not \
-                 shown; check --elf, or build the firmware with the default encoding, rzcobs",
-            );
+        if let Some(stop) = self.defmt.take_if(|it| it.has_given_up()).and_then(|it| it.stop()) {
+            tell(&hints::caveat(&stop));
+            self.said.push(stop);
         }
         match (drained?, more) {
             (ControlFlow::Break(()), _) => return Ok(false),
             (_, Ok(true)) => return Ok(true),
             (_, Ok(false)) => {}
             // A report on part of a file, or on nothing, would only mislead.
-            (_, Err(error)) if self.capture.length().is_some() || self.summary().bytes == 0 => {
+            (_, Err(error)) if !self.is_live() || self.capture.summary().bytes == 0 => {
                 return Err(error.into());
             }
             (_, Err(error)) => self.failure = Some(error),
         }
-        self.check_window(tell)?;
-        drain(&mut self.engine.analysis, false).map(|_| false)
-    }
-
-    fn check_window(&self, tell: &mut dyn FnMut(&str)) -> Result<()> {
-        let settings = self.engine.span().settings;
-        match (settings.window, self.engine.now()) {
-            (Some(_), None) => {
-                bail!("--from and --to need time, and this stream has none; {ENABLE_TIMESTAMPS}")
-            }
-            (Some(window), Some(end)) if end < window.from => {
-                tell(&format!("the stream ends at {}, before --from", point(end, &settings)));
-            }
-            _ => {}
+        if self.engine.span().settings.window.is_some() && self.engine.now().is_none() {
+            bail!(hints::needs_time("--from and --to need time, and this stream has none;"));
         }
-        Ok(())
+        drain(&mut self.engine.analysis, false).map(|_| false)
     }
 
     /// Reads to the end, for a command that writes as it goes.
@@ -95,23 +85,18 @@ impl<A: Analysis> Run<A> {
         let bar = self.progress_bar();
         while self.step(&mut drain, &mut |text| bar.suspend(|| note(text)))? {
             if !bar.is_hidden() {
-                bar.set_position(self.summary().bytes_read);
+                bar.set_position(self.capture.summary().bytes_read);
             }
         }
         Ok(())
     }
 
-    /// Reads to the end, for a command that then reports.
-    pub fn read_all(&mut self) -> Result<()> {
-        self.stream(|_, _| MORE)
-    }
-
-    pub fn summary(&self) -> Summary {
-        self.capture.summary()
+    pub fn is_live(&self) -> bool {
+        self.capture.length().is_none()
     }
 
     fn progress_bar(&self) -> ProgressBar {
-        let scrolls = self.pace == Pace::Streaming && io::stdout().is_terminal();
+        let scrolls = self.is_streaming && io::stdout().is_terminal();
         let Some(length) = self.capture.length().filter(|&length| length >= LONG_FILE && !scrolls)
         else {
             return ProgressBar::hidden();
@@ -123,39 +108,13 @@ impl<A: Analysis> Run<A> {
         ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
     }
 
-    /// Ends a run whose report is out: says what was lost, and passes on the source's failure.
-    pub fn conclude(self) -> Result<()> {
-        let span = self.engine.span();
-        let line = match span.settings.window {
-            Some(_) if !span.is_noise => {
-                let line = counts([(span.overflows, "overflow"), (span.losses, "damaged place")]);
-                line.map(|line| line + " in the window")
-            }
-            _ => trouble(self.engine.integrity(), &self.summary()),
+    /// Ends a run whose report is out: says its caveats, and passes on the source's failure.
+    pub fn conclude(self, about: &About) -> Result<()> {
+        // Those of the source were said as notices, when they came.
+        let is_new = |caveat: &&Caveat| {
+            caveat.code != Code::Source && !self.said.iter().any(|it| it.message == caveat.message)
         };
-        if let Some(dropped @ 1..) = self.defmt.as_ref().map(Defmt::dropped) {
-            let messages = count(dropped, "defmt message");
-            note(format_args!(
-                "at least {messages} could not be decoded: damaged, or not from this --elf"
-            ));
-        }
-        if let Some(doubt) = span.thread_doubt {
-            note(format_args!("{doubt}; is --threads the right comparator?"));
-        }
-        if let Some(line) = line {
-            note(format_args!("{line}; `swodec doctor` says more"));
-        }
-        self.result()
-    }
-
-    pub fn result(self) -> Result<()> {
+        about.caveats.iter().filter(is_new).map(hints::caveat).for_each(note);
         self.failure.map_or(Ok(()), |error| Err(error.into()))
     }
-}
-
-fn is_about_itm(notice: &Notice) -> bool {
-    matches!(
-        notice,
-        Notice::SourceChosen { .. } | Notice::MoreSources { .. } | Notice::NoItm { .. }
-    )
 }

@@ -3,6 +3,10 @@
 use serde::{Deserialize, Serialize};
 use swo::Packet;
 
+use crate::firmware::labels::Labels;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::report::about::{About, unreliable};
+use crate::report::table::row;
 use crate::stream::analysis::{Analysis, Needs};
 use crate::stream::event::{Event, Gap};
 use crate::stream::span::{Span, share};
@@ -21,6 +25,8 @@ const COUNTERS: [(&str, &str); 6] = [
     ("fold", "saved by folded instructions"),
     ("cyc", "all cycles, in periods of the sampling timer"),
 ];
+
+const PMU_COUNTERS: [&str; 8] = ["pmu0", "pmu1", "pmu2", "pmu3", "pmu4", "pmu5", "pmu6", "pmu7"];
 
 /// One value for each DWT counter.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -68,37 +74,50 @@ pub struct Report {
     /// Gaps are so few that the sums hold.
     #[serde(default)]
     pub reliable: bool,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
-/// One DWT counter.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Row {
-    /// `cpi`, `exc`, `sleep`, `lsu`, `fold` or `cyc`.
-    pub name: &'static str,
-    /// What it counts.
-    pub meaning: &'static str,
-    /// How often it wrapped.
-    pub wraps: u64,
-    /// The cycles that those stand for. For `cyc` this needs the timer's period.
-    pub cycles: Option<u64>,
-    /// Those as a share of the stream, from 0 to 1.
-    pub share: Option<f64>,
+row! {
+    /// One counter of the DWT or of the PMU.
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    pub struct Row {
+        /// Its name, and what it counts.
+        name: &'static str => Text.text(3).heading("counter");
+        /// What it counts.
+        meaning: &'static str => Text.json_only();
+        /// How often the counter overflowed, which it does at 256.
+        wraps: u64 => Number, Sum.text(0);
+        /// The cycles that those wraps stand for.
+        cycles: Option<u64> => Time, Sum.text(1);
+        /// Those cycles, as a share of the whole stream.
+        share: Option<f64> => Share, Part.text(2).json_only();
+    }
 }
 
 /// A share is never NaN.
 impl Eq for Row {}
 
 impl Report {
-    /// The DWT's counters as a table.
-    pub fn rows(&self) -> [Row; 6] {
-        std::array::from_fn(|bit| Row {
+    /// The DWT's counters as a table, and then those of the PMU that have overflowed.
+    pub fn rows(&self) -> Vec<Row> {
+        let dwt = (0..COUNTERS.len()).map(|bit| Row {
             name: COUNTERS[bit].0,
             meaning: COUNTERS[bit].1,
             wraps: self.wraps.into_array()[bit],
             cycles: self.cycles.into_array()[bit],
             share: self.shares.into_array()[bit],
-        })
+        });
+        let pmu = PMU_COUNTERS.into_iter().zip(self.pmu).filter(|&(_, wraps)| wraps > 0);
+        let pmu = pmu.map(|(name, wraps)| Row {
+            name,
+            meaning: "PMU counter",
+            wraps,
+            cycles: None,
+            share: None,
+        });
+        dwt.chain(pmu).collect()
     }
 }
 
@@ -123,7 +142,15 @@ impl Wraps {
             let period = if bit == CYC { interval? } else { COUNTS_PER_WRAP };
             Some(period.saturating_mul(self.dwt[bit]))
         });
+        let empty = (self.events == 0)
+            .then(|| Caveat::not_traced("counters", "no counter events; enable them in DWT_CTRL"));
+        let no_interval = (self.dwt[CYC] > 0 && cycles[CYC].is_none()).then(|| {
+            let message = "the cycles that a `cyc` event stands for are not known";
+            Caveat::new(Code::Untimed, message).hinting(Hint::Interval)
+        });
+        let caveats = [empty, unreliable("this table", span, self.events), no_interval];
         Report {
+            about: About::new(span, &Labels::default(), caveats.into_iter().flatten()),
             wraps: ByCounter::from_array(self.dwt),
             cycles: ByCounter::from_array(cycles),
             total_cycles: span.cycles(),

@@ -7,8 +7,9 @@ use swo::{ExceptionNumber, Sample};
 use super::defmt::Defmt;
 use super::svd::Interrupts;
 use super::symbols::Symbols;
+use super::tag_names;
+use super::thread_names::{self, Learned};
 use super::variables::{Variable, Variables};
-use super::{tag_names, thread_names};
 use crate::ground::value::{Value, ValueType};
 use crate::ground::words::Address;
 
@@ -72,12 +73,6 @@ impl<'a> Labels<'a> {
         handler.or(self.interrupts.name(number)).map_or_else(|| number.to_string(), String::from)
     }
 
-    /// The same, followed by the architecture's name if that differs.
-    pub fn exception_in_full(&self, number: ExceptionNumber) -> String {
-        let name = self.exception(number);
-        if name == number.to_string() { name } else { format!("{name} ({number})") }
-    }
-
     /// The function that holds `address`, or else the address itself.
     pub fn place(&self, address: u64) -> String {
         let function = self.symbols.and_then(|symbols| symbols.function(address));
@@ -99,15 +94,21 @@ impl<'a> Labels<'a> {
             return read(function.name());
         }
         let mut text = *b"0x00000000";
-        for (digit, place) in text[2..].iter_mut().rev().zip(0..) {
-            *digit = b"0123456789abcdef"[(pc >> (4 * place)) as usize & 15];
-        }
+        // The four bytes fill the eight digits.
+        _ = hex::encode_to_slice(pc.to_be_bytes(), &mut text[2..]);
         read(std::str::from_utf8(&text).unwrap_or_default())
     }
 
     /// The thread whose control block is at `address`; see [`thread_names::Names`].
     pub fn thread(&self, address: u32) -> String {
-        self.threads.name(address, self.symbols)
+        self.threads.name(address, self.threads.learned.name(address), self.symbols)
+    }
+
+    /// The same labels, with the names that a stream has given its threads.
+    pub(crate) fn with(&self, learned: &Learned) -> Self {
+        let mut labels = self.clone();
+        labels.threads.learned = learned.clone();
+        labels
     }
 
     /// A stimulus port's name, or else `port N`.

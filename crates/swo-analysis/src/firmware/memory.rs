@@ -1,15 +1,17 @@
 //! Reads a thread's name from the target's memory, or from a dump of it.
 
+use std::sync::Arc;
+
 use super::kernels::NameField;
 
 /// A name is cut after this many bytes.
 pub(super) const LONGEST_NAME: usize = 64;
 
 /// A copy of a part of the target's memory.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Dump {
+#[derive(Clone)]
+pub(crate) struct Dump {
     address: u32,
-    bytes: Vec<u8>,
+    bytes: Arc<Vec<u8>>,
 }
 
 impl std::fmt::Debug for Dump {
@@ -20,8 +22,9 @@ impl std::fmt::Debug for Dump {
 
 impl Dump {
     /// The `bytes` that lay at `address` and after it.
-    pub fn new(address: u32, bytes: Vec<u8>) -> Self {
-        Self { address, bytes }
+    #[cfg(feature = "capture")]
+    pub(crate) fn new(address: u32, bytes: Vec<u8>) -> Self {
+        Self { address, bytes: bytes.into() }
     }
 
     /// What it holds from `address` on.

@@ -15,19 +15,22 @@ use crate::ground::words::Address;
 /// Such a line comes first. Next is a name that the stream or a probe has given, then one from a
 /// dump of memory, then the static variable that holds the thread, and last its address. All but
 /// the first may hold any character.
-///
-/// Clones share their names, so that one that arrives late reaches every report.
 #[derive(Clone, Debug, Default)]
-pub struct Names(Arc<Mutex<Sources>>);
-
-#[derive(Debug, Default)]
-struct Sources {
+pub struct Names {
     listed: BTreeMap<u32, String>,
-    learned: BTreeMap<u32, String>,
-    field: Option<NameField>,
-    dumps: Vec<Dump>,
+    pub(crate) learned: Learned,
+    /// Where in memory a thread's name is.
+    pub(crate) field: Option<NameField>,
+    pub(crate) dumps: Vec<Dump>,
+}
+
+/// The names that one stream, or the probe that reads it, has given. Clones share them, so that one
+/// that arrives late reaches every report.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Learned {
+    names: Arc<Mutex<BTreeMap<u32, String>>>,
     #[cfg(feature = "capture")]
-    target: Option<swo_capture::TargetMemory>,
+    target: Option<(swo_capture::TargetMemory, NameField)>,
 }
 
 /// A line of a list of threads that cannot be used.
@@ -52,40 +55,27 @@ impl FromStr for Names {
         let causes = ["no address with 0x", "a second name for one thread"];
         let listed = name_list::parse(text, address, causes);
         let listed = listed.map_err(|(line, cause)| NamesError { line, cause })?;
-        Ok(Self(Arc::new(Mutex::new(Sources { listed, ..Sources::default() }))))
+        Ok(Self { listed, ..Self::default() })
     }
 }
 
-impl Names {
-    fn sources(&self) -> MutexGuard<'_, Sources> {
-        self.0.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Says where in memory a thread's name is; see [`Kernel::name_field`](super::kernels::Kernel::name_field).
-    pub fn set_field(&self, field: NameField) {
-        self.sources().field = Some(field);
-    }
-
-    /// Adds memory to read names from.
-    pub fn add_dump(&self, dump: Dump) {
-        self.sources().dumps.push(dump);
-    }
-
-    /// Whether there are dumps, and none of them holds any of `threads`.
-    pub fn dumps_miss(&self, mut threads: impl Iterator<Item = u32>) -> bool {
-        let dumps = &self.sources().dumps;
-        let is_dumped = |thread| dumps.iter().any(|dump| dump.from(thread).is_some());
-        !dumps.is_empty() && !threads.any(is_dumped)
-    }
-
-    /// Reads the name of each thread from the running target, when the thread first appears.
+impl Learned {
+    /// Also reads the name of each thread from the running `target`, when the thread first appears.
     #[cfg(feature = "capture")]
-    pub fn read_from_target(&self, memory: swo_capture::TargetMemory) {
-        self.sources().target = Some(memory);
+    pub(crate) fn reading(target: Option<(swo_capture::TargetMemory, NameField)>) -> Self {
+        Self { target, ..Self::default() }
+    }
+
+    fn names(&self) -> MutexGuard<'_, BTreeMap<u32, String>> {
+        self.names.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn name(&self, thread: u32) -> Option<String> {
+        self.names().get(&thread).cloned()
     }
 
     pub(crate) fn learn(&self, thread: u32, name: &[u8]) {
-        self.sources().learned.extend(memory::text(name).map(|name| (thread, name)));
+        self.names().extend(memory::text(name).map(|name| (thread, name)));
     }
 
     #[cfg(not(feature = "capture"))]
@@ -93,33 +83,46 @@ impl Names {
 
     #[cfg(feature = "capture")]
     pub(crate) fn has_appeared(&self, thread: u32) {
-        let sources = self.sources();
-        let Some((target, field)) = sources.target.as_ref().zip(sources.field) else { return };
-        if thread == 0 {
-            return;
-        }
-        // The sources own the queue of reads, so a read must not own the sources.
-        let names = Arc::downgrade(&self.0);
+        let Some((target, field)) = self.target.clone().filter(|_| thread != 0) else { return };
+        // The target owns the queue of reads, so a read must not own the target.
+        let learned = Self { names: self.names.clone(), target: None };
         target.when_free(move |read| {
-            if let Some((name, names)) = field.read(thread, read).zip(names.upgrade()) {
-                Self(names).learn(thread, name.as_bytes());
-            }
+            learned.learn(thread, field.read(thread, read).unwrap_or_default().as_bytes());
         });
-    }
-
-    pub(crate) fn name(&self, thread: u32, symbols: Option<&Symbols>) -> String {
-        let sources = self.sources();
-        if let Some(name) = sources.listed.get(&thread).or(sources.learned.get(&thread)) {
-            return name.clone();
-        } else if thread == 0 {
-            return "[no thread]".into();
-        }
-        let name = sources.dumped_name(thread, symbols).or_else(|| variable(thread, symbols?));
-        name.unwrap_or_else(|| Address(thread.into()).to_string())
     }
 }
 
-impl Sources {
+impl PartialEq for Learned {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.names, &other.names) || *self.names() == *other.names()
+    }
+}
+
+impl Eq for Learned {}
+
+impl Names {
+    /// Whether there are dumps, and none of them holds any of `threads`.
+    pub(crate) fn dumps_miss(&self, mut threads: impl Iterator<Item = u32>) -> bool {
+        let is_dumped = |thread| self.dumps.iter().any(|dump| dump.from(thread).is_some());
+        !self.dumps.is_empty() && !threads.any(is_dumped)
+    }
+
+    /// `told` is the name that the stream has given it.
+    pub(crate) fn name(
+        &self,
+        thread: u32,
+        told: Option<String>,
+        symbols: Option<&Symbols>,
+    ) -> String {
+        if let Some(name) = self.listed.get(&thread).cloned().or(told) {
+            return name;
+        } else if thread == 0 {
+            return "[no thread]".into();
+        }
+        let name = self.dumped_name(thread, symbols).or_else(|| variable(thread, symbols?));
+        name.unwrap_or_else(|| Address(thread.into()).to_string())
+    }
+
     fn dumped_name(&self, thread: u32, symbols: Option<&Symbols>) -> Option<String> {
         self.field?.read(thread, |address, length| {
             let dumped = self.dumps.iter().find_map(|dump| dump.from(address));

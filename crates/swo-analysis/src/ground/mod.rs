@@ -1,7 +1,9 @@
 //! Plain values that every floor uses. They know nothing of firmware or of streams.
 
 pub(crate) mod amount;
+pub mod caveat;
+pub mod files;
 pub(crate) mod name_list;
 pub(crate) mod spread;
 pub(crate) mod value;
-pub(crate) mod words;
+pub mod words;

@@ -1,35 +1,29 @@
-//! Checks on a report, which never pass on what the trace could not show.
+//! Checks on a report. One passes only if it holds for every value within the figure's bounds.
 //!
 //! ```
-//! use swo_analysis::budget::{Check, Verdict};
+//! use swo_analysis::budget::{Budget, Verdict};
+//! use swo_analysis::exceptions::{Exceptions, Row};
+//! use swo_analysis::table::Tabular;
+//! use swo_analysis::{Engine, Labels, Settings};
 //!
-//! let check: Check = "SysTick.max < 20us".parse()?;
-//! let limit = check.value.resolve(Some(72_000_000)).unwrap();
-//! let rows = [serde_json::json!({"name": "SysTick", "max": 1000})];
-//! assert_eq!(check.judge(limit, &rows, false), Verdict::Holds);
-//! assert_eq!(check.judge(limit, &rows, true), Verdict::Hidden(1000.0));
-//! # Ok::<(), &str>(())
+//! let budget = Budget::new(&["SysTick.max < 20us".parse()?], Row::COLUMNS, Some(72_000_000))?;
+//! let mut engine = Engine::new(Exceptions::new(), Settings::default());
+//! engine.feed(&[0x0e, 0x0f, 0x10, 0x10, 0x0e, 0x0f, 0x20, 0x50]); // SysTick runs for 5 cycles.
+//! engine.feed(&[0x70]); // An overflow may hide a longer run.
+//! engine.finish();
+//! let report = engine.analysis.report(&engine.span(), &Labels::default());
+//! assert_eq!(budget.judge(&report)[0].verdict, Verdict::Unproven);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::Serialize;
-use serde_json::Value;
 
+use super::table::{Column, Doubt, Interval, Table, Tabular, Unit, bound};
 use crate::ground::amount::Amount;
-
-/// A gap can only make these seem smaller than they were, and those larger.
-const AT_LEAST: [&str; 9] =
-    ["count", "timed", "samples", "switches", "total", "self", "max", "period_max", "latency_max"];
-const AT_MOST: [&str; 2] = ["min", "period_min"];
-/// These are taken over the timed runs only.
-const OF_RUNS: [&str; 7] = ["total", "self", "min", "mean", "p99", "max", "share"];
-/// These are neither times nor shares.
-const COUNTS: [&str; 8] =
-    ["count", "timed", "delayed", "samples", "switches", "number", "tag", "address"];
-/// A comparison's values are in the unit of whatever it compares.
-const OF_ANY_UNIT: [&str; 3] = ["old", "new", "change"];
+use crate::ground::words::{most_alike, seconds};
 
 /// `NAME.FIELD OP VALUE`, such as `ADC_IRQHandler.max < 20us`.
 #[derive(Clone, Debug, PartialEq)]
@@ -37,30 +31,12 @@ const OF_ANY_UNIT: [&str; 3] = ["old", "new", "change"];
 pub struct Check {
     /// The name of a row.
     pub name: String,
-    /// A field of that row's JSON.
+    /// The key of a column.
     pub field: String,
     /// What the field is compared with.
     pub value: Amount,
     operator: &'static str,
     text: String,
-}
-
-/// How a [`Check`] came out. A number is what was measured.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub enum Verdict {
-    /// It is proven.
-    Holds,
-    /// It is false.
-    Fails(f64),
-    /// It is false of a run that had lasted this long, and had not ended when the stream did.
-    StillRunning(f64),
-    /// It is true of what was seen, but a gap could hide a breach.
-    Hidden(f64),
-    /// No row has the name.
-    NoRow,
-    /// The row has no number in that field.
-    NoValue,
 }
 
 impl FromStr for Check {
@@ -79,24 +55,8 @@ impl FromStr for Check {
         if name.is_empty() || field.is_empty() || !is_word {
             return Err(FORM);
         }
-        let value = value.parse()?;
-        match value {
-            _ if OF_ANY_UNIT.contains(&field) => {}
-            Amount::Share(_) if field != "share" => {
-                return Err("only a share is a percentage; the field is called `share`");
-            }
-            Amount::Nanoseconds(_) if field == "share" || COUNTS.contains(&field) => {
-                return Err("that field is no time");
-            }
-            _ => {}
-        }
-        Ok(Self {
-            name: name.into(),
-            field: field.into(),
-            value,
-            operator,
-            text: text.trim().into(),
-        })
+        let text = text.trim().into();
+        Ok(Self { name: name.into(), field: field.into(), value: value.parse()?, operator, text })
     }
 }
 
@@ -106,57 +66,180 @@ impl fmt::Display for Check {
     }
 }
 
+/// Why a check cannot be made, whatever the stream holds.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// Its value is a time, and no clock is known.
+    #[error("'{0}' needs the clock; or give cycles")]
+    NoClock(Check),
+    /// Its value does not fit its field, for this reason.
+    #[error("'{0}': {1}")]
+    WrongUnit(Check, &'static str),
+}
+
+/// How a check came out. The worst is the greatest.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    /// It holds for every value within the bounds.
+    Pass,
+    /// It holds for some of them, or there is no such figure.
+    Unproven,
+    /// It holds for none of them.
+    Fail,
+}
+
+/// A check with its verdict. It prints as one sentence.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The check, as it was written.
+    pub check: String,
+    /// How it came out.
+    pub verdict: Verdict,
+    /// What was seen.
+    pub value: Option<f64>,
+    /// Why it came out so.
+    pub reason: String,
+    /// Why the figure is not exact, if it is not.
+    #[serde(skip)]
+    pub doubt: Option<Doubt>,
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let verdict = match self.verdict {
+            Verdict::Pass => "passes",
+            Verdict::Unproven => "cannot be proven",
+            Verdict::Fail => "fails",
+        };
+        write!(f, "'{}' {verdict}: {}", self.check, self.reason)
+    }
+}
+
+/// Checks that fit a table, with their limits in its units.
+#[derive(Clone, Debug)]
+pub struct Budget {
+    /// Take gaps to hide nothing.
+    pub allows_gaps: bool,
+    limits: Vec<(Check, f64)>,
+    clock: Option<u64>,
+}
+
 impl Check {
-    /// Judges every row of that name. `limit` is the [resolved](Amount::resolve) value, and
-    /// `has_gaps` says that packets are missing from the stream.
-    pub fn judge(
-        &self,
-        limit: f64,
-        rows: impl IntoIterator<Item = impl Serialize>,
-        has_gaps: bool,
-    ) -> Verdict {
-        let rows = rows.into_iter().filter_map(|row| serde_json::to_value(row).ok());
-        let named = rows.filter(|row| row["name"] == self.name[..]);
-        let verdicts = named.map(|row| self.judge_row(limit, &row, has_gaps));
-        let gravity = |verdict: &Verdict| match verdict {
-            Verdict::Holds => 0,
-            Verdict::Hidden(_) => 1,
-            _ => 2,
+    fn limit(&self, columns: &[Column], clock: Option<u64>) -> Result<f64, Error> {
+        let unit = columns.iter().find(|column| column.key == self.field).map(|column| column.unit);
+        let misfit = match (self.value, unit) {
+            (Amount::Plain(_), _) | (_, Some(Unit::Compared)) => None,
+            (Amount::Share(_), Some(Unit::Share)) => None,
+            (Amount::Share(_), _) => {
+                Some("only a share is a percentage; the field is called `share`")
+            }
+            (_, Some(Unit::Time | Unit::Moment) | None) => None,
+            _ => Some("that field is no time"),
         };
-        verdicts.max_by_key(gravity).unwrap_or(Verdict::NoRow)
+        if let Some(reason) = misfit {
+            return Err(Error::WrongUnit(self.clone(), reason));
+        }
+        self.value.resolve(clock).ok_or_else(|| Error::NoClock(self.clone()))
     }
 
-    fn is_true_of(&self, measured: f64, limit: f64) -> bool {
-        match self.operator {
-            "<" => measured < limit,
-            "<=" => measured <= limit,
-            ">" => measured > limit,
-            ">=" => measured >= limit,
-            _ => measured == limit,
+    fn verdict(&self, Interval { low, high }: Interval, limit: f64) -> Verdict {
+        let (is_always_true, may_be_true) = match self.operator {
+            "<" => (high < limit, low < limit),
+            "<=" => (high <= limit, low <= limit),
+            ">" => (low > limit, high > limit),
+            ">=" => (low >= limit, high >= limit),
+            _ => (low == limit && high == limit, low <= limit && limit <= high),
+        };
+        match (is_always_true, may_be_true) {
+            (true, _) => Verdict::Pass,
+            (_, true) => Verdict::Unproven,
+            _ => Verdict::Fail,
         }
     }
 
-    fn judge_row(&self, limit: f64, row: &Value, has_gaps: bool) -> Verdict {
-        let field = &self.field[..];
-        let unfinished = row["unfinished"].as_f64();
-        if let Some(so_far) =
-            unfinished.filter(|_| field == "max" && self.operator.starts_with('<'))
-            && !self.is_true_of(so_far, limit)
-        {
-            return Verdict::StillRunning(so_far);
+    fn unproven(&self, reason: String) -> Outcome {
+        Outcome {
+            check: self.text.clone(),
+            verdict: Verdict::Unproven,
+            value: None,
+            reason,
+            doubt: None,
         }
-        let Some(measured) = row[field].as_f64().or(row[field].as_bool().map(f64::from)) else {
-            return Verdict::NoValue;
-        };
-        if !self.is_true_of(measured, limit) {
-            return Verdict::Fails(measured);
-        }
-        // Every capture may end in mid-run, so that alone is no gap.
-        let seen = row["timed"].as_u64().map(|timed| timed + u64::from(unfinished.is_some()));
-        let has_untimed_runs = seen.is_some() && seen < row["count"].as_u64();
-        let is_proven = self.operator.starts_with('>') && AT_LEAST.contains(&field)
-            || self.operator.starts_with('<') && AT_MOST.contains(&field);
-        let is_partial = has_gaps || has_untimed_runs && OF_RUNS.contains(&field);
-        if is_partial && !is_proven { Verdict::Hidden(measured) } else { Verdict::Holds }
     }
+}
+
+impl Budget {
+    /// Checks for a table with these `columns`.
+    ///
+    /// # Errors
+    /// If the value of one does not fit its column. That shows before any trace is read.
+    pub fn new(checks: &[Check], columns: &[Column], clock: Option<u64>) -> Result<Self, Error> {
+        let limits = checks.iter().map(|check| Ok((check.clone(), check.limit(columns, clock)?)));
+        Ok(Self { allows_gaps: false, limits: limits.collect::<Result<_, _>>()?, clock })
+    }
+
+    /// One outcome for each check. Of several rows with its name, the worst counts.
+    pub fn judge(&self, table: &impl Table) -> Vec<Outcome> {
+        let judge = |(check, limit): &(Check, f64)| {
+            let named = table.all_rows().filter(|row| row.name() == check.name);
+            let rows = named.chain(table.empty_row(&check.name));
+            let outcomes = rows.map(|row| self.judge_row(check, *limit, &row));
+            outcomes.max_by_key(|outcome| outcome.verdict).unwrap_or_else(|| no_row(check, table))
+        };
+        self.limits.iter().map(judge).collect()
+    }
+
+    fn judge_row<R: Tabular>(&self, check: &Check, limit: f64, row: &R) -> Outcome {
+        let value = row.cell(&check.field).number();
+        let counts = |doubt| doubt != Doubt::Gap || !self.allows_gaps;
+        let (interval, doubt) =
+            R::column(&check.field).and_then(|it| bound(row, it, counts)).unzip();
+        let Some(interval) = interval.or(value.map(|exact| Interval::new(exact, exact))) else {
+            return no_value(check, row);
+        };
+        let verdict = check.verdict(interval, limit);
+        let seen = self.describe(check, value.unwrap_or(interval.low));
+        let reason = match (verdict, doubt) {
+            (_, Some(Doubt::Unfinished)) => {
+                format!("the last run had not ended after {}", self.describe(check, interval.low))
+            }
+            (Verdict::Unproven, _) => {
+                format!("what was seen gives {seen}, but a gap could hide a breach")
+            }
+            _ => format!("it is {seen}"),
+        };
+        Outcome { check: check.text.clone(), verdict, value, reason, doubt }
+    }
+
+    /// `value` as it is in JSON, and in the unit that `check` was written in.
+    fn describe(&self, check: &Check, value: f64) -> String {
+        match (check.value, self.clock) {
+            (Amount::Nanoseconds(_), Some(clock)) => {
+                format!("{} ({value} cycles)", seconds(value / clock as f64))
+            }
+            (Amount::Share(_), _) => format!("{:.3}%", 100.0 * value),
+            _ => value.to_string(),
+        }
+    }
+}
+
+/// Says that the row is missing, and suggests one with a like name.
+fn no_row(check: &Check, table: &impl Table) -> Outcome {
+    let alike = most_alike(&check.name, table.all_rows().map(|row| row.name().into_owned()));
+    let advice = alike.map(|name| format!("; did you mean {name:?}?")).unwrap_or_default();
+    check.unproven(format!("no row is called {:?}{advice}", check.name))
+}
+
+/// Says that the value is missing. A table's heading may differ from its key, so those are listed.
+fn no_value<R: Tabular>(check: &Check, row: &R) -> Outcome {
+    let keys = R::COLUMNS.iter().map(|column| column.key);
+    let keys: Vec<&str> = keys.filter(|key| row.cell(key).number().is_some()).collect();
+    check.unproven(format!(
+        "the row has no value for `{}`; it has {}",
+        check.field,
+        keys.join(", ")
+    ))
 }

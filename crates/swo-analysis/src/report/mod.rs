@@ -1,3 +1,6 @@
 //! What all reports are made of, and the checks on them. Nothing here knows an analysis.
 
+pub(crate) mod about;
+pub(crate) mod bounds;
 pub mod budget;
+pub mod table;

@@ -1,5 +1,6 @@
 //! Feeds an engine from a [`Capture`]: any file or live source, in any saved form and framing.
 
+use std::mem::discriminant;
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -7,6 +8,8 @@ use swo_capture::{Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
 
 use super::analysis::{Analysis, Needs, News};
 use super::engine::Engine;
+use super::losses::SourceTrouble;
+use crate::ground::caveat::{Caveat, Code};
 
 impl<A: Analysis> Engine<A> {
     /// Reads a capture file to its end, whether it is binary, framed or saved as text.
@@ -58,11 +61,12 @@ impl<A: Analysis> Engine<A> {
         }
         let mut flow = ControlFlow::Continue(());
         let more = capture.read(&mut |piece| {
-            if flow.is_continue() {
+            if flow.is_continue() && self.has_use_for(piece) {
                 self.accept(piece);
                 flow = visit(&mut self.analysis, piece);
             }
         });
+        self.source = SourceTrouble::from(capture.summary());
         if flow.is_break() {
             return Ok(false);
         }
@@ -73,6 +77,26 @@ impl<A: Analysis> Engine<A> {
         more
     }
 
+    /// Instruction trace alone needs neither the ITM's bytes, nor to know where those are.
+    fn has_use_for(&self, piece: Piece<'_>) -> bool {
+        let is_about_itm = match piece {
+            Piece::Notice(notice) => matches!(
+                notice,
+                Notice::SourceChosen { .. } | Notice::MoreSources { .. } | Notice::NoItm { .. }
+            ),
+            _ => matches!(piece, Piece::Bytes(_)),
+        };
+        !is_about_itm || self.analysis.needs() != Needs::ETM
+    }
+
+    /// The first warning of each kind stands for the rest.
+    fn keep_warning(&mut self, notice: &Notice) {
+        if notice.is_warning() && !self.warned_of.contains(&discriminant(notice)) {
+            self.warned_of.push(discriminant(notice));
+            self.start.caveats.push(Caveat::new(Code::Source, notice));
+        }
+    }
+
     fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
@@ -80,10 +104,25 @@ impl<A: Analysis> Engine<A> {
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
             Piece::Gap(_) => self.gap(),
             Piece::Framing(framing) => self.set_framing(framing),
+            Piece::Notice(notice) => self.keep_warning(notice),
             Piece::Tick => self.tick(),
             Piece::Pause => self.pause(),
             Piece::Second => self.analysis.news(News::Second),
             _ => {}
         }
+    }
+}
+
+impl From<Summary> for SourceTrouble {
+    fn from(summary: Summary) -> Self {
+        let gaps = vec![
+            (summary.dropped_bytes, "byte", " dropped while the output was stalled"),
+            (summary.probe_overruns, "probe overrun", ""),
+            (summary.line_errors, "gap", " for framing errors on the pin"),
+            (summary.restarts, "gap", " where the source restarted"),
+            (summary.bad_rows, "gap", " for bad rows"),
+            (summary.bad_frames, "gap", " for bad frames"),
+        ];
+        Self { gaps, ends_in_noise: summary.ends_in_noise }
     }
 }

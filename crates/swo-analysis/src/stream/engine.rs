@@ -6,9 +6,10 @@ use swo::framing::Framing;
 use super::analysis::{Analysis, Needs, News};
 use super::context::Context;
 use super::gate::{Gate, Progress};
+use super::losses::{self, SourceTrouble};
 use super::settings::Settings;
 use super::span::Span;
-use crate::firmware::thread_names::Names;
+use crate::ground::caveat::Caveat;
 use crate::stream::context::integrity::Integrity;
 
 /// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
@@ -38,6 +39,11 @@ pub struct Engine<A> {
     context: Context,
     /// Only with a window.
     progress: Option<Progress>,
+    /// What was known before the first byte, and the warnings of the source since.
+    pub(super) start: Span,
+    pub(super) source: SourceTrouble,
+    #[cfg(feature = "capture")]
+    pub(super) warned_of: Vec<std::mem::Discriminant<swo_capture::Notice>>,
 }
 
 /// Evaluates `$call` with `$analysis` as the engine's analysis, behind a gate if there is a window.
@@ -75,16 +81,23 @@ fn decode_into_queue(
 
 impl<A: Analysis> Engine<A> {
     /// An engine at the start of a stream.
-    pub fn new(mut analysis: A, settings: Settings) -> Self {
-        let context = Context::new(settings);
-        analysis.join_stream(&context.span());
-        let decoder = Decoder::new().port_pages(settings.port_pages);
-        Self { analysis, decoder, context, progress: settings.window.map(Progress::new) }
+    pub fn new(analysis: A, settings: Settings) -> Self {
+        Self::after(Span { settings, ..Span::default() }, analysis)
     }
 
-    /// Lets `names`, and every clone of it, learn of the threads and names that the stream shows.
-    pub fn teach_thread_names(&mut self, names: &Names) {
-        self.context.set_thread_names(names.clone());
+    /// The same, with what a job has found out.
+    pub(crate) fn after(start: Span, mut analysis: A) -> Self {
+        analysis.join_stream(&start);
+        Self {
+            analysis,
+            decoder: Decoder::new().port_pages(start.settings.port_pages),
+            context: Context::new(&start),
+            progress: start.settings.window.map(Progress::new),
+            start,
+            source: SourceTrouble::default(),
+            #[cfg(feature = "capture")]
+            warned_of: Vec::new(),
+        }
     }
 
     /// Decodes the next bytes of the ITM stream. Frames and text must have been undone.
@@ -106,7 +119,7 @@ impl<A: Analysis> Engine<A> {
 
     fn review_window(&mut self) {
         if let Some(progress) = &mut self.progress {
-            let has_time = self.context.span().timestamps > 0;
+            let has_time = self.context.now().is_some();
             progress.review(self.decoder.offset(), has_time, &self.analysis);
         }
     }
@@ -168,21 +181,29 @@ impl<A: Analysis> Engine<A> {
         gated!(self, |analysis| self.context.release_all(analysis));
         let span = self.span();
         self.analysis.news(News::End(&span));
-        let whole = self.context.span();
-        let end = whole.settings.window.map_or(u64::MAX, |window| window.to);
-        self.analysis.finish(whole.cycles().unwrap_or(0).min(end));
+        let end = span.settings.window.map_or(u64::MAX, |window| window.to);
+        self.analysis.finish(span.end.min(end));
     }
 
     /// The stream so far, or its [window](Settings::window). Time is kept only if the analysis
     /// [needs](Analysis::needs) events.
     pub fn span(&self) -> Span {
-        let whole = self.context.span();
-        self.progress.as_ref().map_or(whole, |progress| progress.span(whole))
+        let mut span = self.context.span(&self.start);
+        if let Some(progress) = &self.progress {
+            span = progress.span(span);
+        }
+        span.caveats.extend(losses::caveats(&span, self.losses()));
+        span
+    }
+
+    /// Everything that the whole stream has lost so far, whatever the window.
+    pub fn losses(&self) -> Option<Caveat> {
+        losses::of_stream(self.integrity(), &self.source)
     }
 
     /// The time that the stream has reached, in cycles. `None` without timestamps.
     pub fn now(&self) -> Option<u64> {
-        self.context.span().cycles()
+        self.context.now()
     }
 
     /// How sound the stream has been so far.

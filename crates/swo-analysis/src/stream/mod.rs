@@ -9,6 +9,7 @@ pub(crate) mod doubt;
 pub(crate) mod engine;
 pub(crate) mod event;
 mod gate;
+mod losses;
 pub(crate) mod nesting;
 pub(crate) mod settings;
 pub(crate) mod span;

@@ -3,13 +3,15 @@
 use super::doubt::Doubt;
 use super::settings::Settings;
 use super::thread::Thread;
+use crate::firmware::thread_names::Learned;
+use crate::ground::caveat::Caveat;
 
 /// A report is unreliable with more than one gap for this many records. Packets are dropped when
 /// the chip is busiest, so what is left is no fair sample.
 const RECORDS_PER_GAP: u64 = 100;
 
 /// A part of a stream. Reports take their shares and verdicts from it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Span {
     /// How the target was set up.
@@ -27,6 +29,11 @@ pub struct Span {
     pub short_timestamps: bool,
     /// What speaks against the watched values being threads, if anything does.
     pub thread_doubt: Option<Doubt>,
+    /// What is wrong with the job, the source and the stream, whatever is asked of them.
+    pub caveats: Vec<Caveat>,
+    /// The name of the job's ELF file.
+    pub(crate) elf: Option<String>,
+    pub(crate) learned: Learned,
     pub(crate) cycles: u64,
     /// The time that the stream has reached, and the thread that runs there.
     pub(crate) end: u64,
@@ -52,7 +59,7 @@ impl Span {
             overflows: self.overflows.saturating_sub(earlier.overflows),
             losses: self.losses.saturating_sub(earlier.losses),
             cycles: self.cycles.saturating_sub(earlier.cycles),
-            ..*self
+            ..self.clone()
         }
     }
 

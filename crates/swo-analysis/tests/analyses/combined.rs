@@ -155,7 +155,7 @@ proptest! {
             }
         }
         engine.finish();
-        prop_assert_eq!((engine.span(), engine.integrity()), (span, &integrity));
+        prop_assert_eq!((engine.span(), engine.integrity()), (span.clone(), &integrity));
         prop_assert_eq!(together.results(&span, &integrity), alone.results(&span, &integrity));
     }
 }

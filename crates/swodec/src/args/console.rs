@@ -4,14 +4,11 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use swo_analysis::data::Variable;
-use swo_analysis::symbols::Symbols;
-use swo_analysis::{Labels, defmt};
+use swo_analysis::defmt;
+use swo_analysis::job::Job;
 
-use super::labels::name_and_type;
 use super::lists::Ports;
-use crate::exit::usage;
-use crate::output::note;
-use crate::session::Session;
+use crate::failure::usage;
 
 #[derive(clap::Args)]
 pub struct ConsoleArgs {
@@ -49,15 +46,26 @@ impl PortList {
     }
 }
 
+/// `NAME[:TYPE]`. The name may be a path of Rust or C++.
+pub(super) fn name_and_type(label: &str) -> Result<Variable, &'static str> {
+    let (name, value_type) = match label.rsplit_once(':').filter(|(name, _)| !name.ends_with(':')) {
+        Some((name, value_type)) => (name, Some(value_type.parse()?)),
+        None => (label, None),
+    };
+    let mut variable = Variable::default();
+    variable.name = Some(name.trim().to_owned()).filter(|name| !name.is_empty());
+    variable.value_type = value_type;
+    Ok(variable)
+}
+
 impl ConsoleArgs {
     pub fn has_ports(&self) -> bool {
         !self.port.is_empty()
     }
 
-    /// The session's labels, with those of the console.
-    pub fn labels<'a>(&self, session: &'a Session<'_>) -> Result<Labels<'a>> {
-        let port_pages = session.settings.port_pages;
-        let mut labels = session.labels();
+    pub fn add_to(&self, job: &mut Job) -> Result<()> {
+        let port_pages = job.settings.port_pages;
+        let labels = &mut job.labels;
         let mut ports = BTreeSet::new();
         for list in &self.port {
             ports.extend(list.ports.resolve(port_pages)?);
@@ -70,15 +78,11 @@ impl ConsoleArgs {
         if self.defmt || !self.has_ports() {
             ports.insert(defmt::PORT);
         }
-        let is_text = ports.contains(&defmt::PORT) && labels.port_type(defmt::PORT).is_none();
-        if self.defmt && !is_text {
+        if self.defmt && labels.port_type(defmt::PORT).is_some() {
             return Err(usage("--defmt reads port 0, so --port cannot give that a type"));
-        } else if self.defmt {
-            labels.defmt = Some(session.load_defmt()?);
-        } else if is_text && labels.symbols.is_some_and(Symbols::has_defmt) {
-            note("this firmware logs with defmt; give --defmt to read its messages");
         }
         labels.text_ports = ports.into_iter().collect();
-        Ok(labels)
+        job.defmt = self.defmt;
+        Ok(())
     }
 }

@@ -11,7 +11,7 @@ use swo::framing::Framing;
 use swo_capture::{Form, Input, Options};
 
 use super::numbers;
-use crate::exit::usage;
+use crate::failure::usage;
 use crate::output::is_dash;
 use crate::output::safe::shell_word;
 

@@ -8,7 +8,7 @@ use anyhow::Result;
 use swo::Kind;
 
 use super::numbers;
-use crate::exit::usage;
+use crate::failure::usage;
 
 /// Whether the list is inverted, and its items.
 pub fn items(text: &str) -> (bool, impl Iterator<Item = String>) {

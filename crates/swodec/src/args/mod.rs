@@ -1,31 +1,35 @@
 //! Flags that several commands share.
 
-pub mod budget;
+mod budget;
 mod console;
-mod etm_range;
+
 mod input;
 mod labels;
 pub mod lists;
 pub mod numbers;
 mod target;
-pub mod text_file;
+
 mod threads;
-mod watch;
+
 mod window;
 
 use std::path::PathBuf;
 
+use anyhow::Result;
 use clap::ValueEnum;
-use swo_analysis::Settings;
+use swo_analysis::job::{Job, Target};
+use swo_analysis::{Settings, Window};
 
-pub use self::budget::BudgetArgs;
+pub use self::budget::{BudgetArgs, enforce};
 pub use self::console::ConsoleArgs;
 pub use self::input::InputArgs;
 pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
-pub use self::target::{TargetArgs, load_symbols};
+pub use self::target::TargetArgs;
 use self::threads::ThreadArgs;
 use self::window::WindowArgs;
+use crate::failure::usage;
 use crate::output::safe::shell_word;
+use crate::output::{hints, note};
 
 /// What every command that reads trace takes.
 #[derive(clap::Args)]
@@ -43,9 +47,34 @@ pub struct TraceArgs {
     pub window: WindowArgs,
 }
 
+/// Reads the job's files, and says what can be said before any trace is read.
+pub fn resolve(job: &Job) -> Result<Target> {
+    let target = job.resolve().map_err(hints::job_error)?;
+    target.caveats.iter().map(hints::caveat).for_each(note);
+    Ok(target)
+}
+
 impl TraceArgs {
-    /// The command that shows these times of the same capture.
-    pub fn events_command(&self, from: u64, to: u64, settings: &Settings) -> String {
+    /// What the shared flags say. A command adds what its own flags say.
+    pub fn job(&self) -> Result<Job> {
+        if self.target.wants_setup() && self.input.probe.is_none() {
+            return Err(usage(
+                "--trace and --watch reach the target only through --probe; for other sources, \
+                 apply the output of `swodec setup` in your debugger or firmware, and say what the \
+                 comparators hold with --threads and --comparator",
+            ));
+        }
+        let mut job = self.target.job();
+        job.set_up = self.target.wants_setup().then(|| self.target.set_up()).transpose()?;
+        job.has_probe = self.input.probe.is_some();
+        job.svd.clone_from(&self.svd);
+        job.settings.window = self.window.window(job.settings.clock)?;
+        self.threads.add_to(&mut job)?;
+        Ok(job)
+    }
+
+    /// The command that shows this window of the same capture.
+    pub fn events_command(&self, Window { from, to }: Window, settings: &Settings) -> String {
         let mut words = vec!["swodec events".to_owned()];
         words.extend(self.target.reading_flags());
         words.extend(

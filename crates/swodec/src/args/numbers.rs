@@ -3,6 +3,8 @@
 use std::ops::Range;
 use std::time::Duration;
 
+use swo_analysis::words::parse_address;
+
 /// `72000000`, `72e6`, `72M`, `72MHz`, `2.25M`, `115k`.
 pub fn rate(text: &str) -> Result<f64, String> {
     let plain = text.to_lowercase().replace(['_', ' '], "");
@@ -30,26 +32,19 @@ pub fn duration(text: &str) -> Result<Duration, String> {
     duration.ok_or("expected a time such as 5s, 200ms or 2m".into())
 }
 
-/// Hex with `0x`.
-pub fn address(text: &str) -> Result<u64, String> {
-    let plain = text.trim().to_lowercase().replace('_', "");
-    let address = plain.strip_prefix("0x").or((plain == "0").then_some("0"));
-    let address = address.and_then(|digits| u64::from_str_radix(digits, 16).ok());
-    address.ok_or(format!("{text:?} is no address; write it in hex with 0x, such as 0x08001234"))
-}
-
 /// `START:END`, without END itself. Either may be left out.
 pub fn range(text: &str) -> Result<Range<u64>, String> {
     let (start, end) =
         text.split_once(':').ok_or("expected START:END, such as 0x08000000:0x08010000")?;
-    let bound = |text: &str, default| if text.is_empty() { Ok(default) } else { address(text) };
+    let bound =
+        |text: &str, default| if text.is_empty() { Ok(default) } else { parse_address(text) };
     let range = bound(start, 0)?..bound(end, u64::MAX)?;
     if range.is_empty() { Err("END must be above START".into()) } else { Ok(range) }
 }
 
 /// Decimal, or hex with `0x`.
 pub fn byte(text: &str) -> Result<u8, String> {
-    let number = text.trim().parse().ok().or_else(|| u8::try_from(address(text).ok()?).ok());
+    let number = text.trim().parse().ok().or_else(|| u8::try_from(parse_address(text).ok()?).ok());
     number.ok_or(format!("{text:?} is not a number from 0 to 255"))
 }
 

@@ -1,17 +1,15 @@
 //! Facts about the target, and what it should be set up to send.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Result, anyhow};
+use anyhow::Result;
 use clap::ValueEnum;
-use swo_analysis::Settings;
-use swo_analysis::symbols::Symbols;
+use swo_analysis::job::{Job, SetUp};
 use swo_analysis::threads::Kernel;
-use swo_capture::setup::{Chip, Setup};
+use swo_capture::setup::{Chip, Etm, Setup};
 
-use super::{etm_range, numbers, watch};
-use crate::exit::usage;
-use crate::output::note;
+use super::numbers;
+use crate::failure::usage;
 use crate::output::safe::shell_word;
 
 #[derive(clap::Args)]
@@ -83,42 +81,21 @@ enum Traced {
     Etm,
 }
 
-pub fn load_symbols(path: Option<&Path>) -> Result<Option<Symbols>> {
-    path.map(|path| Symbols::open(path).map_err(|error| anyhow!("--elf: {error}"))).transpose()
-}
-
 impl TargetArgs {
-    /// Reads `--elf`, and warns if it cannot be what runs on the target.
-    pub fn symbols(&self) -> Result<Option<Symbols>> {
-        let symbols = load_symbols(self.elf.as_deref())?;
-        if symbols.as_ref().is_some_and(|symbols| !symbols.is_for_arm()) {
-            note("--elf is not built for a Cortex-M; give the firmware of the core that is traced");
-        }
-        Ok(symbols)
-    }
-
-    pub fn settings(&self) -> Settings {
-        let mut settings = Settings::default();
-        settings.clock = self.clock.map(u64::from);
-        settings.prescaler = self.prescaler;
-        settings.timestamp_bias = self.timestamp_bias;
-        settings.interval = self.interval;
-        settings.port_pages = self.port_pages;
-        settings
-    }
-
-    /// Asks about a rate that is more likely to have lost its `M`.
-    pub fn question_rates(&self) {
-        let rates = [
-            ("clock", self.clock, 1000),
-            ("trace-clock", self.trace_clock, 1000),
-            ("baud", self.baud, 50),
-        ];
-        for (flag, rate, least) in rates {
-            if let Some(rate) = rate.filter(|&rate| rate < least) {
-                note(format_args!("--{flag} {rate} is {rate} Hz; did you mean {rate}M?"));
-            }
-        }
+    /// A job with no set-up, which shows neither console nor data.
+    pub fn job(&self) -> Job {
+        let mut job = Job::default();
+        job.elf.clone_from(&self.elf);
+        job.kernel = self.kernel;
+        job.baud = self.baud;
+        job.ignores_data = true;
+        job.labels.text_ports.clear();
+        job.settings.clock = self.clock.map(u64::from);
+        job.settings.prescaler = self.prescaler;
+        job.settings.timestamp_bias = self.timestamp_bias;
+        job.settings.interval = self.interval;
+        job.settings.port_pages = self.port_pages;
+        job
     }
 
     /// The flags that another command needs for the same names and times.
@@ -148,22 +125,7 @@ impl TargetArgs {
         !self.watch.is_empty() || self.etm_from.is_some() || self.trace.contains(&Traced::Threads)
     }
 
-    /// The comparator that `--trace threads` sets up: the first after those of `--watch`.
-    pub fn thread_comparator(&self) -> Option<u8> {
-        self.trace.contains(&Traced::Threads).then_some(self.watch.len() as u8)
-    }
-
-    /// The kernel that was named, or else the one in the ELF file.
-    pub fn kernel(&self, symbols: Option<&Symbols>) -> Option<Kernel> {
-        self.kernel.or_else(|| Kernel::find(symbols?).ok())
-    }
-
-    /// What each `--watch` names, in comparator order.
-    pub fn watched_names(&self) -> impl Iterator<Item = &str> {
-        self.watch.iter().map(|text| watch::split(text).0)
-    }
-
-    pub fn setup(&self, symbols: Option<&Symbols>) -> Result<Setup> {
+    pub fn set_up(&self) -> Result<SetUp> {
         let (Some(clock), Some(baud)) = (self.clock, self.baud) else {
             return Err(usage("setting the target up needs its --clock and a --baud"));
         };
@@ -171,8 +133,8 @@ impl TargetArgs {
         if self.interval.is_some() && !traces(Traced::Pc) {
             return Err(usage("--interval is for PC samples; add pc to --trace"));
         }
-        if let Some(caveat) = self.chip.and_then(Chip::caveat) {
-            note(caveat);
+        if self.etm_from.is_some() && !traces(Traced::Etm) {
+            return Err(usage("--etm-from is for instruction trace; add etm to --trace"));
         }
         let mut setup = Setup::new(clock, baud);
         setup.text = traces(Traced::Text);
@@ -185,18 +147,12 @@ impl TargetArgs {
         setup.manchester = self.manchester;
         setup.chip = self.chip;
         setup.trace_clock = self.trace_clock;
-        setup.watches =
-            self.watch.iter().map(|text| watch::variable(text, symbols)).collect::<Result<_>>()?;
-        if traces(Traced::Threads) {
-            setup.watches.push(watch::thread_pointer(self.kernel, symbols)?);
-        }
-        if traces(Traced::Etm) {
-            setup.etm =
-                Some(etm_range::range(self.etm_from.as_deref(), self.etm_to.as_deref(), symbols)?);
-            etm_range::note_cost(&setup);
-        } else if self.etm_from.is_some() {
-            return Err(usage("--etm-from is for instruction trace; add etm to --trace"));
-        }
-        Ok(setup)
+        setup.etm = traces(Traced::Etm).then(Etm::default);
+        let mut set_up = SetUp::new(setup);
+        set_up.watches.clone_from(&self.watch);
+        set_up.threads = traces(Traced::Threads);
+        set_up.etm_from.clone_from(&self.etm_from);
+        set_up.etm_to.clone_from(&self.etm_to);
+        Ok(set_up)
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use swo_analysis::{Amount, Window};
 
-use crate::exit::usage;
+use crate::failure::usage;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Window")]

@@ -5,21 +5,15 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use swo::Size;
+use swo_analysis::Value;
 use swo_analysis::data::{Curves, Data, Record, Variables};
-use swo_analysis::{Settings, Value};
 
 use crate::args::{TableFormat, TraceArgs, VariableArgs};
 use crate::output::backwards::Backwards;
-use crate::output::units::ENABLE_TIMESTAMPS;
-use crate::output::{
-    OutputFile, is_dash, json_line, note, note_unreliable, plot, print, safe, table, units,
-};
-use crate::run::MORE;
-use crate::session::{Pace, Session};
 
-/// The last is there only if a variable has names for its values.
-const COLUMNS: [&str; 10] =
-    ["time", "comparator", "write", "size", "value", "pc", "address", "name", "function", "label"];
+use crate::output::{OutputFile, hints, is_dash, json_line, plot, print, safe, table, units};
+use crate::run::MORE;
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -82,9 +76,9 @@ fn write_text(
     out: &mut dyn Write,
     record: &Record<'_>,
     variables: &Variables,
-    settings: &Settings,
+    clock: Option<u64>,
 ) -> io::Result<()> {
-    let mut line = (units::moment(record.time, settings) + "  ").into_bytes();
+    let mut line = (units::moment(record.time, clock) + "  ").into_bytes();
     put_access(&mut line, record, &safe::printable(&variables.name(record.comparator)));
     line.push(b'\n');
     out.write_all(&line)
@@ -94,45 +88,45 @@ fn write_plot(
     file: OutputFile,
     curves: &Curves,
     variables: &Variables,
-    settings: &Settings,
+    clock: Option<u64>,
 ) -> Result<()> {
     let times = || curves.curves().flat_map(|(_, columns)| columns).map(|column| column.time);
     let Some((start, end)) = times().min().zip(times().max()) else {
-        bail!("there is no timed value to plot; watch a variable, and {ENABLE_TIMESTAMPS}");
+        bail!(hints::needs_time("there is no timed value to plot; watch a variable, and"));
     };
     let range = (start, end.max(start.saturating_add(1)));
     plot::write(file, (curves.curves().count(), 1), |panels| {
         panels.iter().zip(curves.curves()).try_for_each(|(panel, (comparator, columns))| {
-            plot::curve(panel, &variables.name(comparator), columns, range, settings)
+            plot::curve(panel, &variables.name(comparator), columns, range, clock)
         })
     })
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.trace_args)?;
-    let settings = session.settings;
-    let variables = args.variables.variables(&session);
-    let mut inputs = session.inputs(None);
+    let mut job = args.trace_args.job()?;
+    args.variables.add_to(&mut job);
+    let (target, mut source) = prepare(&args.trace_args, &job)?;
+    let (clock, variables) = (target.settings.clock, target.labels().variables);
     if args.format != TableFormat::Text {
-        inputs.claim_stdout()?;
+        source.inputs.claim_stdout()?;
     }
-    let svg = OutputFile::create_if_named(&args.plot, &mut inputs)?;
+    let svg = OutputFile::create_if_named(&args.plot, &mut source.inputs)?;
     let has_records = !args.plot.as_deref().is_some_and(is_dash);
     let curves = svg.as_ref().map(|_| Curves::new(variables.clone()));
-    let mut run = session.start((Data::new(), curves), Pace::Streaming, inputs)?;
+    let mut run = source.follow(&target, (Data::new(), curves))?;
     let has_labels = variables.0.iter().any(|variable| variable.meaning.is_some());
-    let columns = &COLUMNS[..COLUMNS.len() - usize::from(!has_labels)];
-    let csv = table::Csv::new(columns).with_seconds("time", &settings);
+    let mut csv = table::Csv::of::<Record<'_>>().with_seconds("time", clock);
+    csv.keys.retain(|&key| has_labels || key != "label");
     if args.format == TableFormat::Csv {
         print(|out| csv.write_header(out))?;
     }
     run.stream(|(data, _), _| {
         let accesses = data.drain().filter(|_| has_records);
         let mut records =
-            accesses.map(|access| Record::new(&access, &variables, session.symbols.as_ref()));
+            accesses.map(|access| Record::new(&access, &variables, target.symbols.as_ref()));
         print(|out| match args.format {
             TableFormat::Text => {
-                records.try_for_each(|record| write_text(out, &record, &variables, &settings))
+                records.try_for_each(|record| write_text(out, &record, &variables, clock))
             }
             TableFormat::Json => records.try_for_each(|record| json_line(out, &record)),
             TableFormat::Csv => csv.write_rows(out, records),
@@ -140,23 +134,10 @@ pub fn run(args: Args) -> Result<()> {
         MORE
     })?;
 
-    let span = run.engine.span();
     let (data, curves) = &run.engine.analysis;
     if let Some((file, curves)) = svg.zip(curves.as_ref()) {
-        write_plot(file, curves, &variables, &settings)?;
+        write_plot(file, curves, &variables, clock)?;
     }
-    let report = data.report(&span);
-    if report.accesses + report.dropped == 0 {
-        note("no watched access; set a DWT comparator up, as --watch does");
-    } else if report.untimed + report.delayed + report.dropped > 0 {
-        note(format_args!(
-            "accesses: {} in all, {} with no time, {} on delayed timestamps; {} left out as suspect",
-            report.accesses,
-            report.untimed,
-            report.delayed,
-            units::count(report.dropped, "packet"),
-        ));
-    }
-    note_unreliable(report.reliable || report.accesses == 0, "this list", &span);
-    run.conclude()
+    let report = data.report(&run.engine.span());
+    run.conclude(&report.about)
 }

@@ -2,20 +2,16 @@
 
 use std::cmp::Reverse;
 use std::io::{self, Write};
-use std::time::Duration;
 
 use anyhow::Result;
 use swo::framing::Framing;
-use swo_analysis::Integrity;
-use swo_analysis::health::{Doctor, Link, Report};
-use swo_capture::Summary;
+use swo_analysis::About;
+use swo_analysis::caveat::Caveat;
+use swo_analysis::health::{Doctor, LIVE_SAMPLE, Link, Report};
 
 use crate::args::{Format, TraceArgs};
-use crate::output::trouble::trouble;
 use crate::output::{self, hints, json_line, print, table, units};
-use crate::session::{Pace, Session};
-
-const LIVE_SAMPLE: Duration = Duration::from_secs(3);
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -26,43 +22,37 @@ pub struct Args {
     trace_args: TraceArgs,
 }
 
-pub fn run(mut args: Args) -> Result<()> {
-    let input = &mut args.trace_args.input;
-    input.duration = input.duration.or(input.is_endless().then_some(LIVE_SAMPLE));
-    let mut session = Session::new(&args.trace_args)?;
-    session.judges_link = true;
-    session.allows_text = true;
-    let mut run = session.start(Doctor::new(), Pace::Summary, session.inputs(None))?;
-    run.read_all()?;
+pub fn run(args: Args) -> Result<()> {
+    let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    let sample = args.trace_args.input.is_endless().then_some(LIVE_SAMPLE);
+    source.options.duration = source.options.duration.or(sample);
+    source.options.allow_text = true;
+    source.uses("--baud");
+    let run = source.read(&target, Doctor::new())?;
 
-    let summary = run.summary();
-    let integrity = run.engine.integrity();
-    let span = run.engine.span();
-    let link = Link::of(&summary, args.trace_args.target.baud, &span);
-    let mut report = run.engine.analysis.report(&span, integrity, &link, &session.labels());
+    let engine = &run.engine;
+    let span = engine.span();
+    let link = Link::of(&run.capture.summary(), args.trace_args.target.baud, &span);
+    let mut report = engine.analysis.report(&span, engine.integrity(), &link, &target.labels());
     for finding in &mut report.findings {
         finding.message = hints::finding(finding);
     }
     print(|out| match args.format {
-        Format::Text => write_text(out, &report, &summary, integrity),
+        Format::Text => write_text(out, &report, engine.losses()),
         Format::Json => json_line(out, &report),
     })?;
-    run.result()
+    // The findings say all that the caveats would.
+    run.conclude(&About::default())
 }
 
-fn write_text(
-    out: &mut dyn Write,
-    report: &Report,
-    summary: &Summary,
-    integrity: &Integrity,
-) -> io::Result<()> {
-    let framing = summary.framing.unwrap_or(Framing::Raw);
-    writeln!(out, "input     {}, {framing}", units::count(summary.bytes, "byte"))?;
-    for (id, bytes) in summary.sources.iter().take(8) {
+fn write_text(out: &mut dyn Write, report: &Report, losses: Option<Caveat>) -> io::Result<()> {
+    let framing = report.framing.unwrap_or(Framing::Raw);
+    writeln!(out, "input     {}, {framing}", units::count(report.bytes, "byte"))?;
+    for (id, bytes) in report.sources.iter().take(8) {
         let chosen = match report.etm.as_ref().filter(|etm| etm.source_id == *id) {
             Some(etm) if etm.decodable => format!(", {}, for `swodec instructions`", etm.protocol),
             Some(etm) => format!(", {}, which is not decoded", etm.protocol),
-            None if summary.source_id == Some(*id) => ", decoded here".into(),
+            None if report.source_id == Some(*id) => ", decoded here".into(),
             None => String::new(),
         };
         writeln!(out, "source    ID {id}: {}{chosen}", units::count(*bytes, "byte"))?;
@@ -80,18 +70,18 @@ fn write_text(
             report.ports.iter().map(|(port, &n)| format!("{port} ({})", units::count(n, "write")));
         writeln!(out, "ports     {}", ports.collect::<Vec<_>>().join(", "))?;
     }
-    if let Some(line) = trouble(integrity, summary) {
+    if let Some(line) = losses {
         writeln!(out, "lost      {line}")?;
     }
     let mut kinds: Vec<_> = report.packets.iter().zip(report.packet_bytes.values()).collect();
     kinds.sort_by_key(|&(_, &bytes)| Reverse(bytes));
     let rows = kinds.iter().map(|&((kind, packets), &bytes)| {
-        let share = units::percent(units::share(Some(bytes), Some(integrity.bytes)));
+        let share = units::percent(units::share(Some(bytes), Some(report.itm_bytes)));
         vec![packets.to_string(), bytes.to_string(), share, kind.to_string()]
     });
     if !kinds.is_empty() {
         writeln!(out)?;
-        table::text(out, &["packets", "bytes", "share", "kind"], rows)?;
+        table::align(out, &["packets", "bytes", "share", "kind"], rows)?;
     }
     if report.findings.is_empty() {
         writeln!(out, "\nNothing is wrong that the bytes show.")?;

@@ -1,18 +1,19 @@
 //! `swodec gmon inspect` and `swodec gmon merge`.
 
-use std::io::{self, Read, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use gmon::{File, Profile};
-use swo_analysis::profile::{By, GmonReport, MOST_ADDRESSES, Report};
+use swo_analysis::files::read_at_most;
+use swo_analysis::job::Job;
+use swo_analysis::profile::{By, GmonReport, LARGEST_GMON_MIB, Report, several_rates};
 
-use crate::args::{Limit, TableFormat, load_symbols};
-use crate::output::profile::{write_csv, write_gmon, write_table};
-use crate::output::{self, Inputs, OutputFile, is_dash, json_line, note, print, table, units};
-
-/// The histogram of 64 MiB of code, in the 4-byte bins that NuttX and glibc use.
-const LARGEST_FILE: usize = 32 << 20;
+use crate::args::{Limit, TableFormat};
+use crate::output::profile::{write_arcs, write_csv, write_gmon, write_table};
+use crate::output::{
+    self, Inputs, OutputFile, hints, is_dash, json_line, note, open_input, print, units,
+};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -59,29 +60,13 @@ pub fn run(command: Command) -> Result<()> {
 }
 
 fn with_file<T>(path: &Path, work: impl FnOnce(&File<'_>) -> Result<T>) -> Result<T> {
-    let read = || -> Result<Vec<u8>> {
-        let source: Box<dyn Read> = match path.to_str() {
-            Some("-") => Box::new(io::stdin()),
-            _ => Box::new(std::fs::File::open(path)?),
-        };
-        let mut bytes = Vec::new();
-        source.take(LARGEST_FILE as u64 + 1).read_to_end(&mut bytes)?;
-        ensure!(
-            bytes.len() <= LARGEST_FILE,
-            "over the limit of 32 MiB for a gmon file; is it one?"
-        );
-        Ok(swo_capture::read_saved(bytes, LARGEST_FILE)?)
+    let read = || {
+        let bytes = read_at_most(open_input(path)?, LARGEST_GMON_MIB, "is it a gmon file?")?;
+        anyhow::Ok(swo_capture::read_saved(bytes, (LARGEST_GMON_MIB << 20) as usize)?)
     };
     let place = || path.display().to_string();
     let bytes = read().with_context(place)?;
-    let file = File::parse(&bytes).with_context(place)?;
-    if file.histograms.iter().any(|histogram| histogram.rate() != file.rate()) {
-        note(format_args!(
-            "{} states several rates; as in gprof, the first is used for all",
-            place()
-        ));
-    }
-    work(&file)
+    work(&File::parse(&bytes).with_context(place)?)
 }
 
 fn merge(args: &Merge) -> Result<()> {
@@ -91,6 +76,7 @@ fn merge(args: &Merge) -> Result<()> {
     let mut sum: Option<Profile> = None;
     for path in &args.files {
         let mut profile = with_file(path, |file| {
+            several_rates(file, &path.display().to_string()).into_iter().for_each(note);
             if file.missing.is_some() {
                 note(format_args!("{} is truncated; only what is there is merged", path.display()));
             }
@@ -118,16 +104,15 @@ fn merge(args: &Merge) -> Result<()> {
 }
 
 fn inspect(args: &Inspect) -> Result<()> {
-    let symbols = load_symbols(args.elf.as_deref())?;
-    let symbols = symbols.as_ref();
+    let mut job = Job::default();
+    job.elf.clone_from(&args.elf);
+    // A gmon file may be that of any processor, so the job's caveats do not apply.
+    let target = job.resolve().map_err(hints::job_error)?;
+    let symbols = target.symbols.as_ref();
     with_file(&args.file, |file| {
         let flat = Report::of_gmon(file, By::Function, symbols);
-        if flat.unlisted > 0 {
-            note(format_args!(
-                "bins after the first {MOST_ADDRESSES} with samples count as outside"
-            ));
-        }
         let report = GmonReport::new(file, &flat, symbols);
+        report.about.caveats.iter().for_each(note);
         print(|out| match args.format {
             TableFormat::Json => json_line(out, &report),
             TableFormat::Csv => write_csv(out, &flat),
@@ -164,9 +149,7 @@ fn write_text(
     }
     if !report.calls.is_empty() {
         writeln!(out)?;
-        let rows = report.calls.iter().take(limit);
-        let rows = rows.map(|c| vec![c.count.to_string(), format!("{} -> {}", c.caller, c.callee)]);
-        table::text(out, &["calls", "arc"], rows)?;
+        write_arcs(out, &report.calls, limit)?;
     }
     output::findings(out, report.findings.iter().map(|f| (&f.code[..], f.message.clone())))
 }

@@ -3,16 +3,21 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
-use swo_analysis::instructions::{Counts, Entry, Kind, Path, Report, Tracer};
+use anyhow::{Result, bail, ensure};
+use swo_analysis::instructions::{
+    Counts, Entry, Kind, Observer, Path, Report, Row, Tracer, Untraced,
+};
+use swo_analysis::job::Target;
 use swo_analysis::profile::By;
+use swo_analysis::symbols::Symbols;
+use swo_analysis::table::Tabular;
 
 use crate::args::{Limit, TableFormat, TraceArgs};
-use crate::etm;
+use crate::failure::usage;
 use crate::output::safe::printable;
 use crate::output::{OutputFile, is_dash, json_line, note, print, print_and_clear, table, units};
-use crate::run::MORE;
-use crate::session::{Pace, Session};
+use crate::run::{MORE, Run};
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,35 +60,66 @@ impl Args {
     }
 }
 
+/// The program to follow instruction trace through.
+pub fn program(target: &Target) -> Result<&Symbols> {
+    if target.settings.window.is_some() {
+        return Err(usage("instruction trace has no times, so --from and --to cannot be used"));
+    }
+    let missing =
+        || usage("instruction trace needs --elf: it says only which way each branch went");
+    target.symbols.as_ref().ok_or_else(missing)
+}
+
+/// Fails if a run that is over had no instruction trace to follow.
+pub fn check_traced<A>(run: &mut Run<A>) -> Result<()> {
+    match Untraced::of(run.capture.summary().etm) {
+        None => Ok(()),
+        Some(reason @ Untraced::NotFound) => match run.failure.take() {
+            Some(failure) => Err(failure.into()),
+            None => bail!(
+                "{reason}; --trace etm switches it on, and if it is there, add --framing tpiu --source-id 2"
+            ),
+        },
+        Some(reason) => Err(reason.into()),
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let mut session = Session::new(&args.trace_args)?;
-    session.reads_only_etm = true;
-    let symbols = etm::symbols(&session)?;
+    let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    source.choose_etm();
+    let symbols = program(&target)?;
     let needs_lines = args.lcov.is_some() || !args.path && matches!(args.by(), By::Line | By::File);
     ensure!(
         !needs_lines || symbols.has_lines(),
         "the ELF file has no line information; build with -g"
     );
-    let labels = session.labels();
-    let mut inputs = session.inputs(None);
+    let labels = target.labels();
     if args.path || args.format != TableFormat::Text {
-        inputs.claim_stdout()?;
+        source.inputs.claim_stdout()?;
     }
-    let lcov_file = OutputFile::create_if_named(&args.lcov, &mut inputs)?;
+    let lcov_file = OutputFile::create_if_named(&args.lcov, &mut source.inputs)?;
     let counts = Counts::new(symbols);
-    let (counts, end) = if args.path {
-        let observers = (counts, Path::new(symbols, &labels, args.by()));
-        let mut run = session.start(Tracer::new(symbols, observers), Pace::Streaming, inputs)?;
-        let mut story = Story::new(args.format);
-        run.stream(|tracer, _| story.print(tracer.observer.1.drain()).and(MORE))?;
-        let ((counts, _), end) = etm::end(run)?;
-        (counts, end)
-    } else {
-        let mut run = session.start(Tracer::new(symbols, counts), Pace::Summary, inputs)?;
-        run.read_all()?;
-        etm::end(run)?
-    };
+    if !args.path {
+        let run = source.read(&target, Tracer::new(symbols, counts))?;
+        return finish(&args, &target, run, lcov_file, |counts| counts);
+    }
+    let observers = (counts, Path::new(symbols, &labels, args.by()));
+    let mut run = source.follow(&target, Tracer::new(symbols, observers))?;
+    let mut story = Story::new(args.format);
+    run.stream(|tracer, _| story.print(tracer.observer.1.drain()).and(MORE))?;
+    finish(&args, &target, run, lcov_file, |(counts, _)| counts)
+}
 
+fn finish<'a, O: Observer>(
+    args: &Args,
+    target: &Target,
+    mut run: Run<Tracer<'_, O>>,
+    lcov_file: Option<OutputFile>,
+    counts: fn(&O) -> &Counts<'a>,
+) -> Result<()> {
+    check_traced(&mut run)?;
+    let (tracer, labels) = (&run.engine.analysis, target.labels());
+    let counts = counts(&tracer.observer);
     if let Some(mut file) = lcov_file {
         let coverage = counts.coverage();
         file.write(|out| coverage.write_lcov(out))?;
@@ -92,30 +128,21 @@ pub fn run(args: Args) -> Result<()> {
         note(format_args!("{run} of {all} lines with code ran while they were traced"));
     }
     if !args.path && !args.lcov.as_deref().is_some_and(is_dash) {
-        let report = counts.report(end.totals, &labels, args.by());
-        print(|out| write_report(out, &report, &args))?;
+        let report = counts.report(tracer.totals(), &labels, args.by());
+        print(|out| write_report(out, &report, args))?;
     }
-    end.conclude()
+    let about = tracer.totals().about(&labels);
+    run.conclude(&about)
 }
 
 fn write_report(out: &mut dyn Write, report: &Report, args: &Args) -> io::Result<()> {
     match args.format {
         TableFormat::Json => return json_line(out, report),
-        TableFormat::Csv => {
-            return table::Csv::new(&["name", "executed", "skipped", "share"])
-                .write(out, report.rows.iter());
-        }
+        TableFormat::Csv => return table::Csv::of::<Row>().write(out, report.rows.iter()),
         TableFormat::Text => {}
     }
-    let rows = report.rows.iter().take(args.limit.rows()).map(|row| {
-        vec![
-            units::percent(Some(row.share)),
-            row.executed.to_string(),
-            row.skipped.to_string(),
-            row.name.clone(),
-        ]
-    });
-    table::text(out, &["share", "executed", "skipped", "name"], rows)?;
+    let rows = report.rows.iter().take(args.limit.rows());
+    table::write(out, Row::COLUMNS, rows, |row, column| table::figure(row, column, None))?;
     table::write_hidden(out, report.rows.len(), args.limit.rows())?;
     let instructions = units::count(report.totals.instructions, "instruction");
     let exceptions =
@@ -132,7 +159,7 @@ struct Story {
 
 impl Story {
     fn new(format: TableFormat) -> Self {
-        let csv = table::Csv::new(&["kind", "name", "address", "depth", "count"]);
+        let csv = table::Csv::of::<Entry>();
         let mut out = Vec::new();
         if format == TableFormat::Csv {
             _ = csv.write_header(&mut out);

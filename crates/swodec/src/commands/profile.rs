@@ -5,17 +5,17 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use clap::ValueEnum;
-use swo_analysis::Span;
-use swo_analysis::profile::{By, MOST_ADDRESSES, Profiler, Report};
+use swo_analysis::profile::{By, Profiler, Row};
 use swo_analysis::symbols::Symbols;
+use swo_analysis::threads::Source;
 
-use crate::args::{BudgetArgs, Limit, StackFormat, TraceArgs, numbers};
-use crate::exit::usage;
+use crate::args::{BudgetArgs, Limit, StackFormat, TraceArgs, enforce, numbers};
+use crate::failure::usage;
 use crate::output::profile::{
     folded, note_what_gprof_needs, write_csv, write_flame_graph, write_gmon, write_table,
 };
-use crate::output::{OutputFile, is_dash, json_line, note, note_unreliable, print, units};
-use crate::session::{Pace, Session};
+use crate::output::{OutputFile, is_dash, json_line, note, print, units};
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -72,35 +72,38 @@ fn grouping(by: Option<ByArg>, symbols: Option<&Symbols>) -> Result<By> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let comparator = matches!(args.by, Some(ByArg::Thread)).then_some(0);
-    let mut session = Session::with_threads_on(&args.trace_args, comparator)?;
-    session.pcsr = args.pcsr;
-    let symbols = session.symbols.as_ref();
-    let settings = session.settings;
-    let budget = args.budget.budget(settings.clock)?;
+    let mut job = args.trace_args.job()?;
+    if matches!(args.by, Some(ByArg::Thread)) {
+        job.settings.threads.get_or_insert(Source::Pointer(0));
+    }
+    let (target, mut source) = prepare(&args.trace_args, &job)?;
+    if args.pcsr {
+        source.poll_pc(&args.trace_args);
+    }
+    let (symbols, settings) = (target.symbols.as_ref(), target.settings);
+    let budget = args.budget.budget::<Row>(settings.clock)?;
     let by = grouping(args.by, symbols)?;
     if settings.interval.is_some() && settings.clock.is_none() && args.rate.is_none() {
         return Err(usage("--interval gives a rate only with --clock"));
     }
-    let mut inputs = session.inputs(None);
+
     if args.format != StackFormat::Text {
-        inputs.claim_stdout()?;
+        source.inputs.claim_stdout()?;
     }
     let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
-    let gmon_file = OutputFile::create_if_named(&args.gmon, &mut inputs)?;
-    let svg_file = OutputFile::create_if_named(&args.flamegraph, &mut inputs)?;
+    let gmon_file = OutputFile::create_if_named(&args.gmon, &mut source.inputs)?;
+    let svg_file = OutputFile::create_if_named(&args.flamegraph, &mut source.inputs)?;
     let profiler = Profiler::new().within(args.range.unwrap_or(0..u64::MAX));
-    let mut run = session.start(profiler, Pace::Summary, inputs)?;
-    run.read_all()?;
+    let mut run = source.read(&target, profiler)?;
 
     if let Some(rate) = args.rate {
         run.engine.analysis.set_rate(rate);
-    } else if let Some(elapsed) = run.summary().elapsed.filter(|_| args.pcsr) {
+    } else if let Some(elapsed) = run.capture.summary().elapsed.filter(|_| args.pcsr) {
         run.engine.analysis.set_polling_time(elapsed);
     }
     let profiler = &run.engine.analysis;
     let span = run.engine.span();
-    let labels = session.labels();
+    let labels = target.labels();
     if let Some(file) = gmon_file {
         write_gmon(&profiler.to_gmon(&span, symbols), file)?;
     }
@@ -119,34 +122,13 @@ pub fn run(args: Args) -> Result<()> {
         StackFormat::Csv => write_csv(out, &report),
         StackFormat::Text | StackFormat::Folded => Ok(()),
     })?;
-    warn(&report, &span, args.gmon.is_some());
     if args.gmon.is_some() {
+        if let (left_out @ 1.., None) = (report.in_no_function(), report.elf_mismatch) {
+            let samples = units::count(left_out, "sample");
+            note(format_args!("the gmon file leaves out {samples} in no function"));
+        }
         note_what_gprof_needs(symbols, args.trace_args.target.elf.as_deref());
     }
-    run.conclude()?;
-    let others = report.other_rows();
-    budget.enforce(report.rows.iter().chain(&others), span.has_gaps())
-}
-
-fn warn(report: &Report, span: &Span, wrote_gmon: bool) {
-    let samples = |number| units::count(number, "sample");
-    if report.samples == 0 {
-        return note("no PC samples; enable PCSAMPLENA in DWT_CTRL, as --trace pc does");
-    }
-    note_unreliable(report.reliable, "this profile", span);
-    if report.halted > 0 {
-        note(format_args!("the core was halted for {} (0xffffffff)", samples(report.halted)));
-    }
-    if report.unlisted > 0 {
-        let unlisted = samples(report.unlisted);
-        note(format_args!(
-            "the limit of {MOST_ADDRESSES} distinct addresses was met; {unlisted} count as outside"
-        ));
-    }
-    if let Some(mismatch) = report.elf_mismatch {
-        note(mismatch);
-    } else if wrote_gmon && report.in_no_function() > 0 {
-        let left_out = samples(report.in_no_function());
-        note(format_args!("the gmon file leaves out {left_out} in no function"));
-    }
+    run.conclude(&report.about)?;
+    enforce(&budget, &report)
 }

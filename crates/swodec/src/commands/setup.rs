@@ -4,9 +4,9 @@ use anyhow::Result;
 use clap::ValueEnum;
 use swo_capture::setup::{Chip, Core, Script};
 
-use crate::args::TargetArgs;
-use crate::exit::usage;
-use crate::output::{hints, note, print};
+use crate::args::{TargetArgs, resolve};
+use crate::failure::usage;
+use crate::output::{note, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -37,29 +37,20 @@ pub fn run(args: Args) -> Result<()> {
         (Emit::Gdb, _) => Script::Gdb,
         (Emit::C, _) => Script::C,
     };
-    args.target.question_rates();
+    let mut set_up = args.target.set_up()?;
+    set_up.link.text |= !args.target.wants_setup();
+    set_up.core = args.core.or(args.target.chip.map(Chip::core));
+    let (core, thread_comparator) = (set_up.core, set_up.thread_comparator());
+    let mut job = args.target.job();
+    job.set_up = Some(set_up);
     // The firmware may be waiting for this very code, and not have been built yet.
-    let symbols = if args.target.setup_has_names() { args.target.symbols()? } else { None };
-    let mut setup = args.target.setup(symbols.as_ref())?;
-    setup.text |= !args.target.wants_setup();
-    let core = match args.core.or(args.target.chip.map(Chip::core)) {
-        Some(core) => core,
-        None if setup.watches.is_empty() => Core::M4,
-        None => {
-            return Err(usage(
-                "watches are set up differently on Armv8-M, so give --core or --chip",
-            ));
-        }
-    };
-    let steps = setup.steps(core).map_err(|error| usage(hints::setup_error(&error)))?;
-    if let Some(needed) = setup.sampling_interval()?.map(|interval| setup.sampling_baud(interval))
-        && needed > setup.actual_baud()?.into()
-    {
-        note(format_args!(
-            "PC samples alone need {needed} baud at this interval, so expect overflows"
-        ));
+    job.elf.take_if(|_| !args.target.setup_has_names());
+    let Some(setup) = resolve(&job)?.setup else { return Ok(()) };
+    if core.is_none() && !setup.watches.is_empty() {
+        return Err(usage("watches are set up differently on Armv8-M, so give --core or --chip"));
     }
-    if let Some(number) = args.target.thread_comparator() {
+    let steps = setup.steps(core.unwrap_or(Core::M4))?;
+    if let Some(number) = thread_comparator {
         note(format_args!("read this trace with --threads {number}"));
     }
     print(|out| out.write_all(script.write(&setup, &steps).as_bytes()))

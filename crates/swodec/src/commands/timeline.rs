@@ -3,17 +3,15 @@
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use swo_analysis::About;
 use swo_analysis::calls::DEFAULT_PORT;
 use swo_analysis::timeline::{Report, Timeline};
 
 use crate::args::lists::check_port;
 use crate::args::{Format, LabelArgs, TraceArgs, numbers};
-use crate::output::units::ENABLE_TIMESTAMPS;
-use crate::output::{
-    OutputFile, json_line, note, note_depth_limit, note_line_limit, note_unreliable, print,
-};
+use crate::output::{OutputFile, hints, json_line, note, print};
 use crate::run::MORE;
-use crate::session::{Pace, Session};
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,22 +31,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.trace_args)?;
-    let mut labels = args.labels.labels(&session)?;
-    check_port(args.call_port, session.settings.port_pages)?;
-    labels.call_port = args.call_port;
-    let mut inputs = session.inputs(args.labels.names.path.as_deref());
+    let mut job = args.trace_args.job()?;
+    args.labels.add_to(&mut job)?;
+    check_port(args.call_port, job.settings.port_pages)?;
+    job.labels.call_port = args.call_port;
+    let (target, mut source) = prepare(&args.trace_args, &job)?;
     if args.format == Format::Json {
-        inputs.claim_stdout()?;
+        source.inputs.claim_stdout()?;
     }
-    let mut file = OutputFile::create(&args.output, &mut inputs)?;
-    let mut run = session.start(Timeline::new(labels), Pace::Summary, inputs)?;
+    let mut file = OutputFile::create(&args.output, &mut source.inputs)?;
+    let mut run = source.open(&target, Timeline::new(target.labels()))?;
     run.stream(|timeline, _| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
 
     let span = run.engine.span();
     if span.timestamps == 0 {
-        run.conclude()?;
-        bail!("a timeline needs time, and this stream has none; {ENABLE_TIMESTAMPS}");
+        run.conclude(&About::new(&span, &target.labels(), []))?;
+        bail!(hints::needs_time("a timeline needs time, and this stream has none;"));
     }
     file.commit()?;
     let report = run.engine.analysis.report(&span);
@@ -61,11 +59,5 @@ pub fn run(args: Args) -> Result<()> {
          {delayed} on delayed timestamps",
         args.output.display()
     ));
-    if session.settings.clock.is_none() {
-        note("without --clock, a cycle is drawn as a nanosecond");
-    }
-    note_unreliable(report.reliable, "this timeline", &span);
-    note_depth_limit(report.too_deep);
-    note_line_limit(report.broken_lines);
-    run.conclude()
+    run.conclude(&report.about)
 }

@@ -4,9 +4,7 @@ mod columns;
 
 use std::fmt::Write;
 
-use clap::{Arg, Command, CommandFactory};
-
-use crate::cli::Cli;
+use clap::{Arg, Command};
 
 /// Each question, with the commands that answer it.
 const QUESTIONS: [(&str, &[&str]); 7] = [
@@ -27,13 +25,13 @@ const OWN_HEADINGS: [(&str, &str); 2] = [("setup", "Target set-up"), ("threads",
 const MORE_IN_LONG_HELP: &str = "--help shows every flag, and explains the output.";
 
 /// Every command with all of its help, for man pages and completions.
-pub fn described() -> Command {
-    describe(Cli::command()).mut_subcommands(describe)
+pub fn described(cli: Command) -> Command {
+    describe(cli).mut_subcommands(describe)
 }
 
 /// The same, for a terminal: the list of commands gives way to the questions.
-pub fn command() -> Command {
-    let command = described();
+pub fn for_terminal(cli: Command) -> Command {
+    let command = described(cli);
     let template = format!(
         "{{about-with-newline}}\n{{usage-heading}} {{usage}}\n\n{}{{all-args}}{{after-help}}",
         questions(&command)
@@ -87,7 +85,7 @@ fn describe(command: Command) -> Command {
 fn every_command_answers_one_question() {
     let mut listed: Vec<_> =
         QUESTIONS.iter().flat_map(|(_, names)| names.iter().copied()).collect();
-    let command = Cli::command();
+    let command = <crate::cli::Cli as clap::CommandFactory>::command();
     let mut all: Vec<_> = command.get_subcommands().map(Command::get_name).collect();
     listed.sort_unstable();
     all.sort_unstable();

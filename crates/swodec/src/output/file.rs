@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use same_file::Handle;
 
 use super::print;
-use crate::exit::usage;
+use crate::failure::usage;
 
 /// The files that a command reads, and those that it has already claimed for output.
 pub struct Inputs {
@@ -64,6 +64,11 @@ fn folder_of(path: &Path) -> &Path {
 /// Whether `path` is the name that stands for stdin or stdout.
 pub fn is_dash(path: &Path) -> bool {
     path == Path::new("-")
+}
+
+/// Opens a file to read, or stdin for `-`.
+pub fn open_input(path: &Path) -> io::Result<Box<dyn io::Read>> {
+    Ok(if is_dash(path) { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
 /// How the bytes reach their place.

@@ -2,8 +2,13 @@
 
 use std::fmt::Display;
 
+use swo_analysis::caveat::{self, Caveat};
 use swo_analysis::health::{Finding, Remedy};
+use swo_analysis::job::{self, Cause, Part};
+use swo_analysis::threads::KernelError;
 use swo_capture::{Hint, Notice, setup};
+
+use crate::failure::usage;
 
 pub fn notice(notice: &Notice) -> String {
     match notice {
@@ -30,6 +35,78 @@ pub fn finding(finding: &Finding) -> String {
         _ => return finding.message.clone(),
     };
     format!("{} {flag}.", finding.message)
+}
+
+pub fn caveat(caveat: &Caveat) -> String {
+    use caveat::Hint::*;
+    let ending = match &caveat.hint {
+        Some(Doctor) => "; `swodec doctor` says more",
+        Some(Trace(kind)) => &format!(", as --trace {kind} does"),
+        Some(Watch) => ", as --watch does",
+        Some(WatchThreads) => {
+            ", as --trace threads does, or give --threads the comparator that has it"
+        }
+        Some(Threads) => "; is --threads the right comparator?",
+        Some(Orbcode) => "; give --threads orbcode",
+        Some(Kernel) => "; give --elf or --kernel threadx",
+        Some(TimestampBias(cycles)) => &format!("; give --timestamp-bias {cycles}"),
+        Some(Clock) => "; give --clock",
+        Some(Interval) => "; give --interval",
+        Some(Window) => ", before --from",
+        Some(Elf) => " (--elf)",
+        Some(Dumps) => "; check the address after the @ of --ram",
+        Some(VariableType) => "; --comparator can give it a type",
+        Some(Ports(ports)) => {
+            let list: Vec<_> = ports.iter().map(u8::to_string).collect();
+            &format!("; try --port {}", list.join(","))
+        }
+        Some(TagPort) => ", and check --tag-port",
+        Some(CallPort) => ", and check --call-port; for instruction trace, give --etm",
+        Some(SourceId) => ", and check --source-id",
+        Some(Defmt(true)) => "; give --defmt to read its messages",
+        Some(Defmt(false)) => "; if the port carries plain text, leave out --defmt",
+        Some(AllEvents) => "; `--show ~` shows every kind",
+        _ => "",
+    };
+    format!("{caveat}{ending}")
+}
+
+/// The sentence that begins with `start`, and goes on to say how to get timestamps.
+pub fn needs_time(start: &str) -> String {
+    caveat(&Caveat::no_timestamps(start))
+}
+
+/// A file that cannot be read is a failure. Anything else that is wrong with a job is a wrong call.
+pub fn job_error(job::Error { part, value, cause, .. }: job::Error) -> anyhow::Error {
+    let flag = match part {
+        Part::Elf => "--elf",
+        Part::Svd => "--svd",
+        Part::TagNames => "--names",
+        Part::ThreadNames => "--thread-names",
+        Part::Dumps => "--ram",
+        Part::Defmt => "--defmt",
+        Part::Watches => "--watch",
+        Part::EtmFrom => "--etm-from",
+        Part::EtmTo => "--etm-to",
+        _ => "--trace threads",
+    };
+    let place = value.map_or(flag.into(), |value| format!("{flag} {value}"));
+    usage(match (cause, part) {
+        (Cause::File(cause), _) => return anyhow::anyhow!("{place}: {cause}"),
+        (Cause::Setup(error), _) => setup_error(&error),
+        (Cause::NeedsElf, Part::Defmt) => {
+            format!("{flag} needs --elf, which holds the messages' text")
+        }
+        (Cause::NeedsElf, Part::Threads) => format!("{flag} needs --elf, to find the kernel"),
+        (Cause::NeedsElf, _) => format!("{place}: a name needs --elf"),
+        (Cause::NeedsKernel, _) => {
+            format!("{flag} needs to know the kernel; give an --elf that holds one, or --kernel")
+        }
+        (cause @ Cause::Kernel(KernelError::NotFound), _) => {
+            format!("{flag}: {cause} with --watch, and give --threads its comparator")
+        }
+        (cause, _) => format!("{place}: {cause}"),
+    })
 }
 
 /// The line has the cause already, so the error's source must not be added to it.

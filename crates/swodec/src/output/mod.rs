@@ -7,7 +7,7 @@ pub mod plot;
 pub mod profile;
 pub mod safe;
 pub mod table;
-pub mod trouble;
+
 pub mod units;
 
 use std::fmt::Display;
@@ -18,12 +18,9 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use anyhow::{Result, anyhow};
 use same_file::Handle;
 use serde::Serialize;
-use swo_analysis::text::LONGEST_LINE;
-use swo_analysis::{DEEPEST_NESTING, Span};
 
-pub use self::file::{Inputs, OutputFile, is_dash};
-use crate::exit::OutputClosed;
-use crate::project;
+pub use self::file::{Inputs, OutputFile, is_dash, open_input};
+use crate::failure::OutputClosed;
 
 /// Whether stdout has begun a line that neither it nor a note has ended.
 static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
@@ -34,14 +31,6 @@ pub fn note(message: impl Display) {
     let start = if IS_MID_LINE.swap(false, Ordering::Relaxed) && is_shared() { "\n" } else { "" };
     let line = format!("{start}swodec: {}\n", safe::printable(&message.to_string()));
     let _ = io::stderr().write_all(line.as_bytes());
-}
-
-/// Says that `flag` does nothing here. A project file has settings for many uses, so one from there
-/// is no mistake.
-pub fn note_idle(flag: &str, reason: impl Display) {
-    if !project::has_set(flag) {
-        note(format_args!("{flag} has no effect {reason}"));
-    }
 }
 
 /// Prints and clears `bytes`, which may end in the middle of a line.
@@ -97,34 +86,4 @@ pub fn findings<'a>(
         writeln!(out)?;
     }
     Ok(())
-}
-
-/// Says why a report, which is called `what`, is not `reliable`.
-pub fn note_unreliable(reliable: bool, what: &str, span: &Span) {
-    // Noise has a line of its own.
-    if reliable || span.is_noise {
-        return;
-    }
-    let cause = if span.overflows >= span.losses {
-        "the target dropped packets when it was busiest; trace less, or raise the baud rate"
-    } else {
-        "too many bytes were lost or changed on the way"
-    };
-    note(format_args!("{what} is unreliable: {cause}"));
-}
-
-pub fn note_depth_limit(times: u64) {
-    if times > 0 {
-        let times = units::count(times, "time");
-        note(format_args!(
-            "nesting met the limit of {DEEPEST_NESTING} deep {times}; the open runs were given up"
-        ));
-    }
-}
-
-pub fn note_line_limit(times: u64) {
-    if times > 0 {
-        let times = units::count(times, "time");
-        note(format_args!("a line met the limit of {LONGEST_LINE} bytes and was broken, {times}"));
-    }
 }

@@ -3,7 +3,6 @@
 use anyhow::Result;
 use plotters::coord::Shift;
 use plotters::prelude::*;
-use swo_analysis::Settings;
 use swo_analysis::data::Column;
 use swo_analysis::exceptions::Bin;
 
@@ -36,8 +35,8 @@ pub fn write(
 }
 
 /// The unit that suits times up to `cycles`, and how many cycles it has.
-fn time_unit(cycles: u64, settings: &Settings) -> (&'static str, f64) {
-    let Some(clock) = settings.clock else { return ("cycles", 1.0) };
+fn time_unit(cycles: u64, clock: Option<u64>) -> (&'static str, f64) {
+    let Some(clock) = clock else { return ("cycles", 1.0) };
     let units = [("s", 1.0), ("ms", 1e-3), ("us", 1e-6)].map(|(name, s)| (name, s * clock as f64));
     units
         .into_iter()
@@ -60,10 +59,10 @@ fn chart<'a, 'b>(panel: &'a Panel<'b>, title: &str) -> ChartBuilder<'a, 'static,
 }
 
 /// The counts are on a logarithmic axis, because the rare run is the one that matters.
-pub fn histogram(panel: &Panel<'_>, title: &str, bins: &[Bin], settings: &Settings) -> Result<()> {
+pub fn histogram(panel: &Panel<'_>, title: &str, bins: &[Bin], clock: Option<u64>) -> Result<()> {
     const FLOOR: f64 = 0.5;
     let Some((first, last)) = bins.first().zip(bins.last()) else { return Ok(()) };
-    let (unit, size) = time_unit(last.to, settings);
+    let (unit, size) = time_unit(last.to, clock);
     let x = |cycles: u64| cycles as f64 / size;
     let margin =
         (x(last.to) - x(first.from)).max(1.0 / size) * if bins.len() < 8 { 2.0 } else { 0.02 };
@@ -88,9 +87,9 @@ pub fn curve(
     name: &str,
     columns: &[Column],
     (start, end): (u64, u64),
-    settings: &Settings,
+    clock: Option<u64>,
 ) -> Result<()> {
-    let (unit, size) = time_unit(end, settings);
+    let (unit, size) = time_unit(end, clock);
     let x = |cycles: u64| cycles as f64 / size;
     let least = columns.iter().map(|column| column.min).fold(f64::INFINITY, f64::min);
     let most = columns.iter().map(|column| column.max).fold(f64::NEG_INFINITY, f64::max);

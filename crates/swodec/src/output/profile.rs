@@ -5,19 +5,21 @@ use std::path::Path;
 
 use anyhow::Result;
 use inferno::flamegraph::color::{Color, PaletteMap};
-use serde::Serialize;
-use swo_analysis::profile::{Name, Report, Row, Stack};
+use swo_analysis::profile::{Call, Name, Report, Row, SECONDS, Stack};
 use swo_analysis::symbols::Symbols;
+use swo_analysis::table::{Bounded, Cell, Table, Tabular};
 
+use super::table::Extended;
 use super::{OutputFile, note, safe, table, units};
 
 /// Stacks beyond these are narrower than a tenth of a pixel.
 const MOST_FLAMES: usize = 12_000;
 const TOO_NARROW: &str = "[too narrow to draw]";
 
-/// The samples that no row holds, as rows.
-fn other_rows(report: &Report) -> impl Iterator<Item = Row> + Clone {
-    report.other_rows().into_iter().filter(|row| row.samples > 0)
+/// A row with the time that its samples stand for.
+fn timed(report: &Report, row: Bounded<Row>) -> Extended<Bounded<Row>> {
+    let cell = report.seconds(row.samples).map_or(Cell::Unknown, Cell::Real);
+    Extended { row, key: SECONDS.key, cell }
 }
 
 /// A row's name, and for an address also where that is.
@@ -39,18 +41,16 @@ pub fn write_table(
 ) -> io::Result<()> {
     let (shown, hidden) = report.rows.split_at(limit.min(report.rows.len()));
     let more = format!("[{} more; --limit 0 shows all]", hidden.len());
-    let more = report.row(&more, hidden.iter().map(|row| row.samples).sum());
+    let more = report.row(more.as_str(), hidden.iter().map(|row| row.samples).sum());
     let more = (!hidden.is_empty()).then_some(more);
-    let rows = shown.iter().cloned().chain(more).chain(other_rows(report)).map(|row| {
-        let numbers = [units::percent(Some(row.share)), row.samples.to_string()];
-        let seconds = report.seconds(row.samples).map(|seconds| format!("{seconds:.6}"));
-        numbers.into_iter().chain(seconds).chain([describe(&row, symbols)]).collect()
-    });
-    let headings: &[&str] = match report.rate {
-        Some(_) => &["share", "samples", "seconds", "name"],
-        None => &["share", "samples", "name"],
-    };
-    table::text(out, headings, rows)?;
+    let (shown, others) =
+        (report.all_rows().take(shown.len()), report.all_rows().skip(report.rows.len()));
+    let rows = shown.chain(more).chain(others).map(|row| timed(report, row));
+    let columns = Row::COLUMNS.iter().chain(report.rate.map(|_| &SECONDS));
+    table::write(out, columns, rows, |timed, column| match column.key {
+        "name" => describe(&timed.row, symbols),
+        _ => table::figure(timed, column, None),
+    })?;
     let at = match report.rate.zip(report.seconds(report.samples)) {
         Some((rate, seconds)) => {
             format!(" at {} Hz, {}", (rate * 1e3).round() / 1e3, units::seconds(seconds))
@@ -60,17 +60,16 @@ pub fn write_table(
     writeln!(out, "\n{}{at}", units::count(report.samples, "sample"))
 }
 
-#[derive(Serialize)]
-struct CsvRow {
-    #[serde(flatten)]
-    row: Row,
-    seconds: Option<f64>,
+pub fn write_csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+    let mut csv = table::Csv::of::<Row>();
+    csv.keys.push(SECONDS.key);
+    csv.write(out, report.all_rows().map(|row| timed(report, row)))
 }
 
-pub fn write_csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
-    let rows = report.rows.iter().cloned().chain(other_rows(report));
-    let rows = rows.map(|row| CsvRow { seconds: report.seconds(row.samples), row });
-    table::Csv::new(&["name", "samples", "share", "seconds"]).write(out, rows)
+pub fn write_arcs(out: &mut dyn Write, arcs: &[Call], limit: usize) -> io::Result<()> {
+    let cells =
+        |arc: &Call| vec![arc.count.to_string(), format!("{} -> {}", arc.caller, arc.callee)];
+    table::align(out, &["calls", "arc"], arcs.iter().take(limit).map(cells))
 }
 
 pub fn folded(stack: &Stack) -> String {

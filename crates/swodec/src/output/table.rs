@@ -1,15 +1,69 @@
-//! Tables, as aligned text or as CSV.
+//! Rows as aligned text or as CSV, in the columns that they declare.
 
 use std::io::{self, Write};
 
-use serde::Serialize;
-use serde_json::Value;
-use swo_analysis::Settings;
+use swo_analysis::table::{Cell, Column, Doubts, Tabular, Unit};
 
 use super::safe;
+use super::units::{self, UNKNOWN};
+
+/// A row with one more cell, which the command adds.
+#[derive(Clone)]
+pub struct Extended<R> {
+    pub row: R,
+    pub key: &'static str,
+    pub cell: Cell<'static>,
+}
+
+impl<R: Tabular> Tabular for Extended<R> {
+    const COLUMNS: &'static [Column] = R::COLUMNS;
+
+    fn cell(&self, key: &str) -> Cell<'_> {
+        if key == self.key { self.cell.clone() } else { self.row.cell(key) }
+    }
+
+    fn doubts(&self) -> Option<&Doubts> {
+        self.row.doubts()
+    }
+}
+
+/// The columns that a table of text has, from left to right.
+pub fn shown<'a>(all: impl IntoIterator<Item = &'a Column>) -> Vec<Column> {
+    let mut shown: Vec<_> = all.into_iter().copied().filter(|it| it.place.is_some()).collect();
+    shown.sort_by_key(|column| column.place);
+    shown
+}
+
+/// One cell, for people. Times are in seconds if there is a `clock`.
+pub fn figure(row: &impl Tabular, column: &Column, clock: Option<u64>) -> String {
+    let cell = row.cell(column.key);
+    match (column.unit, cell.number(), cell) {
+        (.., Cell::Text(text)) => text.into(),
+        (_, None, _) => UNKNOWN.into(),
+        (Unit::Share, share, _) => units::percent(share),
+        (Unit::Time, cycles, _) => units::span(cycles, clock),
+        (Unit::Seconds, Some(seconds), _) => format!("{seconds:.6}"),
+        (Unit::Address, _, Cell::Whole(address)) => format!("{address:#010x}"),
+        (_, Some(number), _) => format!("{number:.0}"),
+    }
+}
+
+/// Writes `rows` in the [`shown`] ones of `columns`. `words` is [`figure`], or builds on it.
+pub fn write<'a, R: Tabular>(
+    out: &mut dyn Write,
+    columns: impl IntoIterator<Item = &'a Column>,
+    rows: impl Iterator<Item = R> + Clone,
+    words: impl Fn(&R, &Column) -> String,
+) -> io::Result<()> {
+    let mut columns = shown(columns);
+    let has_values = |key| rows.clone().any(|row| row.cell(key) != Cell::Unknown);
+    columns.retain(|column| !column.is_optional || has_values(column.key));
+    let headings: Vec<_> = columns.iter().map(|column| column.heading).collect();
+    align(out, &headings, rows.map(|row| columns.iter().map(|it| words(&row, it)).collect()))
+}
 
 /// Numbers to the right, and then a name, which may be of any length, in the last column.
-pub fn text(
+pub fn align(
     out: &mut dyn Write,
     headings: &[&str],
     rows: impl Iterator<Item = Vec<String>> + Clone,
@@ -44,55 +98,57 @@ pub fn write_hidden(out: &mut dyn Write, all: usize, limit: usize) -> io::Result
     }
 }
 
-/// A CSV table: some fields of each row's JSON form.
+/// A CSV table.
 pub struct Csv {
-    columns: Vec<&'static str>,
-    /// The field in cycles that is repeated in seconds at the end of a row, and the clock.
+    pub keys: Vec<&'static str>,
+    /// The column in cycles that is repeated in seconds at the end of a row, and the clock.
     timed: Option<(&'static str, u64)>,
 }
 
 impl Csv {
-    pub fn new(columns: &[&'static str]) -> Self {
-        Self { columns: columns.into(), timed: None }
+    pub fn of<R: Tabular>() -> Self {
+        let columns = R::COLUMNS.iter().filter(|column| column.is_in_csv);
+        Self { keys: columns.map(|column| column.key).collect(), timed: None }
     }
 
-    /// Adds a column that has `field` in seconds, if the clock is known.
-    pub fn with_seconds(self, field: &'static str, settings: &Settings) -> Self {
-        Self { timed: settings.clock.map(|clock| (field, clock)), ..self }
+    /// Adds a column that has `key` in seconds, if the clock is known.
+    pub fn with_seconds(self, key: &'static str, clock: Option<u64>) -> Self {
+        Self { timed: clock.map(|clock| (key, clock)), ..self }
     }
 
     pub fn write(
         &self,
         out: &mut dyn Write,
-        rows: impl Iterator<Item = impl Serialize>,
+        rows: impl Iterator<Item = impl Tabular>,
     ) -> io::Result<()> {
         self.write_header(out)?;
         self.write_rows(out, rows)
     }
 
     pub fn write_header(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{}{}", self.columns.join(","), self.timed.map_or("", |_| ",seconds"))
+        writeln!(out, "{}{}", self.keys.join(","), self.timed.map_or("", |_| ",seconds"))
     }
 
     /// What is unknown is an empty cell.
     pub fn write_rows(
         &self,
         out: &mut dyn Write,
-        rows: impl Iterator<Item = impl Serialize>,
+        rows: impl Iterator<Item = impl Tabular>,
     ) -> io::Result<()> {
         let mut writer = csv::Writer::from_writer(out);
         for row in rows {
-            // By way of text, so that a float keeps its shortest form.
-            let row: Value = serde_json::from_slice(&serde_json::to_vec(&row)?)?;
-            let cells = self.columns.iter().map(|&column| match &row[column] {
-                Value::Null => String::new(),
-                Value::String(text) => safe::cell(text),
-                // Whether a number keeps its text depends on a feature of `serde_json`.
-                float if float.is_f64() => Value::from(float.as_f64()).to_string(),
-                other => other.to_string(),
+            let cells = self.keys.iter().map(|key| match row.cell(key) {
+                Cell::Text(text) => safe::cell(&text),
+                Cell::Flag(flag) => flag.to_string(),
+                Cell::Whole(number) => number.to_string(),
+                // With the digits that JSON has.
+                Cell::Real(number) => {
+                    serde_json::Number::from_f64(number).map_or(String::new(), |it| it.to_string())
+                }
+                _ => String::new(),
             });
-            let seconds = self.timed.map(|(field, clock)| {
-                let seconds = row[field].as_f64().map(|cycles| cycles / clock as f64);
+            let seconds = self.timed.map(|(key, clock)| {
+                let seconds = row.cell(key).number().map(|cycles| cycles / clock as f64);
                 seconds.map_or(String::new(), |seconds| seconds.to_string())
             });
             writer.write_record(cells.chain(seconds)).map_err(|error| match error.into_kind() {

@@ -4,9 +4,8 @@ use std::fs::File;
 use std::path::Path;
 
 use anyhow::Result;
+use swo_analysis::files::read_text;
 use toml::de::{DeTable, DeValue};
-
-use crate::args::text_file;
 
 const LARGEST_MIB: u64 = 1;
 
@@ -42,7 +41,7 @@ impl Setting {
 }
 
 pub(super) fn read(path: &Path) -> Result<String> {
-    text_file::read_text(File::open(path)?, LARGEST_MIB)
+    Ok(read_text(File::open(path)?, LARGEST_MIB, "is it the right file?")?)
 }
 
 /// Where each newline is.

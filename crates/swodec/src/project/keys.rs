@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 use clap::{Arg, ArgAction, Command};
 
 use super::file::{BACKSLASHES, Fault, Setting, Value};
-use crate::mistake::most_alike;
+use swo_analysis::words::most_alike;
 
 /// The table of the command that has no name.
 pub(super) const LISTING: &str = "listing";

@@ -12,10 +12,9 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
-use clap::{ArgMatches, CommandFactory};
+use clap::{ArgMatches, Command};
 
-use crate::cli::Cli;
-use crate::exit::usage;
+use crate::failure::usage;
 use crate::output::note;
 
 const FILE_NAME: &str = "swodec.toml";
@@ -44,6 +43,14 @@ pub fn has_set(flag: &str) -> bool {
     USED.get().is_some_and(|(_, flags)| flags.iter().any(|set| set == flag))
 }
 
+/// Says that `flag` does nothing here. A project file has settings for many uses, so one from there
+/// is no mistake.
+pub fn note_idle(flag: &str, reason: impl std::fmt::Display) {
+    if !has_set(flag) {
+        note(format_args!("{flag} has no effect {reason}"));
+    }
+}
+
 /// The nearest one, by a path that is short enough to print.
 fn find() -> Option<PathBuf> {
     let here = std::env::current_dir().ok()?;
@@ -62,9 +69,9 @@ fn called(mut matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
 }
 
 /// This program's `arguments`, with the project file's settings.
-pub fn complete(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
+pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsString>> {
     // A flag that is missing may yet come from the file. Other mistakes are reported later.
-    let mut cli = Cli::command().ignore_errors(true);
+    let mut cli = cli.ignore_errors(true);
     let Ok(matches) = cli.try_get_matches_from_mut(&arguments) else { return Ok(arguments) };
     let (names, given) = called(&matches);
     let is_refused = given.try_get_one("no_config").ok().flatten() == Some(&true);

@@ -128,8 +128,8 @@ fn text_in_each_layout() {
         "[    0.002000] aé\n[    0.005000] c"
     );
     assert_eq!(swodec("text --port 1 --as hex", &stream).text(), "0x00000a62\n");
-    let lines = json!({ "lines": [{ "time": 5, "port": 1, "text": "b" }] });
-    assert_eq!(swodec("text --port 1 --format json", &stream).json(), lines);
+    let lines = json!([{ "time": 5, "port": 1, "text": "b" }]);
+    assert_eq!(swodec("text --port 1 --format json", &stream).json()["lines"], lines);
     swodec("text --port 5", &stream).says(0, "--port 0,1");
     assert_eq!(swodec("text --until é", &stream).text(), "aé\n");
     swodec("text --until b", &stream).says(1, "without the text");

@@ -104,7 +104,11 @@ fn a_replay_times_nothing_across_a_reconnect() {
     folder.write("r", read("testdata/demo.bin"));
     let other = folder.swodec("exceptions --format json r");
     other.says(0, "r.gaps does not fit this recording");
-    assert_eq!(other.text(), folder.swodec("exceptions --format json demo.bin").text());
+    assert_eq!(other.json()["caveats"][0]["code"], "source");
+    assert_eq!(
+        other.json()["rows"],
+        folder.swodec("exceptions --format json demo.bin").json()["rows"]
+    );
     folder.swodec("text demo.bin --record r --force").text();
     assert!(!folder.path("r.gaps").exists());
 }

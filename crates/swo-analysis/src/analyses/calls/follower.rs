@@ -14,7 +14,7 @@ use crate::stream::thread::Switch;
 
 #[derive(Debug)]
 pub(crate) struct Follower<'a> {
-    port: u8,
+    pub(super) port: u8,
     has_threads: bool,
     reader: HookReader,
     pub(super) pace: Pace,

@@ -32,9 +32,12 @@ pub(crate) use self::follower::Follower;
 pub use self::report::{Branch, Report, Row, Unit};
 pub use self::tree::{CallTree, MOST_PATHS};
 pub(crate) use self::tree::{Lane, Step};
+use crate::firmware::kernels::Kernel;
 pub use crate::firmware::labels::CALL_PORT as DEFAULT_PORT;
 use crate::firmware::labels::Labels;
 use crate::firmware::symbols::Symbols;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::report::about::unreliable;
 use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap};
 use crate::stream::span::Span;
@@ -59,7 +62,7 @@ impl<'a> Calls<'a> {
 
     /// The table so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> Report {
-        let Follower { pace, stacks, .. } = &self.follower;
+        let Follower { port, pace, stacks, .. } = &self.follower;
         let mut report = self.tree.report(labels);
         let calls: u64 = report.rows.iter().map(|row| row.count).sum();
         report.overflows = span.overflows;
@@ -67,10 +70,23 @@ impl<'a> Calls<'a> {
         report.lost = stacks.lost;
         report.too_deep = stacks.too_deep;
         // The hooks wait for the port, so an overflow costs other packets. Lost calls show.
-        let shown = Span { overflows: stacks.lost, ..*span };
+        let shown = Span { overflows: stacks.lost, ..span.clone() };
         report.reliable = shown.is_reliable(calls);
         report.link_share = pace.link_share();
-        report
+        let kernel = labels
+            .symbols
+            .filter(|_| span.settings.threads.is_none() && calls > 0)
+            .and_then(|it| Kernel::find(it).ok());
+        let mixed = kernel.map(|kernel| {
+            let message = format!(
+                "this is {kernel}, and the calls of all its threads are mixed up; watch its pointer"
+            );
+            Caveat::new(Code::Timing, message).hinting(Hint::WatchThreads)
+        });
+        let mut caveats = Vec::from_iter(mixed);
+        caveats.extend(report.hook_caveats(*port));
+        caveats.extend(unreliable("this table", span, calls).filter(|_| !report.reliable));
+        report.complete(caveats, span, labels)
     }
 
     /// Lets the follower take its turn, and the tree take the steps if they are in the window.
@@ -83,6 +99,7 @@ impl<'a> Calls<'a> {
 
 impl Analysis for Calls<'_> {
     fn join_stream(&mut self, before: &Span) {
+        self.tree.learned = before.learned.clone();
         self.follower.join_stream(before);
     }
 

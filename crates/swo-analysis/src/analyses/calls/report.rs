@@ -2,7 +2,14 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::tree::MOST_PATHS;
 use crate::analyses::profile::Call;
+use crate::firmware::labels::Labels;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::ground::words::count;
+use crate::report::about::{About, too_deep};
+use crate::report::table::{Doubts, Table, row};
+use crate::stream::span::{Span, share};
 
 /// With more of the time than this spent waiting for the link, times say little about the code.
 const MOSTLY: f64 = 0.5;
@@ -18,21 +25,21 @@ pub enum Unit {
     Instructions,
 }
 
-/// One function. Costs are in the report's unit, and `None` if nothing could be timed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Row {
-    /// Its name, or else its address.
-    pub name: String,
-    /// How often it was entered. A caller that has no hooks, as `main` may, has 0.
-    pub count: u64,
-    /// Its cost without the functions that it called, and without handlers and other threads.
-    #[serde(rename = "self")]
-    pub own: Option<u64>,
-    /// Its cost with the functions that it called. Recursion is counted once.
-    pub total: Option<u64>,
-    /// Its own cost as a share of the report's `cost`, from 0 to 1.
-    pub share: Option<f64>,
+row! {
+    /// One function. Costs are in the report's unit, and `None` if nothing could be timed.
+    #[derive(Clone, Debug, Deserialize)]
+    pub struct Row {
+        /// The function.
+        name: String => Text.text(4);
+        /// How often the function was entered.
+        count: u64 => Number, Sum.text(1).heading("calls");
+        /// The time in the function itself; from instruction trace, its instructions.
+        own as "self": Option<u64> => Time, Sum.text(2);
+        /// The same with the functions that it called, and recursion counted once.
+        total: Option<u64> => Time, Sum.text(3);
+        /// Self, as a share of all that was measured.
+        share: Option<f64> => Share, Part.text(0);
+    } + bounds
 }
 
 /// The table of calls. The rows' own costs and `outside` add up to `cost`.
@@ -64,17 +71,80 @@ pub struct Report {
     pub rows: Vec<Row>,
     /// Who called whom, the busiest first.
     pub arcs: Vec<Call>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 impl Report {
-    /// Whether the times mostly measure the link, and not the code. Counts still hold.
-    pub fn measures_the_link(&self) -> bool {
-        self.link_share.is_some_and(|share| share > MOSTLY)
+    /// A branch of its tree as a row, whose share is that of its total.
+    pub fn row_of(&self, branch: &Branch) -> Row {
+        let [own, total] = [branch.own, branch.total].map(|cost| self.cost.and(Some(cost)));
+        let name = branch.name.clone();
+        Row {
+            name,
+            count: branch.count,
+            own,
+            total,
+            share: share(total, self.cost),
+            bounds: Doubts::default(),
+        }
     }
 
-    /// Whether any call may be missing.
-    pub fn has_gaps(&self) -> bool {
-        self.overflows > 0 || self.losses > 0 || self.lost > 0
+    /// What the hooks on `port` leave in doubt.
+    pub(super) fn hook_caveats(&self, port: u8) -> Vec<Caveat> {
+        if self.rows.is_empty() {
+            let message = format!(
+                "no call on port {port}; build with -finstrument-functions and swo_calls.h, and check \
+                 that ITM_TER enables the port"
+            );
+            return vec![Caveat::new(Code::Empty, message).hinting(Hint::CallPort)];
+        }
+        let untimed = self
+            .cost
+            .is_none()
+            .then(|| Caveat::no_timestamps("calls are counted but not timed; start CYCCNT, or"));
+        let waiting = self.link_share.filter(|&share| share > MOSTLY).map(|share| {
+let message = format!("the times mostly measure the link: the hooks wait for it about {:.0} % of the time; \
+                 counts still hold. Instrument fewer functions, or raise the baud rate", 100.0 * share);
+Caveat::new(Code::Timing, message)
+});
+        let missing = (self.lost > 0).then(|| {
+            let places = count(self.lost, "place");
+            Caveat::new(
+                Code::Gaps,
+                format!("entries or exits are missing in {places}; stacks there are shorter"),
+            )
+        });
+        [untimed, waiting, missing].into_iter().flatten().collect()
+    }
+
+    /// Adds its bounds, the `caveats` of where its calls came from, and those of its limits.
+    pub(crate) fn complete(
+        mut self,
+        mut caveats: Vec<Caveat>,
+        span: &Span,
+        labels: &Labels<'_>,
+    ) -> Self {
+        if self.cut_calls > 0 {
+            let calls = count(self.cut_calls, "call");
+            let message = format!(
+                "the limit of {MOST_PATHS} paths was met; {calls} keep only their own caller"
+            );
+            caveats.push(Caveat::new(Code::Limit, message));
+        }
+        caveats.extend(too_deep(self.too_deep));
+        let doubts = Doubts::partial_if(self.lost > 0 || span.has_gaps());
+        self.rows.iter_mut().for_each(|row| row.bounds = doubts.clone());
+        Self { about: About::new(span, labels, caveats), ..self }
+    }
+}
+
+impl Table for Report {
+    type Row = Row;
+
+    fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
+        self.rows.iter().cloned()
     }
 }
 

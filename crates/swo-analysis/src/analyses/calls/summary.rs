@@ -9,6 +9,8 @@ use super::report::{Branch, Report, Row};
 use super::tree::{CallTree, Lane, Place};
 use crate::analyses::profile::{Call, Stack};
 use crate::firmware::labels::Labels;
+use crate::report::about::About;
+use crate::report::table::Doubts;
 use crate::stream::span::share;
 
 const UNLISTED: &str = "[other functions]";
@@ -118,7 +120,7 @@ impl CallTree {
     }
 
     /// The table of functions, and the arcs between them. It knows of no loss.
-    pub fn report(&self, labels: &Labels<'_>) -> Report {
+    pub(crate) fn report(&self, labels: &Labels<'_>) -> Report {
         let if_timed = |cost: u64| self.is_timed.then_some(cost);
         let cost = self.nodes.iter().map(|node| node.own).fold(self.outside, u64::saturating_add);
         let rows = self.functions().into_iter().map(|(place, sums)| Row {
@@ -127,6 +129,7 @@ impl CallTree {
             own: if_timed(sums.own),
             total: if_timed(sums.total),
             share: share(if_timed(sums.own), Some(cost)),
+            bounds: Doubts::default(),
         });
         let mut rows: Vec<Row> = rows.collect();
         let order = |row: &Row| Reverse((row.own, row.count, row.total));
@@ -139,6 +142,7 @@ impl CallTree {
         let mut arcs: Vec<Call> = arcs.collect();
         arcs.sort_by_key(|arc| Reverse(arc.count));
         Report {
+            about: About::default(),
             unit: self.unit,
             cost: if_timed(cost),
             outside: if_timed(self.outside),
@@ -156,10 +160,11 @@ impl CallTree {
 
     /// The tree, a line at a time. Threads stand at its top, and so do handlers.
     pub fn branches<'a>(&'a self, labels: &'a Labels<'_>) -> impl Iterator<Item = Branch> + 'a {
+        let labels = labels.with(&self.learned);
         let mut is_top_named = true;
         self.walk().filter_map(move |Visit { index, depth, total }| {
             let node = &self.nodes[index];
-            let name = Self::name(node.place, labels);
+            let name = Self::name(node.place, &labels);
             if depth == 0 {
                 is_top_named = name.is_some();
             }
@@ -167,6 +172,21 @@ impl CallTree {
             let depth = depth - usize::from(!is_top_named);
             Some(Branch { depth, name, count: node.count, own: node.own, total })
         })
+    }
+
+    /// The `limit` branches with the greatest totals, in their order, and the number of all branches.
+    /// No branch costs more than the one that it is inside, so they make a tree.
+    pub fn costliest(&self, labels: &Labels<'_>, limit: usize) -> (Vec<Branch>, usize) {
+        let rank = |index: usize, branch: &Branch| (Reverse(branch.total), branch.depth, index);
+        let branches = || self.branches(labels).enumerate();
+        // Only the ranks are kept, as the names of a large tree take many megabytes.
+        let mut ranks: Vec<_> = branches().map(|(index, branch)| rank(index, &branch)).collect();
+        ranks.sort_unstable();
+        let first_hidden = ranks.get(limit).copied();
+        let shown = branches().filter(|(index, branch)| {
+            first_hidden.is_none_or(|hidden| rank(*index, branch) < hidden)
+        });
+        (shown.map(|(_, branch)| branch).collect(), ranks.len())
     }
 
     /// Each path with its own cost as its `samples`, for a flame graph.

@@ -3,6 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::report::Unit;
+use crate::firmware::thread_names::Learned;
 use crate::stream::thread::Thread;
 
 /// The most paths of calls that are kept whole. After that, a new path keeps only its last call.
@@ -95,6 +96,7 @@ pub struct CallTree {
     /// Calls whose path was cut.
     pub(super) cut_calls: u64,
     pub(super) is_timed: bool,
+    pub(super) learned: Learned,
     /// Outside a window the stacks are followed, and nothing is counted.
     pub(crate) is_counting: bool,
 }
@@ -111,6 +113,7 @@ impl CallTree {
             outside: 0,
             cut_calls: 0,
             is_timed: false,
+            learned: Learned::default(),
             is_counting: true,
         }
     }

@@ -15,7 +15,11 @@ pub use self::access::{Access, Part};
 pub use self::curves::{Column, Curves};
 use self::habits::Habits;
 pub use self::record::Record;
+use crate::firmware::labels::Labels;
 pub use crate::firmware::variables::{Meaning, Variable, Variables};
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::ground::words::count;
+use crate::report::about::{About, unreliable};
 use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::span::Span;
@@ -24,7 +28,7 @@ use crate::stream::span::Span;
 const PATIENCE: usize = 64;
 
 /// What has been reported, and what has not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// Accesses reported.
@@ -39,6 +43,9 @@ pub struct Report {
     pub overflows: u64,
     /// Gaps are so few that hardly an access is missing.
     pub reliable: bool,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -77,8 +84,26 @@ impl Data {
 
     /// The counts so far.
     pub fn report(&self, span: &Span) -> Report {
-        let reliable = span.is_reliable(self.counts.accesses);
-        Report { overflows: span.overflows, reliable, ..self.counts }
+        let Report { accesses, untimed, delayed, dropped, .. } = self.counts;
+        let lack = if accesses + dropped == 0 {
+            let message = "no watched access; set a DWT comparator up";
+            Some(Caveat::new(Code::Empty, message).hinting(Hint::Watch))
+        } else {
+            let message = format!(
+                "accesses: {accesses} in all, {untimed} with no time, {delayed} on delayed timestamps; \
+                 {} left out as suspect",
+                count(dropped, "packet")
+            );
+            (untimed + delayed + dropped > 0).then(|| Caveat::new(Code::Untimed, message))
+        };
+        let caveats = lack.into_iter().chain(unreliable("this list", span, accesses));
+        let about = About::new(span, &Labels::default(), caveats);
+        Report {
+            overflows: span.overflows,
+            reliable: span.is_reliable(accesses),
+            about,
+            ..self.counts
+        }
     }
 
     /// Takes the first of them.

@@ -9,40 +9,42 @@ use super::access::Access;
 use crate::firmware::symbols::Symbols;
 use crate::firmware::variables::Variables;
 use crate::ground::value::Value;
+use crate::report::table::row;
 
-/// One watched access, in the shape of the command's JSON. What is not known is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Record<'a> {
-    /// When, in cycles.
-    pub time: Option<u64>,
-    /// Which comparator matched.
-    pub comparator: u8,
-    /// Written, not read.
-    pub write: Option<bool>,
-    /// The width of the access.
-    pub size: Option<Size>,
-    /// What was read or written, as the variable's type reads it.
-    pub value: Option<Value>,
-    /// The instruction that did it, or its low bits.
-    pub pc: Option<u32>,
-    /// The address, or its low bits.
-    pub address: Option<u32>,
-    /// The variable's name.
-    pub name: Option<Cow<'a, str>>,
-    /// The function that holds `pc`.
-    pub function: Option<Cow<'a, str>>,
-    /// The bits of `value`.
-    pub raw: Option<u32>,
-    /// How many bytes of `pc` were sent.
-    pub pc_size: Option<Size>,
-    /// How many bytes of `address` were sent.
-    pub address_size: Option<Size>,
-    /// Whether its timestamp was delayed.
-    pub delayed: Option<bool>,
-    /// What `value` is called: an enum's name, or the symbol that a pointer points to.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub label: Option<String>,
+row! {
+    /// One watched access, in the shape of the command's JSON. What is not known is `None`.
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct Record<'a> {
+        /// When, in cycles.
+        time: Option<u64> => Moment;
+        /// Which comparator matched.
+        comparator: u8 => Number;
+        /// Written, not read.
+        write: Option<bool> => Text;
+        /// The width of the access.
+        size: Option<Size> => Number;
+        /// What was read or written, as the variable's type reads it.
+        value: Option<Value> => Number;
+        /// The instruction that did it, or its low bits.
+        pc: Option<u32> => Address;
+        /// The address, or its low bits.
+        address: Option<u32> => Address;
+        /// The variable's name.
+        name: Option<Cow<'a, str>> => Text;
+        /// The function that holds `pc`.
+        function: Option<Cow<'a, str>> => Text;
+        /// The bits of `value`.
+        raw: Option<u32> => Number.json_only();
+        /// How many bytes of `pc` were sent.
+        pc_size: Option<Size> => Number.json_only();
+        /// How many bytes of `address` were sent.
+        address_size: Option<Size> => Number.json_only();
+        /// Whether its timestamp was delayed.
+        delayed: Option<bool> => Text.json_only();
+        /// What `value` is called: an enum's name, or the symbol that a pointer points to.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        label: Option<String> => Text;
+    }
 }
 
 impl<'a> Record<'a> {

@@ -17,9 +17,13 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use self::saved::SUMS;
 pub use self::saved::{Kind, Saved};
+use crate::ground::caveat::{Caveat, Code};
+use crate::report::about::About;
+use crate::report::table::{Cell, Doubt, Doubts, Interval, Table, ToCell, Unit, row, to_cell};
 
+/// A report takes about ten times its size in memory, so a larger one should be refused.
+pub const LARGEST_REPORT_MIB: u64 = 4;
 /// Two runs of one firmware show a significant row less often than this, however many rows they have.
 const FALSE_ALARMS: f64 = 0.01;
 
@@ -57,22 +61,27 @@ pub enum Presence {
     Vanished,
 }
 
-/// One name. Where a report has no such row, a sum or a share is 0, and anything else is `None`.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Row {
-    /// Its name in the reports.
-    pub name: String,
-    /// The old value.
-    pub old: Option<f64>,
-    /// The new value.
-    pub new: Option<f64>,
-    /// The new less the old.
-    pub change: Option<f64>,
-    /// Whether its share has changed by more than sampling error. `None` if nothing was sampled.
-    pub significant: Option<bool>,
-    /// Which reports have it.
-    pub presence: Presence,
+row! {
+    /// One name. Where a report has no such row, a sum or a share is 0, and anything else is `None`.
+    #[derive(Clone, Debug, Deserialize)]
+    pub struct Row {
+        /// The row.
+        name: String => Text.text(4);
+        /// The row's value in the first report.
+        old: Option<f64> => Compared, Either.text(0);
+        /// The same in the second.
+        new: Option<f64> => Compared, Either.text(1);
+        /// New less old. A * marks a change that is beyond sampling error.
+        change: Option<f64> => Compared, Either.text(2);
+        /// Whether its share has changed by more than sampling error. `None` if nothing was sampled.
+        significant: Option<bool> => Text.text(3).heading("");
+        /// Which reports have it.
+        presence: Presence => Text;
+    } + bounds
+}
+
+to_cell! {
+    Presence => |presence| Cell::Text(format!("{presence:?}").to_lowercase().into());
 }
 
 /// The comparison of one field.
@@ -81,10 +90,24 @@ pub struct Row {
 pub struct Report {
     /// The field.
     pub field: String,
+    /// What its values are.
+    #[serde(skip)]
+    pub unit: Option<Unit>,
     /// Packets were missing from either stream.
     pub has_gaps: bool,
     /// The greatest change first, whichever its sign. Those that have none come last.
     pub rows: Vec<Row>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
+}
+
+impl Table for Report {
+    type Row = Row;
+
+    fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
+        self.rows.iter().cloned()
+    }
 }
 
 /// A test of two proportions, each given as samples and all samples, among `rows` such tests.
@@ -117,12 +140,19 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     let samples = [old, new].map(|report| report.by_name("samples"));
     let totals = old.samples().zip(new.samples()).filter(|&(old, new)| old > 0.0 && new > 0.0);
     let names: BTreeSet<&str> = values.iter().flat_map(|by_name| by_name.keys().copied()).collect();
-    let absent = SUMS.contains(&field).then_some(0.0);
+    let column = old.kind.column(field);
+    let absent = column.is_some_and(|column| column.loss.adds_up()).then_some(0.0);
+    let has_gaps = old.has_gaps() || new.has_gaps();
+    let mut bounds = Doubts::default();
+    for key in ["old", "new", "change"].into_iter().filter(|_| has_gaps) {
+        bounds.add(key, Interval::at_least(-f64::INFINITY), Doubt::Gap);
+    }
     let row = |&name: &&str| {
         let found = values.each_ref().map(|by_name| by_name.get(name).copied());
         let [old, new] = found.map(|value| value.unwrap_or(absent));
         let counts = samples.each_ref().map(|all| all.get(name).copied().flatten().unwrap_or(0.0));
         Row {
+            bounds: bounds.clone(),
             name: name.into(),
             old,
             new,
@@ -138,5 +168,14 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     let mut rows: Vec<Row> = names.iter().map(row).collect();
     let size = |row: &Row| row.change.map_or(-1.0, f64::abs);
     rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
-    Ok(Report { field: field.into(), has_gaps: old.has_gaps() || new.has_gaps(), rows })
+    let lost = "packets were missing from a capture, so a change may be in what was lost";
+    let caveats = Vec::from_iter(has_gaps.then(|| Caveat::new(Code::Gaps, lost)));
+    let about = About { caveats, ..About::default() };
+    Ok(Report {
+        field: field.into(),
+        unit: column.map(|column| column.unit),
+        has_gaps,
+        rows,
+        about,
+    })
 }

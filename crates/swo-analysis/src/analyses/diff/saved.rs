@@ -8,7 +8,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Error;
-use crate::analyses::threads;
+use crate::analyses::{calls, exceptions, profile, tags, threads};
+use crate::report::table::{Column, Tabular};
 
 /// Which command a report came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,9 +38,18 @@ const MARKS: [(Kind, [&str; 2]); 5] = [
     (Kind::Calls, ["unit", "arcs"]),
 ];
 
-/// The fields that add up, and so are zero for a row that is not there.
-pub(super) const SUMS: [&str; 8] =
-    ["share", "samples", "count", "switches", "timed", "delayed", "total", "self"];
+impl Kind {
+    /// The column of its rows that has this key.
+    pub(super) fn column(self, key: &str) -> Option<&'static Column> {
+        match self {
+            Self::Profile => profile::Row::column(key),
+            Self::Exceptions => exceptions::Row::column(key),
+            Self::Tags => tags::Row::column(key),
+            Self::Threads => threads::Row::column(key),
+            Self::Calls => calls::Row::column(key),
+        }
+    }
+}
 
 /// A report of `profile`, `exceptions`, `tags`, `threads` or `calls`. It parses from their JSON.
 #[derive(Clone, Debug)]
@@ -121,7 +131,8 @@ impl Saved {
 
     /// Rows that share a name are added up, or else the greatest stands for them.
     pub(super) fn by_name(&self, field: &str) -> BTreeMap<&str, Option<f64>> {
-        let join = if SUMS.contains(&field) { |a, b| a + b } else { f64::max };
+        let adds_up = self.kind.column(field).is_some_and(|column| column.loss.adds_up());
+        let join = if adds_up { |a, b| a + b } else { f64::max };
         let mut values = BTreeMap::new();
         for row in self.rows() {
             let Some(name) = row["name"].as_str() else { continue };

@@ -101,6 +101,8 @@ pub enum What {
     Thread {
         /// Where its control block lies.
         address: u32,
+        /// The name that the stream has given it so far.
+        name: Option<String>,
         /// The cycles since it became ready to run, if the stream tells.
         waited: Option<u64>,
     },

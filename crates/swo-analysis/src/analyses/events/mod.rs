@@ -26,9 +26,13 @@ pub use self::record::Record;
 use crate::analyses::data::Data;
 use crate::analyses::exceptions::entries::Entries;
 use crate::firmware::labels::Labels;
+use crate::firmware::thread_names::Learned;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::report::about::About;
 use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::nesting::split_tag;
+use crate::stream::span::Span;
 use crate::stream::thread::Switch;
 
 /// A line or an access keeps its place ahead of this many later entries, and then loses it.
@@ -59,6 +63,8 @@ pub struct Log {
     now: Option<u64>,
     depth: u16,
     last_gap: Option<Gap>,
+    learned: Learned,
+    is_empty: bool,
 }
 
 impl Log {
@@ -78,6 +84,8 @@ impl Log {
             now: None,
             depth: 0,
             last_gap: None,
+            learned: Learned::default(),
+            is_empty: true,
         }
     }
 
@@ -89,7 +97,23 @@ impl Log {
             self.queue.partition_point(|(order, _)| oldest_open.is_none_or(|t| *order <= t));
         let overdue = self.queue.len().saturating_sub(PATIENCE);
         let count = settled.max(overdue).max(std::mem::take(&mut self.released));
+        self.is_empty &= count == 0;
         self.queue.drain(..count).map(|(_, entry)| entry)
+    }
+
+    /// What to know of the story so far.
+    pub fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
+        let lack = if self.is_empty && self.queue.is_empty() {
+            Some(
+                Caveat::new(Code::Empty, "nothing of the kinds shown happened")
+                    .hinting(Hint::AllEvents),
+            )
+        } else {
+            span.cycles()
+                .is_none()
+                .then(|| Caveat::no_timestamps("events are in order but have no times;"))
+        };
+        About::new(span, labels, lack)
     }
 
     /// Ends the open console lines, as a gap in the source does.
@@ -134,7 +158,8 @@ impl Log {
 
     fn switch(&mut self, Switch { to, time, waited, .. }: Switch) {
         if let Some(thread) = to {
-            self.tell(self.place(time), What::Thread { address: thread.address, waited });
+            let name = self.learned.name(thread.address);
+            self.tell(self.place(time), What::Thread { address: thread.address, name, waited });
         }
     }
 
@@ -206,6 +231,10 @@ impl Log {
 }
 
 impl Analysis for Log {
+    fn join_stream(&mut self, before: &Span) {
+        self.learned = before.learned.clone();
+    }
+
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
         match *packet {

@@ -17,7 +17,9 @@ impl What {
             Self::Text { port, .. } => labels.port(port),
             Self::Data(access) => labels.variables.name(access.comparator),
             Self::Tag { tag, .. } => labels.tag_names.name(tag),
-            Self::Thread { address, .. } => labels.thread(address),
+            Self::Thread { address, ref name, .. } => {
+                labels.threads.name(address, name.clone(), labels.symbols)
+            }
             Self::Sample(sample) => labels.sample(sample),
             Self::Gap { overflow } => if overflow { "overflow" } else { "damage" }.into(),
         }
@@ -87,7 +89,7 @@ impl Serialize for Record<'_> {
                 map.serialize_entry("tag", tag)?;
                 map.serialize_entry("entered", entered)?;
             }
-            What::Thread { address, waited } => {
+            What::Thread { address, waited, .. } => {
                 map.serialize_entry("address", address)?;
                 map.serialize_entry("latency", waited)?;
             }

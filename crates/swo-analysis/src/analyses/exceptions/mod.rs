@@ -11,10 +11,14 @@ use swo::{Action, ExceptionNumber, Packet};
 pub use self::distribution::{Bin, Distribution};
 use self::entries::{EXCEPTIONS, Entries, Entry};
 use self::percentile::Percentiles;
-pub use self::report::{Report, Row, is_fault};
+pub(crate) use self::report::is_fault;
+pub use self::report::{PER_SECOND, Report, Row};
 pub use self::runs::{RunRecord, Runs};
 use crate::firmware::labels::Labels;
+use crate::ground::caveat::{Caveat, Code, Hint};
 use crate::ground::spread::Spread;
+use crate::report::about::{About, too_deep, unreliable};
+use crate::report::table::Doubts;
 use crate::stream::analysis::{Analysis, Outside};
 use crate::stream::event::{Event, Gap, Run};
 use crate::stream::span::{Span, share};
@@ -76,18 +80,44 @@ impl Exceptions {
                 .map(|at| self.end.saturating_sub(at)),
             ..sums.row(ExceptionNumber(number), span, labels)
         });
-        let rows: Vec<Row> = rows.collect();
+        let mut rows: Vec<Row> = rows.collect();
+        rows.iter_mut().for_each(|row| row.bound(span.has_gaps()));
+        let runs = rows.iter().map(|row| row.count).sum();
         Report {
+            about: About::new(span, labels, self.caveats(span, runs)),
             cycles: span.cycles(),
             untimed: rows.iter().map(|row| row.count - row.timed).sum(),
             delayed: rows.iter().map(|row| row.delayed).sum(),
             overflows: span.overflows,
             losses: span.losses,
-            reliable: span.is_reliable(rows.iter().map(|row| row.count).sum()),
+            reliable: span.is_reliable(runs),
             short_timestamps: span.short_timestamps,
             too_deep: self.too_deep,
             rows,
         }
+    }
+
+    fn caveats(&self, span: &Span, runs: u64) -> Vec<Caveat> {
+        if runs == 0 && span.settings.window.is_some() {
+            return vec![Caveat::new(Code::Empty, "no exception was entered in the window")];
+        } else if runs == 0 {
+            return vec![Caveat::not_traced(
+                "exc",
+                "no exception was entered; enable EXCTRCENA in DWT_CTRL",
+            )];
+        }
+        let untimed = span
+            .cycles()
+            .is_none()
+            .then(|| Caveat::no_timestamps("exceptions are counted but not timed;"));
+        let short = span.short_timestamps.then(|| {
+let message = "this chip loses a cycle at each timestamp, so times are short and most of \
+                           the jitter is not the chip's";
+let bias = span.settings.timestamp_bias.saturating_add(1);
+Caveat::new(Code::Timing, message).hinting(Hint::TimestampBias(bias))
+});
+        let all = [untimed, short, unreliable("this table", span, runs), too_deep(self.too_deep)];
+        all.into_iter().flatten().collect()
     }
 }
 
@@ -153,6 +183,7 @@ impl HandlerSums {
             period_max_at: self.latest.time,
             period_max_behind: self.latest.behind.map(|number| labels.exception(number)),
             unfinished: None,
+            bounds: Doubts::default(),
         }
     }
 }

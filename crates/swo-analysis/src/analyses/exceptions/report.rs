@@ -1,79 +1,111 @@
 //! The table of exceptions, and its worst moments.
 
+use std::cmp::Reverse;
+
 use serde::{Deserialize, Serialize};
 use swo::ExceptionNumber;
+
+use crate::ground::words::{length, point};
+use crate::report::about::{About, Highlight};
+use crate::report::table::{Column, Doubt, Doubts, Interval, Table, Tabular, Unit, row};
+use crate::stream::settings::Window;
 
 /// A handler is periodic if its jitter is under this share of its period. Only then can it be late.
 const PERIODIC: f64 = 0.25;
 /// Fewer entries than this can seem periodic by chance.
 const ENOUGH_ENTRIES: u64 = 10;
 
+/// The column that a live screen puts after `count`. Only the screen knows for how long it has read.
+pub const PER_SECOND: Column =
+    Column::new("per s", Unit::Number, "Entries a second.").text(1).live(4);
+
 /// Whether `number` is HardFault, MemManage, BusFault, UsageFault or SecureFault.
 #[inline(always)]
-pub fn is_fault(number: ExceptionNumber) -> bool {
+pub(crate) fn is_fault(number: ExceptionNumber) -> bool {
     (3..=7).contains(&number.0)
 }
 
-/// One exception. Times are in cycles, and `None` if no run could be timed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Row {
-    /// The exception number.
-    pub number: u16,
-    /// Its handler's name if the vector table gives one, else its architectural name.
-    pub name: String,
-    /// Entries.
-    pub count: u64,
-    /// Runs that were timed.
-    pub timed: u64,
-    /// Timed runs that begin or end on a delayed timestamp.
-    pub delayed: u64,
-    /// Time from enter to exit.
-    pub total: Option<u64>,
-    /// The same, less the handlers that interrupted it.
-    #[serde(rename = "self")]
-    pub own: Option<u64>,
-    /// The shortest run.
-    pub min: Option<u64>,
-    /// The mean run.
-    pub mean: Option<f64>,
-    /// The 99th percentile of runs, to within 1 %.
-    pub p99: Option<u64>,
-    /// The longest run.
-    pub max: Option<u64>,
-    /// The mean time from one entry to the next.
-    pub period: Option<f64>,
-    /// The standard deviation of that time.
-    pub jitter: Option<f64>,
-    /// Its own time as a share of the stream, from 0 to 1.
-    pub share: Option<f64>,
-    /// When it was first entered.
-    #[serde(default)]
-    pub first_at: Option<u64>,
-    /// When the longest run began.
-    #[serde(default)]
-    pub max_at: Option<u64>,
-    /// The handler that kept that run waiting.
-    #[serde(default)]
-    pub max_behind: Option<String>,
-    /// The shortest time from one entry to the next.
-    #[serde(default)]
-    pub period_min: Option<u64>,
-    /// The longest.
-    #[serde(default)]
-    pub period_max: Option<u64>,
-    /// When the entry came that ended the longest period.
-    #[serde(default)]
-    pub period_max_at: Option<u64>,
-    /// The handler that kept that entry waiting.
-    #[serde(default)]
-    pub period_max_behind: Option<String>,
-    /// If its last run was still going when the stream ended, for how long it had.
-    #[serde(default)]
-    pub unfinished: Option<u64>,
+row! {
+    /// One exception. Times are in cycles, and `None` if no run could be timed.
+    #[derive(Clone, Debug, Deserialize)]
+    pub struct Row {
+        /// The exception's number: 15 is SysTick, and 16 is interrupt 0.
+        number: u16 => Number.text(0).heading("no.");
+        /// The handler.
+        name: String => Text.text(11);
+        /// How often its handler was entered.
+        count: u64 => Number, Sum.text(1).live(2);
+        /// Runs that were timed.
+        timed: u64 => Number, Sum;
+        /// Timed runs that begin or end on a delayed timestamp.
+        delayed: u64 => Number, Sum;
+        /// The sum of its runs, each from entry to exit.
+        total: Option<u64> => Time, Sum.text(3);
+        /// The same, without the handlers that interrupted it.
+        own as "self": Option<u64> => Time, Sum.text(4);
+        /// Its shortest run.
+        min: Option<u64> => Time, Least.text(5).live(7);
+        /// Its average run.
+        mean: Option<f64> => Time, Either.text(6).live(3);
+        /// The length that 99 runs in 100 stay within.
+        p99: Option<u64> => Time, Either.text(7).live(5);
+        /// Its longest run.
+        max: Option<u64> => Time, Greatest.text(8).live(0);
+        /// The mean time from one entry to the next.
+        period: Option<f64> => Time, Either.text(9).live(8);
+        /// The standard deviation of that time.
+        jitter: Option<f64> => Time, Either.text(10).live(6);
+        /// Its self time, as a share of the whole stream.
+        share: Option<f64> => Share, Part.text(2).heading("cpu").live(1);
+        /// When it was first entered.
+        first_at: Option<u64> => Moment, Either.json_only();
+        /// When the longest run began.
+        max_at: Option<u64> => Moment, Either.json_only();
+        /// The handler that kept that run waiting.
+        max_behind: Option<String> => Text.json_only();
+        /// The shortest time from one entry to the next.
+        period_min: Option<u64> => Time, Least.json_only();
+        /// The longest.
+        period_max: Option<u64> => Time, Greatest.json_only();
+        /// When the entry came that ended the longest period.
+        period_max_at: Option<u64> => Moment, Either.json_only();
+        /// The handler that kept that entry waiting.
+        period_max_behind: Option<String> => Text.json_only();
+        /// If its last run was still going when the stream ended, for how long it had.
+        unfinished: Option<u64> => Time.json_only();
+    } + bounds
 }
 
 impl Row {
+    /// Whether it is HardFault, MemManage, BusFault, UsageFault or SecureFault.
+    pub fn is_fault(&self) -> bool {
+        is_fault(ExceptionNumber(self.number))
+    }
+
+    /// Its name, followed by the architecture's if that differs.
+    pub fn name_in_full(&self) -> String {
+        let number = ExceptionNumber(self.number).to_string();
+        if self.name == number { number } else { format!("{} ({number})", self.name) }
+    }
+
+    /// Fills in its bounds.
+    pub(super) fn bound(&mut self, has_gaps: bool) {
+        self.bounds = Doubts::partial_if(has_gaps);
+        if let Some(so_far) = self.unfinished.filter(|&so_far| Some(so_far) > self.max) {
+            self.bounds.add("max", Interval::new(so_far as f64, so_far as f64), Doubt::Unfinished);
+        }
+        // Every capture may end in mid-run, so that alone is no gap.
+        let has_untimed_runs = self.timed + u64::from(self.unfinished.is_some()) < self.count;
+        for column in Self::COLUMNS.iter().filter(|it| has_untimed_runs && it.unit != Unit::Number)
+        {
+            if let Some(interval) =
+                self.cell(column.key).number().and_then(|it| column.loss.interval(it))
+            {
+                self.bounds.add(column.key, interval, Doubt::Gap);
+            }
+        }
+    }
+
     /// By how many cycles its longest period exceeds the mean, if it is periodic.
     pub fn lateness(&self) -> Option<u64> {
         if self.count < ENOUGH_ENTRIES {
@@ -113,6 +145,9 @@ pub struct Report {
     pub too_deep: u64,
     /// Every exception that was entered, by number.
     pub rows: Vec<Row>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 impl Report {
@@ -121,18 +156,54 @@ impl Report {
         self.rows.iter().map(|row| row.count).fold(0, u64::saturating_add)
     }
 
-    /// The row with the longest run of all.
-    pub fn longest_run(&self) -> Option<&Row> {
-        self.rows.iter().filter(|row| row.max.is_some()).max_by_key(|row| row.max)
+    /// Faults, and then the handlers that take most time.
+    pub fn gravest_first(&self) -> Vec<&Row> {
+        let mut rows: Vec<_> = self.rows.iter().collect();
+        rows.sort_by_key(|row| Reverse((row.is_fault(), row.own, row.count)));
+        rows
     }
 
-    /// The row with the greatest [lateness](Row::lateness).
-    pub fn latest_entry(&self) -> Option<&Row> {
-        self.rows.iter().filter(|row| row.lateness().is_some()).max_by_key(|row| row.lateness())
+    /// Each fault, in words.
+    pub fn faults(&self) -> impl Iterator<Item = String> {
+        self.rows.iter().filter(|row| row.is_fault()).map(|row| {
+            let when = row.first_at.map(|at| format!(" at {}", point(at, self.about.clock)));
+            let again = (row.count > 1).then(|| format!(", {} times in all", row.count));
+            let ending = row.unfinished.map(|_| ", never left".into());
+            let rest: String = [when, again, ending].into_iter().flatten().collect();
+            format!("Fault: {}{rest}", ExceptionNumber(row.number))
+        })
     }
 
-    /// The rows of faults.
-    pub fn faults(&self) -> impl Iterator<Item = &Row> {
-        self.rows.iter().filter(|row| is_fault(ExceptionNumber(row.number)))
+    /// The longest run of all, and the entry with the greatest [lateness](Row::lateness).
+    pub fn worst_moments(&self) -> impl Iterator<Item = Highlight> {
+        let clock = self.about.clock;
+        let longest = self.rows.iter().max_by_key(|row| row.max).and_then(|row| {
+            let what = format!("Longest run: {}, {}", row.name, length(row.max?, clock));
+            Some(self.highlight(&what, row.max_at?, row.max?, row.max_behind.as_ref()))
+        });
+        let latest = self.rows.iter().max_by_key(|row| row.lateness()).and_then(|row| {
+            let late = row.lateness()?;
+            let what = format!("Latest entry: {}, {} late", row.name, length(late, clock));
+            Some(self.highlight(&what, row.period_max_at?, late, row.period_max_behind.as_ref()))
+        });
+        longest.into_iter().chain(latest)
+    }
+
+    fn highlight(&self, what: &str, at: u64, cycles: u64, behind: Option<&String>) -> Highlight {
+        let blocker = self.rows.iter().find(|row| Some(&row.name) == behind);
+        let waited = behind.map_or(String::new(), |name| format!(", behind {name}"));
+        // Far enough back to show the entry of what it waited for.
+        let lead = cycles.saturating_add(blocker.and_then(|row| row.max).unwrap_or(0));
+        let to = at.saturating_add(cycles.saturating_mul(2)).saturating_add(1);
+        let message = format!("{what}, at {}{waited}", point(at, self.about.clock));
+        Highlight { message, window: Window { from: at.saturating_sub(lead), to } }
+    }
+}
+
+impl Table for Report {
+    type Row = Row;
+
+    fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
+        self.rows.iter().cloned()
     }
 }

@@ -5,28 +5,29 @@ use swo::{ExceptionNumber, Packet};
 
 use super::entries::{Entries, Entry};
 use crate::firmware::labels::Labels;
+use crate::report::table::row;
 use crate::stream::analysis::{Analysis, Outside};
 use crate::stream::event::{Event, Gap, Run};
 
-/// One run of a handler. Times are in cycles, and `None` if they are not known.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct RunRecord {
-    /// The exception number.
-    pub number: u16,
-    /// The handler's name.
-    pub name: String,
-    /// When it was entered.
-    pub time: Option<u64>,
-    /// The time from enter to exit.
-    pub total: Option<u64>,
-    /// The same, less the handlers that interrupted it.
-    #[serde(rename = "self")]
-    pub own: Option<u64>,
-    /// The time since the same handler's last entry.
-    pub period: Option<u64>,
-    /// The handler that ran right up to this entry, and kept it waiting.
-    pub behind: Option<String>,
+row! {
+    /// One run of a handler. Times are in cycles, and `None` if they are not known.
+    #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub struct RunRecord {
+        /// The exception number.
+        number: u16 => Number;
+        /// The handler's name.
+        name: String => Text;
+        /// When it was entered.
+        time: Option<u64> => Moment;
+        /// The time from enter to exit.
+        total: Option<u64> => Time;
+        /// The same, less the handlers that interrupted it.
+        own as "self": Option<u64> => Time;
+        /// The time since the same handler's last entry.
+        period: Option<u64> => Time;
+        /// The handler that ran right up to this entry, and kept it waiting.
+        behind: Option<String> => Text;
+    }
 }
 
 /// Hands out each run as it ends, so an inner one comes before the one that it interrupted.

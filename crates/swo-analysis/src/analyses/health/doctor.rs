@@ -10,6 +10,7 @@ use super::global::GlobalClock;
 use super::report::{EtmSource, Link, Report};
 use crate::analyses::profile::Profiler;
 use crate::firmware::labels::Labels;
+use crate::report::about::About;
 use crate::stream::analysis::{Analysis, Needs, News, Outside};
 use crate::stream::context::integrity::Integrity;
 use crate::stream::event::{Event, Gap, Time};
@@ -19,8 +20,6 @@ use crate::stream::span::Span;
 const START_KEPT: usize = 64 << 10;
 /// How many PC samples are enough to judge by.
 const SAMPLES_KEPT: u64 = 64 << 10;
-/// A UART sends a start bit and a stop bit with each byte.
-const BITS_PER_BYTE: f64 = 10.0;
 
 #[derive(Clone, Copy, Debug, Default)]
 struct KindSums {
@@ -99,9 +98,8 @@ impl Doctor {
         let census = self.in_window.as_deref().unwrap_or(&self.census);
         let seen = || Kind::ALL.iter().zip(census.kinds).filter(|(_, sums)| sums.packets > 0);
         let seconds = link.seconds.or(span.seconds());
-        let capacity = seconds.zip(link.baud).map(|(s, baud)| s * f64::from(baud) / BITS_PER_BYTE);
-        let capacity = capacity.filter(|&bytes| bytes > 0.0 && self.in_window.is_none());
-        let link_use = capacity.map(|bytes| link.bytes as f64 / bytes);
+        let link_use =
+            seconds.filter(|_| self.in_window.is_none()).and_then(|it| link.use_over(it));
         let in_window = self.in_window.as_ref().map(|_| integrity.only_in(span));
         let integrity = in_window.as_ref().unwrap_or(integrity);
         let evidence = Evidence {
@@ -120,6 +118,7 @@ impl Doctor {
         let first = fault.iter().map(|f| Finding::new(Code::Fault, f.message(&span.settings)));
         let findings = first.chain(evidence.findings()).collect();
         Report {
+            about: About::new(span, labels, []),
             bytes: link.bytes,
             framing: link.framing,
             source_id: link.source_id,

@@ -15,3 +15,6 @@ pub use self::doctor::Doctor;
 pub use self::fault::Fault;
 pub use self::finding::{Code, Finding, Remedy};
 pub use self::report::{EtmSource, Link, Report};
+
+/// This much of a live stream is enough to judge it by.
+pub const LIVE_SAMPLE: std::time::Duration = std::time::Duration::from_secs(3);

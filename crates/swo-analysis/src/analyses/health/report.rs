@@ -8,6 +8,7 @@ use swo::framing::Framing;
 
 use super::fault::Fault;
 use super::finding::Finding;
+use crate::report::about::About;
 
 /// What is known about a stream from outside its bytes. Start from `Link::default()` and set
 /// fields, or take it from a capture with `Link::of`.
@@ -36,6 +37,17 @@ pub struct Link {
     pub probe_overruns: u64,
     /// A PC sampling interval that would leave this link half free.
     pub fitting_interval: Option<u32>,
+}
+
+/// A UART sends a start bit and a stop bit with each byte.
+const BITS_PER_BYTE: f64 = 10.0;
+
+impl Link {
+    /// The share of its capacity that its bytes take if they are sent in `seconds`.
+    pub fn use_over(&self, seconds: f64) -> Option<f64> {
+        let capacity = seconds * f64::from(self.baud?) / BITS_PER_BYTE;
+        (capacity > 0.0).then(|| self.bytes as f64 / capacity)
+    }
 }
 
 /// The doctor's report.
@@ -82,6 +94,9 @@ pub struct Report {
     pub fault: Option<Fault>,
     /// What is wrong, most likely cause first.
     pub findings: Vec<Finding>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 /// A source of instruction trace.

@@ -2,7 +2,7 @@
 
 use swo_etm::Step;
 
-use super::report::Totals;
+use super::report::Followed;
 use super::stack::{Change, Frame, Origin, Stack};
 use super::tracer::Observer;
 use crate::analyses::calls::{self, CallTree, Lane, Report, Unit};
@@ -35,13 +35,14 @@ impl<'a> Callers<'a> {
         &self.tree
     }
 
-    /// The same as a table. `totals` are the tracer's.
-    pub fn report(&self, totals: Totals, labels: &Labels<'_>) -> Report {
+    /// The same as a table, with the tracer's [totals](super::Tracer::totals).
+    pub fn report(&self, followed: Followed, labels: &Labels<'_>) -> Report {
+        let totals = followed.totals;
         let mut report = self.tree.report(labels);
         report.lost = (totals.gaps + totals.mismatches).max(totals.has_gaps().into());
         report.reliable = !totals.is_elf_mismatch();
         report.too_deep = self.stack.too_deep;
-        report
+        report.complete(followed.caveats(), &followed.span, labels)
     }
 
     fn spend(&mut self) {

@@ -7,12 +7,13 @@ use swo::ExceptionNumber;
 use swo_etm::Step;
 
 use super::program::Program;
-use super::report::{ExceptionCount, Report, Row, Totals};
+use super::report::{ExceptionCount, Followed, Report, Row};
 use super::tracer::Observer;
 use crate::analyses::profile::By;
 use crate::analyses::profile::rows::{Interner, Name, group_of};
 use crate::firmware::labels::Labels;
 use crate::firmware::symbols::Symbols;
+use crate::report::table::Doubts;
 
 /// How often an instruction has had its turn, with each outcome.
 #[derive(Clone, Copy, Debug, Default)]
@@ -55,8 +56,9 @@ impl<'a> Counts<'a> {
         all.filter(|(_, turns)| turns.all() > 0)
     }
 
-    /// The table so far. `totals` are the tracer's.
-    pub fn report(&self, totals: Totals, labels: &Labels<'_>, by: By) -> Report {
+    /// The table so far, with the tracer's [totals](super::Tracer::totals).
+    pub fn report(&self, followed: Followed, labels: &Labels<'_>, by: By) -> Report {
+        let totals = followed.totals;
         let mut names = Interner::default();
         let mut groups = BTreeMap::<(Name, u64), Turns>::new();
         for (address, turns) in self.by_address() {
@@ -68,7 +70,8 @@ impl<'a> Counts<'a> {
         }
         let rows = groups.into_iter().map(|((name, _), Turns { executed, skipped })| {
             let share = (executed + skipped) as f64 / totals.instructions.max(1) as f64;
-            Row { name: name.to_string(), executed, skipped, share }
+            let bounds = Doubts::partial_if(totals.has_gaps());
+            Row { name: name.to_string(), executed, skipped, share, bounds }
         });
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by_key(|row| Reverse(row.executed + row.skipped));
@@ -78,6 +81,7 @@ impl<'a> Counts<'a> {
             count,
         });
         Report {
+            about: followed.about(labels),
             totals,
             elf_mismatch: totals.is_elf_mismatch(),
             exceptions: exceptions.collect(),

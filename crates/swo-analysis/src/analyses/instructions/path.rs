@@ -10,6 +10,7 @@ use crate::analyses::profile::By;
 use crate::firmware::labels::Labels;
 use crate::firmware::symbols::Symbols;
 use crate::ground::words::Address;
+use crate::report::table::{Cell, ToCell, row, to_cell};
 
 /// The kinds of [`Entry`], each with what its `name` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,21 +45,26 @@ pub enum Kind {
     End,
 }
 
-/// One line of the story.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Entry {
-    /// What happened.
-    pub kind: Kind,
-    /// What it concerns.
-    pub name: String,
-    /// Where the program is then, if that is known.
-    pub address: Option<u32>,
-    /// How many calls and handlers are open around it.
-    pub depth: u16,
-    /// How many instructions could not be placed.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub count: Option<u64>,
+row! {
+    /// One line of the story.
+    #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub struct Entry {
+        /// What happened.
+        kind: Kind => Text;
+        /// What it concerns.
+        name: String => Text;
+        /// Where the program is then, if that is known.
+        address: Option<u32> => Address;
+        /// How many calls and handlers are open around it.
+        depth: u16 => Number;
+        /// How many instructions could not be placed.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        count: Option<u64> => Number;
+    }
+}
+
+to_cell! {
+    Kind => |kind| Cell::Text(format!("{kind:?}").to_lowercase().into());
 }
 
 /// Gathers the entries of the story.

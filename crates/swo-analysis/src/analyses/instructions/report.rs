@@ -3,6 +3,13 @@
 use serde::{Deserialize, Serialize};
 use swo_etm::Step;
 
+use crate::firmware::labels::Labels;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::ground::words::{count, counts};
+use crate::report::about::About;
+use crate::report::table::row;
+use crate::stream::span::Span;
+
 /// A byte that is lost unseen leaves a mismatch or two. The wrong code leaves one in every few
 /// dozen instructions. So it takes one in this many, and this many in all.
 const INSTRUCTIONS_PER_MISMATCH: u64 = 500;
@@ -55,18 +62,72 @@ impl Totals {
     }
 }
 
-/// The instructions of one function, line, file or address.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Row {
-    /// What it stands for.
-    pub name: String,
-    /// How many were executed.
-    pub executed: u64,
-    /// How many had a condition that failed, as a branch that is not taken has.
-    pub skipped: u64,
-    /// Both, as a share of all that were placed, from 0 to 1.
-    pub share: f64,
+/// The [`Totals`] of a trace, with what is known of the stream that held it.
+#[derive(Clone, Debug, Default)]
+pub struct Followed {
+    pub(super) totals: Totals,
+    pub(super) span: Span,
+}
+
+impl std::ops::Deref for Followed {
+    type Target = Totals;
+
+    fn deref(&self) -> &Totals {
+        &self.totals
+    }
+}
+
+impl Followed {
+    /// What is missing from the trace, or does not fit.
+    pub(super) fn caveats(&self) -> Vec<Caveat> {
+        let Totals { instructions, unplaced, gaps, mismatches, .. } = self.totals;
+        if self.totals.is_elf_mismatch() {
+            let message = format!(
+                "the ELF file does not fit this trace, with {} and {unplaced} of {} not placed; give \
+                 the very build that was traced",
+                count(mismatches, "mismatched place"),
+                count(instructions + unplaced, "instruction")
+            );
+            return vec![Caveat::new(Code::ElfMismatch, message)];
+        }
+        let parts =
+            [(gaps, "gap"), (unplaced, "unplaced instruction"), (mismatches, "mismatched place")];
+        let missing = counts(parts).map(|parts| {
+            let message = format!(
+                "the trace has {parts}, so a count of zero does not prove that code never ran"
+            );
+            Caveat::new(Code::Gaps, message)
+        });
+        let misfit = (mismatches > 0).then(|| {
+let message = "where trace and code do not match, bytes were lost, or the ELF file is another build";
+Caveat::new(Code::Gaps, message).hinting(Hint::Elf)
+});
+        let empty = (instructions == 0 && missing.is_none()).then(|| {
+            Caveat::new(Code::Empty, "no instruction was traced; capture for longer")
+                .hinting(Hint::SourceId)
+        });
+        [missing, misfit, empty].into_iter().flatten().collect()
+    }
+
+    /// The same, for a program that makes no table.
+    pub fn about(&self, labels: &Labels<'_>) -> About {
+        About::new(&self.span, labels, self.caveats())
+    }
+}
+
+row! {
+    /// The instructions of one function, line, file or address.
+    #[derive(Clone, Debug, Deserialize)]
+    pub struct Row {
+        /// The function, line, file or address.
+        name: String => Text.text(3);
+        /// Instructions that were carried out.
+        executed: u64 => Number, Sum.text(1);
+        /// Instructions whose condition failed, such as a branch that was not taken.
+        skipped: u64 => Number, Sum.text(2);
+        /// The row's share of all instructions.
+        share: f64 => Share, Part.text(0);
+    } + bounds
 }
 
 /// How often an exception was taken.
@@ -94,4 +155,7 @@ pub struct Report {
     pub exceptions: Vec<ExceptionCount>,
     /// The most instructions first.
     pub rows: Vec<Row>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }

@@ -1,12 +1,13 @@
 //! From the bytes of instruction trace to steps.
 
-use swo_etm::{Decoder, Item, Step, Walker};
+use swo_etm::{Decoder, Item, Step, Version, Walker};
 
 use super::program::Program;
-use super::report::Totals;
+use super::report::{Followed, Totals};
 use crate::firmware::symbols::Symbols;
 use crate::stream::analysis::{Analysis, Needs, News};
 use crate::stream::event::{Event, Gap};
+use crate::stream::span::Span;
 
 /// Something that a [`Tracer`] feeds. A pair or an `Option` of observers is one too.
 pub trait Observer {
@@ -43,6 +44,29 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     }
 }
 
+/// Why a capture gave a [`Tracer`] nothing to follow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Untraced {
+    /// It holds no instruction trace.
+    #[error("no instruction trace was found; it needs the ETM and TPIU frames, and about 2 KiB")]
+    NotFound,
+    /// It holds that of another protocol.
+    #[error("{0} is not decoded; only the ETMv3 of Cortex-M3 and M4 is")]
+    NotDecoded(Version),
+}
+
+impl Untraced {
+    /// The reason, if there is one, for a capture in which this source and protocol were `found`.
+    pub fn of(found: Option<(u8, Version)>) -> Option<Self> {
+        match found {
+            Some((_, Version::V3)) => None,
+            Some((_, version)) => Some(Self::NotDecoded(version)),
+            None => Some(Self::NotFound),
+        }
+    }
+}
+
 /// Decodes instruction trace, and follows it through a program. It takes nothing from the ITM, and
 /// knows of no time and so of no window.
 #[derive(Debug)]
@@ -53,6 +77,7 @@ pub struct Tracer<'a, O> {
     decoder: Decoder,
     walker: Walker,
     totals: Totals,
+    span: Span,
 }
 
 /// Shows a step to the totals and to the observer.
@@ -81,12 +106,13 @@ impl<'a, O: Observer> Tracer<'a, O> {
             decoder: Decoder::new(),
             walker: Walker::new(),
             totals: Totals::default(),
+            span: Span::default(),
         }
     }
 
     /// How much has been seen so far, and how sound it was.
-    pub fn totals(&self) -> Totals {
-        self.totals
+    pub fn totals(&self) -> Followed {
+        Followed { totals: self.totals, span: self.span.clone() }
     }
 
     #[inline(never)]
@@ -138,6 +164,7 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
         match news {
             News::Etm(bytes) => self.feed(bytes),
             News::EtmGap => self.etm_gap(),
+            News::End(span) => self.span = span.clone(),
             _ => {}
         }
     }

@@ -11,27 +11,34 @@ use super::report::Report;
 use super::rows::{By, Row, rows};
 use crate::firmware::labels::Labels;
 use crate::firmware::symbols::Symbols;
+use crate::ground::caveat::{Caveat, Code};
+use crate::report::about::About;
+use crate::report::table::row;
 use crate::stream::span::Span;
 
+/// A larger gmon file should be refused. This is the histogram of 64 MiB of code, in the 4-byte
+/// bins that NuttX and glibc use.
+pub const LARGEST_GMON_MIB: u64 = 32;
 /// A bin of any size can straddle two functions. One that covers this many is too wide.
 const FUNCTIONS_IN_WIDE_BIN: usize = 3;
 /// Up to this share of the samples in wide bins leaves the profile's order much as it is.
 const WIDE_BIN_PERCENT: u64 = 5;
 
-/// How often one function, or else address, called another.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Call {
-    /// Who called.
-    pub caller: String,
-    /// Who was called.
-    pub callee: String,
-    /// How often.
-    pub count: u64,
+row! {
+    /// How often one function, or else address, called another.
+    #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+    pub struct Call {
+        /// Who called.
+        caller: String => Text;
+        /// Who was called.
+        callee: String => Text;
+        /// How often.
+        count: u64 => Number;
+    }
 }
 
 /// A gmon file's arcs between functions, busiest first.
-pub fn calls(file: &gmon::File<'_>, symbols: Option<&Symbols>) -> Vec<Call> {
+fn calls(file: &gmon::File<'_>, symbols: Option<&Symbols>) -> Vec<Call> {
     let labels = Labels::of(symbols);
     let mut sums = BTreeMap::new();
     for arc in &file.arcs {
@@ -43,6 +50,13 @@ pub fn calls(file: &gmon::File<'_>, symbols: Option<&Symbols>) -> Vec<Call> {
     let mut calls: Vec<_> = calls.collect();
     calls.sort_by_key(|call| Reverse(call.count));
     calls
+}
+
+/// Says that `file`, which is called `name`, states several sampling rates, if it does.
+pub fn several_rates(file: &gmon::File<'_>, name: &str) -> Option<Caveat> {
+    let has_rates = file.histograms.iter().any(|histogram| histogram.rate() != file.rate());
+    let message = format!("{name} states several rates; as in gprof, the first is used for all");
+    has_rates.then(|| Caveat::new(Code::Timing, message))
 }
 
 /// Something worth knowing about a gmon file.
@@ -114,6 +128,9 @@ pub struct GmonReport {
     pub rows: Vec<Row>,
     /// The arcs between functions, busiest first.
     pub calls: Vec<Call>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 impl GmonReport {
@@ -130,7 +147,12 @@ impl GmonReport {
         };
         let mut findings: Vec<_> = file.findings().into_iter().map(worded).collect();
         findings.extend(symbols.and_then(|symbols| wide_bins(file, symbols)));
+        let unlisted =
+            format!("bins after the first {MOST_ADDRESSES} with samples count as outside");
+        let unlisted = (flat.unlisted > 0).then(|| Caveat::new(Code::Limit, unlisted));
+        let caveats = several_rates(file, "the file").into_iter().chain(unlisted);
         Self {
+            about: About::new(&Span::default(), &Labels::of(symbols), caveats),
             format: format.into(),
             address_bits: 8 * file.width.bytes(),
             big_endian: file.order == gmon::ByteOrder::Big,

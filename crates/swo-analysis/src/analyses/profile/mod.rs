@@ -11,8 +11,8 @@ mod stacks;
 
 pub use self::counts::MOST_ADDRESSES;
 pub use self::fit::ElfMismatch;
-pub use self::gprof::{Call, GmonFinding, GmonReport, calls};
+pub use self::gprof::{Call, GmonFinding, GmonReport, LARGEST_GMON_MIB, several_rates};
 pub use self::profiler::Profiler;
-pub use self::report::Report;
+pub use self::report::{Report, SECONDS};
 pub use self::rows::{By, Name, Row};
 pub use self::stacks::Stack;

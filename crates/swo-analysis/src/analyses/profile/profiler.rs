@@ -7,6 +7,7 @@ use swo::{Packet, Sample};
 
 use super::counts::{Counts, Key, Runner};
 use super::interval::IntervalMeter;
+use crate::firmware::thread_names::Learned;
 use crate::stream::analysis::{Analysis, Needs, News, Outside};
 use crate::stream::event::{Event, Gap};
 use crate::stream::span::Span;
@@ -31,6 +32,7 @@ pub struct Profiler {
     meter: IntervalMeter,
     /// The address of each thread, by its index. `None` if threads are not followed.
     pub(super) threads: Option<Vec<u32>>,
+    pub(super) learned: Learned,
 }
 
 impl Default for Profiler {
@@ -51,6 +53,7 @@ impl Profiler {
             seen: [false; EXCEPTION_NUMBERS as usize],
             meter: IntervalMeter::default(),
             threads: None,
+            learned: Learned::default(),
         }
     }
 
@@ -168,6 +171,7 @@ impl Analysis for Profiler {
 
     fn join_stream(&mut self, before: &Span) {
         self.threads = before.settings.threads.map(|_| Vec::new());
+        self.learned = before.learned.clone();
         self.note_thread(before.thread);
     }
 

@@ -3,18 +3,30 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
-use super::counts::Key;
+use super::counts::{Key, MOST_ADDRESSES};
 use super::fit::ElfMismatch;
 use super::profiler::{HALTED, Profiler};
 use super::rows::{By, Name, Row, rows};
 use crate::analyses::threads::{HANDLERS, UNKNOWN};
 use crate::firmware::labels::Labels;
+use crate::ground::caveat::{Caveat, Code};
+use crate::ground::words::count;
+use crate::report::about::{About, unreliable};
+use crate::report::table::{Bounded, Column, Doubts, Table, Unit};
 use crate::stream::span::{Span, share};
 
 /// What the samples that no row holds are called: asleep, outside and suspect.
 pub(super) const OTHER_NAMES: [&str; 3] = ["[sleep]", "[outside]", "[suspect]"];
+
+/// The column that [`Report::seconds`] fills. It follows from the samples, so no row holds it.
+pub const SECONDS: Column = Column::new(
+    "seconds",
+    Unit::Seconds,
+    "The time that those samples stand for, if their rate is known.",
+)
+.text(2);
 
 /// A flat profile. The rows, `sleep`, `outside` and `suspect` add up to `samples`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,15 +64,32 @@ pub struct Report {
     #[serde(default)]
     pub elf_mismatch: Option<ElfMismatch>,
     /// Most samples first.
+    #[serde(skip_serializing)]
     pub rows: Vec<Row>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 /// A rate is never NaN.
 impl Eq for Report {}
 
+/// A report as JSON has it: with the bounds of each row, which are worked out as they are written.
+#[derive(Serialize)]
+struct Written<'a> {
+    #[serde(flatten, serialize_with = "Report::serialize")]
+    totals: &'a Report,
+    #[serde(serialize_with = "write_rows")]
+    rows: &'a Report,
+}
+
+fn write_rows<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(report.bounded_rows())
+}
+
 impl Serialize for Report {
-    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Self::serialize(self, serializer)
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        Written { totals: self, rows: self }.serialize(serializer)
     }
 }
 
@@ -79,14 +108,40 @@ impl Report {
         self
     }
 
-    /// A row for `samples` of this profile, under any name.
-    pub fn row(&self, name: &str, samples: u64) -> Row {
+    /// A row with its bounds, for `samples` of this profile.
+    pub fn row(&self, name: impl Into<Name>, samples: u64) -> Bounded<Row> {
         let share = share(Some(samples), Some(self.samples)).unwrap_or(0.0);
-        Row { name: Name::Text(name.into()), samples, share }
+        let has_gaps = self.overflows > 0 || self.losses > 0 || !self.reliable;
+        Bounded {
+            row: Row { name: name.into(), samples, share },
+            doubts: Doubts::partial_if(has_gaps),
+        }
+    }
+
+    fn bounded_rows(&self) -> impl Iterator<Item = Bounded<Row>> + Clone {
+        self.rows.iter().map(|row| self.row(row.name.clone(), row.samples))
+    }
+
+    fn caveats(&self, span: &Span) -> Vec<Caveat> {
+        if self.samples == 0 {
+            return vec![Caveat::not_traced("pc", "no PC samples; enable PCSAMPLENA in DWT_CTRL")];
+        }
+        let halted = (self.halted > 0).then(|| {
+            let samples = count(self.halted, "sample");
+            Caveat::new(Code::Halted, format!("the core was halted for {samples} (0xffffffff)"))
+        });
+        let unlisted = (self.unlisted > 0).then(|| {
+            let samples = count(self.unlisted, "sample");
+            let limit = format!("the limit of {MOST_ADDRESSES} distinct addresses was met");
+            Caveat::new(Code::Limit, format!("{limit}; {samples} count as outside"))
+        });
+        let mismatch = self.elf_mismatch.map(|mismatch| Caveat::new(Code::ElfMismatch, mismatch));
+        let all = [unreliable("this profile", span, self.samples), halted, unlisted, mismatch];
+        all.into_iter().flatten().collect()
     }
 
     /// `[sleep]`, `[outside]` and `[suspect]` as rows, even if they are empty.
-    pub fn other_rows(&self) -> [Row; 3] {
+    pub fn other_rows(&self) -> [Bounded<Row>; 3] {
         let samples = [self.sleep, self.outside, self.suspect];
         std::array::from_fn(|index| self.row(OTHER_NAMES[index], samples[index]))
     }
@@ -109,6 +164,19 @@ impl Report {
     }
 }
 
+impl Table for Report {
+    type Row = Bounded<Row>;
+
+    fn all_rows(&self) -> impl Iterator<Item = Self::Row> + Clone {
+        let others = self.other_rows().into_iter().filter(|row| row.samples > 0);
+        self.bounded_rows().chain(others)
+    }
+
+    fn empty_row(&self, name: &str) -> Option<Self::Row> {
+        self.other_rows().into_iter().find(|row| row.name.to_string() == name)
+    }
+}
+
 impl Profiler {
     fn sum_where(&self, is_counted: impl Fn(u32) -> bool) -> u64 {
         let counted = self.counts.by_address().filter(|(key, _)| is_counted(key.pc()));
@@ -124,7 +192,7 @@ impl Profiler {
         let rows = sums.into_iter().map(|((thread, is_handler), samples)| {
             let other = if is_handler { HANDLERS } else { UNKNOWN };
             let name = thread.map_or(other.into(), |address| labels.thread(address));
-            Row { name: Name::Text(name.into()), samples, share: 0.0 }
+            Row::new(name.as_str().into(), samples)
         });
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by_key(|row| Reverse(row.samples));
@@ -135,13 +203,14 @@ impl Profiler {
     pub fn report(&self, span: &Span, labels: &Labels<'_>, by: By) -> Report {
         let listed = self.listed().map(|(key, count)| (key.pc().into(), count));
         let rows = match by {
-            By::Thread => self.rows_by_thread(labels),
+            By::Thread => self.rows_by_thread(&labels.with(&self.learned)),
             _ => rows(listed, by, labels.symbols),
         };
         let in_rows: u64 = rows.iter().map(|row| row.samples).sum();
         let sleep = self.counts.get(Key::SLEEP);
         let suspect = self.counts.get(Key::SUSPECT);
-        let report = Report {
+        let mut report = Report {
+            about: About::default(),
             rate: self.rate(span),
             overflows: span.overflows,
             losses: span.losses,
@@ -157,6 +226,7 @@ impl Profiler {
             elf_mismatch: labels.symbols.and_then(|symbols| self.elf_mismatch(symbols)),
             rows,
         };
+        report.about = About::new(span, labels, report.caveats(span));
         report.with_shares()
     }
 }

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::firmware::symbols::Symbols;
 use crate::ground::words::Address;
+use crate::report::table::{Cell, ToCell, row, to_cell};
 
 /// What a row stands for. Without symbols it is always an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,6 +46,12 @@ impl fmt::Display for Name {
     }
 }
 
+impl From<&str> for Name {
+    fn from(text: &str) -> Self {
+        Self::Text(text.into())
+    }
+}
+
 impl Serialize for Name {
     fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serializer.collect_str(self)
@@ -60,21 +67,34 @@ impl<'de> Deserialize<'de> for Name {
     }
 }
 
-/// The samples of one function, line, file or address.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Row {
-    /// What it stands for.
-    pub name: Name,
-    /// How many samples.
-    pub samples: u64,
-    /// Its share of all samples, from 0 to 1.
-    #[serde(default)]
-    pub share: f64,
+row! {
+    /// The samples of one function, line, file or address. There may be a million, so it is the
+    /// report that [adds their bounds](super::Report::row).
+    #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+    pub struct Row {
+        /// The function, line, file, address or thread.
+        name: Name => Text.text(9);
+        /// How often the program counter was found there.
+        samples: u64 => Number, Sum.text(1).live(1);
+        /// The row's share of all samples.
+        #[serde(default)]
+        share: f64 => Share, Part.text(0).live(0);
+    }
 }
 
 /// A share is never NaN.
 impl Eq for Row {}
+
+impl Row {
+    /// Its share is left for the report, which knows the whole.
+    pub(super) fn new(name: Name, samples: u64) -> Self {
+        Self { name, samples, share: 0.0 }
+    }
+}
+
+to_cell! {
+    Name => |name| Cell::Text(name.to_string().into());
+}
 
 /// Samples on their way to being a row or a stack.
 #[derive(Clone, Debug)]
@@ -149,7 +169,7 @@ pub(crate) fn group_of(
 }
 
 /// The rows for these addresses and their samples, without those that are in no function.
-/// Their shares are left for the caller, who knows the whole.
+
 pub(super) fn rows(
     samples: impl Iterator<Item = (u64, u64)>,
     by: By,
@@ -166,8 +186,5 @@ pub(super) fn rows(
         let Some(symbols) = symbols else { return Some((Name::Address(address), 0)) };
         group_of(address, by, symbols, &mut names)
     });
-    groups
-        .into_iter()
-        .map(|Group { name, samples, .. }| Row { name, samples, share: 0.0 })
-        .collect()
+    groups.into_iter().map(|group| Row::new(group.name, group.samples)).collect()
 }

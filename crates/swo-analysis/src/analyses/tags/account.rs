@@ -1,69 +1,15 @@
 //! Gives every cycle between two changes of tag to the tags that were open.
 
-use serde::{Deserialize, Serialize};
-
-use crate::firmware::tag_names::{Names, TAGS};
+use super::report::{Report, Row};
+use crate::firmware::labels::Labels;
+use crate::firmware::tag_names::TAGS;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::report::about::{About, too_deep, unreliable};
+use crate::report::table::Doubts;
 use crate::stream::event::Time;
 use crate::stream::nesting::{Nesting, split_tag};
 use crate::stream::settings::Window;
 use crate::stream::span::{Span, share};
-
-/// One tag. Times are in cycles, and `None` if nothing could be timed.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Row {
-    /// The tag.
-    pub tag: u8,
-    /// Its name.
-    pub name: String,
-    /// Entries.
-    pub count: u64,
-    /// Time as the current tag.
-    #[serde(rename = "self")]
-    pub own: Option<u64>,
-    /// Time as the current tag or around it. Tag 0 is around everything.
-    pub total: Option<u64>,
-    /// Its own time as a share of the known and unknown cycles, from 0 to 1.
-    pub share: Option<f64>,
-}
-
-/// A share is never NaN.
-impl Eq for Row {}
-
-/// All tags.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Report {
-    /// Cycles given to tags.
-    pub known: u64,
-    /// Cycles across gaps, which belong to no known tag. With local timestamps, a lower bound.
-    pub unknown: u64,
-    /// Stretches between two changes of tag that were given to no tag.
-    pub untimed: u64,
-    /// Timed stretches that begin or end on a delayed timestamp.
-    pub delayed: u64,
-    /// Times that the target dropped packets.
-    #[serde(default)]
-    pub overflows: u64,
-    /// Places where bytes were lost or changed on the way.
-    #[serde(default)]
-    pub losses: u64,
-    /// Gaps are so few that the counts and shares hold.
-    #[serde(default)]
-    pub reliable: bool,
-    /// How often nesting met [its limit](crate::DEEPEST_NESTING).
-    #[serde(default)]
-    pub too_deep: u64,
-    /// Each tag that was seen, by number.
-    pub rows: Vec<Row>,
-}
-
-impl Report {
-    /// The share of the cycles that belong to no known tag.
-    pub fn unknown_share(&self) -> Option<f64> {
-        share(Some(self.unknown), Some(self.known.saturating_add(self.unknown)))
-    }
-}
 
 /// When a change of tag happened, by both clocks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -130,19 +76,30 @@ impl Account {
         }
     }
 
-    pub(super) fn report(&self, span: &Span, names: &Names) -> Report {
+    pub(super) fn report(&self, port: u8, span: &Span, labels: &Labels<'_>) -> Report {
         let if_timed = |cycles| (self.timed > 0).then_some(cycles);
         let whole = Some(self.known.saturating_add(self.unknown));
         let seen = (0..).zip(&self.sums).filter(|(_, sums)| sums.seen);
         let rows = seen.map(|(tag, sums)| Row {
             tag,
-            name: names.name(tag),
+            name: labels.tag_names.name(tag),
             count: sums.count,
             own: if_timed(sums.own),
             total: if_timed(sums.total),
             share: share(if_timed(sums.own), whole),
+            bounds: Doubts::partial_if(span.has_gaps()),
         });
+        let rows: Vec<Row> = rows.collect();
+        let lack = if rows.is_empty() {
+            let message = format!("no tag on port {port}; check that ITM_TER enables it");
+            Some(Caveat::new(Code::Empty, message).hinting(Hint::TagPort))
+        } else {
+            let start = "tags are counted but not timed; send CYCCNT with each, or";
+            (self.timed == 0).then(|| Caveat::no_timestamps(start))
+        };
+        let caveats = [lack, unreliable("this table", span, self.changes), too_deep(self.too_deep)];
         Report {
+            about: About::new(span, labels, caveats.into_iter().flatten()),
             known: self.known,
             unknown: self.unknown,
             untimed: self.untimed,
@@ -151,7 +108,7 @@ impl Account {
             losses: span.losses,
             reliable: span.is_reliable(self.changes),
             too_deep: self.too_deep,
-            rows: rows.collect(),
+            rows,
         }
     }
 

@@ -6,12 +6,13 @@
 
 mod account;
 mod cyccnt;
+mod report;
 
 use swo::{Packet, Size};
 
 use self::account::{Account, Moment};
-pub use self::account::{Report, Row};
 use self::cyccnt::{Cyccnt, Next, Verdict};
+pub use self::report::{Report, Row};
 use crate::firmware::labels::Labels;
 pub use crate::firmware::labels::TAG_PORT as DEFAULT_PORT;
 pub use crate::firmware::tag_names::{Names, NamesError};
@@ -52,7 +53,7 @@ impl Tags {
 
     /// The account so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> Report {
-        self.account.report(span, &labels.tag_names)
+        self.account.report(self.port, span, labels)
     }
 
     fn word(&mut self, reading: u32) {

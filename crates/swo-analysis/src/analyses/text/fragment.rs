@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::firmware::defmt::Message;
 use crate::firmware::labels::Labels;
 use crate::ground::value::Value;
+use crate::report::table::{Cell, Column, Tabular, ToCell, Unit};
 use crate::stream::event::Time;
 
 /// Some bytes that one port sent at one time.
@@ -48,14 +49,41 @@ pub struct Record<'a> {
 /// Only a float that is no number differs from itself.
 impl Eq for Record<'_> {}
 
+/// The fields of a defmt message are its own in JSON, so its columns cannot be those of its struct.
+impl Tabular for Record<'_> {
+    const COLUMNS: &'static [Column] = &[
+        Column::new("time", Unit::Moment, "When its first byte came."),
+        Column::new("port", Unit::Number, "The stimulus port."),
+        Column::new("text", Unit::Text, "The line."),
+        Column::new("name", Unit::Text, "The port's name."),
+        Column::new("value", Unit::Number, "The number that the text shows."),
+        Column::new("level", Unit::Text, "The level of a defmt message."),
+        Column::new("timestamp", Unit::Text, "The firmware's own timestamp."),
+        Column::new("file", Unit::Text, "The source file of the message."),
+        Column::new("line", Unit::Number, "The line in that file."),
+    ];
+
+    fn cell(&self, key: &str) -> Cell<'_> {
+        match (key, self.message.as_deref()) {
+            ("time", _) => self.time.to_cell(),
+            ("port", _) => self.port.to_cell(),
+            ("text", _) => self.text.to_cell(),
+            ("name", _) => self.name.to_cell(),
+            ("value", _) => self.value.to_cell(),
+            ("level", Some(Message { level: Some(level), .. })) => {
+                Cell::Text(level.to_string().into())
+            }
+            ("timestamp", Some(message)) => message.timestamp.to_cell(),
+            ("file", Some(message)) => message.file.to_cell(),
+            ("line", Some(message)) => message.line.to_cell(),
+            _ => Cell::Unknown,
+        }
+    }
+}
+
 /// A float keeps the digits that its text has.
 fn as_shown<S: serde::Serializer>(value: &Option<Value>, serializer: S) -> Result<S::Ok, S::Error> {
-    match value {
-        Some(float @ Value::Float(_)) => {
-            float.to_string().parse::<f64>().ok().serialize(serializer)
-        }
-        _ => value.serialize(serializer),
-    }
+    value.to_cell().serialize(serializer)
 }
 
 /// The record has the text already.

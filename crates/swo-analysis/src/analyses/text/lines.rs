@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::fragment::Fragment;
+use crate::ground::caveat::{Caveat, Code};
+use crate::ground::words::count;
 use crate::stream::event::Time;
 
 /// A line is broken once it has this many bytes.
@@ -70,5 +72,13 @@ impl Lines {
     /// How often a line was broken at [`LONGEST_LINE`].
     pub fn broken(&self) -> u64 {
         self.broken
+    }
+
+    /// The same in words, if it ever was.
+    pub fn caveat(&self) -> Option<Caveat> {
+        let times = count(self.broken, "time");
+        let message =
+            format!("a line met the limit of {LONGEST_LINE} bytes and was broken, {times}");
+        (self.broken > 0).then(|| Caveat::new(Code::Limit, message))
     }
 }

@@ -5,6 +5,7 @@
 
 mod fragment;
 mod lines;
+mod report;
 mod until;
 
 use std::io::Write;
@@ -13,10 +14,13 @@ use swo::{Packet, Size};
 
 pub use self::fragment::{Fragment, Record};
 pub use self::lines::{LONGEST_LINE, Lines};
-pub use self::until::Until;
+use self::report::Activity;
+pub use self::until::{Endings, Until};
 use crate::firmware::defmt::{self, Message};
 use crate::firmware::labels::Labels;
+use crate::ground::caveat::Caveat;
 use crate::ground::value::ValueType;
+use crate::report::about::About;
 use crate::stream::analysis::{Analysis, Needs, News, Outside};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::span::Span;
@@ -26,13 +30,13 @@ use crate::stream::span::Span;
 /// It is a literal reading: a character next to damage is kept, as a reader can judge it best.
 #[derive(Clone, Debug)]
 pub struct Console {
-    chosen: [bool; 256],
+    activity: Activity,
     /// For each port that carries numbers, their type.
     numbers: Box<[Option<ValueType>; 256]>,
     /// A message begins at some time, and inside the window or not.
     defmt: Option<defmt::Stream<(Option<Time>, bool)>>,
     is_timed: bool,
-    has_written: [bool; 256],
+
     bytes: Vec<u8>,
     starts: Vec<Start>,
     /// The port whose untimed text can simply be appended, or a number that is no port.
@@ -58,11 +62,11 @@ impl Console {
         let mut chosen = [false; 256];
         ports.into_iter().for_each(|port| chosen[usize::from(port)] = true);
         Self {
-            chosen,
+            activity: Activity::new(chosen),
             numbers: Box::new([numbers; 256]),
             defmt: None,
             is_timed: true,
-            has_written: [false; 256],
+
             bytes: Vec::new(),
             starts: Vec::new(),
             open_port: NO_PORT,
@@ -75,7 +79,8 @@ impl Console {
     pub fn with_labels(labels: &Labels<'_>) -> Self {
         let mut console = Self::new(labels.text_ports.iter().copied(), None);
         *console.numbers = std::array::from_fn(|port| labels.port_type(port as u8));
-        let defmt = labels.defmt.clone().filter(|_| console.chosen[usize::from(defmt::PORT)]);
+        let defmt =
+            labels.defmt.clone().filter(|_| console.activity.is_chosen[usize::from(defmt::PORT)]);
         console.defmt = defmt.map(defmt::Stream::new);
         console
     }
@@ -92,12 +97,12 @@ impl Console {
     pub fn drain(&mut self, mut visit: impl FnMut(Fragment<'_>)) {
         let ends = self.starts.iter().skip(1).map(|start| start.at).chain([self.bytes.len()]);
         for (&Start { at, port, time, ref message }, end) in self.starts.iter().zip(ends) {
-            visit(Fragment {
-                port,
-                time,
-                bytes: &self.bytes[at..end],
-                message: message.as_deref(),
-            });
+            let fragment =
+                Fragment { port, time, bytes: &self.bytes[at..end], message: message.as_deref() };
+            if self.is_timed {
+                self.activity.count_lines(fragment);
+            }
+            visit(fragment);
         }
         self.bytes.clear();
         self.starts.clear();
@@ -106,7 +111,17 @@ impl Console {
 
     /// Every port that has been written to, chosen or not.
     pub fn active_ports(&self) -> impl Iterator<Item = u8> + '_ {
-        (0..=u8::MAX).filter(|&port| self.has_written[usize::from(port)])
+        self.activity.active_ports()
+    }
+
+    /// What to know of the text that has been drained.
+    pub fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
+        self.activity.report(span, labels)
+    }
+
+    /// What the reader of a live stream should not have to wait for until its end.
+    pub fn early_caveat(&self) -> Option<Caveat> {
+        self.activity.early_caveat()
     }
 
     #[inline(always)]
@@ -119,8 +134,8 @@ impl Console {
     }
 
     fn write(&mut self, port: u8, size: Size, value: u32, time: Option<Time>) {
-        self.has_written[usize::from(port)] = true;
-        if !self.chosen[usize::from(port)] {
+        self.activity.has_written[usize::from(port)] = true;
+        if !self.activity.is_chosen[usize::from(port)] {
             return;
         }
         if self.starts.last().is_none_or(|last| (last.port, last.time) != (port, time)) {
@@ -147,12 +162,13 @@ impl Console {
     fn write_by_line(&mut self, event: &Event, is_inside: bool) {
         let Packet::Instrumentation { port, size, value } = event.packet else { return };
         if let Some(stream) = self.defmt.as_mut().filter(|_| port == defmt::PORT) {
-            self.has_written[usize::from(port)] = true;
+            self.activity.has_written[usize::from(port)] = true;
             let messages = stream.write(size, value, event.suspect, (event.time, is_inside));
             let kept = messages.into_iter().filter(|&((_, is_inside), _)| is_inside);
             return kept.for_each(|((time, _), message)| self.write_message(time, message));
         }
-        let is_text = self.chosen[usize::from(port)] && self.numbers[usize::from(port)].is_none();
+        let is_text =
+            self.activity.is_chosen[usize::from(port)] && self.numbers[usize::from(port)].is_none();
         if self.is_line_kept.is_none() || !is_text {
             if is_inside {
                 self.write(port, size, value, event.time);
@@ -190,10 +206,11 @@ impl Analysis for Console {
 
     #[inline(always)]
     fn news(&mut self, news: News<'_>) {
-        if let News::Literal(item) = news
-            && !self.is_timed
-        {
-            self.write_untimed(item.packet);
+        match news {
+            News::Literal(item) if !self.is_timed => self.write_untimed(item.packet),
+            News::LiteralBytes([_, ..]) => self.activity.has_bytes = true,
+            News::Second => self.activity.seconds += 1,
+            _ => {}
         }
     }
 

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::fragment::Fragment;
+use crate::firmware::labels::Labels;
 
 /// Watches each port's text for one string.
 #[derive(Clone, Debug)]
@@ -38,17 +39,60 @@ impl Until {
         text.drain(..text.len().saturating_sub(length - 1));
         Some(found? + length - 1 - past)
     }
+}
 
-    /// Which of `all` is the first to end in `fragment`, and the part up to the end of that line.
-    /// Of two that end at one byte, the earlier in `all` wins.
-    pub fn find_first<'a>(
-        all: &mut [Self],
-        fragment: Fragment<'a>,
-    ) -> Option<(usize, Fragment<'a>)> {
-        let ends = all.iter_mut().map(|until| until.last_byte(fragment));
-        let (last, index) =
-            ends.enumerate().filter_map(|(index, last)| Some((last?, index))).min()?;
-        Some((index, up_to_end_of_line(fragment, last)))
+/// Ends a test at the first of the texts that fail it, or at the one that passes it.
+#[derive(Clone, Debug)]
+pub struct Endings {
+    /// The text that passes comes last, so a failure that ends at the same byte wins.
+    watched: Vec<Until>,
+    failures: usize,
+    found: Option<usize>,
+}
+
+impl Endings {
+    /// Waits for `until`, if there is such a text, and for each of `fail_on`.
+    pub fn new(until: Option<&str>, fail_on: &[String]) -> Self {
+        let watched = fail_on.iter().map(String::as_str).chain(until).map(Until::new).collect();
+        Self { watched, failures: fail_on.len(), found: None }
+    }
+
+    /// The part of `fragment` that belongs to the test, which ends with the line of its ending.
+    pub fn push<'a>(&mut self, fragment: Fragment<'a>) -> Option<Fragment<'a>> {
+        if self.has_ended() {
+            return None;
+        }
+        let ends = self.watched.iter_mut().map(|until| until.last_byte(fragment));
+        let first = ends.enumerate().filter_map(|(index, last)| Some((last?, index))).min();
+        self.found = first.map(|(_, index)| index);
+        Some(first.map_or(fragment, |(last, _)| up_to_end_of_line(fragment, last)))
+    }
+
+    /// Text is missing here.
+    pub fn gap(&mut self) {
+        self.watched.iter_mut().for_each(Until::restart);
+    }
+
+    /// Whether one of the texts has come.
+    pub fn has_ended(&self) -> bool {
+        self.found.is_some()
+    }
+
+    /// Why the test has not passed, if it has not.
+    pub fn failure(&self, labels: &Labels<'_>) -> Option<String> {
+        let text = |index: usize| Some(String::from_utf8_lossy(&self.watched.get(index)?.wanted));
+        let has_unread =
+            labels.defmt.as_ref().is_some_and(|it| it.dropped() > 0 || it.has_given_up());
+        match (self.found, text(self.failures)) {
+            (Some(index), _) if index < self.failures => {
+                Some(format!("the target printed {:?}", text(index)?))
+            }
+            _ if has_unread && self.failures > 0 => {
+                Some("a message that could not be read may have held the text of a failure".into())
+            }
+            (None, Some(until)) => Some(format!("the run ended without the text {until:?}")),
+            _ => None,
+        }
     }
 }
 

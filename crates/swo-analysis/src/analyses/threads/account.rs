@@ -7,6 +7,7 @@ use swo::{Action, ExceptionNumber, Item, Packet};
 use super::report::{Report, Row};
 use crate::firmware::kernels::Source;
 use crate::firmware::labels::Labels;
+use crate::report::about::About;
 use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::context::orbcode::is_switch_mark;
 use crate::stream::event::{Event, Gap, Time};
@@ -78,6 +79,7 @@ impl Threads {
 
     /// The table so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> Report {
+        let labels = &labels.with(&span.learned);
         let mut all = self.clone();
         all.count_until(span.end);
         all.end_stretch(span.end);
@@ -88,7 +90,8 @@ impl Threads {
         let switches = all.sums.iter().map(|sums| sums.switches).sum();
         let known = all.handlers + all.sums.iter().map(|sums| sums.own).sum::<u64>();
         let Evidence { has_exceptions, has_hooks, pend_sv_packets, .. } = all.evidence;
-        Report {
+        let mut report = Report {
+            about: About::default(),
             cycles,
             handlers: if_timed(all.handlers),
             idle: if_timed(all.idle),
@@ -102,8 +105,11 @@ impl Threads {
                 && rows.len() > 1
                 && pend_sv_packets >= PEND_SV_EVIDENCE
                 && !all.evidence.has_switch_in_pend_sv,
-            rows,
-        }
+            rows: Vec::new(),
+        };
+        report.rows = rows.into_iter().map(|row| report.bounded(row)).collect();
+        report.about = About::new(span, labels, report.caveats(span, labels));
+        report
     }
 
     /// Gives the cycles up to `now` to what has been running.
@@ -206,6 +212,7 @@ impl ThreadSums {
             max_at: self.longest.map(|stretch| stretch.start.0),
             latency_max: self.longest_wait.map(|wait| wait.length),
             latency_max_at: self.longest_wait.map(|wait| wait.start.0),
+            ..Row::default()
         })
     }
 }

@@ -8,7 +8,6 @@
 //! settings.threads = Some(Source::Pointer(0));
 //! let labels = Labels::default();
 //! let mut engine = Engine::new(Threads::new(), settings);
-//! engine.teach_thread_names(&labels.threads);
 //! engine.feed(&[0x8f, 0x00, 0x01, 0x00, 0x20, 0x10]); // 0x20000100 runs from tick 1.
 //! engine.feed(&[0x8f, 0x00, 0x02, 0x00, 0x20, 0xc0, 0x13]); // Another takes over 19 ticks later.
 //! engine.finish();
@@ -23,7 +22,7 @@ pub use self::account::Threads;
 pub(crate) use self::report::{HANDLERS, UNKNOWN};
 pub use self::report::{Report, Row};
 pub use crate::firmware::kernels::{Kernel, KernelError, NameField, Source};
-pub use crate::firmware::memory::Dump;
+
 pub use crate::firmware::thread_names::{Names, NamesError};
 pub use crate::stream::doubt::Doubt;
 pub use crate::stream::thread::{MOST_THREADS, Switch, Thread};

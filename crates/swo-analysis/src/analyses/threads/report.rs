@@ -2,38 +2,45 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::stream::span::share;
+use crate::firmware::kernels::Source;
+use crate::firmware::labels::Labels;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::ground::words::{length, point};
+use crate::report::about::{About, Highlight, unreliable};
+use crate::report::table::{Doubts, Table, row};
+use crate::stream::settings::Window;
+use crate::stream::span::{Span, share};
 
 /// What the time in handlers is called, and the time in which no thread is known.
 pub(crate) const HANDLERS: &str = "[handlers]";
 pub(crate) const UNKNOWN: &str = "[unknown]";
 const IDLE: &str = "[idle in PendSV]";
 
-/// One thread. Times are in cycles, and `None` without timestamps.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-#[non_exhaustive]
-pub struct Row {
-    /// The value of the kernel's pointer. Only [the other rows](Report::other_rows) have none.
-    pub address: Option<u32>,
-    /// What it is called.
-    pub name: String,
-    /// Switches from another thread to this one. The stream's first counts too.
-    pub switches: Option<u64>,
-    /// The time for which it ran, without the handlers that interrupted it.
-    #[serde(rename = "self")]
-    pub own: Option<u64>,
-    /// The same with those handlers.
-    pub total: Option<u64>,
-    /// Its own time as a share of the stream, from 0 to 1.
-    pub share: Option<f64>,
-    /// Its longest stretch from one switch to the next, with handlers.
-    pub max: Option<u64>,
-    /// When that stretch began.
-    pub max_at: Option<u64>,
-    /// Its longest wait from ready to running. Only Orbcode's hooks tell that.
-    pub latency_max: Option<u64>,
-    /// When that wait began.
-    pub latency_max_at: Option<u64>,
+row! {
+    /// One thread. Times are in cycles, and `None` without timestamps.
+    #[derive(Clone, Debug, Default, Deserialize)]
+    pub struct Row {
+        /// Where its control block lies.
+        address: Option<u32> => Address.text(5);
+        /// The thread.
+        name: String => Text.text(6);
+        /// How often it took over from another thread.
+        switches: Option<u64> => Number, Sum.text(2).live(2);
+        /// How long it ran, without the handlers that interrupted it.
+        own as "self": Option<u64> => Time, Sum.text(1);
+        /// The same with those handlers.
+        total: Option<u64> => Time, Sum;
+        /// The thread's self time, as a share of the whole stream.
+        share: Option<f64> => Share, Part.text(0).live(0);
+        /// Its longest stretch from one switch to the next, with handlers.
+        max: Option<u64> => Time, Greatest.text(3).live(1);
+        /// When that stretch began.
+        max_at: Option<u64> => Moment, Either;
+        /// Its longest wait from ready to running; only with Orbcode's hooks.
+        latency_max: Option<u64> => Time, Greatest.text(4).heading("max wait").optional();
+        /// When that wait began.
+        latency_max_at: Option<u64> => Moment, Either;
+    } + bounds
 }
 
 /// The table of threads. The rows' own times, `handlers` and `unknown` add up to `cycles`.
@@ -63,6 +70,9 @@ pub struct Report {
     pub changes_before_pend_sv: bool,
     /// The busiest first.
     pub rows: Vec<Row>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 impl Report {
@@ -70,11 +80,83 @@ impl Report {
     pub fn other_rows(&self) -> [Row; 3] {
         let busy = self.handlers.zip(self.idle).map(|(all, idle)| all.saturating_sub(idle));
         let busy = busy.filter(|_| self.has_exceptions);
-        [(HANDLERS, busy), (IDLE, self.idle), (UNKNOWN, self.unknown)].map(|(name, own)| Row {
-            name: name.into(),
-            own,
-            share: share(own, self.cycles),
-            ..Row::default()
+        [(HANDLERS, busy), (IDLE, self.idle), (UNKNOWN, self.unknown)].map(|(name, own)| {
+            self.bounded(Row {
+                name: name.into(),
+                own,
+                share: share(own, self.cycles),
+                ..Row::default()
+            })
         })
+    }
+
+    pub(super) fn bounded(&self, row: Row) -> Row {
+        let is_partial = self.overflows + self.losses > 0 || !self.reliable;
+        Row { bounds: Doubts::partial_if(is_partial), ..row }
+    }
+
+    /// The longest wait of any thread from ready to running, if the stream tells of such waits.
+    pub fn longest_wait(&self) -> Option<Highlight> {
+        let row = self.rows.iter().max_by_key(|row| row.latency_max)?;
+        let (wait, from) = row.latency_max.zip(row.latency_max_at)?;
+        let (length, start) = (length(wait, self.about.clock), point(from, self.about.clock));
+        let message = format!("The longest wait: {}, for {length} from {start}.", row.name);
+        Some(Highlight {
+            message,
+            window: Window { from, to: from.saturating_add(wait).saturating_add(1) },
+        })
+    }
+
+    pub(super) fn caveats(&self, span: &Span, labels: &Labels<'_>) -> Vec<Caveat> {
+        // Advice on how to time threads misleads where there may be none.
+        if span.thread_doubt.is_some() {
+            return Vec::new();
+        } else if self.rows.is_empty() {
+            return vec![self.why_empty(span)];
+        }
+        let mut caveats = Vec::new();
+        if self.cycles.is_none() {
+            caveats.push(Caveat::no_timestamps("switches are counted but not timed;"));
+        } else if !self.has_exceptions {
+            let message =
+                "exceptions are not traced, so each thread's time includes the handlers in it";
+            caveats.push(Caveat::new(Code::Timing, message));
+        }
+        if self.changes_before_pend_sv {
+            let message = "the pointer never changes inside PendSV; if it is ThreadX's \
+                           _tx_thread_execute_ptr, times are exact only once that is known";
+            caveats.push(Caveat::new(Code::Timing, message).hinting(Hint::Kernel));
+        }
+        if labels.threads.dumps_miss(self.rows.iter().filter_map(|row| row.address)) {
+            let message = "no thread lies in the memory that was dumped";
+            caveats.push(Caveat::new(Code::Names, message).hinting(Hint::Dumps));
+        }
+        let switches = self.rows.iter().filter_map(|row| row.switches).sum::<u64>();
+        caveats.extend(unreliable("this table", span, switches));
+        caveats
+    }
+
+    fn why_empty(&self, span: &Span) -> Caveat {
+        let empty = |message| Caveat::new(Code::Empty, message);
+        match span.settings.threads {
+            Some(Source::Orbcode) => empty("no switch from Orbcode's hooks on ports 2 and 3"),
+            _ if self.has_hooks => empty("this stream has Orbcode's hooks").hinting(Hint::Orbcode),
+            _ => {
+                empty("no thread pointer was written; set its watch up").hinting(Hint::WatchThreads)
+            }
+        }
+    }
+}
+
+impl Table for Report {
+    type Row = Row;
+
+    fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
+        let others = self.other_rows().into_iter().filter(|row| row.own > Some(0));
+        self.rows.iter().cloned().chain(others)
+    }
+
+    fn empty_row(&self, name: &str) -> Option<Row> {
+        self.other_rows().into_iter().find(|row| row.name == name)
     }
 }

@@ -20,6 +20,8 @@ use self::writer::{Mark, Track, Writer};
 use crate::analyses::data::Data;
 use crate::analyses::text::{Console, Lines};
 use crate::firmware::labels::Labels;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::report::about::{About, too_deep, unreliable};
 use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::event::{Event, Gap};
 use crate::stream::nesting::{Change, Nesting};
@@ -27,7 +29,7 @@ use crate::stream::span::Span;
 use crate::stream::thread::Switch;
 
 /// What was drawn, and what was not.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// Track events written.
@@ -48,6 +50,9 @@ pub struct Report {
     /// How often a console line was broken for its length.
     #[serde(default)]
     pub broken_lines: u64,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
 }
 
 /// Turns events into the bytes of a `.pftrace` file.
@@ -115,7 +120,14 @@ impl<'a> Timeline<'a> {
 
     /// The counts so far.
     pub fn report(&self, span: &Span) -> Report {
+        let no_clock = span.settings.clock.is_none().then(|| {
+            Caveat::new(Code::Timing, "a cycle is drawn as a nanosecond, as the clock is not known")
+                .hinting(Hint::Clock)
+        });
+        let unreliable = unreliable("this timeline", span, self.writer.events);
+        let caveats = [no_clock, unreliable, too_deep(self.counts.too_deep), self.lines.caveat()];
         Report {
+            about: About::new(span, &self.labels, caveats.into_iter().flatten()),
             events: self.writer.events,
             overflows: span.overflows,
             reliable: span.is_reliable(self.writer.events),
@@ -127,6 +139,7 @@ impl<'a> Timeline<'a> {
 
 impl Analysis for Timeline<'_> {
     fn join_stream(&mut self, before: &Span) {
+        self.labels = self.labels.with(&before.learned);
         self.writer.clock = before.settings.clock;
         self.is_in_window = before.settings.window.is_none();
         self.console.join_stream(before);

@@ -37,6 +37,8 @@ pub(crate) use self::stream::Stream;
 #[cfg(feature = "defmt")]
 pub use self::table::Error;
 use self::table::Table;
+use crate::ground::caveat::{Caveat, Code, Hint};
+use crate::ground::words::count;
 
 /// The stimulus port that `defmt-itm` writes to.
 pub const PORT: u8 = 0;
@@ -86,5 +88,19 @@ impl Defmt {
     /// gap or a bad message.
     pub fn has_given_up(&self) -> bool {
         self.0.has_given_up.load(Ordering::Relaxed)
+    }
+
+    /// Says that decoding [has stopped](Defmt::has_given_up), if it has.
+    pub fn stop(&self) -> Option<Caveat> {
+        let message = "defmt's raw encoding cannot go on after a gap or a bad message, so the rest is not \
+                       shown; build the firmware with the default encoding, rzcobs, or check the ELF file";
+        self.has_given_up().then(|| Caveat::new(Code::Gaps, message).hinting(Hint::Elf))
+    }
+
+    pub(crate) fn losses(&self) -> Option<Caveat> {
+        let messages = count(self.dropped(), "defmt message");
+        let message =
+            format!("at least {messages} could not be decoded: damaged, or not from this ELF file");
+        (self.dropped() > 0).then(|| Caveat::new(Code::Gaps, message).hinting(Hint::Elf))
     }
 }

@@ -68,6 +68,8 @@ const SIGNATURE: &[u8] = b"\x7fELF";
 
 /// What an ELF file says about addresses.
 pub struct Symbols {
+    /// The name of the file, if it was read from one.
+    pub(crate) name: Option<String>,
     table: Table,
     debug_info: Option<DebugInfo>,
     layout: Layout,
@@ -101,7 +103,9 @@ impl Symbols {
         let path = path.as_ref();
         let elf =
             read_if_elf(path).map_err(|source| OpenError::Read { path: path.into(), source })?;
-        Self::parse(&elf).map_err(|source| OpenError::Parse { path: path.into(), source })
+        let symbols =
+            Self::parse(&elf).map_err(|source| OpenError::Parse { path: path.into(), source })?;
+        Ok(Self { name: path.file_name().map(|name| name.to_string_lossy().into()), ..symbols })
     }
 
     /// Reads an ELF file. Missing or unreadable debug information only means no lines.
@@ -122,6 +126,7 @@ impl Symbols {
         let layout = Layout::read(&file, elf.len(), &table);
         let vectors = Vectors::read(&file, &table, &layout);
         Ok(Self {
+            name: None,
             table,
             debug_info: DebugInfo::read(&file),
             layout,

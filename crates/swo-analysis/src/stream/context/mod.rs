@@ -26,10 +26,10 @@ use self::samples::SampleRun;
 use self::short_timestamps::{SURVEYED, Survey};
 use self::signs::Signs;
 use self::state::State;
-use crate::firmware::thread_names::Names;
+
 use crate::stream::analysis::{Analysis, Needs, News};
 use crate::stream::event::Time;
-use crate::stream::settings::Settings;
+
 use crate::stream::span::Span;
 
 const NEVER: u64 = u64::MAX;
@@ -61,13 +61,13 @@ pub(crate) struct Context {
 }
 
 impl Context {
-    pub(crate) fn new(settings: Settings) -> Self {
+    pub(crate) fn new(start: &Span) -> Self {
         Self {
-            signs: Signs::new(settings.port_pages),
+            signs: Signs::new(start.settings.port_pages),
             queue: Queue::default(),
             samples: SampleRun::default(),
             run_from: NEVER,
-            state: State::new(settings),
+            state: State::new(start),
             survey: Survey::default(),
             happened: 0,
             looked_at: 0,
@@ -79,10 +79,15 @@ impl Context {
         &self.signs.integrity
     }
 
-    pub(crate) fn span(&self) -> Span {
+    /// The time that the stream has reached. `None` without timestamps.
+    pub(crate) fn now(&self) -> Option<u64> {
+        (self.state.timestamps > 0).then_some(self.state.cycles)
+    }
+
+    /// The stream so far, which began as `start`.
+    pub(crate) fn span(&self, start: &Span) -> Span {
         let integrity = self.integrity();
         Span {
-            settings: self.state.settings,
             timestamps: self.state.timestamps,
             cycles: self.state.cycles,
             overflows: integrity.overflows,
@@ -92,6 +97,7 @@ impl Context {
             thread_doubt: self.state.scheduler.values.doubt(),
             end: self.state.cycles,
             thread: self.state.scheduler.running,
+            ..start.clone()
         }
     }
 
@@ -107,10 +113,6 @@ impl Context {
         let is_tpiu = framing == Framing::Tpiu;
         self.queue.frame_reach = if is_tpiu { reach::TPIU_FRAME } else { 0 };
         self.signs.slips.in_tpiu_frames = is_tpiu;
-    }
-
-    pub(crate) fn set_thread_names(&mut self, names: Names) {
-        self.state.scheduler.names = names;
     }
 
     pub(crate) fn count_bytes(&mut self, count: usize) {

@@ -7,7 +7,7 @@ use swo::{Action, ExceptionNumber, Packet, Size};
 
 use super::orbcode::{self, Hook, Hooks};
 use crate::firmware::kernels::Source;
-use crate::firmware::thread_names::Names;
+use crate::firmware::thread_names::Learned;
 use crate::stream::doubt::Values;
 use crate::stream::event::Time;
 use crate::stream::thread::{MOST_THREADS, PEND_SV, Switch, Thread};
@@ -24,7 +24,7 @@ pub(super) struct Scheduler {
     pub(super) running: Option<Thread>,
     known: FxHashMap<u32, Known>,
     pub(super) values: Values,
-    pub(super) names: Names,
+    names: Learned,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -46,7 +46,7 @@ pub(super) struct NextThread {
 }
 
 impl Scheduler {
-    pub(super) fn new(source: Option<Source>) -> Self {
+    pub(super) fn new(source: Option<Source>, names: Learned) -> Self {
         let comparator = match source {
             Some(Source::Pointer(number) | Source::NextPointer(number)) => number,
             _ => NO_COMPARATOR,
@@ -58,7 +58,7 @@ impl Scheduler {
             running: None,
             known: FxHashMap::default(),
             values: Values::default(),
-            names: Names::default(),
+            names,
         }
     }
 

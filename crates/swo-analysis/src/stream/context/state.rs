@@ -8,6 +8,7 @@ use super::scheduler::Scheduler;
 use crate::stream::analysis::{Analysis, News};
 use crate::stream::event::{Event, Gap, Time};
 use crate::stream::settings::Settings;
+use crate::stream::span::Span;
 
 #[derive(Clone, Debug)]
 pub(super) struct State {
@@ -20,8 +21,9 @@ pub(super) struct State {
 }
 
 impl State {
-    pub(super) fn new(settings: Settings) -> Self {
-        let scheduler = Scheduler::new(settings.threads);
+    pub(super) fn new(start: &Span) -> Self {
+        let settings = start.settings;
+        let scheduler = Scheduler::new(settings.threads, start.learned.clone());
         Self {
             settings,
             timestamps: 0,

@@ -93,8 +93,8 @@ impl<'a> StoryLines<'a> {
                     out.extend(printable(&without_colours(bytes)).bytes());
                 }
             }
-            What::Thread { address, waited, .. } => {
-                out.extend(format!("thread {}", printable(&self.labels.thread(address))).bytes());
+            What::Thread { waited, .. } => {
+                out.extend(format!("thread {}", printable(&entry.what.name(self.labels))).bytes());
                 if let Some(waited) = waited {
                     Backwards::new().span(waited, self.clock).text(b", ready for ").put(out, 0);
                 }

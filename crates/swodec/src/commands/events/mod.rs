@@ -8,10 +8,10 @@ use swo_analysis::events::{Kind, Log, Record};
 use self::lines::StoryLines;
 use crate::args::lists::items;
 use crate::args::{Format, LabelArgs, TraceArgs};
-use crate::output::units::ENABLE_TIMESTAMPS;
-use crate::output::{json_line, note, print_and_clear};
+
+use crate::output::{json_line, print_and_clear};
 use crate::run::MORE;
-use crate::session::{Pace, Session};
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,14 +45,15 @@ impl Shown {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.trace_args)?;
-    let labels = args.labels.labels(&session)?;
+    let mut job = args.trace_args.job()?;
+    args.labels.add_to(&mut job)?;
+    let (target, source) = prepare(&args.trace_args, &job)?;
+    let labels = target.labels();
     let shown = args.show.as_ref().map_or(Kind::USUAL, |shown| &shown.0);
-    let inputs = session.inputs(args.labels.names.path.as_deref());
-    let mut run = session.start(Log::new(&labels, shown), Pace::Streaming, inputs)?;
-    let mut lines = StoryLines::new(&labels, session.settings.clock);
+    let mut run = source.follow(&target, Log::new(&labels, shown))?;
+    let mut lines = StoryLines::new(&labels, target.settings.clock);
     let mut out = Vec::new();
-    let mut is_empty = true;
+
     run.stream(|log, at_gap| {
         if at_gap {
             log.end_lines();
@@ -63,14 +64,10 @@ pub fn run(args: Args) -> Result<()> {
                 Format::Json => json_line(&mut out, &Record::new(&entry, &labels))?,
             }
         }
-        is_empty &= out.is_empty();
+
         print_and_clear(&mut out).and(MORE)
     })?;
 
-    if is_empty {
-        note("nothing of the kinds shown happened; `--show ~` shows every kind");
-    } else if run.engine.now().is_none() {
-        note(format_args!("events are in order but have no times; {ENABLE_TIMESTAMPS}"));
-    }
-    run.conclude()
+    let about = run.engine.analysis.report(&run.engine.span(), &labels);
+    run.conclude(&about)
 }

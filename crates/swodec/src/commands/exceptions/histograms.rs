@@ -5,11 +5,10 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 use swo::ExceptionNumber;
-use swo_analysis::Settings;
+
 use swo_analysis::exceptions::{Distribution, Report, Row, RunRecord};
 
-use super::summary::gravest_first;
-use crate::output::{OutputFile, plot, safe, units};
+use crate::output::{OutputFile, hints, plot, safe, units};
 
 const TEXT_BINS: usize = 16;
 const LONGEST_BAR: u64 = 44;
@@ -30,7 +29,7 @@ pub(super) fn find<'a>(report: &'a Report, name: &str) -> Result<&'a Row> {
     let is_it = |row: &&Row| names(row).iter().any(|known| known.eq_ignore_ascii_case(name.trim()));
     let Some(row) = report.rows.iter().find(is_it) else {
         let known: Vec<_> =
-            gravest_first(report).iter().take(12).map(|row| &row.name[..]).collect();
+            report.gravest_first().iter().take(12).map(|row| &row.name[..]).collect();
         bail!("no handler called {name:?} ran; those that did: {}", known.join(", "));
     };
     Ok(row)
@@ -54,7 +53,7 @@ impl Histograms {
         &self,
         out: &mut dyn Write,
         row: &Row,
-        settings: &Settings,
+        clock: Option<u64>,
     ) -> io::Result<()> {
         for (title, distribution) in self.of(row) {
             let bins = distribution.bins(TEXT_BINS);
@@ -71,7 +70,7 @@ impl Histograms {
             )?;
             for bin in bins {
                 // In microseconds throughout, so that close bins do not look the same.
-                let from = settings.seconds(bin.from).map(|s| format!("{:.3} us", s * 1e6));
+                let from = clock.map(|hz| format!("{:.3} us", bin.from as f64 / hz as f64 * 1e6));
                 let from = from.unwrap_or_else(|| units::count(bin.from, "cycle"));
                 let bar = "#".repeat(bin.count.saturating_mul(LONGEST_BAR).div_ceil(most) as usize);
                 writeln!(out, "{}", format!("{from:>14}  {:>8}  {bar}", bin.count).trim_end())?;
@@ -84,18 +83,18 @@ impl Histograms {
         &self,
         file: OutputFile,
         mut rows: Vec<&Row>,
-        settings: &Settings,
+        clock: Option<u64>,
     ) -> Result<()> {
         rows.retain(|row| row.max.is_some() || row.period.is_some());
         rows.truncate(MOST_PLOTTED);
         if rows.is_empty() {
-            bail!("there is no timed run to plot; {}", units::ENABLE_TIMESTAMPS);
+            bail!(hints::needs_time("there is no timed run to plot;"));
         }
         plot::write(file, (rows.len(), TITLES.len()), |panels| {
             for (panels, row) in panels.chunks(TITLES.len()).zip(rows) {
                 for (panel, (title, distribution)) in panels.iter().zip(self.of(row)) {
                     let title = format!("{}: {title}", row.name);
-                    plot::histogram(panel, &title, &distribution.bins(PLOT_BINS), settings)?;
+                    plot::histogram(panel, &title, &distribution.bins(PLOT_BINS), clock)?;
                 }
             }
             Ok(())

@@ -1,31 +1,23 @@
 //! `swodec exceptions`: counts and times of handlers.
 
 mod histograms;
-pub mod summary;
 
 use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::Result;
-use swo_analysis::exceptions::{Exceptions, Report, RunRecord, Runs};
-use swo_analysis::{Analysis, Settings, Span};
+use swo_analysis::exceptions::{Exceptions, Report, Row, RunRecord, Runs};
+use swo_analysis::job::Target;
+use swo_analysis::table::Tabular;
 
 use self::histograms::Histograms;
-use crate::args::{BudgetArgs, TableArgs, TableFormat};
-use crate::exit::usage;
-use crate::output::table::Csv;
-use crate::output::units::{self, ENABLE_TIMESTAMPS, whole_span};
-use crate::output::{
-    OutputFile, is_dash, json_line, note, note_depth_limit, note_unreliable, print, safe,
-};
+use crate::args::{BudgetArgs, TableArgs, TableFormat, enforce};
+use crate::failure::usage;
+use crate::output::safe::printable;
+use crate::output::table::{self, Csv};
+use crate::output::{OutputFile, is_dash, json_line, print, units};
 use crate::run::{MORE, Run};
-use crate::session::{Pace, Session};
-
-const COLUMNS: [&str; 14] = [
-    "number", "name", "count", "timed", "delayed", "total", "self", "min", "mean", "p99", "max",
-    "period", "jitter", "share",
-];
-const RUN_COLUMNS: [&str; 7] = ["number", "name", "time", "total", "self", "period", "behind"];
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -45,71 +37,94 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let session = Session::new(&args.table.trace_args)?;
-    let settings = session.settings;
-    let budget = args.budget.budget(settings.clock)?;
+    let (target, mut source) = prepare(&args.table.trace_args, &args.table.trace_args.job()?)?;
+    let clock = target.settings.clock;
+    let budget = args.budget.budget::<Row>(clock)?;
     let is_text = args.table.format == TableFormat::Text;
     if args.histogram.is_some() && !is_text && args.plot.is_none() {
         return Err(usage("--histogram draws text; for the numbers behind it, give --runs"));
     }
-    let mut inputs = session.inputs(None);
     if args.runs || !is_text {
-        inputs.claim_stdout()?;
+        source.inputs.claim_stdout()?;
     }
-    let svg = args.plot.as_deref().map(|path| OutputFile::create(path, &mut inputs)).transpose()?;
-    let labels = session.labels();
+    let svg = OutputFile::create_if_named(&args.plot, &mut source.inputs)?;
+    let labels = target.labels();
 
     // The plain table is much faster without the single runs.
     if !args.runs && args.histogram.is_none() && svg.is_none() {
-        let mut run = session.start(Exceptions::new(), Pace::Summary, inputs)?;
-        run.read_all()?;
+        let run = source.read(&target, Exceptions::new())?;
         let report = run.engine.analysis.report(&run.engine.span(), &labels);
-        print_table(&args, &session, &report)?;
-        let span = conclude(run, &report)?;
-        return budget.enforce(report.rows.iter(), span.has_gaps());
+        print(|out| write_table(out, &args.table, &target, &report))?;
+        run.conclude(&report.about)?;
+        return enforce(&budget, &report);
     }
 
-    let pace = if args.runs { Pace::Streaming } else { Pace::Summary };
-    let mut run = session.start((Exceptions::new(), Runs::new()), pace, inputs)?;
-    let histograms = read_runs(&args, &session, &mut run)?;
+    source.options.streaming = args.runs;
+    let mut run = source.open(&target, (Exceptions::new(), Runs::new()))?;
+    let histograms = read_runs(&args, &target, &mut run)?;
     let report = run.engine.analysis.0.report(&run.engine.span(), &labels);
     let named = args.histogram.as_ref().map(|name| histograms::find(&report, name)).transpose()?;
     if !args.runs && !args.plot.as_deref().is_some_and(is_dash) {
-        print_table(&args, &session, &report)?;
+        print(|out| write_table(out, &args.table, &target, &report))?;
         if let Some(row) = named.filter(|_| is_text) {
-            print(|out| histograms.write(out, row, &settings))?;
+            print(|out| histograms.write(out, row, clock))?;
         }
     }
     if let Some(file) = svg {
-        let rows = named.map_or_else(|| summary::gravest_first(&report), |row| vec![row]);
-        histograms.plot(file, rows, &settings)?;
+        histograms.plot(
+            file,
+            named.map_or_else(|| report.gravest_first(), |row| vec![row]),
+            clock,
+        )?;
     }
-    let span = conclude(run, &report)?;
-    budget.enforce(report.rows.iter(), span.has_gaps())
+    run.conclude(&report.about)?;
+    enforce(&budget, &report)
 }
 
-fn print_table(args: &Args, session: &Session<'_>, report: &Report) -> Result<()> {
-    let settings = &session.settings;
-    print(|out| match args.table.format {
-        TableFormat::Json => json_line(out, report),
+/// In text, faults stand above the table and the worst moments below it.
+fn write_table(
+    out: &mut dyn Write,
+    args: &TableArgs,
+    target: &Target,
+    report: &Report,
+) -> io::Result<()> {
+    let clock = report.about.clock;
+    match args.format {
+        TableFormat::Json => return json_line(out, report),
         TableFormat::Csv => {
-            Csv::new(&COLUMNS).with_seconds("self", settings).write(out, report.rows.iter())
+            return Csv::of::<Row>().with_seconds("self", clock).write(out, report.rows.iter());
         }
-        TableFormat::Text => {
-            summary::write(out, report, &session.labels(), settings, &args.table.trace_args)
-        }
-    })
+        TableFormat::Text => {}
+    }
+    report.faults().try_for_each(|fault| writeln!(out, "{fault}; `swodec doctor` says more.\n"))?;
+    table::write(
+        out,
+        Row::COLUMNS,
+        report.gravest_first().into_iter(),
+        |row, column| match column.key {
+            "name" => row.name_in_full(),
+            _ => table::figure(row, column, clock),
+        },
+    )?;
+    let Report { untimed, delayed, .. } = report;
+    let runs = units::count(report.runs(), "run");
+    let hint = units::cycles_hint(clock);
+    writeln!(out, "\n{runs}: {untimed} not timed, {delayed} on delayed timestamps.{hint}")?;
+    for moment in report.worst_moments() {
+        let command = args.trace_args.events_command(moment.window, &target.settings);
+        writeln!(out, "\n{}\n  {}", printable(&moment.message), printable(&command))?;
+    }
+    Ok(())
 }
 
 /// Reads to the end. It prints each run with `--runs`, and counts it if there is a picture to draw.
 fn read_runs(
     args: &Args,
-    session: &Session<'_>,
+    target: &Target,
     run: &mut Run<(Exceptions, Runs)>,
 ) -> Result<Histograms> {
-    let settings = &session.settings;
-    let labels = session.labels();
-    let csv = Csv::new(&RUN_COLUMNS).with_seconds("time", settings);
+    let (clock, labels) = (target.settings.clock, target.labels());
+    let csv = Csv::of::<RunRecord>().with_seconds("time", clock);
     let format = args.runs.then_some(args.table.format);
     print(|out| match format {
         Some(TableFormat::Csv) => csv.write_header(out),
@@ -126,7 +141,7 @@ fn read_runs(
         print(|out| match format {
             Some(TableFormat::Csv) => csv.write_rows(out, records.iter()),
             Some(TableFormat::Json) => records.iter().try_for_each(|record| json_line(out, record)),
-            Some(TableFormat::Text) => records.iter().try_for_each(|r| write_run(out, r, settings)),
+            Some(TableFormat::Text) => records.iter().try_for_each(|r| write_run(out, r, clock)),
             None => Ok(()),
         })?;
         MORE
@@ -134,35 +149,11 @@ fn read_runs(
     Ok(histograms)
 }
 
-fn write_run(out: &mut dyn Write, run: &RunRecord, settings: &Settings) -> io::Result<()> {
-    let time = units::moment(run.time, settings);
-    let [total, own, period] = [run.total, run.own, run.period].map(|c| whole_span(c, settings));
+fn write_run(out: &mut dyn Write, run: &RunRecord, clock: Option<u64>) -> io::Result<()> {
+    let time = units::moment(run.time, clock);
+    let [total, own, period] =
+        [run.total, run.own, run.period].map(|c| units::span(c.map(|c| c as f64), clock));
     let behind = run.behind.as_ref().map_or(String::new(), |name| format!(", behind {name}"));
     let names = run.name.clone() + &behind;
-    writeln!(out, "{time}  {total:>10}  {own:>10}  {period:>10}  {}", safe::printable(&names))
-}
-
-/// Says what the reader should know of `report`, and returns the span that it covers.
-fn conclude(run: Run<impl Analysis>, report: &Report) -> Result<Span> {
-    let span = run.engine.span();
-    if report.rows.is_empty() {
-        note(match span.settings.window {
-            Some(_) => "no exception was entered in the window",
-            None => "no exception was entered; enable EXCTRCENA in DWT_CTRL, as --trace exc does",
-        });
-        return run.conclude().and(Ok(span));
-    }
-    if report.cycles.is_none() {
-        note(format_args!("exceptions are counted but not timed; {ENABLE_TIMESTAMPS}"));
-    }
-    if report.short_timestamps {
-        note(format_args!(
-            "this chip loses a cycle at each timestamp, so times are short and most of the jitter \
-             is not the chip's; give --timestamp-bias {}",
-            span.settings.timestamp_bias.saturating_add(1)
-        ));
-    }
-    note_unreliable(report.reliable, "this table", &span);
-    note_depth_limit(report.too_deep);
-    run.conclude().and(Ok(span))
+    writeln!(out, "{time}  {total:>10}  {own:>10}  {period:>10}  {}", printable(&names))
 }

@@ -6,18 +6,18 @@ mod text;
 
 use anyhow::Result;
 use swo::{Item, Packet};
-use swo_analysis::{Analysis, Event, Gap, Needs, News};
+use swo_analysis::{About, Analysis, Event, Gap, Needs, News};
 
 use self::json::Json;
 use self::lines::LineBuffer;
 use self::text::Text;
 use crate::args::lists::{Kinds, Ports};
 use crate::args::{Format, TargetArgs, TraceArgs};
-use crate::exit::usage;
+use crate::failure::usage;
 use crate::output::{note, print_and_clear};
 use crate::project;
 use crate::run::MORE;
-use crate::session::{Pace, Session};
+use crate::source::prepare;
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -119,9 +119,9 @@ pub fn run(args: Args) -> Result<()> {
 fn list(args: &Args, kinds: Kinds, render: impl Render) -> Result<()> {
     let shown = args.filter_inst.resolve(args.trace.target.port_pages)?;
     let ports = std::array::from_fn(|port| shown.contains(&(port as u8)));
-    let session = Session::new(&args.trace)?;
-    let mut run =
-        session.start(Listing { kinds, ports, render }, Pace::Streaming, session.inputs(None))?;
+    let (target, source) = prepare(&args.trace, &args.trace.job()?)?;
+    let mut run = source.follow(&target, Listing { kinds, ports, render })?;
     run.stream(|listing, _| listing.render.flush().and(MORE))?;
-    run.conclude()
+    let about = About::new(&run.engine.span(), &target.labels(), []);
+    run.conclude(&about)
 }

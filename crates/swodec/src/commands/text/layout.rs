@@ -5,13 +5,16 @@ use std::path::Path;
 use std::time::SystemTime;
 
 use serde::Serialize;
+use swo_analysis::caveat::Caveat;
 use swo_analysis::defmt::{Level, Message};
+use swo_analysis::table::Cell;
 use swo_analysis::text::{Fragment, Lines, Record};
-use swo_analysis::{Labels, Settings};
+use swo_analysis::{About, Labels};
 
 use crate::args::TableFormat;
-use crate::output::{json, table, units};
+use crate::output::{json, json_line, table, units};
 
+const WALL_CLOCK: &str = "wall_clock";
 const PLAIN: &str = "\x1b[0m";
 const DIM: &str = "\x1b[2m";
 
@@ -23,7 +26,7 @@ pub(super) struct Style<'a> {
     /// Some port was given a name or a type of its own.
     pub(super) has_port_labels: bool,
     pub(super) labels: &'a Labels<'a>,
-    pub(super) settings: Settings,
+    pub(super) clock: Option<u64>,
 }
 
 /// What the text is for.
@@ -34,14 +37,6 @@ pub(super) enum Purpose {
     },
     /// A file with nothing but this port.
     Port(u8),
-}
-
-/// Lines that were given a time, or should have been.
-#[derive(Clone, Copy, Default)]
-pub(super) struct LineCounts {
-    pub(super) lines: u64,
-    pub(super) untimed: u64,
-    pub(super) delayed: u64,
 }
 
 #[derive(Serialize)]
@@ -62,23 +57,19 @@ pub(super) struct Layout<'a> {
     lines: Option<Lines>,
     is_mid_line: bool,
     pub(super) out: Vec<u8>,
-    pub(super) counts: LineCounts,
+    has_lines: bool,
 }
 
 impl Style<'_> {
-    fn columns(&self, has_defmt: bool) -> Vec<&'static str> {
-        let groups: [(bool, &[&str]); 4] = [
-            (true, &["time", "port", "text"]),
-            (self.has_port_labels, &["name", "value"]),
-            (has_defmt, &["level", "timestamp", "file", "line"]),
-            (self.wall_clock, &["wall_clock"]),
-        ];
-        groups
-            .into_iter()
-            .filter(|&(is_shown, _)| is_shown)
-            .flat_map(|(_, group)| group)
-            .copied()
-            .collect()
+    fn csv(&self, has_defmt: bool) -> table::Csv {
+        let mut csv = table::Csv::of::<Record<'_>>().with_seconds("time", self.clock);
+        csv.keys.retain(|&key| match key {
+            "time" | "port" | "text" => true,
+            "name" | "value" => self.has_port_labels,
+            _ => has_defmt,
+        });
+        csv.keys.extend(self.wall_clock.then_some(WALL_CLOCK));
+        csv
     }
 
     fn time_of_day(&self) -> Option<String> {
@@ -98,7 +89,7 @@ impl<'a> Layout<'a> {
             Purpose::Port(port) => (false, false, port == swo_analysis::defmt::PORT),
         };
         let has_defmt = has_defmt && labels.defmt.is_some();
-        let csv = table::Csv::new(&style.columns(has_defmt)).with_seconds("time", &style.settings);
+        let csv = style.csv(has_defmt);
         let mut out = Vec::new();
         match style.format {
             TableFormat::Json => out.extend(b"{\"lines\":["),
@@ -107,8 +98,17 @@ impl<'a> Layout<'a> {
         }
         let lines =
             (names_ports || has_defmt || style.format != TableFormat::Text).then(Lines::new);
-        let counts = LineCounts::default();
-        Self { style, names_ports, in_colour, csv, lines, is_mid_line: false, out, counts }
+
+        Self {
+            style,
+            names_ports,
+            in_colour,
+            csv,
+            lines,
+            is_mid_line: false,
+            out,
+            has_lines: false,
+        }
     }
 
     pub(super) fn push(&mut self, fragment: Fragment<'_>) {
@@ -139,20 +139,22 @@ impl<'a> Layout<'a> {
         }
     }
 
-    /// Returns how often a line was broken for its length.
-    pub(super) fn finish(&mut self) -> u64 {
+    pub(super) fn caveat(&self) -> Option<Caveat> {
+        self.lines.as_ref()?.caveat()
+    }
+
+    pub(super) fn finish(&mut self, about: &About) {
         let lines = self.lines.take().unwrap_or_default();
         lines.unfinished().for_each(|line| self.line(line));
         if self.style.format == TableFormat::Json {
-            self.out.extend(b"\n]}\n");
+            // The fields of `about` go on in the object that is open.
+            let mut fields = Vec::new();
+            _ = json_line(&mut fields, about);
+            self.out.extend(b"\n],".iter().chain(&fields[1..]));
         }
-        lines.broken()
     }
 
     fn begin_line(&mut self, line: Fragment<'_>) {
-        self.counts.lines += 1;
-        self.counts.untimed += u64::from(line.time.is_none());
-        self.counts.delayed += u64::from(line.time.is_some_and(|time| time.delayed));
         if self.style.format != TableFormat::Text {
             return;
         }
@@ -160,7 +162,7 @@ impl<'a> Layout<'a> {
             _ = write!(self.out, "{time} ");
         }
         if self.style.timestamps {
-            let time = units::moment(line.time.map(|time| time.cycles), &self.style.settings);
+            let time = units::moment(line.time.map(|time| time.cycles), self.style.clock);
             _ = write!(self.out, "[{time}] ");
         }
     }
@@ -175,10 +177,17 @@ impl<'a> Layout<'a> {
         match style.format {
             TableFormat::Text => self.text_line(line),
             TableFormat::Json => {
-                self.out.extend(if self.counts.lines > 1 { ",\n" } else { "\n" }.bytes());
+                self.out.extend(
+                    if std::mem::replace(&mut self.has_lines, true) { ",\n" } else { "\n" }.bytes(),
+                );
                 _ = json(&mut self.out, &record());
             }
-            TableFormat::Csv => _ = self.csv.write_rows(&mut self.out, [record()].iter()),
+            TableFormat::Csv => {
+                let DatedRecord { record: row, wall_clock } = record();
+                let cell = wall_clock.map_or(Cell::Unknown, |time| Cell::Text(time.into()));
+                let row = table::Extended { row, key: WALL_CLOCK, cell };
+                _ = self.csv.write_rows(&mut self.out, [row].into_iter());
+            }
         }
     }
 

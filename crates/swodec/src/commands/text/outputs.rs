@@ -6,12 +6,12 @@ use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use swo_analysis::Labels;
 use swo_analysis::text::Fragment;
+use swo_analysis::{About, Labels};
 
-use super::layout::{Layout, LineCounts, Purpose, Style};
+use super::layout::{Layout, Purpose, Style};
 use crate::args::TableFormat;
-use crate::output::{Inputs, note_line_limit, print_and_clear, safe};
+use crate::output::{Inputs, print_and_clear, safe};
 
 /// Names each port's file. It fails now, not in the night, if one cannot be had.
 pub(super) fn claim_files(
@@ -116,12 +116,12 @@ impl<'a> Outputs<'a> {
         self.write(false)
     }
 
-    pub(super) fn finish(mut self) -> Result<LineCounts> {
-        let broken = self.stdout.finish();
-        self.files.values_mut().for_each(|file| _ = file.layout.finish());
-        self.write(true)?;
-        note_line_limit(broken);
-        Ok(self.stdout.counts)
+    /// Adds to `about` what only the layout knows.
+    pub(super) fn finish(mut self, about: &mut About) -> Result<()> {
+        about.caveats.extend(self.stdout.caveat());
+        self.stdout.finish(about);
+        self.files.values_mut().for_each(|file| file.layout.finish(about));
+        self.write(true)
     }
 
     fn write(&mut self, is_last: bool) -> Result<()> {

@@ -19,17 +19,18 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
-use swo_analysis::Labels;
+use swo_analysis::health::Link;
+use swo_analysis::{About, Labels};
 
 use self::model::{Analyses, Model};
 use self::screen::Request;
 use self::snapshot::{Choice, Snapshot};
 use crate::args::{LabelArgs, TraceArgs};
-use crate::exit::usage;
+use crate::failure::usage;
 use crate::output::hints;
-use crate::output::trouble::trouble;
+
 use crate::run::{MORE, Run};
-use crate::session::{Pace, Session};
+use crate::source::prepare;
 
 const REFRESH: Duration = Duration::from_millis(200);
 const SCREEN_GRACE: Duration = Duration::from_secs(1);
@@ -52,12 +53,15 @@ pub fn run(args: Args) -> Result<()> {
             "top needs a terminal; `profile`, `exceptions` and `text` write to pipes",
         ));
     }
-    let mut session = Session::new(&args.trace_args)?;
-    session.judges_link = true;
-    session.pcsr = args.pcsr;
-    let labels = args.labels.labels(&session)?;
-    let inputs = session.inputs(args.labels.names.path.as_deref());
-    let mut run = session.start(model::analyses(&labels), Pace::Streaming, inputs)?;
+    let mut job = args.trace_args.job()?;
+    args.labels.add_to(&mut job)?;
+    let (target, mut source) = prepare(&args.trace_args, &job)?;
+    source.uses("--baud");
+    if args.pcsr {
+        source.poll_pc(&args.trace_args);
+    }
+    let labels = target.labels();
+    let mut run = source.follow(&target, model::analyses(&labels))?;
 
     let (snapshots, to_draw) = mpsc::sync_channel(1);
     let (requests, requested) = mpsc::channel();
@@ -67,7 +71,8 @@ pub fn run(args: Args) -> Result<()> {
     // On a terminal that has been closed, the wait for a key never returns.
     let drawn = ended.recv_timeout(SCREEN_GRACE).unwrap_or_else(|_| ratatui::try_restore());
     analysed.and(drawn.context("cannot use the terminal"))?;
-    run.conclude()
+    let about = About::new(&run.engine.span(), &labels, []);
+    run.conclude(&about)
 }
 
 /// Runs until the user quits or a live run is ended. Dropping `snapshots` closes the screen.
@@ -79,7 +84,7 @@ fn analyse(
     requests: &Receiver<Request>,
 ) -> Result<()> {
     let started = Instant::now();
-    let is_live = run.capture.length().is_none();
+    let is_live = run.is_live();
     let mut choice = Choice::default();
     let mut reading = true;
     let mut message = String::new();
@@ -117,9 +122,9 @@ fn analyse(
         let now = Instant::now();
         if due.is_some_and(|due| now >= due) {
             let mut snapshot = Snapshot::take(&model, &run.engine, labels, choice);
-            let summary = run.summary();
-            snapshot.describe_link(&summary, args.target.baud, reading);
-            snapshot.trouble = trouble(run.engine.integrity(), &summary);
+            let link = Link::of(&run.capture.summary(), args.target.baud, &run.engine.span());
+            snapshot.describe_link(&link, reading);
+            snapshot.trouble = run.engine.losses().map(|losses| losses.message);
             snapshot.message = run.failure.as_ref().map_or(message.clone(), hints::capture_error);
             let is_final = snapshots.try_send(snapshot).is_ok() && !reading;
             // However large the profile, snapshots take at most a fifth of this thread's time.

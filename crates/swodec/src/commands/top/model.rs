@@ -26,7 +26,7 @@ pub(super) type Sums = (Profiler, Exceptions, Tags, Threads);
 pub(super) type Analyses = (Sums, Sums, Console, Data);
 
 /// The part of the stream that some sums cover.
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 struct Part {
     /// The stream as it was when they began.
     before: Span,
@@ -100,7 +100,7 @@ impl Model {
         let start = Part { before: Span::default(), began: now, elapsed: None };
         Self {
             tag_port: labels.tag_port,
-            total: start,
+            total: start.clone(),
             filling: start,
             filled: None,
             lines: Lines::new(),
@@ -111,15 +111,17 @@ impl Model {
     }
 
     pub(super) fn shown<'a>(&'a self, engine: &'a Engine<Analyses>, recent: bool) -> Shown<'a> {
-        let so_far = |sums, part: Part| Shown {
+        let so_far = |sums, part: &Part| Shown {
             sums,
             span: engine.span().since(&part.before),
             elapsed: part.elapsed,
         };
         match &self.filled {
-            _ if !recent => so_far(&engine.analysis.0, self.total),
-            None => so_far(&engine.analysis.1, self.filling),
-            Some((sums, span, elapsed)) => Shown { sums, span: *span, elapsed: Some(*elapsed) },
+            _ if !recent => so_far(&engine.analysis.0, &self.total),
+            None => so_far(&engine.analysis.1, &self.filling),
+            Some((sums, span, elapsed)) => {
+                Shown { sums, span: span.clone(), elapsed: Some(*elapsed) }
+            }
         }
     }
 
@@ -149,7 +151,7 @@ impl Model {
             return;
         }
         let span = engine.span();
-        let (fresh, part) = self.fresh_sums(span, now);
+        let (fresh, part) = self.fresh_sums(span.clone(), now);
         let mut full = std::mem::replace(&mut engine.analysis.1, fresh);
         full.finish(span.cycles().unwrap_or(0));
         self.filled = Some((full, span.since(&self.filling.before), elapsed));

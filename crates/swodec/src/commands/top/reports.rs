@@ -2,58 +2,41 @@
 
 use std::cmp::Reverse;
 
-use swo::ExceptionNumber;
-use swo_analysis::exceptions::is_fault;
+use swo_analysis::exceptions::PER_SECOND;
 use swo_analysis::profile::{self, By};
-use swo_analysis::{Labels, Settings, Value};
+use swo_analysis::table::{self as declared, Table as _, Tabular};
+use swo_analysis::{Labels, Value};
 
 use super::model::{Model, Shown};
 use super::table::{Cell, Column, Row, Table};
-use crate::commands::exceptions::summary;
-use crate::commands::threads::all_rows;
 use crate::output::safe::printable;
-use crate::output::units::{self, UNKNOWN};
+use crate::output::table::{Extended, figure, shown};
+use crate::output::units::UNKNOWN;
 
-const fn column(heading: &'static str, rank: u8) -> Column {
-    Column { heading, rank }
-}
+const WATCHED: [Column; 2] =
+    [Column { heading: "value", rank: 0 }, Column { heading: "count", rank: 1 }];
 
-const HOT: &[Column] = &[column("share", 0), column("samples", 1)];
-const EXCEPTIONS: &[Column] = &[
-    column("count", 2),
-    column("per s", 4),
-    column("cpu", 1),
-    column("min", 7),
-    column("mean", 3),
-    column("p99", 5),
-    column("max", 0),
-    column("period", 8),
-    column("jitter", 6),
-];
-const THREADS: &[Column] = &[column("cpu", 0), column("switches", 2), column("max", 1)];
-const TAGS: &[Column] = &[column("count", 1), column("share", 0), column("self", 2)];
-const WATCHED: &[Column] = &[column("value", 0), column("count", 1)];
-
-fn count(count: Option<u64>) -> Cell {
-    let text = count.map_or(UNKNOWN.into(), |count| count.to_string());
-    Cell { text, number: count.map(|count| count as f64) }
-}
-
-fn rate(count: u64, seconds: Option<f64>) -> Cell {
-    let number = seconds.map(|seconds| count as f64 / seconds);
-    Cell { text: number.map_or(UNKNOWN.into(), |rate| format!("{rate:.0}")), number }
-}
-
-fn share(share: Option<f64>) -> Cell {
-    Cell { text: units::percent(share), number: share }
-}
-
-fn time(cycles: Option<f64>, settings: &Settings) -> Cell {
-    Cell { text: units::span(cycles, settings), number: cycles }
-}
-
-fn whole_time(cycles: Option<u64>, settings: &Settings) -> Cell {
-    time(cycles.map(|cycles| cycles as f64), settings)
+/// The columns that the rows declare for a live screen, and an `extra` one. The shares sort it.
+fn table<R: Tabular>(
+    title: &'static str,
+    extra: Option<&declared::Column>,
+    rows: impl ExactSizeIterator<Item = R>,
+    (clock, reliable): (Option<u64>, bool),
+) -> Table {
+    let mut live = shown(R::COLUMNS.iter().chain(extra));
+    live.retain(|column| column.rank.is_some());
+    let rows = rows.map(|row| {
+        let cell = |column| Cell {
+            text: figure(&row, column, clock),
+            number: row.cell(column.key).number(),
+        };
+        Row::new(&row.name(), live.iter().map(cell).collect())
+    });
+    let columns = live.iter().filter_map(|it| Some(Column { heading: it.heading, rank: it.rank? }));
+    let mut table = Table::new(title, columns.collect(), rows);
+    table.main_column = live.iter().position(|column| column.unit == declared::Unit::Share);
+    table.unreliable = !reliable && !table.rows.is_empty();
+    table
 }
 
 pub(super) fn hot(report: &profile::Report, by: By) -> Table {
@@ -63,60 +46,48 @@ pub(super) fn hot(report: &profile::Report, by: By) -> Table {
         _ => "Addresses",
     };
     let [_sleep, others @ ..] = report.other_rows();
-    let mut rows: Vec<_> = report.rows.iter().chain(&others).collect();
+    let mut rows: Vec<&profile::Row> =
+        report.rows.iter().chain(others.iter().map(|it| &**it)).collect();
     rows.retain(|row| row.samples > 0);
     rows.sort_by_key(|row| Reverse(row.samples));
-    let rows = rows.iter().map(|row| {
-        let name = row.name.to_string();
-        // A pane is too narrow for a file's folders.
-        let name =
-            if by == By::Line { name.rsplit(['/', '\\']).next().unwrap_or("") } else { &name };
-        Row::new(name, vec![share(Some(row.share)), count(Some(row.samples))])
-    });
-    Table::new(title, HOT, rows).sorted_by("share").reliable(report.reliable)
+    let rows = rows.iter().map(|row| report.row(row.name.clone(), row.samples));
+    let mut table = table(title, None, rows, (None, report.reliable));
+    // A pane is too narrow for a file's folders.
+    for row in table.rows.iter_mut().filter(|_| by == By::Line) {
+        row.name = row.name.rsplit(['/', '\\']).next().unwrap_or("").into();
+    }
+    table
 }
 
 pub(super) fn exceptions(shown: &Shown<'_>, labels: &Labels<'_>) -> Table {
-    let settings = &shown.span.settings;
     let by_host = shown.elapsed.map(|elapsed| elapsed.as_secs_f64());
     let seconds = shown.span.seconds().or(by_host).filter(|&seconds| seconds > 0.0);
     let report = shown.sums.1.report(&shown.span, labels);
-    let rows = summary::gravest_first(&report).into_iter().map(|row| {
-        let cells = vec![
-            count(Some(row.count)),
-            rate(row.count, seconds),
-            share(row.share),
-            whole_time(row.min, settings),
-            time(row.mean, settings),
-            whole_time(row.p99, settings),
-            whole_time(row.max, settings),
-            time(row.period, settings),
-            time(row.jitter, settings),
-        ];
-        Row { is_fault: is_fault(ExceptionNumber(row.number)), ..Row::new(&row.name, cells) }
+    let rows = report.gravest_first();
+    let with_rates = rows.iter().map(|&row| {
+        let rate = seconds.map(|seconds| declared::Cell::Real(row.count as f64 / seconds));
+        Extended { row, key: PER_SECOND.key, cell: rate.unwrap_or(declared::Cell::Unknown) }
     });
-    Table::new("Exceptions", EXCEPTIONS, rows).sorted_by("cpu").reliable(report.reliable)
+    let mut table =
+        table("Exceptions", Some(&PER_SECOND), with_rates, (report.about.clock, report.reliable));
+    table.rows.iter_mut().zip(rows).for_each(|(shown, row)| shown.is_fault = row.is_fault());
+    table
 }
 
 pub(super) fn threads(shown: &Shown<'_>, labels: &Labels<'_>) -> Table {
     let report = shown.sums.3.report(&shown.span, labels);
-    let mut rows = if report.rows.is_empty() { Vec::new() } else { all_rows(&report) };
+    let mut rows: Vec<_> = report.all_rows().filter(|_| !report.rows.is_empty()).collect();
     rows.sort_by_key(|row| Reverse(row.own));
-    let rows = rows.iter().map(|row| {
-        let longest = whole_time(row.max, &shown.span.settings);
-        Row::new(&row.name, vec![share(row.share), count(row.switches), longest])
-    });
-    Table::new("Threads", THREADS, rows).sorted_by("cpu").reliable(report.reliable)
+    let mut table = table("Threads", None, rows.iter(), (report.about.clock, report.reliable));
+    // The pane stands above that of the exceptions, whose shares are called so.
+    table.columns.iter_mut().filter(|it| it.heading == "share").for_each(|it| it.heading = "cpu");
+    table
 }
 
 pub(super) fn tags(shown: &Shown<'_>, labels: &Labels<'_>) -> Table {
     let mut report = shown.sums.2.report(&shown.span, labels);
     report.rows.sort_by_key(|row| Reverse(row.own));
-    let rows = report.rows.iter().map(|row| {
-        let own = whole_time(row.own, &shown.span.settings);
-        Row::new(&row.name, vec![count(Some(row.count)), share(row.share), own])
-    });
-    Table::new("Tags", TAGS, rows).sorted_by("share").reliable(report.reliable)
+    table("Tags", None, report.rows.iter(), (report.about.clock, report.reliable))
 }
 
 /// The comparators, and then the ports that carry numbers.
@@ -133,7 +104,7 @@ pub(super) fn watched(model: &Model, labels: &Labels<'_>) -> Table {
         watched_row(&labels.port(port), *writes, history.iter().copied().collect(), None)
     });
     let rows: Vec<_> = comparators.chain(ports).collect();
-    Table::new("Watched", WATCHED, rows.into_iter())
+    Table::new("Watched", WATCHED.into(), rows.into_iter())
 }
 
 /// A `label`, such as an enumerator's name, stands in for the latest value.
@@ -145,5 +116,6 @@ fn watched_row(name: &str, accesses: u64, mut history: Vec<Value>, label: Option
         number: latest.map(|value| value.as_f64()).filter(|number| !number.is_nan()),
     };
     history.retain(|value| value.as_f64().is_finite());
-    Row { history, ..Row::new(name, vec![value, count(Some(accesses))]) }
+    let count = Cell { text: accesses.to_string(), number: Some(accesses as f64) };
+    Row { history, ..Row::new(name, vec![value, count]) }
 }

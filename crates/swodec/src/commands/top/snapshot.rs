@@ -1,14 +1,14 @@
 //! What the screen shows at one moment, as plain text that can cross to its thread.
 
+use swo_analysis::health::Link;
 use swo_analysis::profile::By;
 use swo_analysis::{Engine, Labels};
-use swo_capture::Summary;
 
 use super::model::{Analyses, Model, Shown, WIDEST};
 use super::panes::Pane;
 use super::reports;
 use super::table::Table;
-use crate::commands::exceptions::summary;
+
 use crate::output::safe::{printable, without_colours};
 use crate::output::units::{self, percent};
 
@@ -89,15 +89,14 @@ impl Snapshot {
         Pane::ALL.into_iter().filter_map(|pane| self.table(pane)).any(|table| table.unreliable)
     }
 
-    pub(super) fn describe_link(&mut self, summary: &Summary, baud: Option<u32>, reading: bool) {
-        let rate =
-            summary.elapsed.map(|elapsed| summary.bytes as f64 / elapsed.as_secs_f64().max(1e-3));
+    pub(super) fn describe_link(&mut self, link: &Link, reading: bool) {
+        let seconds = link.seconds.filter(|&seconds| seconds > 0.0);
+        let share = seconds.and_then(|seconds| link.use_over(seconds));
         let parts = [
-            Some(units::count(summary.bytes, "byte")),
-            summary.framing.map(|framing| framing.to_string()),
-            rate.map(|rate| format!("{:.1} kB/s", rate / 1e3)),
-            rate.zip(baud)
-                .map(|(rate, baud)| percent(Some(10.0 * rate / f64::from(baud))) + " of the link"),
+            Some(units::count(link.bytes, "byte")),
+            link.framing.map(|framing| framing.to_string()),
+            seconds.map(|seconds| format!("{:.1} kB/s", link.bytes as f64 / seconds / 1e3)),
+            share.map(|_| percent(share) + " of the link"),
             (!reading).then(|| "input ended".into()),
         ];
         self.link = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
@@ -106,7 +105,7 @@ impl Snapshot {
 
 fn fault(shown: &Shown<'_>, labels: &Labels<'_>) -> Option<String> {
     let report = shown.sums.1.report(&shown.span, labels);
-    report.faults().next().map(|row| summary::fault(row, &shown.span.settings))
+    report.faults().next()
 }
 
 fn console(model: &Model, labels: &Labels<'_>) -> Vec<String> {

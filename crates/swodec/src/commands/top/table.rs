@@ -10,6 +10,7 @@ use crate::output::safe::printable;
 pub(super) const KEPT_ROWS: usize = 1000;
 
 /// A column of numbers.
+#[derive(Clone, Copy)]
 pub(super) struct Column {
     pub(super) heading: &'static str,
     /// A narrow pane drops the highest rank first, and keeps rank 0 at the cost of the names.
@@ -74,7 +75,7 @@ impl Sort {
 #[derive(Default)]
 pub(super) struct Table {
     pub(super) title: &'static str,
-    pub(super) columns: &'static [Column],
+    pub(super) columns: Vec<Column>,
     /// The column that sorts the rows until the user picks another.
     pub(super) main_column: Option<usize>,
     pub(super) rows: Vec<Row>,
@@ -88,20 +89,11 @@ impl Table {
     /// Keeps the first of `rows`, so the most important must lead.
     pub(super) fn new(
         title: &'static str,
-        columns: &'static [Column],
+        columns: Vec<Column>,
         rows: impl ExactSizeIterator<Item = Row>,
     ) -> Self {
         let not_kept = rows.len().saturating_sub(KEPT_ROWS);
         Self { title, columns, rows: rows.take(KEPT_ROWS).collect(), not_kept, ..Self::default() }
-    }
-
-    pub(super) fn sorted_by(self, heading: &str) -> Self {
-        let main_column = self.columns.iter().position(|column| column.heading == heading);
-        Self { main_column, ..self }
-    }
-
-    pub(super) fn reliable(self, reliable: bool) -> Self {
-        Self { unreliable: !reliable && !self.rows.is_empty(), ..self }
     }
 
     pub(super) fn first_sort(&self) -> Sort {

@@ -72,7 +72,7 @@ fn crowded() -> Screen {
     let mut screen = showing(&fed(&labels, &testdata("demo.bin")), &labels, Choice::default());
     let snapshot = &mut screen.snapshot;
     snapshot.threads.title = "Threads";
-    snapshot.threads.columns = snapshot.tags.columns;
+    snapshot.threads.columns = snapshot.tags.columns.clone();
     for (table, name) in [
         (&mut snapshot.hot, "関数_with_a_name_that_is_longer_than_a_pane"),
         (&mut snapshot.tags, "stage"),

@@ -1,8 +1,4 @@
-//! How the program ends: 0 for done, 1 for a failure, 2 for a wrong call.
-
-use std::process::ExitCode;
-
-use crate::output::{hints, note};
+//! The endings that are not plain failures.
 
 /// A call that is wrong in a way that the flag parser cannot see.
 #[derive(Debug, thiserror::Error)]
@@ -21,15 +17,4 @@ pub struct AlreadySaid;
 
 pub fn usage(message: impl ToString) -> anyhow::Error {
     Usage(message.to_string()).into()
-}
-
-pub fn code(result: anyhow::Result<()>) -> ExitCode {
-    match result {
-        Err(error) if error.is::<AlreadySaid>() => ExitCode::FAILURE,
-        Err(error) if !error.is::<OutputClosed>() => {
-            note(hints::failure(&error));
-            ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
-        }
-        _ => ExitCode::SUCCESS,
-    }
 }

@@ -1,0 +1,82 @@
+//! The table of tags.
+
+use serde::{Deserialize, Serialize};
+
+use crate::report::about::About;
+use crate::report::table::{Table, row};
+use crate::stream::span::share;
+
+row! {
+    /// One tag. Times are in cycles, and `None` if nothing could be timed.
+    #[derive(Clone, Debug, Default, Deserialize)]
+    pub struct Row {
+        /// The number that the firmware sent.
+        tag: u8 => Number.text(0);
+        /// Its name, if it has been given one.
+        name: String => Text.text(5);
+        /// How often it was entered.
+        count: u64 => Number, Sum.text(1).live(1);
+        /// How long it was the current tag.
+        own as "self": Option<u64> => Time, Sum.text(3).live(2);
+        /// The same with the tags inside it.
+        total: Option<u64> => Time, Sum.text(4);
+        /// Its self time, as a share of the whole stream.
+        share: Option<f64> => Share, Part.text(2).live(0);
+    } + bounds
+}
+
+/// A share is never NaN.
+impl Eq for Row {}
+
+/// All tags.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Report {
+    /// Cycles given to tags.
+    pub known: u64,
+    /// Cycles across gaps, which belong to no known tag. With local timestamps, a lower bound.
+    pub unknown: u64,
+    /// Stretches between two changes of tag that were given to no tag.
+    pub untimed: u64,
+    /// Timed stretches that begin or end on a delayed timestamp.
+    pub delayed: u64,
+    /// Times that the target dropped packets.
+    #[serde(default)]
+    pub overflows: u64,
+    /// Places where bytes were lost or changed on the way.
+    #[serde(default)]
+    pub losses: u64,
+    /// Gaps are so few that the counts and shares hold.
+    #[serde(default)]
+    pub reliable: bool,
+    /// How often nesting met [its limit](crate::DEEPEST_NESTING).
+    #[serde(default)]
+    pub too_deep: u64,
+    /// Each tag that was seen, by number.
+    pub rows: Vec<Row>,
+    /// What it rests on, and its caveats.
+    #[serde(flatten)]
+    pub about: About,
+}
+
+impl Report {
+    /// The cycles that belong to no known tag as a row, if there are any. It has no tag or count.
+    pub fn unknown_row(&self) -> Option<Row> {
+        let (own, share) = (Some(self.unknown), self.unknown_share());
+        let row = Row { name: "[unknown]".into(), own, share, ..Row::default() };
+        (self.unknown > 0).then_some(row)
+    }
+
+    /// The share of the cycles that belong to no known tag.
+    pub fn unknown_share(&self) -> Option<f64> {
+        share(Some(self.unknown), Some(self.known.saturating_add(self.unknown)))
+    }
+}
+
+impl Table for Report {
+    type Row = Row;
+
+    fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
+        self.rows.iter().cloned()
+    }
+}

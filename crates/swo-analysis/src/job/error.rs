@@ -1,0 +1,70 @@
+//! Why a job cannot be resolved.
+
+use swo_capture::setup;
+
+use crate::firmware::kernels::KernelError;
+
+/// The part of a [`Job`](super::Job) that is at fault.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+#[allow(missing_docs, reason = "each is named after its field in `Job` or `SetUp`")]
+pub enum Part {
+    Elf,
+    Svd,
+    TagNames,
+    ThreadNames,
+    Dumps,
+    Defmt,
+    Watches,
+    Threads,
+    EtmFrom,
+    EtmTo,
+    SetUp,
+}
+
+/// What is wrong with that part.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum Cause {
+    /// Its file cannot be read or parsed.
+    #[error("{0}")]
+    File(Box<dyn std::error::Error + Send + Sync>),
+    /// It names nothing that can be used, for this reason.
+    #[error("{0}")]
+    Name(String),
+    /// It has to be looked up in an ELF file, and the job has none.
+    #[error("this needs the ELF file")]
+    NeedsElf,
+    /// It needs a kernel, and the job names none and its ELF file shows none.
+    #[error("this needs to know the kernel; give an ELF file that holds one, or name it")]
+    NeedsKernel,
+    /// The kernel's pointer is not in the ELF file.
+    #[error("{0}")]
+    Kernel(KernelError),
+    /// The target cannot send that.
+    #[error("{0}")]
+    Setup(setup::Error),
+}
+
+/// Why a job cannot be resolved.
+#[derive(Debug, thiserror::Error)]
+#[error("{part:?}{}: {cause}", value.as_ref().map_or(String::new(), |value| format!(" {value}")))]
+#[non_exhaustive]
+pub struct Error {
+    /// Where in the job.
+    pub part: Part,
+    /// The path or the name that stands there, unless the cause says it.
+    pub value: Option<String>,
+    /// What is wrong with it.
+    pub cause: Cause,
+}
+
+impl Part {
+    pub(super) fn fails(self, cause: Cause) -> Error {
+        Error { part: self, value: None, cause }
+    }
+
+    pub(super) fn fails_at(self, value: impl ToString, cause: Cause) -> Error {
+        Error { part: self, value: Some(value.to_string()), cause }
+    }
+}

@@ -1,0 +1,396 @@
+//! Columns, which describe the fields of typed rows.
+//!
+//! A column is declared once, at its field. Tables in text and CSV, help, checks and comparisons
+//! all read that declaration.
+//!
+//! ```
+//! use swo_analysis::table::{Tabular, Unit};
+//!
+//! let max = swo_analysis::exceptions::Row::column("max").unwrap();
+//! assert_eq!((max.unit, max.meaning()), (Unit::Time, "Its longest run"));
+//! ```
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::ser::{SerializeMap, Serializer};
+
+pub use super::bounds::{Doubt, Doubts, Interval};
+use crate::ground::value::Value;
+
+/// What the values of a column are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Unit {
+    /// A name or other text, or true or false.
+    Text,
+    /// A count, or a number that stands for something.
+    Number,
+    /// A place in memory.
+    Address,
+    /// A length of time, in cycles.
+    Time,
+    /// A point in time, in cycles since the start of the stream.
+    Moment,
+    /// A length of time in seconds.
+    Seconds,
+    /// A part of a whole, from 0 to 1.
+    Share,
+    /// That of whatever is compared.
+    Compared,
+}
+
+/// How missing packets bear on a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Loss {
+    /// Not at all: it is no measurement.
+    Harmless,
+    /// It adds up, so the truth is at least what was seen. Where there is no row, it is 0.
+    Sum,
+    /// The truth is at least what was seen.
+    Greatest,
+    /// The truth is at most what was seen.
+    Least,
+    /// It adds up, but the whole that it is a part of is in doubt too.
+    Part,
+    /// The truth may lie on either side.
+    Either,
+}
+
+impl Loss {
+    /// Whether the rows' values can be added, so that a missing row stands for 0.
+    pub(crate) fn adds_up(self) -> bool {
+        matches!(self, Self::Sum | Self::Part)
+    }
+
+    /// Where the truth lies if `seen` was measured, and packets are missing.
+    pub(crate) fn interval(self, seen: f64) -> Option<Interval> {
+        match self {
+            Self::Harmless => None,
+            Self::Sum | Self::Greatest => Some(Interval::at_least(seen)),
+            Self::Least => Some(Interval::new(0.0, seen)),
+            Self::Part => Some(Interval::new(0.0, seen.max(1.0))),
+            Self::Either => Some(Interval::at_least(0.0)),
+        }
+    }
+}
+
+/// One field of a row.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Column {
+    /// Its name in JSON, in CSV and in checks.
+    pub key: &'static str,
+    /// Its name over a table of text.
+    pub heading: &'static str,
+    /// What its values are.
+    pub unit: Unit,
+    /// How missing packets bear on it.
+    pub loss: Loss,
+    /// Its place in a table of text, if it has one.
+    pub place: Option<u8>,
+    /// That table leaves it out if no row has a value.
+    pub is_optional: bool,
+    /// Its rank on a live screen, if it has one. A narrow screen drops the highest first.
+    pub rank: Option<u8>,
+    /// Whether CSV has it.
+    pub is_in_csv: bool,
+    doc: &'static str,
+}
+
+impl Column {
+    /// A column that only JSON and CSV have. `doc` is a sentence on what it means.
+    pub const fn new(key: &'static str, unit: Unit, doc: &'static str) -> Self {
+        let loss = Loss::Harmless;
+        Self {
+            key,
+            heading: key,
+            unit,
+            loss,
+            place: None,
+            is_optional: false,
+            rank: None,
+            is_in_csv: true,
+            doc,
+        }
+    }
+
+    /// What it means, as a phrase.
+    pub fn meaning(&self) -> &'static str {
+        self.doc.trim().trim_end_matches('.')
+    }
+
+    pub(crate) const fn loss(self, loss: Loss) -> Self {
+        Self { loss, ..self }
+    }
+
+    pub(crate) const fn text(self, place: u8) -> Self {
+        Self { place: Some(place), ..self }
+    }
+
+    pub(crate) const fn heading(self, heading: &'static str) -> Self {
+        Self { heading, ..self }
+    }
+
+    pub(crate) const fn optional(self) -> Self {
+        Self { is_optional: true, ..self }
+    }
+
+    pub(crate) const fn live(self, rank: u8) -> Self {
+        Self { rank: Some(rank), ..self }
+    }
+
+    pub(crate) const fn json_only(self) -> Self {
+        Self { is_in_csv: false, ..self }
+    }
+}
+
+/// The value of one column in one row. It serialises as that value.
+#[derive(Clone, Debug, PartialEq, serde::Serialize)]
+#[serde(untagged)]
+#[non_exhaustive]
+pub enum Cell<'a> {
+    /// It is not known.
+    Unknown,
+    /// True or false.
+    Flag(bool),
+    /// A whole number.
+    Whole(i128),
+    /// Any other number.
+    Real(f64),
+    /// Text, which may hold any character.
+    Text(Cow<'a, str>),
+}
+
+impl Cell<'_> {
+    /// Its value, if that is a number. True is 1.
+    pub fn number(&self) -> Option<f64> {
+        match *self {
+            Self::Flag(flag) => Some(flag.into()),
+            Self::Whole(number) => Some(number as f64),
+            Self::Real(number) => Some(number),
+            Self::Unknown | Self::Text(_) => None,
+        }
+    }
+}
+
+/// A type that a column can have.
+pub trait ToCell {
+    /// Its value.
+    fn to_cell(&self) -> Cell<'_>;
+}
+
+macro_rules! to_cell {
+    ($($($type:ty),+ => |$value:ident| $cell:expr;)*) => {
+        $($(impl ToCell for $type {
+            fn to_cell(&self) -> Cell<'_> {
+                let $value = self;
+                $cell
+            }
+        })+)*
+    };
+}
+pub(crate) use to_cell;
+
+to_cell! {
+    u8, u16, u32, u64 => |number| Cell::Whole((*number).into());
+    f64 => |number| Cell::Real(*number);
+    bool => |flag| Cell::Flag(*flag);
+    String, &str, Cow<'_, str> => |text| Cell::Text(Cow::Borrowed(text));
+    swo::Size => |size| Cell::Whole(u8::from(*size).into());
+    // By way of its text, a float keeps the digits that it is shown with.
+    Value => |value| match *value {
+        Value::Float(float) if !float.is_finite() => Cell::Unknown,
+        Value::Float(_) => value.to_string().parse().map_or(Cell::Unknown, Cell::Real),
+        _ => Cell::Whole(value.as_f64() as i128),
+    };
+}
+
+impl<T: ToCell> ToCell for Option<T> {
+    fn to_cell(&self) -> Cell<'_> {
+        self.as_ref().map_or(Cell::Unknown, T::to_cell)
+    }
+}
+
+/// A row that columns describe.
+pub trait Tabular {
+    /// In the order of JSON and CSV.
+    const COLUMNS: &'static [Column];
+
+    /// The value in the column with this key.
+    fn cell(&self, key: &str) -> Cell<'_>;
+
+    /// The text of its column `name`.
+    fn name(&self) -> Cow<'_, str> {
+        match self.cell("name") {
+            Cell::Text(name) => name,
+            _ => "".into(),
+        }
+    }
+
+    /// What keeps its figures from being exact, if it is a row of measurements.
+    fn doubts(&self) -> Option<&Doubts> {
+        None
+    }
+
+    /// Where the truth lies, for each figure that is not exact.
+    fn bounds(&self) -> BTreeMap<&'static str, Interval> {
+        let bound = |column: &Column| Some((column.key, bound(self, column, |_| true)?.0));
+        Self::COLUMNS.iter().filter_map(bound).collect()
+    }
+
+    /// The column with this key.
+    fn column(key: &str) -> Option<&'static Column> {
+        Self::COLUMNS.iter().find(|column| column.key == key)
+    }
+}
+
+impl<R: Tabular> Tabular for &R {
+    const COLUMNS: &'static [Column] = R::COLUMNS;
+
+    fn cell(&self, key: &str) -> Cell<'_> {
+        R::cell(self, key)
+    }
+
+    fn doubts(&self) -> Option<&Doubts> {
+        R::doubts(self)
+    }
+}
+
+/// A row with doubts that it does not hold itself.
+#[derive(Clone, Debug)]
+pub struct Bounded<R> {
+    pub(crate) row: R,
+    pub(crate) doubts: Doubts,
+}
+
+impl<R> std::ops::Deref for Bounded<R> {
+    type Target = R;
+
+    fn deref(&self) -> &R {
+        &self.row
+    }
+}
+
+impl<R: Tabular> Tabular for Bounded<R> {
+    const COLUMNS: &'static [Column] = R::COLUMNS;
+
+    fn cell(&self, key: &str) -> Cell<'_> {
+        self.row.cell(key)
+    }
+
+    fn doubts(&self) -> Option<&Doubts> {
+        Some(&self.doubts)
+    }
+}
+
+impl<R: Tabular> serde::Serialize for Bounded<R> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serialize_with_bounds(self, serializer)
+    }
+}
+
+/// A report whose rows have names, and can be checked.
+pub trait Table {
+    /// The type of its rows.
+    type Row: Tabular + Clone;
+
+    /// All of its rows, with those of their own such as `[sleep]`.
+    fn all_rows(&self) -> impl Iterator<Item = Self::Row> + Clone;
+
+    /// The row for a name that is known, although it had nothing to show.
+    fn empty_row(&self, _name: &str) -> Option<Self::Row> {
+        None
+    }
+}
+
+/// Where the truth of one figure lies, by the doubts that `counts` picks, and the gravest of those.
+pub(crate) fn bound(
+    row: &(impl Tabular + ?Sized),
+    column: &Column,
+    counts: impl Fn(Doubt) -> bool,
+) -> Option<(Interval, Doubt)> {
+    let doubts = row.doubts()?;
+    let seen = doubts.is_partial().then(|| row.cell(column.key).number()).flatten();
+    let lost = seen.and_then(|seen| column.loss.interval(seen)).map(|it| (it, Doubt::Gap));
+    let all = doubts.stated(column.key).chain(lost).filter(|&(_, doubt)| counts(doubt));
+    all.reduce(|a, b| (a.0.join(b.0), a.1.max(b.1)))
+}
+
+pub(crate) fn serialize_with_bounds<R: Tabular, S: Serializer>(
+    row: &R,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    let mut map = serializer.serialize_map(None)?;
+    R::COLUMNS
+        .iter()
+        .try_for_each(|column| map.serialize_entry(column.key, &row.cell(column.key)))?;
+    map.serialize_entry("bounds", &row.bounds())?;
+    map.end()
+}
+
+/// Declares a row's struct and its columns at once.
+///
+/// A field is `NAME: TYPE => UNIT`, or `NAME as "KEY": …` if JSON calls it otherwise. Its [`Loss`]
+/// may follow after a comma, and then calls of [`Column`]'s methods. Its doc comment is its meaning.
+/// `+ bounds` after the struct makes it a row of measurements, which has [`Doubts`] and writes its
+/// bounds to JSON.
+macro_rules! row {
+    (
+        $(#[$attribute:meta])*
+        pub struct $name:ident $(<$life:lifetime>)? {$(
+            $(#[doc = $doc:literal])+
+            $(#[serde $serde:tt])?
+            $field:ident $(as $key:literal)?: $type:ty
+                => $unit:ident $(, $loss:ident)? $(.$method:ident($($argument:expr)?))*;
+        )*} $(+ $bounds:ident)?
+    ) => {
+        $(#[$attribute])*
+        #[non_exhaustive]
+        pub struct $name $(<$life>)? {
+            $($(#[doc = $doc])+ $(#[serde $serde])? $(#[serde(rename = $key)])? pub $field: $type,)*
+            $(#[serde(default)] pub(crate) $bounds: $crate::report::table::Doubts,)?
+        }
+
+        const _: () = {
+            use $crate::report::table::*;
+
+            impl $(<$life>)? Tabular for $name $(<$life>)? {
+                const COLUMNS: &'static [Column] = &[$(
+                    Column::new([$($key,)? stringify!($field)][0], Unit::$unit, concat!($($doc),+))
+                        $(.loss(Loss::$loss))? $(.$method($($argument)?))*
+                ),*];
+
+                fn cell(&self, key: &str) -> Cell<'_> {
+                    match key {
+                        $(_ if key == [$($key,)? stringify!($field)][0] => self.$field.to_cell(),)*
+                        _ => Cell::Unknown,
+                    }
+                }
+
+                $(fn doubts(&self) -> Option<&Doubts> {
+                    Some(&self.$bounds)
+                })?
+            }
+
+            row!(@measured $name $($bounds)?);
+        };
+    };
+    (@measured $name:ident) => {};
+    (@measured $name:ident $bounds:ident) => {
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serialize_with_bounds(self, serializer)
+            }
+        }
+
+        impl PartialEq for $name {
+            fn eq(&self, other: &Self) -> bool {
+                let is_same = |column: &Column| self.cell(column.key) == other.cell(column.key);
+                Self::COLUMNS.iter().all(is_same) && self.bounds() == other.bounds()
+            }
+        }
+    };
+}
+pub(crate) use row;
