@@ -1,41 +1,49 @@
 //! Signals that end a run in good order.
 
-use std::sync::{Arc, OnceLock};
-use std::time::{Duration, Instant};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread;
+use std::time::Duration;
 
 use anyhow::Result;
+use signal_hook::consts::{SIGINT, SIGTERM};
+use signal_hook::flag;
 use swo_capture::Stop;
 
 /// `timeout` and some shells send one signal twice within this time.
 const ECHO: Duration = Duration::from_millis(500);
+/// A handler may only set a flag, so a thread looks at that this often.
+const POLL: Duration = Duration::from_millis(20);
 
 /// The first signal ends the run with its report. A later one gives up on a blocked output.
 pub fn stop_on_signals(stop: Stop) -> Result<()> {
-    let first = Arc::new(OnceLock::new());
-    let handler = move || {
-        stop.request();
-        if first.get_or_init(Instant::now).elapsed() > ECHO {
-            std::process::exit(130);
+    let [has_come, is_late] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
+    for signal in [SIGINT, SIGTERM].into_iter().chain(hangup()) {
+        flag::register_conditional_shutdown(signal, 130, is_late.clone())?;
+        flag::register(signal, has_come.clone())?;
+    }
+    thread::Builder::new().spawn(move || {
+        while !has_come.load(Ordering::Relaxed) {
+            thread::sleep(POLL);
         }
-    };
-    #[cfg(unix)]
-    on_termination(handler.clone())?;
-    Ok(ctrlc::set_handler(handler)?)
-}
-
-#[cfg(unix)]
-fn on_termination(handler: impl Fn() + Send + 'static) -> Result<()> {
-    use signal_hook::consts::{SIGHUP, SIGTERM};
-    // A handler would undo `nohup`. Where the system does not tell, the signal is left alone.
-    let hangup = (is_ignored(SIGHUP) == Some(false)).then_some(SIGHUP);
-    let mut signals = signal_hook::iterator::Signals::new(hangup.into_iter().chain([SIGTERM]))?;
-    std::thread::Builder::new().spawn(move || signals.forever().for_each(|_| handler()))?;
+        stop.request();
+        thread::sleep(ECHO);
+        is_late.store(true, Ordering::Relaxed);
+    })?;
     Ok(())
 }
 
+/// A handler would undo `nohup`. Where the system does not tell of that, the signal is left alone.
 #[cfg(unix)]
-fn is_ignored(signal: i32) -> Option<bool> {
+fn hangup() -> Option<i32> {
+    use signal_hook::consts::SIGHUP;
     let status = std::fs::read_to_string("/proc/self/status").ok()?;
-    let mask = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
-    Some(u128::from_str_radix(mask.trim(), 16).ok()? >> (signal - 1) & 1 == 1)
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:"))?;
+    let ignored = u128::from_str_radix(ignored.trim(), 16).ok()?;
+    (ignored >> (SIGHUP - 1) & 1 == 0).then_some(SIGHUP)
+}
+
+#[cfg(not(unix))]
+fn hangup() -> Option<i32> {
+    None
 }

@@ -28,14 +28,9 @@ fn is_separator(c: char) -> bool {
 
 /// Appends the bytes that an even number of hex digits stand for.
 pub(super) fn push_pairs(digits: &str, bytes: &mut Vec<u8>) -> bool {
-    let valid =
-        digits.len().is_multiple_of(2) && digits.bytes().all(|digit| digit.is_ascii_hexdigit());
-    if valid {
-        let nibble = |digit: u8| (digit & 15) + 9 * (digit >> 6);
-        let pairs = digits.as_bytes().chunks_exact(2);
-        bytes.extend(pairs.map(|pair| nibble(pair[0]) << 4 | nibble(pair[1])));
-    }
-    valid
+    let start = bytes.len();
+    bytes.resize(start + digits.len() / 2, 0);
+    hex::decode_to_slice(digits, &mut bytes[start..]).inspect_err(|_| bytes.truncate(start)).is_ok()
 }
 
 /// The value of `0x17`, `0X7` or `0x17u`.

@@ -44,7 +44,7 @@ impl Position {
     }
 
     pub(super) fn witnesses(&self) -> String {
-        self.tail.iter().map(|byte| format!("{byte:02x}")).collect()
+        hex::encode(&self.tail)
     }
 }
 

@@ -72,18 +72,13 @@ pub fn findings<'a>(
     out: &mut dyn Write,
     findings: impl Iterator<Item = (&'a str, String)>,
 ) -> io::Result<()> {
+    let layout = textwrap::Options::new(80)
+        .initial_indent("  ")
+        .subsequent_indent("  ")
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
     for (code, message) in findings {
-        write!(out, "\n{code}:")?;
-        let mut column = usize::MAX / 2;
-        for word in safe::printable(&message).split(' ') {
-            if column + word.len() >= 80 {
-                write!(out, "\n ")?;
-                column = 1;
-            }
-            write!(out, " {word}")?;
-            column += 1 + word.len();
-        }
-        writeln!(out)?;
+        writeln!(out, "\n{code}:\n{}", textwrap::fill(&safe::printable(&message), &layout))?;
     }
     Ok(())
 }

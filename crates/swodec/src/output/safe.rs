@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use console::AnsiCodeIterator;
+
 /// The longest colour sequence that is passed on.
 const LONGEST_COLOUR: usize = 64;
 
@@ -55,66 +57,57 @@ pub fn frame(text: &str) -> String {
 
 /// `text` as one word of a POSIX shell, whatever it holds.
 pub fn shell_word(text: &str) -> String {
-    let is_plain = text.chars().all(|c| c.is_ascii_alphanumeric() || "_-./=".contains(c));
-    if is_plain { text.into() } else { format!("'{}'", text.replace('\'', r"'\''")) }
+    shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into()
+}
+
+/// Whether an escape sequence does nothing but set colours.
+fn is_colour(sequence: &str) -> bool {
+    let are_parameters = |text: &str| text.chars().all(|c| c.is_ascii_digit() || ";:".contains(c));
+    let parameters = sequence.strip_prefix("\x1b[").and_then(|rest| rest.strip_suffix('m'));
+    sequence.len() <= LONGEST_COLOUR && parameters.is_some_and(are_parameters)
+}
+
+/// The pieces of console text: colours, and else text in which other sequences are spelled out.
+fn pieces(text: &str) -> impl Iterator<Item = (String, bool)> {
+    AnsiCodeIterator::new(text).map(|(piece, _)| {
+        if is_colour(piece) {
+            return (piece.into(), true);
+        }
+        let mut shown = String::new();
+        for c in piece.chars() {
+            if "\n\r\t".contains(c) { shown.push(c) } else { push_visibly(&mut shown, c) }
+        }
+        (shown, false)
+    })
 }
 
 /// Makes a console stream fit for a terminal: colours pass, and other sequences are spelled out.
 #[derive(Default)]
 pub struct Terminal {
-    /// An escape sequence that may still turn out to be a colour.
-    sequence: String,
-    coloured: bool,
+    /// The start of what may still turn out to be a colour.
+    held: String,
+    is_coloured: bool,
 }
 
 impl Terminal {
-    pub fn push(&mut self, text: &str, out: &mut String) {
-        for c in text.chars() {
-            let continues = match self.sequence.len() {
-                0 => false,
-                1 => c == '[',
-                length => length < LONGEST_COLOUR && (c.is_ascii_digit() || ";:m".contains(c)),
-            };
-            if continues {
-                self.sequence.push(c);
-                if c == 'm' {
-                    out.extend(self.sequence.drain(..));
-                    self.coloured = true;
-                }
-                continue;
-            }
-            self.give_up(out);
-            match c {
-                '\x1b' => self.sequence.push(c),
-                '\n' | '\r' | '\t' => out.push(c),
-                _ => push_visibly(out, c),
-            }
+    /// What to show of `text`. After the last, the terminal is left in its own colours.
+    pub fn show(&mut self, text: &str, is_last: bool) -> String {
+        let mut text = std::mem::take(&mut self.held) + text;
+        let may_go_on =
+            |&at: &usize| is_colour(&format!("{}m", &text[at..])) || at + 1 == text.len();
+        if let Some(at) = text.rfind('\x1b').filter(may_go_on).filter(|_| !is_last) {
+            self.held = text.split_off(at);
         }
-    }
-
-    /// Leaves the terminal in its own colours.
-    pub fn finish(&mut self, out: &mut String) {
-        self.give_up(out);
-        if std::mem::take(&mut self.coloured) {
-            out.push_str("\x1b[0m");
-        }
-    }
-
-    fn give_up(&mut self, out: &mut String) {
-        self.sequence.drain(..).for_each(|c| push_visibly(out, c));
+        let pieces = pieces(&text).inspect(|(_, is_colour)| self.is_coloured |= is_colour);
+        let shown: String = pieces.map(|(piece, _)| piece).collect();
+        if is_last && self.is_coloured { format!("{shown}{}", anstyle::Reset) } else { shown }
     }
 }
 
 /// A console line for a screen that has colours of its own.
 pub fn without_colours(line: &[u8]) -> String {
-    let mut terminal = Terminal::default();
-    let mut shown = String::new();
-    terminal.push(&String::from_utf8_lossy(line), &mut shown);
-    terminal.finish(&mut shown);
-    // Every escape that is left begins a colour, which ends at its `m`.
-    let mut parts = shown.split('\x1b');
-    let first = parts.next();
-    let plain = first.into_iter().chain(parts.filter_map(|part| Some(part.split_once('m')?.1)));
+    let line = String::from_utf8_lossy(line);
+    let plain = pieces(&line).filter(|(_, is_colour)| !is_colour).map(|(piece, _)| piece);
     plain.collect::<String>().replace(['\r', '\t'], " ")
 }
 
@@ -126,9 +119,8 @@ mod tests {
     fn colours_pass_and_other_sequences_do_not_however_they_are_cut() {
         let input = "\x1b[1;31mred\x1b[2J\x1b]0;title\x07\u{9b}é\r\n\x1b[";
         let mut terminal = Terminal::default();
-        let mut out = String::new();
-        input.chars().for_each(|c| terminal.push(&c.to_string(), &mut out));
-        terminal.finish(&mut out);
+        let mut out: String = input.chars().map(|c| terminal.show(&c.to_string(), false)).collect();
+        out += &terminal.show("", true);
         assert_eq!(out, "\x1b[1;31mred\\x1b[2J\\x1b]0;title\\x07\\u{9b}é\r\n\\x1b[\x1b[0m");
         assert_eq!(without_colours(b"\x1b[32mmain\x1b[0m: up"), "main: up");
     }

@@ -4,6 +4,7 @@ use std::io::Write;
 use std::path::Path;
 use std::time::SystemTime;
 
+use anstyle::AnsiColor;
 use serde::Serialize;
 use swo_analysis::caveat::Caveat;
 use swo_analysis::defmt::{Level, Message};
@@ -15,8 +16,7 @@ use crate::args::TableFormat;
 use crate::output::{json, json_line, table, units};
 
 const WALL_CLOCK: &str = "wall_clock";
-const PLAIN: &str = "\x1b[0m";
-const DIM: &str = "\x1b[2m";
+const DIM: anstyle::Style = anstyle::Style::new().dimmed();
 
 #[derive(Clone, Copy)]
 pub(super) struct Style<'a> {
@@ -206,13 +206,13 @@ impl<'a> Layout<'a> {
     fn message(&mut self, message: &Message) {
         let mut text = message.to_string();
         if let Some(level) = message.level.filter(|_| self.in_colour) {
-            text =
-                text.replacen(&level.to_string(), &format!("{}{level}{PLAIN}", colour(level)), 1);
+            let colour = colour(level);
+            text = text.replacen(&level.to_string(), &format!("{colour}{level}{colour:#}"), 1);
         }
         self.out.extend(text.bytes());
         if let Some((file, line)) = message.file.as_ref().zip(message.line) {
-            let (begin, end) = if self.in_colour { (DIM, PLAIN) } else { ("", "") };
-            _ = write!(self.out, "  {begin}({}:{line}){end}", short_path(file));
+            let dim = if self.in_colour { DIM } else { anstyle::Style::new() };
+            _ = write!(self.out, "  {dim}({}:{line}){dim:#}", short_path(file));
         }
     }
 }
@@ -223,12 +223,12 @@ fn short_path(path: &str) -> &str {
     third_last.map_or(path, |(at, _)| &path[at + 1..])
 }
 
-fn colour(level: Level) -> &'static str {
+fn colour(level: Level) -> anstyle::Style {
     match level {
         Level::Trace => DIM,
-        Level::Debug => "\x1b[34m",
-        Level::Info => "\x1b[32m",
-        Level::Warn => "\x1b[33m",
-        Level::Error => "\x1b[31m",
+        Level::Debug => AnsiColor::Blue.on_default(),
+        Level::Info => AnsiColor::Green.on_default(),
+        Level::Warn => AnsiColor::Yellow.on_default(),
+        Level::Error => AnsiColor::Red.on_default(),
     }
 }

@@ -130,13 +130,9 @@ impl<'a> Outputs<'a> {
         if let Some((decoder, terminal)) = &mut self.terminal {
             let mut text =
                 String::with_capacity(decoder.max_utf8_buffer_length(out.len()).unwrap_or(0));
-            let mut shown = String::new();
+
             let _ = decoder.decode_to_string(out, &mut text, is_last);
-            terminal.push(&text, &mut shown);
-            if is_last {
-                terminal.finish(&mut shown);
-            }
-            *out = shown.into();
+            *out = terminal.show(&text, is_last).into();
         }
         print_and_clear(out)
     }

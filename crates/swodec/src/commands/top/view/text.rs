@@ -40,26 +40,3 @@ pub(super) fn right_aligned(text: &str, room: usize) -> String {
     let text = shortened(text, room);
     format!("{}{text}", " ".repeat(room.saturating_sub(width(&text))))
 }
-
-/// Breaks lines between words, and inside a word only if it is longer than a line.
-pub(super) fn wrapped(text: &str, room: usize) -> Vec<String> {
-    let mut lines: Vec<String> = Vec::new();
-    for mut word in text.split_whitespace() {
-        if let Some(line) = lines.last_mut()
-            && width(line) + 1 + width(word) <= room
-        {
-            line.push(' ');
-            line.push_str(word);
-            continue;
-        }
-        loop {
-            let piece = start(word, room);
-            if piece.is_empty() {
-                break;
-            }
-            word = &word[piece.len()..];
-            lines.push(piece);
-        }
-    }
-    lines
-}

@@ -8,7 +8,7 @@ use ratatui::text::Line;
 use ratatui::widgets::{Clear, Padding, Paragraph};
 
 use super::pane::border;
-use super::text::{start, width, wrapped};
+use super::text::{start, width};
 use crate::commands::top::screen::Overlay;
 use crate::output::safe::printable;
 
@@ -57,7 +57,8 @@ pub(super) fn key_line(room: u16) -> Line<'static> {
 }
 
 fn note_lines(note: &str, room: u16) -> Vec<String> {
-    note.lines().flat_map(|line| wrapped(&printable(line), room.into())).collect()
+    let lines = note.lines().map(|line| textwrap::fill(&printable(line), usize::from(room)));
+    lines.flat_map(|text| text.lines().map(String::from).collect::<Vec<_>>()).collect()
 }
 
 /// As much of a note as leaves the panes their room.
