@@ -2,9 +2,8 @@
 
 use swo::{Item, Packet};
 
-use super::event::{Event, Gap, Time};
+use super::event::{Event, Gap, Switch, Time};
 use super::span::Span;
-use super::thread::Switch;
 
 bitflags::bitflags! {
     /// What an analysis needs. An [`Engine`](crate::Engine) works out no more than is asked for.

@@ -128,3 +128,18 @@ impl Gap {
         Self { overflow: false, cycles, exception: None }
     }
 }
+
+/// A change of the current thread.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Switch {
+    /// The thread that now runs. `None` where a switch may have been lost.
+    pub to: Option<Thread>,
+    /// When, if that is known.
+    pub time: Option<Time>,
+    /// The cycles since it became ready to run. Only [`Source::Orbcode`](crate::threads::Source::Orbcode) tells that.
+    pub waited: Option<u64>,
+    /// The earlier switches did not happen: `to` has been running all along. A
+    /// [`Source::NextPointer`](crate::threads::Source::NextPointer) shows this at the first exception.
+    pub undoes_earlier: bool,
+}

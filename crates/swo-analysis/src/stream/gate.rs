@@ -3,10 +3,9 @@
 use swo::Packet;
 
 use super::analysis::{Analysis, Needs, News, Outside};
-use super::event::{Event, Gap, Time};
+use super::event::{Event, Gap, Switch, Time};
 use super::settings::Window;
 use super::span::Span;
-use super::thread::Switch;
 
 /// What began in a window is waited for through this many more bytes. So is the first timestamp.
 const PATIENCE: u64 = 4 << 20;

@@ -1,10 +1,8 @@
-//! A thread, and a switch from one to another.
+//! A thread of the kernel.
 
 use std::num::NonZeroU16;
 
 use swo::ExceptionNumber;
-
-use super::event::Time;
 
 /// The most threads that are told apart. More values mean that no thread pointer is being watched.
 pub const MOST_THREADS: usize = 1024;
@@ -34,19 +32,4 @@ impl Thread {
         }
         &mut table[self.index()]
     }
-}
-
-/// A change of the current thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Switch {
-    /// The thread that now runs. `None` where a switch may have been lost.
-    pub to: Option<Thread>,
-    /// When, if that is known.
-    pub time: Option<Time>,
-    /// The cycles since it became ready to run. Only [`Source::Orbcode`](crate::threads::Source::Orbcode) tells that.
-    pub waited: Option<u64>,
-    /// The earlier switches did not happen: `to` has been running all along. A
-    /// [`Source::NextPointer`](crate::threads::Source::NextPointer) shows this at the first exception.
-    pub undoes_earlier: bool,
 }

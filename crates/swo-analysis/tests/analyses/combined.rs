@@ -10,13 +10,13 @@ use swo_analysis::counters::Wraps;
 use swo_analysis::data::{Data, Record};
 use swo_analysis::exceptions::Exceptions;
 use swo_analysis::health::{Doctor, Link};
-use swo_analysis::profile::{self, By, Profiler};
+use swo_analysis::profile::{By, Profiler};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::tags::Tags;
 use swo_analysis::text::{Console, Lines};
 use swo_analysis::threads::{Source, Threads};
 use swo_analysis::timeline::Timeline;
-use swo_analysis::{Analysis, Engine, Integrity, Labels, Settings, Span, exceptions, tags};
+use swo_analysis::{Analysis, Engine, Integrity, Labels, Settings, Span};
 
 use crate::{hex, run, run_with, seeded, testdata};
 
@@ -204,32 +204,4 @@ fn every_report_can_be_read_back_from_json() {
     assert_reads_back(all.doctor.report(&span, &integrity, &Link::default(), &labels));
     let record = Record::new(&all.data.drain().next().unwrap(), &labels.variables, Some(&symbols));
     assert_eq!(serde_json::from_value::<Record<'_>>(serde_json::json!(record)).unwrap(), record);
-}
-
-/// The documents are in the shape that docs/output.md gives for format version 1.
-#[test]
-fn reports_of_the_first_release_can_be_read() {
-    let profile: profile::Report = serde_json::from_str(
-        r#"{"rate":null,"overflows":0,"samples":4,"sleep":1,"outside":0,"suspect":0,
-        "out_of_range":0,"halted":0,"prohibited":0,"unlisted":0,
-        "rows":[{"name":"0x08001234","samples":3}]}"#,
-    )
-    .unwrap();
-    let row = &profile.rows[0];
-    assert_eq!((&row.name, row.share), (&profile::Name::Address(0x0800_1234), 0.75));
-
-    let exceptions: exceptions::Report = serde_json::from_str(
-        r#"{"cycles":20,"untimed":0,"delayed":0,"rows":[{"number":15,"name":"SysTick","count":1,
-        "timed":1,"delayed":0,"total":5,"self":5,"min":5,"mean":5.0,"p99":5,"max":5,"period":null,
-        "jitter":null,"share":0.25}]}"#,
-    )
-    .unwrap();
-    assert_eq!((exceptions.rows[0].own, exceptions.rows[0].share), (Some(5), Some(0.25)));
-
-    let tags: tags::Report = serde_json::from_str(
-        r#"{"known":6,"unknown":2,"untimed":1,"delayed":0,
-        "rows":[{"tag":1,"name":"control","count":1,"self":6,"total":6,"share":0.75}]}"#,
-    )
-    .unwrap();
-    assert_eq!((tags.rows[0].share, tags.unknown_share()), (Some(0.75), Some(0.25)));
 }

@@ -1,4 +1,4 @@
-//! Each command's output. Figures for the demo follow from the constants of `examples/demo.rs`.
+//! Each command's output. Figures for the demo follow from the constants of `testdata/generate/demo.rs`.
 
 use serde_json::json;
 

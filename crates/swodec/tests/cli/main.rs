@@ -33,9 +33,11 @@ mod outputs;
 mod perfetto;
 mod ports;
 mod project;
+mod released;
 #[cfg(unix)]
 mod share;
 mod story;
+mod structure;
 mod support;
 mod svd;
 mod symbols;

@@ -8,9 +8,8 @@ use super::stacks::Stacks;
 use super::tree::Step;
 use crate::firmware::symbols::Symbols;
 use crate::stream::analysis::{Analysis, Outside};
-use crate::stream::event::{Event, Gap, Time};
+use crate::stream::event::{Event, Gap, Switch, Time};
 use crate::stream::span::Span;
-use crate::stream::thread::Switch;
 
 #[derive(Debug)]
 pub(crate) struct Follower<'a> {

@@ -30,10 +30,9 @@ use crate::firmware::thread_names::Learned;
 use crate::ground::caveat::{Caveat, Code, Hint};
 use crate::report::about::About;
 use crate::stream::analysis::{Analysis, News, Outside};
-use crate::stream::event::{Event, Gap, Time};
+use crate::stream::event::{Event, Gap, Switch, Time};
 use crate::stream::nesting::split_tag;
 use crate::stream::span::Span;
-use crate::stream::thread::Switch;
 
 /// A line or an access keeps its place ahead of this many later entries, and then loses it.
 const PATIENCE: usize = 4096;

@@ -10,9 +10,9 @@ use crate::firmware::labels::Labels;
 use crate::report::about::About;
 use crate::stream::analysis::{Analysis, News, Outside};
 use crate::stream::context::orbcode::is_switch_mark;
-use crate::stream::event::{Event, Gap, Time};
+use crate::stream::event::{Event, Gap, Switch, Time};
 use crate::stream::span::{Span, share};
-use crate::stream::thread::{PEND_SV, Switch, Thread};
+use crate::stream::thread::{PEND_SV, Thread};
 
 /// After this many packets about PendSV, a pointer that never changed in it stands out.
 const PEND_SV_EVIDENCE: u64 = 16;

@@ -25,4 +25,5 @@ pub use crate::firmware::kernels::{Kernel, KernelError, NameField, Source};
 
 pub use crate::firmware::thread_names::{Names, NamesError};
 pub use crate::stream::doubt::Doubt;
-pub use crate::stream::thread::{MOST_THREADS, Switch, Thread};
+pub use crate::stream::event::Switch;
+pub use crate::stream::thread::{MOST_THREADS, Thread};

@@ -23,10 +23,9 @@ use crate::firmware::labels::Labels;
 use crate::ground::caveat::{Caveat, Code, Hint};
 use crate::report::about::{About, too_deep, unreliable};
 use crate::stream::analysis::{Analysis, News, Outside};
-use crate::stream::event::{Event, Gap};
+use crate::stream::event::{Event, Gap, Switch};
 use crate::stream::nesting::{Change, Nesting};
 use crate::stream::span::Span;
-use crate::stream::thread::Switch;
 
 /// What was drawn, and what was not.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

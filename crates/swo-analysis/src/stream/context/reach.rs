@@ -1,4 +1,4 @@
-//! How far doubt reaches from a sign of damage, in bytes. `examples/recovery.rs` measures the result.
+//! How far doubt reaches from a sign of damage, in bytes. `benches/recovery.rs` measures the result.
 
 /// A packet that has lost a byte takes the next one's header as its last, and that packet's
 /// payload, at most four bytes, is then read as packets. So a sign that starts within this many

@@ -9,8 +9,8 @@ use super::orbcode::{self, Hook, Hooks};
 use crate::firmware::kernels::Source;
 use crate::firmware::thread_names::Learned;
 use crate::stream::doubt::Values;
-use crate::stream::event::Time;
-use crate::stream::thread::{MOST_THREADS, PEND_SV, Switch, Thread};
+use crate::stream::event::{Switch, Time};
+use crate::stream::thread::{MOST_THREADS, PEND_SV, Thread};
 
 /// No comparator has this number.
 const NO_COMPARATOR: u8 = u8::MAX;
