@@ -56,17 +56,14 @@ pub use analyses::{
     calls, counters, data, diff, events, exceptions, health, instructions, profile, tags, text,
     threads, timeline,
 };
-pub use firmware::labels::Labels;
+pub use firmware::Labels;
 pub use firmware::{defmt, svd, symbols};
-pub use ground::amount::Amount;
-pub use ground::value::{Value, ValueType};
+pub use ground::{Amount, Value, ValueType};
 pub use ground::{caveat, files, words};
-pub use report::about::{About, Highlight};
+pub use report::{About, Highlight};
 pub use report::{budget, table};
-pub use stream::analysis::{Analysis, Needs, News, Outside};
-pub use stream::context::integrity::Integrity;
-pub use stream::engine::Engine;
-pub use stream::event::{Event, Gap, Run, Time, Transition};
-pub use stream::nesting::DEEPEST_NESTING;
-pub use stream::settings::{Settings, Window};
-pub use stream::span::Span;
+
+pub use stream::{
+    Analysis, DEEPEST_NESTING, Engine, Event, Gap, Integrity, Needs, News, Outside, Run, Settings,
+    Span, Time, Transition, Window,
+};

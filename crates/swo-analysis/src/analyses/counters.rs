@@ -3,13 +3,10 @@
 use serde::{Deserialize, Serialize};
 use swo::Packet;
 
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::report::about::{About, unreliable};
-use crate::report::table::row;
-use crate::stream::analysis::{Analysis, Needs};
-use crate::stream::event::{Event, Gap};
-use crate::stream::span::{Span, share};
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, Hint};
+use crate::report::{About, has_about, row};
+use crate::stream::{Analysis, Event, Gap, Needs, Span, share};
 
 /// The five profiling counters are eight bits wide.
 const COUNTS_PER_WRAP: u64 = 256;
@@ -68,16 +65,11 @@ pub struct Report {
     /// The cycles as shares of the stream, from 0 to 1.
     #[serde(default)]
     pub shares: ByCounter<Option<f64>>,
-    /// Times that the target dropped packets.
-    #[serde(default)]
-    pub overflows: u64,
-    /// Gaps are so few that the sums hold.
-    #[serde(default)]
-    pub reliable: bool,
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 row! {
     /// One counter of the DWT or of the PMU.
@@ -148,16 +140,19 @@ impl Wraps {
             let message = "the cycles that a `cyc` event stands for are not known";
             Caveat::new(Code::Untimed, message).hinting(Hint::Interval)
         });
-        let caveats = [empty, unreliable("this table", span, self.events), no_interval];
+
         Report {
-            about: About::new(span, &Labels::default(), caveats.into_iter().flatten()),
+            about: About::of(
+                ("this table", self.events),
+                span,
+                &Labels::default(),
+                [empty, no_interval],
+            ),
             wraps: ByCounter::from_array(self.dwt),
             cycles: ByCounter::from_array(cycles),
             total_cycles: span.cycles(),
             pmu: self.pmu,
             shares: ByCounter::from_array(cycles.map(|cycles| share(cycles, span.cycles()))),
-            overflows: span.overflows,
-            reliable: span.is_reliable(self.events),
         }
     }
 }

@@ -10,8 +10,7 @@ use super::symbols::Symbols;
 use super::tag_names;
 use super::thread_names::{self, Learned};
 use super::variables::{Variable, Variables};
-use crate::ground::value::{Value, ValueType};
-use crate::ground::words::Address;
+use crate::ground::{Address, Value, ValueType};
 
 /// The stimulus port that `swo_tag.h` uses unless told otherwise.
 pub const TAG_PORT: u8 = 24;

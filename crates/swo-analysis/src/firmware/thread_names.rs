@@ -7,8 +7,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use super::kernels::{HEAPS, NameField, VARIABLE_PREFIX};
 use super::memory::{self, Dump};
 use super::symbols::Symbols;
+use crate::ground::Address;
 use crate::ground::name_list;
-use crate::ground::words::Address;
 
 /// Names for threads. They parse from lines of `ADDRESS NAME`; `#` starts a comment.
 ///

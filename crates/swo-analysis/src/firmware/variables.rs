@@ -1,6 +1,6 @@
 //! The names and types of watched variables.
 
-use crate::ground::value::ValueType;
+use crate::ground::ValueType;
 
 /// What the user calls a comparator's variable, and its type.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

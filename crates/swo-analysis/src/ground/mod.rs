@@ -1,9 +1,12 @@
 //! Plain values that every floor uses. They know nothing of firmware or of streams.
 
-pub(crate) mod amount;
+mod amount;
 pub mod caveat;
 pub mod files;
 pub(crate) mod name_list;
-pub(crate) mod spread;
-pub(crate) mod value;
+mod spread;
+mod value;
 pub mod words;
+
+pub(crate) use self::spread::Spread;
+pub use self::{amount::*, caveat::*, files::*, value::*, words::*};

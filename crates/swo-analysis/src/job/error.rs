@@ -2,7 +2,7 @@
 
 use swo_capture::setup;
 
-use crate::firmware::kernels::KernelError;
+use crate::firmware::KernelError;
 
 /// The part of a [`Job`](super::Job) that is at fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -29,9 +29,8 @@ use std::path::{Path, PathBuf};
 pub use self::error::{Cause, Error, Part};
 pub use self::set_up::SetUp;
 pub use self::target::Target;
-use crate::firmware::kernels::Kernel;
-use crate::firmware::labels::Labels;
-use crate::stream::settings::Settings;
+use crate::firmware::{Kernel, Labels};
+use crate::stream::Settings;
 
 /// What is known of a target. Start from `Job::default()` and set fields.
 #[derive(Clone, Debug, Default)]

@@ -8,14 +8,10 @@ use super::Job;
 use super::error::{Cause, Error, Part};
 use super::set_up::{SetUp, is_address};
 use crate::firmware::defmt::{self, Defmt};
-use crate::firmware::kernels::Kernel;
-use crate::firmware::labels::Labels;
 use crate::firmware::memory::Dump;
-use crate::firmware::symbols::Symbols;
 use crate::firmware::thread_names::Names;
-use crate::firmware::variables::{Variable, Variables};
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::files::{read_at_most, read_text};
+use crate::firmware::{Kernel, Labels, Symbols, Variable, Variables};
+use crate::ground::{Caveat, Code, Hint, read_at_most, read_text};
 
 const LARGEST_NAMES_MIB: u64 = 1;
 const LARGEST_SVD_MIB: u64 = 128;

@@ -5,10 +5,9 @@ use swo_capture::setup::{Chip, Core, Direction, Etm, Setup, Watch};
 
 use super::error::{Cause, Error, Part};
 use crate::analyses::instructions::exits;
-use crate::firmware::kernels::Kernel;
+use crate::firmware::Kernel;
 use crate::firmware::symbols::{Symbol, Symbols};
-use crate::ground::caveat::{Caveat, Code};
-use crate::ground::words::parse_address;
+use crate::ground::{Caveat, Code, parse_address};
 
 /// What a target is to be set up to send, with variables and functions by name.
 #[derive(Clone, Debug)]

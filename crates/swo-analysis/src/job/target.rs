@@ -6,15 +6,9 @@ use swo_capture::{Capture, Input, Options, TargetMemory};
 use super::error::{Cause, Error, Part};
 use super::names::Naming;
 use super::{Job, SetUp, set_up};
-use crate::firmware::kernels::{Kernel, Source};
-use crate::firmware::labels::Labels;
-use crate::firmware::symbols::Symbols;
-use crate::firmware::thread_names::Learned;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::stream::analysis::Analysis;
-use crate::stream::engine::Engine;
-use crate::stream::settings::Settings;
-use crate::stream::span::Span;
+use crate::firmware::{Kernel, Labels, Learned, Source, Symbols};
+use crate::ground::{Caveat, Code, Hint};
+use crate::stream::{Analysis, Engine, Settings, Span};
 
 /// A clock or a baud rate below these has most likely lost its `M`.
 const SLOWEST_CLOCK: u64 = 1000;

@@ -2,18 +2,21 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code};
-use crate::ground::words::count;
-use crate::stream::nesting::DEEPEST_NESTING;
-use crate::stream::settings::Window;
-use crate::stream::span::Span;
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, count};
+use crate::stream::{DEEPEST_NESTING, Span, Window};
 
 /// What a report rests on, and how far it can be trusted. In JSON these are the report's own fields.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(default)]
 #[non_exhaustive]
 pub struct About {
+    /// Times that the target dropped packets.
+    pub overflows: u64,
+    /// Places where bytes were lost or changed on the way.
+    pub losses: u64,
+    /// Gaps are so few that the figures are a fair draw, and no caveat puts them all in doubt.
+    pub reliable: bool,
     /// All that its reader should be warned of.
     pub caveats: Vec<Caveat>,
     /// The core's clock in Hz.
@@ -24,13 +27,62 @@ pub struct About {
 
 impl About {
     /// For a report on `span`. Its `own` caveats come first, and then those of the stream.
-    pub fn new(span: &Span, labels: &Labels<'_>, own: impl IntoIterator<Item = Caveat>) -> Self {
+    pub fn new(
+        span: &Span,
+        labels: &Labels<'_>,
+        own: impl IntoIterator<Item = Option<Caveat>>,
+    ) -> Self {
         let of_messages = labels.defmt.iter().flat_map(|defmt| [defmt.stop(), defmt.losses()]);
-        let caveats = own.into_iter().chain(of_messages.flatten()).chain(span.caveats.clone());
+        let caveats = own.into_iter().chain(of_messages).flatten().chain(span.caveats.clone());
         let elf = labels.symbols.and_then(|symbols| symbols.name.clone()).or(span.elf.clone());
-        Self { caveats: caveats.collect(), clock: span.settings.clock, elf: Vec::from_iter(elf) }
+        Self {
+            overflows: span.overflows,
+            losses: span.losses,
+            reliable: !span.has_gaps(),
+            caveats: caveats.collect(),
+            clock: span.settings.clock,
+            elf: Vec::from_iter(elf),
+        }
+    }
+
+    /// The same for a report that is called `what`, and rests on so many `records`, such as samples or runs.
+    pub(crate) fn of(
+        (what, records): (&str, u64),
+        span: &Span,
+        labels: &Labels<'_>,
+        own: impl IntoIterator<Item = Option<Caveat>>,
+    ) -> Self {
+        let cause = if span.overflows >= span.losses {
+            "the target dropped packets when it was busiest; trace less, or raise the baud rate"
+        } else {
+            "too many bytes were lost or changed on the way"
+        };
+        let reliable = span.is_reliable(records);
+        // An empty report and noise have caveats of their own.
+        let unreliable = (!reliable && records > 0 && !span.is_noise)
+            .then(|| Caveat::new(Code::Gaps, format!("{what} is unreliable: {cause}")));
+        Self { reliable, ..Self::new(span, labels, own.into_iter().chain([unreliable])) }
+    }
+
+    /// Whether a figure may lack something.
+    pub(crate) fn is_partial(&self) -> bool {
+        self.overflows > 0 || self.losses > 0 || !self.reliable
     }
 }
+
+/// Gives a report the fields of its `about`, as JSON does.
+macro_rules! has_about {
+    ($report:ty) => {
+        impl std::ops::Deref for $report {
+            type Target = $crate::report::About;
+
+            fn deref(&self) -> &Self::Target {
+                &self.about
+            }
+        }
+    };
+}
+pub(crate) use has_about;
 
 /// A moment that is worth a look.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -40,20 +92,6 @@ pub struct Highlight {
     pub message: String,
     /// The part of the stream that shows it.
     pub window: Window,
-}
-
-/// Says why a report, which is called `what`, is unreliable with so few `records`, if it is.
-pub(crate) fn unreliable(what: &str, span: &Span, records: u64) -> Option<Caveat> {
-    // An empty report and noise have caveats of their own.
-    if span.is_reliable(records) || records == 0 || span.is_noise {
-        return None;
-    }
-    let cause = if span.overflows >= span.losses {
-        "the target dropped packets when it was busiest; trace less, or raise the baud rate"
-    } else {
-        "too many bytes were lost or changed on the way"
-    };
-    Some(Caveat::new(Code::Gaps, format!("{what} is unreliable: {cause}")))
 }
 
 pub(crate) fn too_deep(times: u64) -> Option<Caveat> {

@@ -51,7 +51,7 @@ impl<'de> Deserialize<'de> for Interval {
 /// Why a figure is not exact. Of several causes, the last in this list is named.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
-pub enum Doubt {
+pub enum Reason {
     /// A run had not ended when the stream did.
     Unfinished,
     /// Packets are missing.
@@ -62,7 +62,7 @@ pub enum Doubt {
 struct Known {
     /// Packets are missing, and each column says how that bears on it.
     is_partial: bool,
-    stated: Vec<(Cow<'static, str>, Interval, Doubt)>,
+    stated: Vec<(Cow<'static, str>, Interval, Reason)>,
 }
 
 /// What keeps the figures of a row from being exact. Its [bounds](super::table::Tabular::bounds)
@@ -85,7 +85,7 @@ impl Doubts {
         &mut self,
         key: impl Into<Cow<'static, str>>,
         interval: Interval,
-        doubt: Doubt,
+        doubt: Reason,
     ) {
         Arc::make_mut(self.0.get_or_insert_default()).stated.push((key.into(), interval, doubt));
     }
@@ -94,7 +94,7 @@ impl Doubts {
         self.0.as_ref().is_some_and(|known| known.is_partial)
     }
 
-    pub(super) fn stated(&self, key: &str) -> impl Iterator<Item = (Interval, Doubt)> {
+    pub(super) fn stated(&self, key: &str) -> impl Iterator<Item = (Interval, Reason)> {
         let all = self.0.iter().flat_map(|known| &known.stated);
         all.filter(move |(other, ..)| other == key).map(|&(_, interval, doubt)| (interval, doubt))
     }
@@ -105,7 +105,7 @@ impl<'de> Deserialize<'de> for Doubts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut doubts = Self::default();
         for (key, interval) in BTreeMap::<String, Interval>::deserialize(deserializer)? {
-            doubts.add(key, interval, Doubt::Gap);
+            doubts.add(key, interval, Reason::Gap);
         }
         Ok(doubts)
     }

@@ -21,9 +21,8 @@ use std::str::FromStr;
 
 use serde::Serialize;
 
-use super::table::{Column, Doubt, Interval, Table, Tabular, Unit, bound};
-use crate::ground::amount::Amount;
-use crate::ground::words::{most_alike, seconds};
+use super::table::{Column, Interval, Reason, Table, Tabular, Unit, bound};
+use crate::ground::{Amount, most_alike, seconds};
 
 /// `NAME.FIELD OP VALUE`, such as `ADC_IRQHandler.max < 20us`.
 #[derive(Clone, Debug, PartialEq)]
@@ -104,7 +103,7 @@ pub struct Outcome {
     pub reason: String,
     /// Why the figure is not exact, if it is not.
     #[serde(skip)]
-    pub doubt: Option<Doubt>,
+    pub doubt: Option<Reason>,
 }
 
 impl fmt::Display for Outcome {
@@ -194,7 +193,7 @@ impl Budget {
 
     fn judge_row<R: Tabular>(&self, check: &Check, limit: f64, row: &R) -> Outcome {
         let value = row.cell(&check.field).number();
-        let counts = |doubt| doubt != Doubt::Gap || !self.allows_gaps;
+        let counts = |doubt| doubt != Reason::Gap || !self.allows_gaps;
         let (interval, doubt) =
             R::column(&check.field).and_then(|it| bound(row, it, counts)).unzip();
         let Some(interval) = interval.or(value.map(|exact| Interval::new(exact, exact))) else {
@@ -203,7 +202,7 @@ impl Budget {
         let verdict = check.verdict(interval, limit);
         let seen = self.describe(check, value.unwrap_or(interval.low));
         let reason = match (verdict, doubt) {
-            (_, Some(Doubt::Unfinished)) => {
+            (_, Some(Reason::Unfinished)) => {
                 format!("the last run had not ended after {}", self.describe(check, interval.low))
             }
             (Verdict::Unproven, _) => {

@@ -15,8 +15,8 @@ use std::collections::BTreeMap;
 
 use serde::ser::{SerializeMap, Serializer};
 
-pub use super::bounds::{Doubt, Doubts, Interval};
-use crate::ground::value::Value;
+pub use super::bounds::{Doubts, Interval, Reason};
+use crate::ground::Value;
 
 /// What the values of a column are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -309,11 +309,11 @@ pub trait Table {
 pub(crate) fn bound(
     row: &(impl Tabular + ?Sized),
     column: &Column,
-    counts: impl Fn(Doubt) -> bool,
-) -> Option<(Interval, Doubt)> {
+    counts: impl Fn(Reason) -> bool,
+) -> Option<(Interval, Reason)> {
     let doubts = row.doubts()?;
     let seen = doubts.is_partial().then(|| row.cell(column.key).number()).flatten();
-    let lost = seen.and_then(|seen| column.loss.interval(seen)).map(|it| (it, Doubt::Gap));
+    let lost = seen.and_then(|seen| column.loss.interval(seen)).map(|it| (it, Reason::Gap));
     let all = doubts.stated(column.key).chain(lost).filter(|&(_, doubt)| counts(doubt));
     all.reduce(|a, b| (a.0.join(b.0), a.1.max(b.1)))
 }

@@ -9,7 +9,7 @@ use swo_capture::{Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
 use super::analysis::{Analysis, Needs, News};
 use super::engine::Engine;
 use super::losses::SourceTrouble;
-use crate::ground::caveat::{Caveat, Code};
+use crate::ground::{Caveat, Code};
 
 impl<A: Analysis> Engine<A> {
     /// Reads a capture file to its end, whether it is binary, framed or saved as text.

@@ -9,7 +9,7 @@ use super::gate::{Gate, Progress};
 use super::losses::{self, SourceTrouble};
 use super::settings::Settings;
 use super::span::Span;
-use crate::ground::caveat::Caveat;
+use crate::ground::Caveat;
 use crate::stream::context::integrity::Integrity;
 
 /// Events are passed on after this many bytes, so that their queue stays in the processor's cache.

@@ -2,8 +2,7 @@
 
 use super::context::integrity::Integrity;
 use super::span::Span;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::words::{count, counts, point};
+use crate::ground::{Caveat, Code, Hint, count, counts, point};
 
 /// What the source of a stream has told of itself.
 #[derive(Clone, Debug, Default)]

@@ -1,16 +1,21 @@
 //! From bytes to events: the engine, and the context of time, damage and what runs.
 
-pub(crate) mod analysis;
+mod analysis;
 #[cfg(feature = "capture")]
 mod capture;
 mod combine;
 pub(crate) mod context;
-pub(crate) mod doubt;
-pub(crate) mod engine;
-pub(crate) mod event;
+mod doubt;
+mod engine;
+mod event;
 mod gate;
 mod losses;
-pub(crate) mod nesting;
-pub(crate) mod settings;
-pub(crate) mod span;
-pub(crate) mod thread;
+mod nesting;
+mod settings;
+mod span;
+mod thread;
+
+pub use self::context::integrity::Integrity;
+pub use self::{
+    analysis::*, doubt::*, engine::*, event::*, nesting::*, settings::*, span::*, thread::*,
+};

@@ -1,6 +1,6 @@
 //! Facts about the target that the stream does not state, and the part of it to analyse.
 
-use crate::firmware::kernels::Source;
+use crate::firmware::Source;
 
 /// How the target was set up. Start from `Settings::default()` and set fields.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

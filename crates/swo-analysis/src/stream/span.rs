@@ -3,8 +3,8 @@
 use super::doubt::Doubt;
 use super::settings::Settings;
 use super::thread::Thread;
-use crate::firmware::thread_names::Learned;
-use crate::ground::caveat::Caveat;
+use crate::firmware::Learned;
+use crate::ground::Caveat;
 
 /// A report is unreliable with more than one gap for this many records. Packets are dropped when
 /// the chip is busiest, so what is left is no fair sample.

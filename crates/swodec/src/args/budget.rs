@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use swo_analysis::budget::{Budget, Check, Error, Verdict};
-use swo_analysis::table::{Doubt, Table, Tabular};
+use swo_analysis::table::{Reason, Table, Tabular};
 
 use crate::failure::{AlreadySaid, usage};
 use crate::output::note;
@@ -37,7 +37,7 @@ pub fn enforce(budget: &Budget, table: &impl Table) -> Result<()> {
     let mut outcomes = budget.judge(table);
     outcomes.retain(|outcome| outcome.verdict != Verdict::Pass);
     for outcome in &outcomes {
-        let is_gap = outcome.verdict == Verdict::Unproven && outcome.doubt == Some(Doubt::Gap);
+        let is_gap = outcome.verdict == Verdict::Unproven && outcome.doubt == Some(Reason::Gap);
         note(format_args!("{outcome}{}", if is_gap { " (--allow-gaps accepts that)" } else { "" }));
     }
     ensure!(outcomes.is_empty(), AlreadySaid);

@@ -6,10 +6,8 @@ use super::hooks::{Hook, HookReader, Word};
 use super::pace::Pace;
 use super::stacks::Stacks;
 use super::tree::Step;
-use crate::firmware::symbols::Symbols;
-use crate::stream::analysis::{Analysis, Outside};
-use crate::stream::event::{Event, Gap, Switch, Time};
-use crate::stream::span::Span;
+use crate::firmware::Symbols;
+use crate::stream::{Analysis, Event, Gap, Outside, Span, Switch, Time};
 
 #[derive(Debug)]
 pub(crate) struct Follower<'a> {

@@ -3,7 +3,7 @@
 //! An entry or an exit is three words: its kind with the low bits of CYCCNT, the return address,
 //! and the function. No code lies where the first word would point, so it can always be found.
 
-use crate::stream::event::Time;
+use crate::stream::Time;
 
 const KIND_SHIFT: u32 = 28;
 const ENTRY: u32 = 4;

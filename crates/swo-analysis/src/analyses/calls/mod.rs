@@ -32,15 +32,11 @@ pub(crate) use self::follower::Follower;
 pub use self::report::{Branch, Report, Row, Unit};
 pub use self::tree::{CallTree, MOST_PATHS};
 pub(crate) use self::tree::{Lane, Step};
-use crate::firmware::kernels::Kernel;
-pub use crate::firmware::labels::CALL_PORT as DEFAULT_PORT;
-use crate::firmware::labels::Labels;
-use crate::firmware::symbols::Symbols;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::report::about::unreliable;
-use crate::stream::analysis::{Analysis, News, Outside};
-use crate::stream::event::{Event, Gap};
-use crate::stream::span::Span;
+pub use crate::firmware::CALL_PORT as DEFAULT_PORT;
+use crate::firmware::{Kernel, Labels, Symbols};
+use crate::ground::{Caveat, Code, Hint};
+use crate::report::About;
+use crate::stream::{Analysis, Event, Gap, News, Outside, Span};
 
 /// Sums up the calls that instrumented firmware reports, in orbstat's format.
 #[derive(Debug)]
@@ -65,13 +61,9 @@ impl<'a> Calls<'a> {
         let Follower { port, pace, stacks, .. } = &self.follower;
         let mut report = self.tree.report(labels);
         let calls: u64 = report.rows.iter().map(|row| row.count).sum();
-        report.overflows = span.overflows;
-        report.losses = span.losses;
+
         report.lost = stacks.lost;
         report.too_deep = stacks.too_deep;
-        // The hooks wait for the port, so an overflow costs other packets. Lost calls show.
-        let shown = Span { overflows: stacks.lost, ..span.clone() };
-        report.reliable = shown.is_reliable(calls);
         report.link_share = pace.link_share();
         let kernel = labels
             .symbols
@@ -83,10 +75,11 @@ impl<'a> Calls<'a> {
             );
             Caveat::new(Code::Timing, message).hinting(Hint::WatchThreads)
         });
-        let mut caveats = Vec::from_iter(mixed);
-        caveats.extend(report.hook_caveats(*port));
-        caveats.extend(unreliable("this table", span, calls).filter(|_| !report.reliable));
-        report.complete(caveats, span, labels)
+        let caveats = [mixed].into_iter().chain(report.hook_caveats(*port)).chain(report.limits());
+        // The hooks wait for the port, so an overflow costs other packets. Lost calls show.
+        let shown = Span { overflows: stacks.lost, ..span.clone() };
+        let about = About::of(("this table", calls), &shown, labels, caveats);
+        report.with(About { overflows: span.overflows, ..about })
     }
 
     /// Lets the follower take its turn, and the tree take the steps if they are in the window.

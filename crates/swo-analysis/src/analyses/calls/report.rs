@@ -4,12 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::tree::MOST_PATHS;
 use crate::analyses::profile::Call;
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::words::count;
-use crate::report::about::{About, too_deep};
-use crate::report::table::{Doubts, Table, row};
-use crate::stream::span::{Span, share};
+
+use crate::ground::{Caveat, Code, Hint, count};
+use crate::report::{About, Doubts, Table, has_about, row, too_deep};
+use crate::stream::share;
 
 /// With more of the time than this spent waiting for the link, times say little about the code.
 const MOSTLY: f64 = 0.5;
@@ -52,14 +50,8 @@ pub struct Report {
     pub cost: Option<u64>,
     /// The cost in no function that is followed, as in a handler with no hooks.
     pub outside: Option<u64>,
-    /// Times that the target dropped packets.
-    pub overflows: u64,
-    /// Places where bytes were lost or changed on the way.
-    pub losses: u64,
     /// Places where entries or exits were seen to be missing.
     pub lost: u64,
-    /// So few are missing that the counts hold.
-    pub reliable: bool,
     /// About what share of the time the hooks waited for the link, if that can be told.
     pub link_share: Option<f64>,
     /// How often a stack met [its limit](crate::DEEPEST_NESTING).
@@ -75,6 +67,7 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 impl Report {
     /// A branch of its tree as a row, whose share is that of its total.
@@ -92,13 +85,13 @@ impl Report {
     }
 
     /// What the hooks on `port` leave in doubt.
-    pub(super) fn hook_caveats(&self, port: u8) -> Vec<Caveat> {
+    pub(super) fn hook_caveats(&self, port: u8) -> Vec<Option<Caveat>> {
         if self.rows.is_empty() {
             let message = format!(
                 "no call on port {port}; build with -finstrument-functions and swo_calls.h, and check \
                  that ITM_TER enables the port"
             );
-            return vec![Caveat::new(Code::Empty, message).hinting(Hint::CallPort)];
+            return vec![Some(Caveat::new(Code::Empty, message).hinting(Hint::CallPort))];
         }
         let untimed = self
             .cost
@@ -116,27 +109,21 @@ Caveat::new(Code::Timing, message)
                 format!("entries or exits are missing in {places}; stacks there are shorter"),
             )
         });
-        [untimed, waiting, missing].into_iter().flatten().collect()
+        vec![untimed, waiting, missing]
     }
 
-    /// Adds its bounds, the `caveats` of where its calls came from, and those of its limits.
-    pub(crate) fn complete(
-        mut self,
-        mut caveats: Vec<Caveat>,
-        span: &Span,
-        labels: &Labels<'_>,
-    ) -> Self {
-        if self.cut_calls > 0 {
-            let calls = count(self.cut_calls, "call");
-            let message = format!(
-                "the limit of {MOST_PATHS} paths was met; {calls} keep only their own caller"
-            );
-            caveats.push(Caveat::new(Code::Limit, message));
-        }
-        caveats.extend(too_deep(self.too_deep));
-        let doubts = Doubts::partial_if(self.lost > 0 || span.has_gaps());
+    /// The caveats of the limits that it has met.
+    pub(crate) fn limits(&self) -> [Option<Caveat>; 2] {
+        let calls = count(self.cut_calls, "call");
+        let cut =
+            format!("the limit of {MOST_PATHS} paths was met; {calls} keep only their own caller");
+        [(self.cut_calls > 0).then(|| Caveat::new(Code::Limit, cut)), too_deep(self.too_deep)]
+    }
+
+    pub(crate) fn with(mut self, about: About) -> Self {
+        let doubts = Doubts::partial_if(self.lost > 0 || about.is_partial());
         self.rows.iter_mut().for_each(|row| row.bounds = doubts.clone());
-        Self { about: About::new(span, labels, caveats), ..self }
+        Self { about, ..self }
     }
 }
 

@@ -4,9 +4,8 @@ use swo::ExceptionNumber;
 
 use super::hooks::Hook;
 use super::tree::{Lane, Step};
-use crate::firmware::symbols::Symbols;
-use crate::stream::nesting::DEEPEST_NESTING;
-use crate::stream::thread::Thread;
+use crate::firmware::Symbols;
+use crate::stream::{DEEPEST_NESTING, Thread};
 
 /// A handler's return address is EXC_RETURN, which has all of these bits.
 const EXC_RETURN: u32 = 0xff00_0000;

@@ -8,10 +8,9 @@ use rustc_hash::FxHashMap;
 use super::report::{Branch, Report, Row};
 use super::tree::{CallTree, Lane, Place};
 use crate::analyses::profile::{Call, Stack};
-use crate::firmware::labels::Labels;
-use crate::report::about::About;
-use crate::report::table::Doubts;
-use crate::stream::span::share;
+use crate::firmware::Labels;
+use crate::report::{About, Doubts};
+use crate::stream::share;
 
 const UNLISTED: &str = "[other functions]";
 /// A gmon file's bins hold no more than this.
@@ -146,10 +145,9 @@ impl CallTree {
             unit: self.unit,
             cost: if_timed(cost),
             outside: if_timed(self.outside),
-            overflows: 0,
-            losses: 0,
+
             lost: 0,
-            reliable: true,
+
             link_share: None,
             too_deep: 0,
             cut_calls: self.cut_calls,

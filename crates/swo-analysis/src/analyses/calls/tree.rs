@@ -3,8 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::report::Unit;
-use crate::firmware::thread_names::Learned;
-use crate::stream::thread::Thread;
+use crate::firmware::Learned;
+use crate::stream::Thread;
 
 /// The most paths of calls that are kept whole. After that, a new path keeps only its last call.
 pub const MOST_PATHS: usize = 50_000;

@@ -2,7 +2,7 @@
 
 use swo::Size;
 
-use crate::stream::event::Time;
+use crate::stream::Time;
 
 /// A payload. For a PC or an address, less than a word is only the low bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -3,9 +3,8 @@
 use swo::Packet;
 
 use super::Data;
-use crate::firmware::variables::Variables;
-use crate::stream::analysis::{Analysis, Outside};
-use crate::stream::event::{Event, Gap};
+use crate::firmware::Variables;
+use crate::stream::{Analysis, Event, Gap, Outside};
 
 /// A curve is thinned to half of this once it has so many columns. No picture is wider.
 const MOST_COLUMNS: usize = 4096;

@@ -7,7 +7,7 @@
 use swo::Size;
 
 use super::access::Access;
-use crate::stream::event::Gap;
+use crate::stream::Gap;
 
 /// After this many pairs in a row, a comparator is known to send pairs.
 const HABIT: u32 = 4;

@@ -15,14 +15,11 @@ pub use self::access::{Access, Part};
 pub use self::curves::{Column, Curves};
 use self::habits::Habits;
 pub use self::record::Record;
-use crate::firmware::labels::Labels;
-pub use crate::firmware::variables::{Meaning, Variable, Variables};
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::words::count;
-use crate::report::about::{About, unreliable};
-use crate::stream::analysis::{Analysis, News, Outside};
-use crate::stream::event::{Event, Gap, Time};
-use crate::stream::span::Span;
+use crate::firmware::Labels;
+pub use crate::firmware::{Meaning, Variable, Variables};
+use crate::ground::{Caveat, Code, Hint, count};
+use crate::report::{About, has_about};
+use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Time};
 
 /// A PC or address stops waiting for its value once this many later accesses have come.
 const PATIENCE: usize = 64;
@@ -39,14 +36,11 @@ pub struct Report {
     pub delayed: u64,
     /// Packets dropped because they may be wrong.
     pub dropped: u64,
-    /// Times that the target dropped packets.
-    pub overflows: u64,
-    /// Gaps are so few that hardly an access is missing.
-    pub reliable: bool,
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 #[derive(Clone, Copy, Debug)]
 struct Slot {
@@ -96,12 +90,8 @@ impl Data {
             );
             (untimed + delayed + dropped > 0).then(|| Caveat::new(Code::Untimed, message))
         };
-        let caveats = lack.into_iter().chain(unreliable("this list", span, accesses));
-        let about = About::new(span, &Labels::default(), caveats);
         Report {
-            overflows: span.overflows,
-            reliable: span.is_reliable(accesses),
-            about,
+            about: About::of(("this list", accesses), span, &Labels::default(), [lack]),
             ..self.counts
         }
     }

@@ -6,10 +6,9 @@ use serde::{Deserialize, Serialize};
 use swo::Size;
 
 use super::access::Access;
-use crate::firmware::symbols::Symbols;
-use crate::firmware::variables::Variables;
-use crate::ground::value::Value;
-use crate::report::table::row;
+use crate::firmware::{Symbols, Variables};
+use crate::ground::Value;
+use crate::report::row;
 
 row! {
     /// One watched access, in the shape of the command's JSON. What is not known is `None`.

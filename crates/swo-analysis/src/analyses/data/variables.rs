@@ -3,9 +3,8 @@
 use swo::Size;
 
 use super::access::{Access, Part};
-use crate::firmware::symbols::Symbols;
-use crate::firmware::variables::{Meaning, Variables};
-use crate::ground::value::{Value, ValueType};
+use crate::firmware::{Meaning, Symbols, Variables};
+use crate::ground::{Value, ValueType};
 
 impl Variables {
     /// The value of `access`, as its variable's type reads it.

@@ -18,9 +18,10 @@ use std::collections::BTreeSet;
 use serde::{Deserialize, Serialize};
 
 pub use self::saved::{Kind, Saved};
-use crate::ground::caveat::{Caveat, Code};
-use crate::report::about::About;
-use crate::report::table::{Cell, Doubt, Doubts, Interval, Table, ToCell, Unit, row, to_cell};
+use crate::ground::{Caveat, Code};
+use crate::report::{
+    About, Cell, Doubts, Interval, Reason, Table, ToCell, Unit, has_about, row, to_cell,
+};
 
 /// A report takes about ten times its size in memory, so a larger one should be refused.
 pub const LARGEST_REPORT_MIB: u64 = 4;
@@ -101,6 +102,7 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 impl Table for Report {
     type Row = Row;
@@ -145,7 +147,7 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     let has_gaps = old.has_gaps() || new.has_gaps();
     let mut bounds = Doubts::default();
     for key in ["old", "new", "change"].into_iter().filter(|_| has_gaps) {
-        bounds.add(key, Interval::at_least(-f64::INFINITY), Doubt::Gap);
+        bounds.add(key, Interval::at_least(-f64::INFINITY), Reason::Gap);
     }
     let row = |&name: &&str| {
         let found = values.each_ref().map(|by_name| by_name.get(name).copied());
@@ -170,7 +172,7 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
     let lost = "packets were missing from a capture, so a change may be in what was lost";
     let caveats = Vec::from_iter(has_gaps.then(|| Caveat::new(Code::Gaps, lost)));
-    let about = About { caveats, ..About::default() };
+    let about = About { caveats, reliable: !has_gaps, ..About::default() };
     Ok(Report {
         field: field.into(),
         unit: column.map(|column| column.unit),

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::Error;
 use crate::analyses::{calls, exceptions, profile, tags, threads};
-use crate::report::table::{Column, Tabular};
+use crate::report::{Column, Tabular};
 
 /// Which command a report came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

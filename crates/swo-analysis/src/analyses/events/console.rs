@@ -5,10 +5,10 @@ use swo::{Packet, Size};
 use super::Place;
 use super::entry::What;
 use crate::analyses::text::LONGEST_LINE;
+use crate::firmware::Labels;
 use crate::firmware::defmt;
-use crate::firmware::labels::Labels;
-use crate::ground::value::ValueType;
-use crate::stream::event::{Event, Gap};
+use crate::ground::ValueType;
+use crate::stream::{Event, Gap};
 
 /// The place is `None` if the line began outside the window.
 #[derive(Debug)]

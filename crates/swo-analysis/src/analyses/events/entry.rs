@@ -4,7 +4,7 @@ use swo::{ExceptionNumber, Sample};
 
 use crate::analyses::data::Access;
 use crate::firmware::defmt::Message;
-use crate::stream::event::Run;
+use crate::stream::Run;
 
 /// The kinds of [`What`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,14 +25,10 @@ pub use self::entry::{Entry, Kind, What};
 pub use self::record::Record;
 use crate::analyses::data::Data;
 use crate::analyses::exceptions::entries::Entries;
-use crate::firmware::labels::Labels;
-use crate::firmware::thread_names::Learned;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::report::about::About;
-use crate::stream::analysis::{Analysis, News, Outside};
-use crate::stream::event::{Event, Gap, Switch, Time};
-use crate::stream::nesting::split_tag;
-use crate::stream::span::Span;
+use crate::firmware::{Labels, Learned};
+use crate::ground::{Caveat, Code, Hint};
+use crate::report::About;
+use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Switch, Time, split_tag};
 
 /// A line or an access keeps its place ahead of this many later entries, and then loses it.
 const PATIENCE: usize = 4096;
@@ -112,7 +108,7 @@ impl Log {
                 .is_none()
                 .then(|| Caveat::no_timestamps("events are in order but have no times;"))
         };
-        About::new(span, labels, lack)
+        About::new(span, labels, [lack])
     }
 
     /// Ends the open console lines, as a gap in the source does.

@@ -5,7 +5,7 @@ use swo::Sample;
 
 use super::entry::{Entry, What};
 use crate::analyses::data;
-use crate::firmware::labels::Labels;
+use crate::firmware::Labels;
 
 impl What {
     /// What it concerns: a handler, port, variable, tag, thread or function, or the cause of a gap.

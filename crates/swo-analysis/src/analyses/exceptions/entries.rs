@@ -2,7 +2,7 @@
 
 use swo::{Action, ExceptionNumber};
 
-use crate::stream::event::Event;
+use crate::stream::Event;
 
 pub(super) const EXCEPTIONS: usize = 512;
 

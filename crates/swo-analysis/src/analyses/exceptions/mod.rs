@@ -14,14 +14,10 @@ use self::percentile::Percentiles;
 pub(crate) use self::report::is_fault;
 pub use self::report::{PER_SECOND, Report, Row};
 pub use self::runs::{RunRecord, Runs};
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::spread::Spread;
-use crate::report::about::{About, too_deep, unreliable};
-use crate::report::table::Doubts;
-use crate::stream::analysis::{Analysis, Outside};
-use crate::stream::event::{Event, Gap, Run};
-use crate::stream::span::{Span, share};
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, Hint, Spread};
+use crate::report::{About, Doubts, too_deep};
+use crate::stream::{Analysis, Event, Gap, Outside, Run, Span, share};
 
 /// Counts exceptions, and sums up their whole runs: from enter to exit, with no gap between.
 #[derive(Debug)]
@@ -84,27 +80,26 @@ impl Exceptions {
         rows.iter_mut().for_each(|row| row.bound(span.has_gaps()));
         let runs = rows.iter().map(|row| row.count).sum();
         Report {
-            about: About::new(span, labels, self.caveats(span, runs)),
+            about: About::of(("this table", runs), span, labels, self.caveats(span, runs)),
             cycles: span.cycles(),
             untimed: rows.iter().map(|row| row.count - row.timed).sum(),
             delayed: rows.iter().map(|row| row.delayed).sum(),
-            overflows: span.overflows,
-            losses: span.losses,
-            reliable: span.is_reliable(runs),
+
             short_timestamps: span.short_timestamps,
             too_deep: self.too_deep,
             rows,
         }
     }
 
-    fn caveats(&self, span: &Span, runs: u64) -> Vec<Caveat> {
-        if runs == 0 && span.settings.window.is_some() {
-            return vec![Caveat::new(Code::Empty, "no exception was entered in the window")];
-        } else if runs == 0 {
-            return vec![Caveat::not_traced(
-                "exc",
-                "no exception was entered; enable EXCTRCENA in DWT_CTRL",
-            )];
+    fn caveats(&self, span: &Span, runs: u64) -> Vec<Option<Caveat>> {
+        if runs == 0 {
+            return vec![Some(match span.settings.window {
+                Some(_) => Caveat::new(Code::Empty, "no exception was entered in the window"),
+                None => Caveat::not_traced(
+                    "exc",
+                    "no exception was entered; enable EXCTRCENA in DWT_CTRL",
+                ),
+            })];
         }
         let untimed = span
             .cycles()
@@ -116,8 +111,7 @@ let message = "this chip loses a cycle at each timestamp, so times are short and
 let bias = span.settings.timestamp_bias.saturating_add(1);
 Caveat::new(Code::Timing, message).hinting(Hint::TimestampBias(bias))
 });
-        let all = [untimed, short, unreliable("this table", span, runs), too_deep(self.too_deep)];
-        all.into_iter().flatten().collect()
+        vec![untimed, short, too_deep(self.too_deep)]
     }
 }
 

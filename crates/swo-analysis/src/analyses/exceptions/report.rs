@@ -5,10 +5,11 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use swo::ExceptionNumber;
 
-use crate::ground::words::{length, point};
-use crate::report::about::{About, Highlight};
-use crate::report::table::{Column, Doubt, Doubts, Interval, Table, Tabular, Unit, row};
-use crate::stream::settings::Window;
+use crate::ground::{length, point};
+use crate::report::{
+    About, Column, Doubts, Highlight, Interval, Reason, Table, Tabular, Unit, has_about, row,
+};
+use crate::stream::Window;
 
 /// A handler is periodic if its jitter is under this share of its period. Only then can it be late.
 const PERIODIC: f64 = 0.25;
@@ -92,7 +93,7 @@ impl Row {
     pub(super) fn bound(&mut self, has_gaps: bool) {
         self.bounds = Doubts::partial_if(has_gaps);
         if let Some(so_far) = self.unfinished.filter(|&so_far| Some(so_far) > self.max) {
-            self.bounds.add("max", Interval::new(so_far as f64, so_far as f64), Doubt::Unfinished);
+            self.bounds.add("max", Interval::new(so_far as f64, so_far as f64), Reason::Unfinished);
         }
         // Every capture may end in mid-run, so that alone is no gap.
         let has_untimed_runs = self.timed + u64::from(self.unfinished.is_some()) < self.count;
@@ -101,7 +102,7 @@ impl Row {
             if let Some(interval) =
                 self.cell(column.key).number().and_then(|it| column.loss.interval(it))
             {
-                self.bounds.add(column.key, interval, Doubt::Gap);
+                self.bounds.add(column.key, interval, Reason::Gap);
             }
         }
     }
@@ -127,15 +128,6 @@ pub struct Report {
     pub untimed: u64,
     /// Timed runs that begin or end on a delayed timestamp.
     pub delayed: u64,
-    /// Times that the target dropped packets.
-    #[serde(default)]
-    pub overflows: u64,
-    /// Places where bytes were lost or changed on the way.
-    #[serde(default)]
-    pub losses: u64,
-    /// Gaps are so few that counts, shares and periods hold.
-    #[serde(default)]
-    pub reliable: bool,
     /// See [`Span::short_timestamps`](crate::Span::short_timestamps). The jitter is then mostly not
     /// the chip's.
     #[serde(default)]
@@ -149,6 +141,7 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 impl Report {
     /// Entries of all exceptions.

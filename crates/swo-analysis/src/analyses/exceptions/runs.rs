@@ -4,10 +4,9 @@ use serde::{Deserialize, Serialize};
 use swo::{ExceptionNumber, Packet};
 
 use super::entries::{Entries, Entry};
-use crate::firmware::labels::Labels;
-use crate::report::table::row;
-use crate::stream::analysis::{Analysis, Outside};
-use crate::stream::event::{Event, Gap, Run};
+use crate::firmware::Labels;
+use crate::report::row;
+use crate::stream::{Analysis, Event, Gap, Outside, Run};
 
 row! {
     /// One run of a handler. Times are in cycles, and `None` if they are not known.

@@ -8,8 +8,8 @@ use super::flood::Sender;
 use super::patterns;
 use super::report::Link;
 use crate::analyses::profile::ElfMismatch;
+use crate::stream::Span;
 use crate::stream::context::integrity::Integrity;
-use crate::stream::span::Span;
 
 /// A link must seem this full before the rates are doubted, as bytes can wait in the target.
 const OVERFULL: f64 = 1.25;

@@ -9,12 +9,10 @@ use super::flood::Flood;
 use super::global::GlobalClock;
 use super::report::{EtmSource, Link, Report};
 use crate::analyses::profile::Profiler;
-use crate::firmware::labels::Labels;
-use crate::report::about::About;
-use crate::stream::analysis::{Analysis, Needs, News, Outside};
+use crate::firmware::Labels;
+use crate::report::About;
 use crate::stream::context::integrity::Integrity;
-use crate::stream::event::{Event, Gap, Time};
-use crate::stream::span::Span;
+use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Time};
 
 /// How many bytes from the start are kept to judge by.
 const START_KEPT: usize = 64 << 10;

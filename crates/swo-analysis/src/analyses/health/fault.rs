@@ -6,9 +6,8 @@ use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber, Packet, Sample};
 
 use crate::analyses::exceptions::is_fault;
-use crate::firmware::labels::Labels;
-use crate::stream::event::{Event, Time};
-use crate::stream::settings::Settings;
+use crate::firmware::Labels;
+use crate::stream::{Event, Settings, Time};
 
 /// How much is kept of what came before, and how much of that is told.
 const SAMPLES_KEPT: usize = 64;

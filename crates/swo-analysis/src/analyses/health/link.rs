@@ -5,7 +5,7 @@ use swo_capture::Summary;
 use swo_capture::setup::Setup;
 
 use super::report::Link;
-use crate::stream::span::Span;
+use crate::stream::Span;
 
 impl Link {
     /// What a capture's `summary` says of the link, whose rate is `baud`.

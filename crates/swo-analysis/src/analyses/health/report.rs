@@ -8,7 +8,7 @@ use swo::framing::Framing;
 
 use super::fault::Fault;
 use super::finding::Finding;
-use crate::report::about::About;
+use crate::report::{About, has_about};
 
 /// What is known about a stream from outside its bytes. Start from `Link::default()` and set
 /// fields, or take it from a capture with `Link::of`.
@@ -98,6 +98,7 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 /// A source of instruction trace.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -6,8 +6,7 @@ use super::report::Followed;
 use super::stack::{Change, Frame, Origin, Stack};
 use super::tracer::Observer;
 use crate::analyses::calls::{self, CallTree, Lane, Report, Unit};
-use crate::firmware::labels::Labels;
-use crate::firmware::symbols::Symbols;
+use crate::firmware::{Labels, Symbols};
 
 /// Who calls whom, with instructions as the cost. A tail call counts as a call.
 #[derive(Debug)]
@@ -40,9 +39,11 @@ impl<'a> Callers<'a> {
         let totals = followed.totals;
         let mut report = self.tree.report(labels);
         report.lost = (totals.gaps + totals.mismatches).max(totals.has_gaps().into());
-        report.reliable = !totals.is_elf_mismatch();
+
         report.too_deep = self.stack.too_deep;
-        report.complete(followed.caveats(), &followed.span, labels)
+        let mut about = followed.about(labels);
+        about.caveats.extend(report.limits().into_iter().flatten());
+        report.with(about)
     }
 
     fn spend(&mut self) {

@@ -11,9 +11,8 @@ use super::report::{ExceptionCount, Followed, Report, Row};
 use super::tracer::Observer;
 use crate::analyses::profile::By;
 use crate::analyses::profile::rows::{Interner, Name, group_of};
-use crate::firmware::labels::Labels;
-use crate::firmware::symbols::Symbols;
-use crate::report::table::Doubts;
+use crate::firmware::{Labels, Symbols};
+use crate::report::Doubts;
 
 /// How often an instruction has had its turn, with each outcome.
 #[derive(Clone, Copy, Debug, Default)]

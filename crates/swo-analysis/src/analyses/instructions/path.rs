@@ -7,10 +7,9 @@ use swo_etm::{GapCause, Ran, Reason, Step};
 use super::stack::{Change, Origin, Stack};
 use super::tracer::Observer;
 use crate::analyses::profile::By;
-use crate::firmware::labels::Labels;
-use crate::firmware::symbols::Symbols;
-use crate::ground::words::Address;
-use crate::report::table::{Cell, ToCell, row, to_cell};
+use crate::firmware::{Labels, Symbols};
+use crate::ground::Address;
+use crate::report::{Cell, ToCell, row, to_cell};
 
 /// The kinds of [`Entry`], each with what its `name` is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

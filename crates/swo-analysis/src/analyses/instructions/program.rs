@@ -2,7 +2,7 @@
 
 use swo_etm::{Code, Instruction};
 
-use crate::firmware::symbols::Symbols;
+use crate::firmware::Symbols;
 
 /// One section of code.
 #[derive(Clone, Copy, Debug, Default)]

@@ -3,12 +3,10 @@
 use serde::{Deserialize, Serialize};
 use swo_etm::Step;
 
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::words::{count, counts};
-use crate::report::about::About;
-use crate::report::table::row;
-use crate::stream::span::Span;
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, Hint, count, counts};
+use crate::report::{About, has_about, row};
+use crate::stream::Span;
 
 /// A byte that is lost unseen leaves a mismatch or two. The wrong code leaves one in every few
 /// dozen instructions. So it takes one in this many, and this many in all.
@@ -79,7 +77,7 @@ impl std::ops::Deref for Followed {
 
 impl Followed {
     /// What is missing from the trace, or does not fit.
-    pub(super) fn caveats(&self) -> Vec<Caveat> {
+    fn caveats(&self) -> Vec<Option<Caveat>> {
         let Totals { instructions, unplaced, gaps, mismatches, .. } = self.totals;
         if self.totals.is_elf_mismatch() {
             let message = format!(
@@ -88,7 +86,7 @@ impl Followed {
                 count(mismatches, "mismatched place"),
                 count(instructions + unplaced, "instruction")
             );
-            return vec![Caveat::new(Code::ElfMismatch, message)];
+            return vec![Some(Caveat::new(Code::ElfMismatch, message))];
         }
         let parts =
             [(gaps, "gap"), (unplaced, "unplaced instruction"), (mismatches, "mismatched place")];
@@ -106,12 +104,15 @@ Caveat::new(Code::Gaps, message).hinting(Hint::Elf)
             Caveat::new(Code::Empty, "no instruction was traced; capture for longer")
                 .hinting(Hint::SourceId)
         });
-        [missing, misfit, empty].into_iter().flatten().collect()
+        vec![missing, misfit, empty]
     }
 
-    /// The same, for a program that makes no table.
+    /// What a report on it rests on.
     pub fn about(&self, labels: &Labels<'_>) -> About {
-        About::new(&self.span, labels, self.caveats())
+        About {
+            reliable: !self.is_elf_mismatch(),
+            ..About::new(&self.span, labels, self.caveats())
+        }
     }
 }
 
@@ -159,3 +160,4 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);

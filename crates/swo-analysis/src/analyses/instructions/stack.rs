@@ -6,8 +6,8 @@
 use rustc_hash::FxHashMap;
 use swo_etm::{Flow, Ran, Step};
 
-use crate::firmware::symbols::Symbols;
-use crate::stream::nesting::DEEPEST_NESTING;
+use crate::firmware::Symbols;
+use crate::stream::DEEPEST_NESTING;
 
 /// The stacks of this many waiting threads are kept.
 const MOST_WAITING: usize = 64;

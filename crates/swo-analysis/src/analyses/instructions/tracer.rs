@@ -4,10 +4,8 @@ use swo_etm::{Decoder, Item, Step, Version, Walker};
 
 use super::program::Program;
 use super::report::{Followed, Totals};
-use crate::firmware::symbols::Symbols;
-use crate::stream::analysis::{Analysis, Needs, News};
-use crate::stream::event::{Event, Gap};
-use crate::stream::span::Span;
+use crate::firmware::Symbols;
+use crate::stream::{Analysis, Event, Gap, Needs, News, Span};
 
 /// Something that a [`Tracer`] feeds. A pair or an `Option` of observers is one too.
 pub trait Observer {

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use swo::ExceptionNumber;
 
-use crate::stream::thread::Thread;
+use crate::stream::Thread;
 
 /// The most distinct addresses that are counted: about as many as 2 MiB of code has instructions.
 pub const MOST_ADDRESSES: usize = 900_000;

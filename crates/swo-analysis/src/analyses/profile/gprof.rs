@@ -9,12 +9,10 @@ use super::counts::MOST_ADDRESSES;
 use super::profiler::Profiler;
 use super::report::Report;
 use super::rows::{By, Row, rows};
-use crate::firmware::labels::Labels;
-use crate::firmware::symbols::Symbols;
-use crate::ground::caveat::{Caveat, Code};
-use crate::report::about::About;
-use crate::report::table::row;
-use crate::stream::span::Span;
+use crate::firmware::{Labels, Symbols};
+use crate::ground::{Caveat, Code};
+use crate::report::{About, has_about, row};
+use crate::stream::Span;
 
 /// A larger gmon file should be refused. This is the histogram of 64 MiB of code, in the 4-byte
 /// bins that NuttX and glibc use.
@@ -132,6 +130,7 @@ pub struct GmonReport {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(GmonReport);
 
 impl GmonReport {
     /// Describes `file`. `flat` is what [`Report::of_gmon`] makes of it.
@@ -150,9 +149,12 @@ impl GmonReport {
         let unlisted =
             format!("bins after the first {MOST_ADDRESSES} with samples count as outside");
         let unlisted = (flat.unlisted > 0).then(|| Caveat::new(Code::Limit, unlisted));
-        let caveats = several_rates(file, "the file").into_iter().chain(unlisted);
+        let caveats = [several_rates(file, "the file"), unlisted];
         Self {
-            about: About::new(&Span::default(), &Labels::of(symbols), caveats),
+            about: About {
+                reliable: flat.reliable,
+                ..About::new(&Span::default(), &Labels::of(symbols), caveats)
+            },
             format: format.into(),
             address_bits: 8 * file.width.bytes(),
             big_endian: file.order == gmon::ByteOrder::Big,
@@ -189,7 +191,7 @@ impl Report {
             samples,
             outside: samples - rows.iter().map(|row| row.samples).sum::<u64>(),
             unlisted: file.bins().skip(MOST_ADDRESSES).map(|bin| u64::from(bin.count)).sum(),
-            reliable: file.missing.is_none(),
+            about: About { reliable: file.missing.is_none(), ..About::default() },
             rows,
             ..Self::default()
         };

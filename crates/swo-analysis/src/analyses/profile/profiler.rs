@@ -7,11 +7,8 @@ use swo::{Packet, Sample};
 
 use super::counts::{Counts, Key, Runner};
 use super::interval::IntervalMeter;
-use crate::firmware::thread_names::Learned;
-use crate::stream::analysis::{Analysis, Needs, News, Outside};
-use crate::stream::event::{Event, Gap};
-use crate::stream::span::Span;
-use crate::stream::thread::Thread;
+use crate::firmware::Learned;
+use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Thread};
 
 /// What DWT_PCSR reads as on a halted core.
 pub(super) const HALTED: u32 = u32::MAX;

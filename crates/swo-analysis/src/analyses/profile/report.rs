@@ -10,12 +10,10 @@ use super::fit::ElfMismatch;
 use super::profiler::{HALTED, Profiler};
 use super::rows::{By, Name, Row, rows};
 use crate::analyses::threads::{HANDLERS, UNKNOWN};
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code};
-use crate::ground::words::count;
-use crate::report::about::{About, unreliable};
-use crate::report::table::{Bounded, Column, Doubts, Table, Unit};
-use crate::stream::span::{Span, share};
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, count};
+use crate::report::{About, Bounded, Column, Doubts, Table, Unit, has_about};
+use crate::stream::{Span, share};
 
 /// What the samples that no row holds are called: asleep, outside and suspect.
 pub(super) const OTHER_NAMES: [&str; 3] = ["[sleep]", "[outside]", "[suspect]"];
@@ -35,12 +33,6 @@ pub const SECONDS: Column = Column::new(
 pub struct Report {
     /// Samples a second, if known.
     pub rate: Option<f64>,
-    /// Times that the target dropped packets.
-    #[serde(default)]
-    pub overflows: u64,
-    /// Places where bytes were lost or changed on the way.
-    #[serde(default)]
-    pub losses: u64,
     /// All samples.
     pub samples: u64,
     /// Samples of a sleeping core.
@@ -57,9 +49,6 @@ pub struct Report {
     pub prohibited: u64,
     /// Of `outside`: at addresses first seen after [`MOST_ADDRESSES`](super::MOST_ADDRESSES) others.
     pub unlisted: u64,
-    /// Gaps are so few that the samples are a fair draw.
-    #[serde(default)]
-    pub reliable: bool,
     /// Set if the ELF file does not seem to be the program on the chip.
     #[serde(default)]
     pub elf_mismatch: Option<ElfMismatch>,
@@ -70,6 +59,7 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 /// A rate is never NaN.
 impl Eq for Report {}
@@ -111,10 +101,10 @@ impl Report {
     /// A row with its bounds, for `samples` of this profile.
     pub fn row(&self, name: impl Into<Name>, samples: u64) -> Bounded<Row> {
         let share = share(Some(samples), Some(self.samples)).unwrap_or(0.0);
-        let has_gaps = self.overflows > 0 || self.losses > 0 || !self.reliable;
+
         Bounded {
             row: Row { name: name.into(), samples, share },
-            doubts: Doubts::partial_if(has_gaps),
+            doubts: Doubts::partial_if(self.is_partial()),
         }
     }
 
@@ -122,10 +112,8 @@ impl Report {
         self.rows.iter().map(|row| self.row(row.name.clone(), row.samples))
     }
 
-    fn caveats(&self, span: &Span) -> Vec<Caveat> {
-        if self.samples == 0 {
-            return vec![Caveat::not_traced("pc", "no PC samples; enable PCSAMPLENA in DWT_CTRL")];
-        }
+    fn caveats(&self) -> [Option<Caveat>; 4] {
+        let empty = Caveat::not_traced("pc", "no PC samples; enable PCSAMPLENA in DWT_CTRL");
         let halted = (self.halted > 0).then(|| {
             let samples = count(self.halted, "sample");
             Caveat::new(Code::Halted, format!("the core was halted for {samples} (0xffffffff)"))
@@ -136,8 +124,7 @@ impl Report {
             Caveat::new(Code::Limit, format!("{limit}; {samples} count as outside"))
         });
         let mismatch = self.elf_mismatch.map(|mismatch| Caveat::new(Code::ElfMismatch, mismatch));
-        let all = [unreliable("this profile", span, self.samples), halted, unlisted, mismatch];
-        all.into_iter().flatten().collect()
+        [(self.samples == 0).then_some(empty), halted, unlisted, mismatch]
     }
 
     /// `[sleep]`, `[outside]` and `[suspect]` as rows, even if they are empty.
@@ -212,8 +199,6 @@ impl Profiler {
         let mut report = Report {
             about: About::default(),
             rate: self.rate(span),
-            overflows: span.overflows,
-            losses: span.losses,
             samples: self.samples(),
             sleep,
             outside: self.samples() - sleep - suspect - in_rows,
@@ -222,11 +207,11 @@ impl Profiler {
             halted: self.sum_where(|pc| pc == HALTED),
             prohibited: self.counts.get(Key::PROHIBITED),
             unlisted: self.counts.get(Key::UNLISTED),
-            reliable: span.is_reliable(self.samples()),
+
             elf_mismatch: labels.symbols.and_then(|symbols| self.elf_mismatch(symbols)),
             rows,
         };
-        report.about = About::new(span, labels, report.caveats(span));
+        report.about = About::of(("this profile", report.samples), span, labels, report.caveats());
         report.with_shares()
     }
 }

@@ -7,9 +7,9 @@ use std::sync::Arc;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
-use crate::firmware::symbols::Symbols;
-use crate::ground::words::Address;
-use crate::report::table::{Cell, ToCell, row, to_cell};
+use crate::firmware::Symbols;
+use crate::ground::Address;
+use crate::report::{Cell, ToCell, row, to_cell};
 
 /// What a row stands for. Without symbols it is always an address.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -6,7 +6,7 @@ use super::counts::Key;
 use super::profiler::Profiler;
 use super::report::OTHER_NAMES;
 use super::rows::{Group, Interner, Name, regroup};
-use crate::firmware::labels::Labels;
+use crate::firmware::Labels;
 
 /// Joins a stack's frames while they are a group's name. No symbol holds it.
 const FRAME_END: &str = "\0";

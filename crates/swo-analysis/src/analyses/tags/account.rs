@@ -1,15 +1,11 @@
 //! Gives every cycle between two changes of tag to the tags that were open.
 
 use super::report::{Report, Row};
-use crate::firmware::labels::Labels;
+use crate::firmware::Labels;
 use crate::firmware::tag_names::TAGS;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::report::about::{About, too_deep, unreliable};
-use crate::report::table::Doubts;
-use crate::stream::event::Time;
-use crate::stream::nesting::{Nesting, split_tag};
-use crate::stream::settings::Window;
-use crate::stream::span::{Span, share};
+use crate::ground::{Caveat, Code, Hint};
+use crate::report::{About, Doubts, too_deep};
+use crate::stream::{Nesting, Span, Time, Window, share, split_tag};
 
 /// When a change of tag happened, by both clocks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -97,16 +93,14 @@ impl Account {
             let start = "tags are counted but not timed; send CYCCNT with each, or";
             (self.timed == 0).then(|| Caveat::no_timestamps(start))
         };
-        let caveats = [lack, unreliable("this table", span, self.changes), too_deep(self.too_deep)];
+        let caveats = [lack, too_deep(self.too_deep)];
         Report {
-            about: About::new(span, labels, caveats.into_iter().flatten()),
+            about: About::of(("this table", self.changes), span, labels, caveats),
             known: self.known,
             unknown: self.unknown,
             untimed: self.untimed,
             delayed: self.delayed,
-            overflows: span.overflows,
-            losses: span.losses,
-            reliable: span.is_reliable(self.changes),
+
             too_deep: self.too_deep,
             rows,
         }

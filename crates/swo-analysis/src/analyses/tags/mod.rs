@@ -13,12 +13,10 @@ use swo::{Packet, Size};
 use self::account::{Account, Moment};
 use self::cyccnt::{Cyccnt, Next, Verdict};
 pub use self::report::{Report, Row};
-use crate::firmware::labels::Labels;
-pub use crate::firmware::labels::TAG_PORT as DEFAULT_PORT;
+use crate::firmware::Labels;
+pub use crate::firmware::TAG_PORT as DEFAULT_PORT;
 pub use crate::firmware::tag_names::{Names, NamesError};
-use crate::stream::analysis::{Analysis, Outside};
-use crate::stream::event::{Event, Gap, Time};
-use crate::stream::span::Span;
+use crate::stream::{Analysis, Event, Gap, Outside, Span, Time};
 
 /// A byte on the tag port.
 #[derive(Clone, Copy, Debug)]

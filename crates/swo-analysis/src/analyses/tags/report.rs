@@ -2,9 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::report::about::About;
-use crate::report::table::{Table, row};
-use crate::stream::span::share;
+use crate::report::{About, Table, has_about, row};
+use crate::stream::share;
 
 row! {
     /// One tag. Times are in cycles, and `None` if nothing could be timed.
@@ -40,15 +39,6 @@ pub struct Report {
     pub untimed: u64,
     /// Timed stretches that begin or end on a delayed timestamp.
     pub delayed: u64,
-    /// Times that the target dropped packets.
-    #[serde(default)]
-    pub overflows: u64,
-    /// Places where bytes were lost or changed on the way.
-    #[serde(default)]
-    pub losses: u64,
-    /// Gaps are so few that the counts and shares hold.
-    #[serde(default)]
-    pub reliable: bool,
     /// How often nesting met [its limit](crate::DEEPEST_NESTING).
     #[serde(default)]
     pub too_deep: u64,
@@ -58,6 +48,7 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 impl Report {
     /// The cycles that belong to no known tag as a row, if there are any. It has no tag or count.

@@ -5,11 +5,11 @@ use std::borrow::Cow;
 use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
+use crate::firmware::Labels;
 use crate::firmware::defmt::Message;
-use crate::firmware::labels::Labels;
-use crate::ground::value::Value;
-use crate::report::table::{Cell, Column, Tabular, ToCell, Unit};
-use crate::stream::event::Time;
+use crate::ground::Value;
+use crate::report::{Cell, Column, Tabular, ToCell, Unit};
+use crate::stream::Time;
 
 /// Some bytes that one port sent at one time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

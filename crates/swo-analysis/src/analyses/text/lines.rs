@@ -3,9 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::fragment::Fragment;
-use crate::ground::caveat::{Caveat, Code};
-use crate::ground::words::count;
-use crate::stream::event::Time;
+use crate::ground::{Caveat, Code, count};
+use crate::stream::Time;
 
 /// A line is broken once it has this many bytes.
 pub const LONGEST_LINE: usize = 64 << 10;

@@ -16,14 +16,11 @@ pub use self::fragment::{Fragment, Record};
 pub use self::lines::{LONGEST_LINE, Lines};
 use self::report::Activity;
 pub use self::until::{Endings, Until};
+use crate::firmware::Labels;
 use crate::firmware::defmt::{self, Message};
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::Caveat;
-use crate::ground::value::ValueType;
-use crate::report::about::About;
-use crate::stream::analysis::{Analysis, Needs, News, Outside};
-use crate::stream::event::{Event, Gap, Time};
-use crate::stream::span::Span;
+use crate::ground::{Caveat, ValueType};
+use crate::report::About;
+use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Time};
 
 /// Gathers the text of chosen ports.
 ///

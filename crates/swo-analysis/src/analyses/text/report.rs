@@ -1,10 +1,10 @@
 //! What the reader of a console should know.
 
 use super::fragment::Fragment;
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::report::about::About;
-use crate::stream::span::Span;
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, Hint};
+use crate::report::About;
+use crate::stream::Span;
 
 /// A live stream gets this many seconds to write to a chosen port, before another one is suggested.
 const SECONDS_TO_SPEAK: u64 = 2;
@@ -92,6 +92,6 @@ impl Activity {
     }
 
     pub(super) fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
-        About::new(span, labels, self.lack(labels.defmt.is_some()))
+        About::new(span, labels, [self.lack(labels.defmt.is_some())])
     }
 }

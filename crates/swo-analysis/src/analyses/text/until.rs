@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::fragment::Fragment;
-use crate::firmware::labels::Labels;
+use crate::firmware::Labels;
 
 /// Watches each port's text for one string.
 #[derive(Clone, Debug)]

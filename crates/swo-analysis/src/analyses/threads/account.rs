@@ -5,14 +5,12 @@ use std::cmp::Reverse;
 use swo::{Action, ExceptionNumber, Item, Packet};
 
 use super::report::{Report, Row};
-use crate::firmware::kernels::Source;
-use crate::firmware::labels::Labels;
-use crate::report::about::About;
-use crate::stream::analysis::{Analysis, News, Outside};
+use crate::firmware::{Labels, Source};
+use crate::report::{About, Doubts};
 use crate::stream::context::orbcode::is_switch_mark;
-use crate::stream::event::{Event, Gap, Switch, Time};
-use crate::stream::span::{Span, share};
-use crate::stream::thread::{PEND_SV, Thread};
+use crate::stream::{
+    Analysis, Event, Gap, News, Outside, PEND_SV, Span, Switch, Thread, Time, share,
+};
 
 /// After this many packets about PendSV, a pointer that never changed in it stands out.
 const PEND_SV_EVIDENCE: u64 = 16;
@@ -97,18 +95,21 @@ impl Threads {
             idle: if_timed(all.idle),
             unknown: cycles.map(|cycles| cycles.saturating_sub(known)),
             has_exceptions,
-            overflows: span.overflows,
-            losses: span.losses,
-            reliable: span.is_reliable(switches) && span.thread_doubt.is_none(),
+
             has_hooks,
             changes_before_pend_sv: matches!(span.settings.threads, Some(Source::Pointer(_)))
                 && rows.len() > 1
                 && pend_sv_packets >= PEND_SV_EVIDENCE
                 && !all.evidence.has_switch_in_pend_sv,
-            rows: Vec::new(),
+            rows,
         };
-        report.rows = rows.into_iter().map(|row| report.bounded(row)).collect();
-        report.about = About::new(span, labels, report.caveats(span, labels));
+        report.about = match span.thread_doubt {
+            // Advice on how to time threads misleads where there may be none.
+            Some(_) => About { reliable: false, ..About::new(span, labels, []) },
+            None => About::of(("this table", switches), span, labels, report.caveats(span, labels)),
+        };
+        let doubts = Doubts::partial_if(report.is_partial());
+        report.rows.iter_mut().for_each(|row| row.bounds = doubts.clone());
         report
     }
 

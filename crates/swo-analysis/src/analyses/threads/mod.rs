@@ -21,9 +21,7 @@ mod report;
 pub use self::account::Threads;
 pub(crate) use self::report::{HANDLERS, UNKNOWN};
 pub use self::report::{Report, Row};
-pub use crate::firmware::kernels::{Kernel, KernelError, NameField, Source};
+pub use crate::firmware::{Kernel, KernelError, NameField, Source};
 
 pub use crate::firmware::thread_names::{Names, NamesError};
-pub use crate::stream::doubt::Doubt;
-pub use crate::stream::event::Switch;
-pub use crate::stream::thread::{MOST_THREADS, Thread};
+pub use crate::stream::{Doubt, MOST_THREADS, Switch, Thread};

@@ -2,14 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::firmware::kernels::Source;
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::words::{length, point};
-use crate::report::about::{About, Highlight, unreliable};
-use crate::report::table::{Doubts, Table, row};
-use crate::stream::settings::Window;
-use crate::stream::span::{Span, share};
+use crate::firmware::{Labels, Source};
+use crate::ground::{Caveat, Code, Hint, length, point};
+use crate::report::{About, Doubts, Highlight, Table, has_about, row};
+use crate::stream::{Span, Window, share};
 
 /// What the time in handlers is called, and the time in which no thread is known.
 pub(crate) const HANDLERS: &str = "[handlers]";
@@ -57,12 +53,6 @@ pub struct Report {
     pub unknown: Option<u64>,
     /// Whether exceptions are traced. If not, the handlers' time is in that of the threads.
     pub has_exceptions: bool,
-    /// Times that the target dropped packets.
-    pub overflows: u64,
-    /// Places where bytes were lost or changed on the way.
-    pub losses: u64,
-    /// Gaps are so few that the shares hold, and there is no [`Doubt`](super::Doubt) of the pointer.
-    pub reliable: bool,
     /// The stream holds Orbcode's hooks.
     pub has_hooks: bool,
     /// PendSV runs, but the pointer never changes in it. So it may be a
@@ -74,25 +64,20 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 impl Report {
     /// The time that is no thread's, as rows: handlers, idling in PendSV, and the unknown.
     pub fn other_rows(&self) -> [Row; 3] {
         let busy = self.handlers.zip(self.idle).map(|(all, idle)| all.saturating_sub(idle));
         let busy = busy.filter(|_| self.has_exceptions);
-        [(HANDLERS, busy), (IDLE, self.idle), (UNKNOWN, self.unknown)].map(|(name, own)| {
-            self.bounded(Row {
-                name: name.into(),
-                own,
-                share: share(own, self.cycles),
-                ..Row::default()
-            })
+        [(HANDLERS, busy), (IDLE, self.idle), (UNKNOWN, self.unknown)].map(|(name, own)| Row {
+            name: name.into(),
+            own,
+            share: share(own, self.cycles),
+            bounds: Doubts::partial_if(self.is_partial()),
+            ..Row::default()
         })
-    }
-
-    pub(super) fn bounded(&self, row: Row) -> Row {
-        let is_partial = self.overflows + self.losses > 0 || !self.reliable;
-        Row { bounds: Doubts::partial_if(is_partial), ..row }
     }
 
     /// The longest wait of any thread from ready to running, if the stream tells of such waits.
@@ -107,33 +92,25 @@ impl Report {
         })
     }
 
-    pub(super) fn caveats(&self, span: &Span, labels: &Labels<'_>) -> Vec<Caveat> {
-        // Advice on how to time threads misleads where there may be none.
-        if span.thread_doubt.is_some() {
-            return Vec::new();
-        } else if self.rows.is_empty() {
-            return vec![self.why_empty(span)];
+    pub(super) fn caveats(&self, span: &Span, labels: &Labels<'_>) -> Vec<Option<Caveat>> {
+        if self.rows.is_empty() {
+            return vec![Some(self.why_empty(span))];
         }
-        let mut caveats = Vec::new();
-        if self.cycles.is_none() {
-            caveats.push(Caveat::no_timestamps("switches are counted but not timed;"));
-        } else if !self.has_exceptions {
-            let message =
-                "exceptions are not traced, so each thread's time includes the handlers in it";
-            caveats.push(Caveat::new(Code::Timing, message));
-        }
-        if self.changes_before_pend_sv {
-            let message = "the pointer never changes inside PendSV; if it is ThreadX's \
-                           _tx_thread_execute_ptr, times are exact only once that is known";
-            caveats.push(Caveat::new(Code::Timing, message).hinting(Hint::Kernel));
-        }
-        if labels.threads.dumps_miss(self.rows.iter().filter_map(|row| row.address)) {
-            let message = "no thread lies in the memory that was dumped";
-            caveats.push(Caveat::new(Code::Names, message).hinting(Hint::Dumps));
-        }
-        let switches = self.rows.iter().filter_map(|row| row.switches).sum::<u64>();
-        caveats.extend(unreliable("this table", span, switches));
-        caveats
+        let mixed = "exceptions are not traced, so each thread's time includes the handlers in it";
+        let timing = match self.cycles {
+            None => Some(Caveat::no_timestamps("switches are counted but not timed;")),
+            _ => (!self.has_exceptions).then(|| Caveat::new(Code::Timing, mixed)),
+        };
+        let early = "the pointer never changes inside PendSV; if it is ThreadX's \
+                     _tx_thread_execute_ptr, times are exact only once that is known";
+        let early = Caveat::new(Code::Timing, early).hinting(Hint::Kernel);
+        let undumped = Caveat::new(Code::Names, "no thread lies in the memory that was dumped");
+        let dumps_miss = labels.threads.dumps_miss(self.rows.iter().filter_map(|row| row.address));
+        vec![
+            timing,
+            self.changes_before_pend_sv.then_some(early),
+            dumps_miss.then(|| undumped.hinting(Hint::Dumps)),
+        ]
     }
 
     fn why_empty(&self, span: &Span) -> Caveat {

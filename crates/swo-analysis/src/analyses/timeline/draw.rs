@@ -6,9 +6,7 @@ use super::Timeline;
 use super::threads::{Pen, ThreadTracks};
 use super::writer::{Mark, Track};
 use crate::analyses::text::Fragment;
-use crate::stream::analysis::Analysis;
-use crate::stream::event::{Event, Transition};
-use crate::stream::nesting::Change;
+use crate::stream::{Analysis, Change, Event, Transition};
 
 impl<'a> Timeline<'a> {
     pub(super) fn mark(&mut self, track: Track, cycles: u64, mark: Mark<'_>) {

@@ -4,8 +4,7 @@ use swo::{Packet, Size};
 
 use super::Timeline;
 use super::writer::{Mark, Track};
-use crate::stream::analysis::{Analysis, Outside};
-use crate::stream::event::Event;
+use crate::stream::{Analysis, Event, Outside};
 
 impl Timeline<'_> {
     pub(super) fn follow_outside(&mut self, news: Outside) {

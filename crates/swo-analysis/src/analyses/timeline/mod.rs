@@ -19,13 +19,10 @@ use self::threads::ThreadTracks;
 use self::writer::{Mark, Track, Writer};
 use crate::analyses::data::Data;
 use crate::analyses::text::{Console, Lines};
-use crate::firmware::labels::Labels;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::report::about::{About, too_deep, unreliable};
-use crate::stream::analysis::{Analysis, News, Outside};
-use crate::stream::event::{Event, Gap, Switch};
-use crate::stream::nesting::{Change, Nesting};
-use crate::stream::span::Span;
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, Hint};
+use crate::report::{About, has_about, too_deep};
+use crate::stream::{Analysis, Change, Event, Gap, Nesting, News, Outside, Span, Switch};
 
 /// What was drawn, and what was not.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -37,12 +34,6 @@ pub struct Report {
     pub untimed: u64,
     /// Packets whose timestamp was delayed.
     pub delayed: u64,
-    /// Times that the target dropped packets.
-    #[serde(default)]
-    pub overflows: u64,
-    /// Gaps are so few that hardly anything is missing from the picture.
-    #[serde(default)]
-    pub reliable: bool,
     /// How often nesting met [its limit](crate::DEEPEST_NESTING), so that the open slices ended.
     #[serde(default)]
     pub too_deep: u64,
@@ -53,6 +44,7 @@ pub struct Report {
     #[serde(flatten)]
     pub about: About,
 }
+has_about!(Report);
 
 /// Turns events into the bytes of a `.pftrace` file.
 #[derive(Debug)]
@@ -123,13 +115,12 @@ impl<'a> Timeline<'a> {
             Caveat::new(Code::Timing, "a cycle is drawn as a nanosecond, as the clock is not known")
                 .hinting(Hint::Clock)
         });
-        let unreliable = unreliable("this timeline", span, self.writer.events);
-        let caveats = [no_clock, unreliable, too_deep(self.counts.too_deep), self.lines.caveat()];
+
+        let caveats = [no_clock, too_deep(self.counts.too_deep), self.lines.caveat()];
         Report {
-            about: About::new(span, &self.labels, caveats.into_iter().flatten()),
+            about: About::of(("this timeline", self.writer.events), span, &self.labels, caveats),
             events: self.writer.events,
-            overflows: span.overflows,
-            reliable: span.is_reliable(self.writer.events),
+
             broken_lines: self.lines.broken(),
             ..self.counts
         }

@@ -3,7 +3,7 @@
 use prost::Message;
 use prost::encoding::{WireType, encoded_len_varint};
 
-use crate::ground::value::Value;
+use crate::ground::Value;
 
 const SLICE_BEGIN: u64 = 1;
 const SLICE_END: u64 = 2;

@@ -2,8 +2,8 @@
 
 use super::writer::{Mark, Track, Writer};
 use crate::analyses::calls::{Follower, Lane, Step};
-use crate::firmware::labels::Labels;
-use crate::stream::thread::Thread;
+use crate::firmware::Labels;
+use crate::stream::Thread;
 
 /// What is open is followed all the time, and drawn only in the window.
 #[derive(Debug)]

@@ -5,8 +5,8 @@ use prost::Message;
 pub(super) use super::proto::Mark;
 use super::proto::{self, CounterDescriptor, Trace, TracePacket, TrackDescriptor};
 use crate::analyses::calls::Lane;
-use crate::firmware::labels::Labels;
-use crate::stream::thread::Thread;
+use crate::firmware::Labels;
+use crate::stream::Thread;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) enum Track {

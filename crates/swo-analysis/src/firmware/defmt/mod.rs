@@ -37,8 +37,7 @@ pub(crate) use self::stream::Stream;
 #[cfg(feature = "defmt")]
 pub use self::table::Error;
 use self::table::Table;
-use crate::ground::caveat::{Caveat, Code, Hint};
-use crate::ground::words::count;
+use crate::ground::{Caveat, Code, Hint, count};
 
 /// The stimulus port that `defmt-itm` writes to.
 pub const PORT: u8 = 0;

@@ -5,7 +5,7 @@ use swo::Size;
 use super::dwarf::types::{DEEPEST, Member, Shape, TypeId, Types};
 use super::{Symbol, Symbols};
 use crate::firmware::variables::{Meaning, Variable};
-use crate::ground::value::ValueType;
+use crate::ground::ValueType;
 
 /// A variable, or a part of one.
 #[derive(Clone, Debug, PartialEq, Eq)]

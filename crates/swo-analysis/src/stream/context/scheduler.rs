@@ -6,8 +6,7 @@ use rustc_hash::FxHashMap;
 use swo::{Action, ExceptionNumber, Packet, Size};
 
 use super::orbcode::{self, Hook, Hooks};
-use crate::firmware::kernels::Source;
-use crate::firmware::thread_names::Learned;
+use crate::firmware::{Learned, Source};
 use crate::stream::doubt::Values;
 use crate::stream::event::{Switch, Time};
 use crate::stream::thread::{MOST_THREADS, PEND_SV, Thread};

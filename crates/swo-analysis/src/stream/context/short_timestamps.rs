@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use swo::{Action, Counters, Packet, Relation, Sample};
 
 use super::queue::{Entry, Trust};
-use crate::ground::spread::Spread;
+use crate::ground::Spread;
 use crate::stream::settings::Settings;
 
 /// Only this many bytes at the start of a stream are looked at, so that the rest goes faster.
