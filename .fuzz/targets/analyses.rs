@@ -3,7 +3,7 @@
 
 use swo::framing::Framing;
 use swo_analysis::counters::Wraps;
-use swo_analysis::data::Curves;
+use swo_analysis::data::Data;
 use swo_analysis::events::{Kind, Log};
 use swo_analysis::exceptions::{Exceptions, Runs};
 use swo_analysis::health::{Doctor, Link};
@@ -22,7 +22,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let sums = (Doctor::new(), Exceptions::new(), Tags::new(24), Profiler::new(), Wraps::new());
     let streams = (Console::new(0..8, None), Timeline::new(labels.clone()));
     let story =
-        (Log::new(&labels, Kind::USUAL), Runs::new(), Curves::new(labels.variables.clone()));
+        (Log::new(&labels, Kind::USUAL), Runs::new(), Data::new());
     let mut engine = Engine::new((sums, streams, story), settings);
     for chunk in bytes.split_inclusive(|&byte| byte & 0xfc == 0xe4 || byte == 0xe8) {
         engine.feed(chunk);

@@ -32,71 +32,39 @@ pub struct Cli {
 #[derive(Subcommand)]
 enum Command {
     /// Say what a stream holds, what is wrong, and what to try next
-    #[command(after_help = "Example:\n  swodec doctor --uart /dev/ttyUSB0 --baud 2M")]
     Doctor(doctor::Args),
     /// Show the console: printf, defmt, or numbers
-    #[command(
-        after_help = "Example:\n  swodec text --tcp localhost:3443 --until PASS --duration 30s"
-    )]
     Text(text::Args),
     /// Tell what happened, in order, with times and names
-    #[command(
-        after_help = "Example:\n  swodec events --elf app.elf --clock 72M --from 1.2s --to 1.21s capture.bin"
-    )]
     Events(events::Args),
     /// Show where the time goes, from PC samples
-    #[command(
-        after_help = "Example:\n  swodec profile --elf app.elf --flamegraph app.svg capture.bin"
-    )]
     Profile(profile::Args),
     /// Count and time exception handlers
-    #[command(after_help = "Example:\n  swodec exceptions --elf app.elf --clock 72M capture.bin")]
     Exceptions(exceptions::Args),
     /// Show which thread of a kernel takes the processor
-    #[command(after_help = "Example:\n  swodec threads --elf app.elf --clock 72M capture.bin")]
     Threads(threads::Args),
     /// Show who calls whom, from compiler hooks or from ETM trace
-    #[command(
-        after_help = "Example:\n  swodec calls --elf app.elf --flamegraph calls.svg capture.bin"
-    )]
     Calls(calls::Args),
     /// Count or list every instruction that ran, from ETM trace
-    #[command(
-        after_help = "Example:\n  swodec instructions --elf app.elf --path capture.bin | tail"
-    )]
     Instructions(instructions::Args),
     /// Account cycles to activities that the firmware marks
-    #[command(after_help = "Example:\n  swodec tags --names tags.txt capture.bin")]
     Tags(tags::Args),
     /// List accesses to watched variables
-    #[command(
-        after_help = "Example:\n  swodec data --comparator 0=speed:f32 --elf app.elf capture.bin"
-    )]
     Data(data::Args),
     /// Sum up the DWT's stall, sleep and overhead counters
-    #[command(after_help = "Example:\n  swodec counters capture.bin")]
     Counters(TableArgs),
     /// Write a trace for ui.perfetto.dev
-    #[command(after_help = "Example:\n  swodec timeline --clock 72M -o run.pftrace capture.bin")]
     Timeline(timeline::Args),
     /// Compare two reports that were saved as JSON
-    #[command(after_help = "Example:\n  swodec diff before.json after.json")]
     Diff(diff::Args),
     /// Watch everything on one live screen
-    #[command(
-        after_help = "Example:\n  swodec top --elf app.elf --probe auto --clock 168M --baud 2M --trace text,pc"
-    )]
     Top(top::Args),
     /// Inspect and merge gmon.out files
-    #[command(subcommand, after_help = "Example:\n  swodec gmon inspect gmon.out")]
+    #[command(subcommand)]
     Gmon(gmon::Command),
     /// Print the register writes that switch trace on
-    #[command(
-        after_help = "Example:\n  swodec setup --emit openocd --chip stm32f407 --clock 168M --baud 2M --trace text,pc"
-    )]
     Setup(setup::Args),
     /// List USB probes and serial ports
-    #[command(after_help = "Example:\n  swodec probes")]
     Probes(probes::Args),
     /// Print a shell's completion script
     #[command(after_help = "Example:\n  \
@@ -104,7 +72,6 @@ enum Command {
         If that folder is missing, make it first with `mkdir -p`.")]
     Completions(manual::Completions),
     /// Print the man page, or write one for each command
-    #[command(after_help = "Example:\n  swodec man ~/.local/share/man/man1")]
     Man(manual::Man),
 }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swo::Packet;
 
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Hint};
+use crate::ground::{Caveat, Code, Remedy};
 use crate::report::{About, has_about, row};
 use crate::stream::{Analysis, Event, Gap, Needs, Span, share};
 
@@ -138,7 +138,7 @@ impl Wraps {
             .then(|| Caveat::not_traced("counters", "no counter events; enable them in DWT_CTRL"));
         let no_interval = (self.dwt[CYC] > 0 && cycles[CYC].is_none()).then(|| {
             let message = "the cycles that a `cyc` event stands for are not known";
-            Caveat::new(Code::Untimed, message).hinting(Hint::Interval)
+            Caveat::new(Code::Untimed, message).mended_by(Remedy::KnownInterval)
         });
 
         Report {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::str::FromStr;
 
-use crate::ground::name_list;
+use crate::ground::name_list::{self, NamesError};
 
 /// How many tags there are.
 pub(crate) const TAGS: usize = 128;
@@ -11,16 +11,6 @@ pub(crate) const TAGS: usize = 128;
 /// Names for tags. They parse from lines of `NUMBER NAME`; `#` starts a comment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Names(BTreeMap<u8, String>);
-
-/// A line of a names file that cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("line {line}: {cause}; write a tag from 0 to 127, a space and its name, once for each tag")]
-#[non_exhaustive]
-pub struct NamesError {
-    /// Counted from 1.
-    pub line: usize,
-    cause: &'static str,
-}
 
 impl FromStr for Names {
     type Err = NamesError;
@@ -33,8 +23,7 @@ impl FromStr for Names {
             };
             number.ok().filter(|&tag| usize::from(tag) < TAGS)
         };
-        let names = name_list::parse(text, tag, ["no tag number", "a second name for one tag"]);
-        names.map(Self).map_err(|(line, cause)| NamesError { line, cause })
+        name_list::parse(text, tag, "a tag from 0 to 127").map(Self)
     }
 }
 

@@ -8,7 +8,7 @@ use super::kernels::{HEAPS, NameField, VARIABLE_PREFIX};
 use super::memory::{self, Dump};
 use super::symbols::Symbols;
 use crate::ground::Address;
-use crate::ground::name_list;
+use crate::ground::name_list::{self, NamesError};
 
 /// Names for threads. They parse from lines of `ADDRESS NAME`; `#` starts a comment.
 ///
@@ -33,28 +33,13 @@ pub(crate) struct Learned {
     target: Option<(swo_capture::TargetMemory, NameField)>,
 }
 
-/// A line of a list of threads that cannot be used.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error(
-    "line {line}: {cause}; write an address such as 0x20000c08, a space and a name, once for each \
-     thread"
-)]
-#[non_exhaustive]
-pub struct NamesError {
-    /// Counted from 1.
-    pub line: usize,
-    cause: &'static str,
-}
-
 impl FromStr for Names {
     type Err = NamesError;
 
     fn from_str(text: &str) -> Result<Self, NamesError> {
         // Without `0x`, 20000800 could be hex, as `nm` prints it, or decimal.
         let address = |word: &str| u32::from_str_radix(word.strip_prefix("0x")?, 16).ok();
-        let causes = ["no address with 0x", "a second name for one thread"];
-        let listed = name_list::parse(text, address, causes);
-        let listed = listed.map_err(|(line, cause)| NamesError { line, cause })?;
+        let listed = name_list::parse(text, address, "an address such as 0x20000c08")?;
         Ok(Self { listed, ..Self::default() })
     }
 }

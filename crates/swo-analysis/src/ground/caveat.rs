@@ -3,8 +3,9 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use strum::IntoStaticStr;
 
-/// One warning. It prints as a whole sentence, which names no flag of any program.
+/// One warning, or one finding of the doctor. It prints as whole sentences, which name no flag.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Caveat {
@@ -13,13 +14,13 @@ pub struct Caveat {
     /// What was seen, what that does to the report, and what to try.
     pub message: String,
     /// The setting that would help, for a program that has its own name for that.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub hint: Option<Hint>,
+    pub remedy: Option<Remedy>,
 }
 
 /// The kind of a [`Caveat`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, IntoStaticStr)]
 #[serde(rename_all = "kebab-case")]
+#[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Code {
     /// The stream holds nothing of what was asked for.
@@ -46,19 +47,51 @@ pub enum Code {
     Setup,
     /// The source, its saved form or its frames had trouble.
     Source,
+    /// No bytes, or an idle pin.
+    NoData,
+    /// Noise, a wrong baud rate, or frames without ITM.
+    NotItm,
+    /// A UART console.
+    PlainText,
+    /// The target dropped packets.
+    Overflow,
+    /// Bytes were lost or changed on the way.
+    Damage,
+    /// The probe's buffer overran.
+    ProbeOverrun,
+    /// Exceptions are traced, but cannot be timed.
+    NoTimestamps,
+
+    /// Each local timestamp is a cycle short.
+    ShortTimestamps,
+    /// The core took a fault.
+    Fault,
+    /// The stream holds more bytes than the pin can have sent in its time.
+    WrongRate,
     /// A kind that only a later release knows.
     #[serde(other)]
     Other,
+}
+
+impl Code {
+    /// A name that scripts can rely on.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
 }
 
 /// The setting that a [`Caveat`] recommends.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 #[non_exhaustive]
-pub enum Hint {
+pub enum Remedy {
     /// Ask the [doctor](crate::health::Doctor).
     Doctor,
-    /// Set the target up to send this: `text`, `pc`, `exc`, `timestamps` or `counters`.
+    /// Set the target up to send trace.
+    SetUp,
+    /// Switch local timestamps on.
+    Timestamps,
+    /// Set the target up to send this: `text`, `pc`, `exc` or `counters`.
     Trace(String),
     /// Set the target up to watch a variable.
     Watch,
@@ -74,8 +107,14 @@ pub enum Hint {
     TimestampBias(u32),
     /// State the clock.
     Clock,
+    /// Correct the clock, the timestamp prescaler or the baud rate that was given.
+    Rates,
     /// State the sampling interval.
-    Interval,
+    KnownInterval,
+    /// Leave more cycles between PC samples than now.
+    LongerInterval,
+    /// Leave this many cycles between PC samples.
+    Interval(u32),
     /// Begin the window earlier.
     Window,
     /// Check the ELF file.
@@ -100,22 +139,22 @@ pub enum Hint {
 
 impl Caveat {
     pub(crate) fn new(code: Code, message: impl ToString) -> Self {
-        Self { code, message: message.to_string(), hint: None }
+        Self { code, message: message.to_string(), remedy: None }
     }
 
-    pub(crate) fn hinting(self, hint: Hint) -> Self {
-        Self { hint: Some(hint), ..self }
+    pub(crate) fn mended_by(self, remedy: Remedy) -> Self {
+        Self { remedy: Some(remedy), ..self }
     }
 
     /// The target does not send `trace`.
     pub(crate) fn not_traced(trace: &str, message: &str) -> Self {
-        Self::new(Code::Empty, message).hinting(Hint::Trace(trace.into()))
+        Self::new(Code::Empty, message).mended_by(Remedy::Trace(trace.into()))
     }
 
     /// The stream has no timestamps. `start` is the sentence up to the advice.
     pub fn no_timestamps(start: &str) -> Self {
         let message = format!("{start} enable local timestamps with TSENA in ITM_TCR");
-        Self::new(Code::Untimed, message).hinting(Hint::Trace("timestamps".into()))
+        Self::new(Code::Untimed, message).mended_by(Remedy::Timestamps)
     }
 }
 

@@ -2,15 +2,24 @@
 
 use std::collections::BTreeMap;
 
+/// A line of a list of names that cannot be used.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("line {line}: {cause}; write {form}, a space and a name, once for each")]
+#[non_exhaustive]
+pub struct NamesError {
+    /// Counted from 1.
+    pub line: usize,
+    cause: &'static str,
+    form: &'static str,
+}
+
 /// Reads lines of `NUMBER NAME`, in which `#` starts a comment. `number` is given the first word in
-/// lower case.
-///
-/// An error is a line's number and its fault: `no_number`, `second_name`, or that it has no name.
+/// lower case, and `form` says what that should be.
 pub(crate) fn parse<N: Ord>(
     text: &str,
     number: impl Fn(&str) -> Option<N>,
-    [no_number, second_name]: [&'static str; 2],
-) -> Result<BTreeMap<N, String>, (usize, &'static str)> {
+    form: &'static str,
+) -> Result<BTreeMap<N, String>, NamesError> {
     let is_separator = |c: char| c.is_whitespace() || ",;:=\"".contains(c);
     let mut names = BTreeMap::new();
     for (line, text) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
@@ -19,11 +28,12 @@ pub(crate) fn parse<N: Ord>(
         if text.is_empty() || text.starts_with('#') {
             continue;
         }
-        let (word, name) = text.split_once(is_separator).ok_or((line, "no name"))?;
-        let key = number(&word.to_lowercase()).ok_or((line, no_number))?;
+        let wrong = |cause| NamesError { line, cause, form };
+        let (word, name) = text.split_once(is_separator).ok_or(wrong("no name"))?;
+        let key = number(&word.to_lowercase()).ok_or(wrong("no such number"))?;
         let name = name.trim_start_matches(is_separator);
         if names.insert(key, name.to_owned()).is_some_and(|earlier| earlier != name) {
-            return Err((line, second_name));
+            return Err(wrong("a second name for one number"));
         }
     }
     Ok(names)

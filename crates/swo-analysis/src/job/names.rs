@@ -11,7 +11,7 @@ use crate::firmware::defmt::{self, Defmt};
 use crate::firmware::memory::Dump;
 use crate::firmware::thread_names::Names;
 use crate::firmware::{Kernel, Labels, Symbols, Variable, Variables};
-use crate::ground::{Caveat, Code, Hint, read_at_most, read_text};
+use crate::ground::{Caveat, Code, Remedy, read_at_most, read_text};
 
 const LARGEST_NAMES_MIB: u64 = 1;
 const LARGEST_SVD_MIB: u64 = 128;
@@ -72,7 +72,7 @@ impl Naming<'_> {
             labels.defmt = Some(read(Part::Defmt, elf, || read_defmt(elf))?);
         } else if is_text && self.symbols.is_some_and(Symbols::has_defmt) {
             let caveat = Caveat::new(Code::Names, "this firmware logs with defmt");
-            self.caveats.push(caveat.hinting(Hint::Defmt(true)));
+            self.caveats.push(caveat.mended_by(Remedy::Defmt(true)));
         }
         if !job.ignores_data {
             self.type_variables(&mut labels.variables);
@@ -108,7 +108,7 @@ impl Naming<'_> {
             Err(error) => error.to_string(),
         };
         let caveat = Caveat::new(Code::Names, format!("{path} is shown as unsigned: {cause}"));
-        self.caveats.push(caveat.hinting(Hint::VariableType));
+        self.caveats.push(caveat.mended_by(Remedy::VariableType));
         Variable::default()
     }
 

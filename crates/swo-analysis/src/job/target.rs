@@ -7,7 +7,7 @@ use super::error::{Cause, Error, Part};
 use super::names::Naming;
 use super::{Job, SetUp, set_up};
 use crate::firmware::{Kernel, Labels, Learned, Source, Symbols};
-use crate::ground::{Caveat, Code, Hint};
+use crate::ground::{Caveat, Code, Remedy};
 use crate::stream::{Analysis, Engine, Settings, Span};
 
 /// A clock or a baud rate below these has most likely lost its `M`.
@@ -42,7 +42,7 @@ impl Job {
         let mut caveats = self.unlikely_rates();
         if symbols.as_ref().is_some_and(|symbols| !symbols.is_for_arm()) {
             let message = "the ELF file is not built for a Cortex-M; give the firmware of the core that is traced";
-            caveats.push(Caveat::new(Code::ElfMismatch, message).hinting(Hint::Elf));
+            caveats.push(Caveat::new(Code::ElfMismatch, message).mended_by(Remedy::Elf));
         }
         let mut settings = self.settings;
         let setup = self.set_up.as_ref().map(|it| it.resolve(self.kernel, symbols.as_ref()));

@@ -2,7 +2,7 @@
 
 use super::context::integrity::Integrity;
 use super::span::Span;
-use crate::ground::{Caveat, Code, Hint, count, counts, point};
+use crate::ground::{Caveat, Code, Remedy, count, counts, point};
 
 /// What the source of a stream has told of itself.
 #[derive(Clone, Debug, Default)]
@@ -39,16 +39,16 @@ pub(super) fn caveats(span: &Span, lost: Option<Caveat>) -> impl Iterator<Item =
         Some(_) => {
             let end = point(span.end, span.settings.clock);
             let message = format!("the window is empty: the stream ends at {end}");
-            Some(Caveat::new(Code::Empty, message).hinting(Hint::Window))
+            Some(Caveat::new(Code::Empty, message).mended_by(Remedy::Window))
         }
     });
     let doubt =
-        span.thread_doubt.map(|it| Caveat::new(Code::NotThreads, it).hinting(Hint::Threads));
+        span.thread_doubt.map(|it| Caveat::new(Code::NotThreads, it).mended_by(Remedy::Threads));
     let lost = if span.settings.window.is_some() && !span.is_noise {
         let in_window = counts([(span.overflows, "overflow"), (span.losses, "damaged place")]);
         in_window.map(|counts| Caveat::new(Code::Gaps, counts + " in the window"))
     } else {
         lost
     };
-    [empty_window, doubt, lost.map(|caveat| caveat.hinting(Hint::Doctor))].into_iter().flatten()
+    [empty_window, doubt, lost.map(|caveat| caveat.mended_by(Remedy::Doctor))].into_iter().flatten()
 }

@@ -123,7 +123,7 @@ fn the_advised_interval_is_always_longer_than_the_one_in_use() {
     let remedy = |interval: Option<u32>| {
         let sample = [samples(1), interval.map(timestamp).unwrap_or_default()].concat();
         let stream = [sample.repeat(9), hex("70")].concat().repeat(9);
-        report_with(Settings::default(), &link, &stream).findings[0].remedy
+        report_with(Settings::default(), &link, &stream).findings.remove(0).remedy
     };
     assert_eq!(remedy(Some(64)), Some(Remedy::Interval(960)));
     assert_eq!(remedy(Some(1024)), Some(Remedy::Interval(2048)));

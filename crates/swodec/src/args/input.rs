@@ -5,12 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use anyhow::Result;
-use clap::builder::PossibleValue;
-use clap::{ArgGroup, ValueEnum};
+use clap::ArgGroup;
 use swo::framing::Framing;
 use swo_capture::{Form, Input, Options};
 
-use super::numbers;
+use super::{numbers, one_of};
 use crate::failure::usage;
 use crate::output::is_dash;
 use crate::output::safe::shell_word;
@@ -56,30 +55,39 @@ pub struct InputArgs {
     #[arg(long)]
     pub force: bool,
     /// What wraps the ITM bytes
-    #[arg(long, value_enum, ignore_case = true, default_value = "auto")]
-    framing: FramingArg,
+    #[arg(long, value_parser = one_of(FRAMINGS), ignore_case = true, default_value = "auto")]
+    framing: Chosen<Framing>,
     /// The source to take from frames [default: the lowest that holds ITM]
     #[arg(long, value_name = "N", value_parser = numbers::byte)]
     source_id: Option<u8>,
     /// How the capture was saved
-    #[arg(long, value_enum, ignore_case = true, value_name = "FORM", default_value = "auto")]
-    input_format: FormArg,
+    #[arg(long, value_parser = one_of(FORMS), ignore_case = true)]
+    #[arg(value_name = "FORM", default_value = "auto")]
+    input_format: Chosen<Form>,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum FramingArg {
-    Auto,
-    Raw,
-    Tpiu,
-    Oflow,
-}
+/// `auto` leaves each to be recognised.
+type Chosen<T> = Option<T>;
+const FRAMINGS: &[(&str, Chosen<Framing>)] = &[
+    ("auto", None),
+    ("raw", Some(Framing::Raw)),
+    ("tpiu", Some(Framing::Tpiu)),
+    ("oflow", Some(Framing::Oflow)),
+];
+const FORMS: &[(&str, Chosen<Form>)] = &[
+    ("auto", None),
+    ("bin", Some(Form::Binary)),
+    ("hex", Some(Form::Hex)),
+    ("csv", Some(Form::Csv)),
+];
 
-#[derive(Clone, Copy, ValueEnum)]
-enum FormArg {
-    Auto,
-    Bin,
-    Hex,
-    Csv,
+/// The flag with the word for `value`, unless that is left to be recognised.
+fn typed<T: PartialEq>(
+    flag: &str,
+    value: Chosen<T>,
+    choices: &[(&str, Chosen<T>)],
+) -> Option<String> {
+    choices[1..].iter().find(|(_, it)| *it == value).map(|(word, _)| format!("--{flag} {word}"))
 }
 
 fn host_and_port(text: &str) -> Result<String, &'static str> {
@@ -129,13 +137,10 @@ impl InputArgs {
 
     /// The words with which another command reads the same capture. A live one needs a recording.
     pub fn reading_flags(&self) -> impl Iterator<Item = String> {
-        let chosen = |flag: &str, value: Option<PossibleValue>| {
-            Some(format!("--{flag} {}", value.filter(|v| v.get_name() != "auto")?.get_name()))
-        };
         let file = self.path().or(self.record.as_deref()).unwrap_or(Path::new("CAPTURE"));
         let words = [
-            chosen("framing", self.framing.to_possible_value()),
-            chosen("input-format", self.input_format.to_possible_value()),
+            typed("framing", self.framing, FRAMINGS),
+            typed("input-format", self.input_format, FORMS),
             self.source_id.map(|id| format!("--source-id {id}")),
             Some(shell_word(&file.to_string_lossy())),
         ];
@@ -144,18 +149,8 @@ impl InputArgs {
 
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.form = match self.input_format {
-            FormArg::Auto => None,
-            FormArg::Bin => Some(Form::Binary),
-            FormArg::Hex => Some(Form::Hex),
-            FormArg::Csv => Some(Form::Csv),
-        };
-        options.framing = match self.framing {
-            FramingArg::Auto => None,
-            FramingArg::Raw => Some(Framing::Raw),
-            FramingArg::Tpiu => Some(Framing::Tpiu),
-            FramingArg::Oflow => Some(Framing::Oflow),
-        };
+        options.form = self.input_format;
+        options.framing = self.framing;
         options.source_id = self.source_id;
         options.record = self.record.clone();
         options.share = self.share.clone();

@@ -17,7 +17,9 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use swo_analysis::job::{Job, Target};
+use swo_analysis::profile::By;
 use swo_analysis::{Settings, Window};
 
 pub use self::budget::{BudgetArgs, enforce};
@@ -86,6 +88,25 @@ impl TraceArgs {
         words.join(" ")
     }
 }
+
+/// Parses one of the words of `choices` to its value.
+pub fn one_of<T: Copy + Send + Sync + 'static>(
+    choices: &'static [(&str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|&(word, _)| word)).try_map(move |typed| {
+        let found = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(&typed));
+        found.map(|&(_, value)| value).ok_or("no such value")
+    })
+}
+
+/// What a row can stand for. Instruction trace has all but the last.
+pub const BY: &[(&str, By)] = &[
+    ("function", By::Function),
+    ("line", By::Line),
+    ("file", By::File),
+    ("address", By::Address),
+    ("thread", By::Thread),
+];
 
 /// The formats of output that is no table.
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]

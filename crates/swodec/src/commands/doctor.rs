@@ -35,7 +35,7 @@ pub fn run(args: Args) -> Result<()> {
     let link = Link::of(&run.capture.summary(), args.trace_args.target.baud, &span);
     let mut report = engine.analysis.report(&span, engine.integrity(), &link, &target.labels());
     for finding in &mut report.findings {
-        finding.message = hints::finding(finding);
+        finding.message = hints::caveat(finding);
     }
     print(|out| match args.format {
         Format::Text => write_text(out, &report, engine.losses()),

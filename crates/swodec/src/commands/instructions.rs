@@ -12,7 +12,7 @@ use swo_analysis::profile::By;
 use swo_analysis::symbols::Symbols;
 use swo_analysis::table::Tabular;
 
-use crate::args::{Limit, TableFormat, TraceArgs};
+use crate::args::{BY, Limit, TableFormat, TraceArgs, one_of};
 use crate::failure::usage;
 use crate::output::safe::printable;
 use crate::output::{OutputFile, is_dash, json_line, note, print, print_and_clear, table, units};
@@ -22,8 +22,8 @@ use crate::source::prepare;
 #[derive(clap::Args)]
 pub struct Args {
     /// What a row stands for, or how fine the steps of --path are [default: function; line for --path]
-    #[arg(long, value_enum, ignore_case = true)]
-    by: Option<ByArg>,
+    #[arg(long, value_parser = one_of(&BY[..4]), ignore_case = true)]
+    by: Option<By>,
     /// Print the flow in place of the table: calls, returns, exceptions and lines
     #[arg(long)]
     path: bool,
@@ -39,24 +39,9 @@ pub struct Args {
     trace_args: TraceArgs,
 }
 
-#[derive(Clone, Copy, clap::ValueEnum)]
-enum ByArg {
-    Function,
-    Line,
-    File,
-    Address,
-}
-
 impl Args {
     fn by(&self) -> By {
-        match self.by {
-            Some(ByArg::Function) => By::Function,
-            Some(ByArg::Line) => By::Line,
-            Some(ByArg::File) => By::File,
-            Some(ByArg::Address) => By::Address,
-            None if self.path => By::Line,
-            None => By::Function,
-        }
+        self.by.unwrap_or(if self.path { By::Line } else { By::Function })
     }
 }
 

@@ -4,12 +4,12 @@ use std::ops::Range;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use clap::ValueEnum;
+
 use swo_analysis::profile::{By, Profiler, Row};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Source;
 
-use crate::args::{BudgetArgs, Limit, StackFormat, TraceArgs, enforce, numbers};
+use crate::args::{BY, BudgetArgs, Limit, StackFormat, TraceArgs, enforce, numbers, one_of};
 use crate::failure::usage;
 use crate::output::profile::{
     folded, note_what_gprof_needs, write_csv, write_flame_graph, write_gmon, write_table,
@@ -20,8 +20,8 @@ use crate::source::prepare;
 #[derive(clap::Args)]
 pub struct Args {
     /// What a row stands for [default: function, or address without --elf]
-    #[arg(long, value_enum, ignore_case = true)]
-    by: Option<ByArg>,
+    #[arg(long, value_parser = one_of(BY), ignore_case = true)]
+    by: Option<By>,
     /// How to print the profile
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: StackFormat,
@@ -48,32 +48,20 @@ pub struct Args {
     trace_args: TraceArgs,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum ByArg {
-    Function,
-    Line,
-    File,
-    Address,
-    Thread,
-}
-
-fn grouping(by: Option<ByArg>, symbols: Option<&Symbols>) -> Result<By> {
-    Ok(match (by, symbols) {
-        (Some(ByArg::Address), _) | (None | Some(ByArg::Function), None) => By::Address,
-        (Some(ByArg::Thread), _) => By::Thread,
-        (None | Some(ByArg::Function), _) => By::Function,
-        (_, None) => return Err(usage("--by line and --by file need --elf")),
-        (_, Some(symbols)) if !symbols.has_lines() => {
+fn grouping(by: Option<By>, symbols: Option<&Symbols>) -> Result<By> {
+    match (by.unwrap_or(By::Function), symbols) {
+        (By::Function, None) => Ok(By::Address),
+        (By::Line | By::File, None) => Err(usage("--by line and --by file need --elf")),
+        (By::Line | By::File, Some(symbols)) if !symbols.has_lines() => {
             bail!("the ELF file has no readable debug information; build it with -g for lines")
         }
-        (Some(ByArg::Line), _) => By::Line,
-        (Some(ByArg::File), _) => By::File,
-    })
+        (by, _) => Ok(by),
+    }
 }
 
 pub fn run(args: Args) -> Result<()> {
     let mut job = args.trace_args.job()?;
-    if matches!(args.by, Some(ByArg::Thread)) {
+    if args.by == Some(By::Thread) {
         job.settings.threads.get_or_insert(Source::Pointer(0));
     }
     let (target, mut source) = prepare(&args.trace_args, &job)?;

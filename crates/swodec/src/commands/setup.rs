@@ -1,18 +1,18 @@
 //! `swodec setup`: the target's set-up, for a debugger or for firmware.
 
 use anyhow::Result;
-use clap::ValueEnum;
+
 use swo_capture::setup::{Chip, Core, Script};
 
-use crate::args::{TargetArgs, resolve};
+use crate::args::{TargetArgs, one_of, resolve};
 use crate::failure::usage;
 use crate::output::{note, print};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// The language to print
-    #[arg(long, value_enum, ignore_case = true, default_value = "openocd")]
-    emit: Emit,
+    #[arg(long, value_parser = one_of(SCRIPTS), ignore_case = true, default_value = "openocd")]
+    emit: Script,
     /// The core, such as m4 or m33 [default: that of --chip; needed only for watches and threads]
     #[arg(long)]
     core: Option<Core>,
@@ -23,19 +23,14 @@ pub struct Args {
     target: TargetArgs,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum Emit {
-    Openocd,
-    Gdb,
-    C,
-}
+const SCRIPTS: &[(&str, Script)] =
+    &[("openocd", Script::OpenOcd), ("gdb", Script::Gdb), ("c", Script::C)];
 
 pub fn run(args: Args) -> Result<()> {
     let script = match (args.emit, args.serve) {
-        (Emit::Openocd, port) => port.map_or(Script::OpenOcd, Script::OpenOcdServing),
-        (_, Some(_)) => return Err(usage("--serve is for --emit openocd")),
-        (Emit::Gdb, _) => Script::Gdb,
-        (Emit::C, _) => Script::C,
+        (script, None) => script,
+        (Script::OpenOcd, Some(port)) => Script::OpenOcdServing(port),
+        _ => return Err(usage("--serve is for --emit openocd")),
     };
     let mut set_up = args.target.set_up()?;
     set_up.link.text |= !args.target.wants_setup();

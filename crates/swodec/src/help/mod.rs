@@ -17,6 +17,28 @@ const QUESTIONS: [(&str, &[&str]); 7] = [
     ("How do I get more help?", &["man", "completions"]),
 ];
 
+/// A call of each command, which begins with its name.
+const EXAMPLES: &[&str] = &[
+    "doctor --uart /dev/ttyUSB0 --baud 2M",
+    "text --tcp localhost:3443 --until PASS --duration 30s",
+    "events --elf app.elf --clock 72M --from 1.2s --to 1.21s capture.bin",
+    "profile --elf app.elf --flamegraph app.svg capture.bin",
+    "exceptions --elf app.elf --clock 72M capture.bin",
+    "threads --elf app.elf --clock 72M capture.bin",
+    "calls --elf app.elf --flamegraph calls.svg capture.bin",
+    "instructions --elf app.elf --path capture.bin | tail",
+    "tags --names tags.txt capture.bin",
+    "data --comparator 0=speed:f32 --elf app.elf capture.bin",
+    "counters capture.bin",
+    "timeline --clock 72M -o run.pftrace capture.bin",
+    "diff before.json after.json",
+    "top --elf app.elf --probe auto --clock 168M --baud 2M --trace text,pc",
+    "gmon inspect gmon.out",
+    "setup --emit openocd --chip stm32f407 --clock 168M --baud 2M --trace text,pc",
+    "probes",
+    "man ~/.local/share/man/man1",
+];
+
 /// The shared flags that `-h` shows, by their IDs. A flag is shared if it stands under a heading.
 const COMMON: [&str; 8] = ["file", "uart", "tcp", "probe", "elf", "clock", "baud", "trace"];
 /// The headings whose flags are a command's own after all.
@@ -67,11 +89,13 @@ fn describe(command: Command) -> Command {
         is_shared && !COMMON.contains(&flag.get_id().as_str())
     };
     let has_rare = command.get_arguments().any(is_rare);
-    let example = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let call = EXAMPLES.iter().find(|call| call.split(' ').next() == Some(&name));
+    let own = || command.get_after_help().map(ToString::to_string).unwrap_or_default();
+    let example = call.map_or_else(own, |call| format!("Example:\n  swodec {call}"));
     let command =
         command.mut_args(|flag| if is_rare(&flag) { flag.hide_short_help(true) } else { flag });
     match columns::of(&name) {
-        None if !has_rare => command,
+        None if !has_rare => command.after_help(example),
         None => {
             command.after_help(format!("{example}\n\n{MORE_IN_LONG_HELP}")).after_long_help(example)
         }

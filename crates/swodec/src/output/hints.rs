@@ -2,8 +2,8 @@
 
 use std::fmt::Display;
 
-use swo_analysis::caveat::{self, Caveat};
-use swo_analysis::health::{Finding, Remedy};
+use swo_analysis::caveat::{Caveat, Code, Remedy};
+
 use swo_analysis::job::{self, Cause, Part};
 use swo_analysis::threads::KernelError;
 use swo_capture::{Hint, Notice, setup};
@@ -22,24 +22,20 @@ pub fn notice(notice: &Notice) -> String {
     }
 }
 
-pub fn finding(finding: &Finding) -> String {
-    let flag = match finding.remedy {
-        Some(Remedy::SetUp) => {
-            "`swodec setup` prints the register writes that switch trace on".into()
-        }
-        Some(Remedy::Timestamps) => "--trace exc,timestamps does that".into(),
-        Some(Remedy::LongerInterval) => "--interval sets the sampling interval".into(),
-        Some(Remedy::Interval(cycles)) => format!("--interval {cycles} sets that interval"),
-        Some(Remedy::TimestampBias(cycles)) => format!("Give --timestamp-bias {cycles}"),
-        Some(Remedy::Rates) => "Check --clock, --baud and --prescaler".into(),
-        _ => return finding.message.clone(),
-    };
-    format!("{} {flag}.", finding.message)
-}
-
 pub fn caveat(caveat: &Caveat) -> String {
-    use caveat::Hint::*;
-    let ending = match &caveat.hint {
+    use Remedy::*;
+    let ending = match &caveat.remedy {
+        Some(SetUp) => " `swodec setup` prints the register writes that switch trace on.",
+        Some(Timestamps) if caveat.code == Code::NoTimestamps => {
+            " --trace exc,timestamps does that."
+        }
+        Some(Timestamps) => ", as --trace timestamps does",
+        Some(LongerInterval) => " --interval sets the sampling interval.",
+        Some(Interval(cycles)) => &format!(" --interval {cycles} sets that interval."),
+        Some(Rates) => " Check --clock, --baud and --prescaler.",
+        Some(TimestampBias(cycles)) if caveat.code == Code::ShortTimestamps => {
+            &format!(" Give --timestamp-bias {cycles}.")
+        }
         Some(Doctor) => "; `swodec doctor` says more",
         Some(Trace(kind)) => &format!(", as --trace {kind} does"),
         Some(Watch) => ", as --watch does",
@@ -51,7 +47,7 @@ pub fn caveat(caveat: &Caveat) -> String {
         Some(Kernel) => "; give --elf or --kernel threadx",
         Some(TimestampBias(cycles)) => &format!("; give --timestamp-bias {cycles}"),
         Some(Clock) => "; give --clock",
-        Some(Interval) => "; give --interval",
+        Some(KnownInterval) => "; give --interval",
         Some(Window) => ", before --from",
         Some(Elf) => " (--elf)",
         Some(Dumps) => "; check the address after the @ of --ram",

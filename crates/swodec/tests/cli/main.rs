@@ -37,7 +37,7 @@ mod released;
 #[cfg(unix)]
 mod share;
 mod story;
-mod structure;
+
 mod support;
 mod svd;
 mod symbols;

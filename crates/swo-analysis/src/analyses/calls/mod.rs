@@ -34,7 +34,7 @@ pub use self::tree::{CallTree, MOST_PATHS};
 pub(crate) use self::tree::{Lane, Step};
 pub use crate::firmware::CALL_PORT as DEFAULT_PORT;
 use crate::firmware::{Kernel, Labels, Symbols};
-use crate::ground::{Caveat, Code, Hint};
+use crate::ground::{Caveat, Code, Remedy};
 use crate::report::About;
 use crate::stream::{Analysis, Event, Gap, News, Outside, Span};
 
@@ -73,7 +73,7 @@ impl<'a> Calls<'a> {
             let message = format!(
                 "this is {kernel}, and the calls of all its threads are mixed up; watch its pointer"
             );
-            Caveat::new(Code::Timing, message).hinting(Hint::WatchThreads)
+            Caveat::new(Code::Timing, message).mended_by(Remedy::WatchThreads)
         });
         let caveats = [mixed].into_iter().chain(report.hook_caveats(*port)).chain(report.limits());
         // The hooks wait for the port, so an overflow costs other packets. Lost calls show.

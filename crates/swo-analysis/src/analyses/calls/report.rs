@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use super::tree::MOST_PATHS;
 use crate::analyses::profile::Call;
 
-use crate::ground::{Caveat, Code, Hint, count};
+use crate::ground::{Caveat, Code, Remedy, count};
 use crate::report::{About, Doubts, Table, has_about, row, too_deep};
 use crate::stream::share;
 
@@ -91,7 +91,7 @@ impl Report {
                 "no call on port {port}; build with -finstrument-functions and swo_calls.h, and check \
                  that ITM_TER enables the port"
             );
-            return vec![Some(Caveat::new(Code::Empty, message).hinting(Hint::CallPort))];
+            return vec![Some(Caveat::new(Code::Empty, message).mended_by(Remedy::CallPort))];
         }
         let untimed = self
             .cost

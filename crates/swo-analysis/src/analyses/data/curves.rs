@@ -1,10 +1,7 @@
 //! Watched values over time, thinned so that a stream of any length can be drawn.
 
-use swo::Packet;
-
-use super::Data;
+use super::Access;
 use crate::firmware::Variables;
-use crate::stream::{Analysis, Event, Gap, Outside};
 
 /// A curve is thinned to half of this once it has so many columns. No picture is wider.
 const MOST_COLUMNS: usize = 4096;
@@ -30,7 +27,8 @@ struct Curve {
     columns: Vec<Column>,
     /// A column is 2 to the power of this many cycles wide.
     scale: u32,
-    is_after_gap: bool,
+    /// The [stretch](Access::stretch) of the last value. `None` after one that cannot be drawn.
+    stretch: Option<u64>,
 }
 
 impl Curve {
@@ -46,8 +44,9 @@ impl Curve {
         }
     }
 
-    fn add(&mut self, time: u64, value: f64) {
-        let follows_gap = std::mem::take(&mut self.is_after_gap);
+    fn add(&mut self, time: u64, value: f64, stretch: u64) {
+        let follows_gap =
+            self.stretch.replace(stretch) != Some(stretch) && !self.columns.is_empty();
         self.push(Column { time, min: value, max: value, last: value, follows_gap });
         while self.columns.len() >= MOST_COLUMNS {
             self.scale += 1;
@@ -57,65 +56,23 @@ impl Curve {
 }
 
 /// Keeps the least and the greatest value of each variable in each stretch of time.
-#[derive(Debug)]
-pub struct Curves {
-    data: Data,
-    variables: Variables,
-    curves: [Curve; 4],
-}
+#[derive(Debug, Default)]
+pub struct Curves([Curve; 4]);
 
 impl Curves {
-    /// Reads values as the types of `variables`.
-    pub fn new(variables: Variables) -> Self {
-        Self { data: Data::new(), variables, curves: Default::default() }
-    }
-
     /// Each comparator that has timed values, and its curve.
     pub fn curves(&self) -> impl Iterator<Item = (u8, &[Column])> {
-        let all = (0..).zip(self.curves.iter().map(|curve| &curve.columns[..]));
+        let all = (0..).zip(self.0.iter().map(|curve| &curve.columns[..]));
         all.filter(|(_, columns)| !columns.is_empty())
     }
 
-    fn take_accesses(&mut self) {
-        for access in self.data.drain().filter(|access| access.value.is_some()) {
-            let curve = &mut self.curves[usize::from(access.comparator & 3)];
-            let value = self.variables.value(&access).map(|value| value.as_f64());
-            match access.time.zip(value.filter(|value| value.is_finite())) {
-                Some((time, value)) => curve.add(time.cycles, value),
-                None => curve.is_after_gap = true,
-            }
+    /// Takes the next access, whose value is read as the type in `variables`.
+    pub fn add(&mut self, access: &Access, variables: &Variables) {
+        let Some(value) = variables.value(access).map(|value| value.as_f64()) else { return };
+        let curve = &mut self.0[usize::from(access.comparator & 3)];
+        match access.time.filter(|_| value.is_finite()) {
+            Some(time) => curve.add(time.cycles, value, access.stretch),
+            None => curve.stretch = None,
         }
-    }
-}
-
-impl Analysis for Curves {
-    #[inline(always)]
-    fn wants(&self, packet: &Packet) -> bool {
-        self.data.wants(packet)
-    }
-
-    fn event(&mut self, event: Event) {
-        self.data.event(event);
-        self.take_accesses();
-    }
-
-    fn gap(&mut self, gap: Gap) {
-        self.data.gap(gap);
-        self.take_accesses();
-        self.curves.iter_mut().for_each(|curve| curve.is_after_gap = true);
-    }
-
-    fn outside(&mut self, news: Outside) {
-        self.data.outside(news);
-        self.take_accesses();
-    }
-
-    fn awaits_more(&self) -> bool {
-        self.data.awaits_more()
-    }
-
-    fn finish(&mut self, cycles: u64) {
-        self.data.finish(cycles);
-        self.take_accesses();
     }
 }

@@ -17,7 +17,7 @@ use self::habits::Habits;
 pub use self::record::Record;
 use crate::firmware::Labels;
 pub use crate::firmware::{Meaning, Variable, Variables};
-use crate::ground::{Caveat, Code, Hint, count};
+use crate::ground::{Caveat, Code, Remedy, count};
 use crate::report::{About, has_about};
 use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Time};
 
@@ -81,7 +81,7 @@ impl Data {
         let Report { accesses, untimed, delayed, dropped, .. } = self.counts;
         let lack = if accesses + dropped == 0 {
             let message = "no watched access; set a DWT comparator up";
-            Some(Caveat::new(Code::Empty, message).hinting(Hint::Watch))
+            Some(Caveat::new(Code::Empty, message).mended_by(Remedy::Watch))
         } else {
             let message = format!(
                 "accesses: {accesses} in all, {untimed} with no time, {delayed} on delayed timestamps; \
@@ -154,9 +154,11 @@ impl Data {
 }
 
 /// What one packet says of an access.
-fn half(packet: Packet, time: Option<Time>) -> Option<Access> {
-    let bare =
-        |comparator| Access { time, comparator, write: None, value: None, pc: None, address: None };
+#[inline(always)]
+fn half(&Event { packet, time, stretch, .. }: &Event) -> Option<Access> {
+    let nothing =
+        Access { time, stretch, comparator: 0, write: None, value: None, pc: None, address: None };
+    let bare = |comparator| Access { comparator, ..nothing };
     Some(match packet {
         Packet::DataMatch { comparator } => bare(comparator),
         Packet::DataPc { comparator, size, value } => {
@@ -175,11 +177,11 @@ fn half(packet: Packet, time: Option<Time>) -> Option<Access> {
 impl Analysis for Data {
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        half(*packet, None).is_some()
+        half(&Event::new(*packet, None)).is_some()
     }
 
     fn event(&mut self, event: Event) {
-        let Some(mut access) = half(event.packet, event.time) else { return };
+        let Some(mut access) = half(&event) else { return };
         let earlier = self.open_slot(access.comparator);
         let mut believed = !event.suspect;
         let mut is_outside = self.is_outside;

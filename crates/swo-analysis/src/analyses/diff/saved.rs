@@ -1,7 +1,7 @@
 //! A report as it was saved in JSON, by this release or an earlier one.
 
 use std::collections::BTreeMap;
-use std::fmt;
+
 use std::str::FromStr;
 
 use serde::Deserialize;
@@ -12,7 +12,8 @@ use crate::analyses::{calls, exceptions, profile, tags, threads};
 use crate::report::{Column, Tabular};
 
 /// Which command a report came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
+#[strum(serialize_all = "lowercase")]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each is the command's name")]
 pub enum Kind {
@@ -21,12 +22,6 @@ pub enum Kind {
     Tags,
     Threads,
     Calls,
-}
-
-impl fmt::Display for Kind {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(["profile", "exceptions", "tags", "threads", "calls"][*self as usize])
-    }
 }
 
 /// The fields by which each kind is known.

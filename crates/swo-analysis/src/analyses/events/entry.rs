@@ -1,57 +1,36 @@
 //! One thing that happened.
 
+use strum::{EnumDiscriminants, IntoStaticStr, VariantArray};
 use swo::{ExceptionNumber, Sample};
 
 use crate::analyses::data::Access;
 use crate::firmware::defmt::Message;
 use crate::stream::Run;
 
-/// The kinds of [`What`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-#[allow(missing_docs, reason = "each is described in `What`")]
-pub enum Kind {
-    Enter,
-    Exit,
-    Return,
-    Text,
-    Data,
-    Tag,
-    Thread,
-    Sample,
-    Gap,
-}
-
 impl Kind {
-    pub(super) const ALL: [Self; 9] = [
-        Self::Enter,
-        Self::Exit,
-        Self::Return,
-        Self::Text,
-        Self::Data,
-        Self::Tag,
-        Self::Thread,
-        Self::Sample,
-        Self::Gap,
-    ];
-
     /// All but samples and returns, which are many and say little.
     pub const USUAL: &[Self] =
         &[Self::Enter, Self::Exit, Self::Text, Self::Data, Self::Tag, Self::Thread, Self::Gap];
 
     /// Every kind.
     pub fn all() -> impl Iterator<Item = Self> {
-        Self::ALL.into_iter()
+        Self::VARIANTS.iter().copied()
     }
 
     /// A name that scripts can rely on.
-    pub const fn name(self) -> &'static str {
-        ["enter", "exit", "return", "text", "data", "tag", "thread", "sample", "gap"][self as usize]
+    pub fn name(self) -> &'static str {
+        self.into()
     }
 }
 
 /// What happened.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, EnumDiscriminants)]
+#[strum_discriminants(
+    name(Kind),
+    doc = "The kinds of [`What`].",
+    derive(IntoStaticStr, VariantArray)
+)]
+#[strum_discriminants(strum(serialize_all = "lowercase"), non_exhaustive)]
 #[non_exhaustive]
 pub enum What {
     /// A handler was entered.
@@ -120,17 +99,7 @@ impl What {
     /// Its kind.
     #[inline]
     pub fn kind(&self) -> Kind {
-        match self {
-            Self::Enter { .. } => Kind::Enter,
-            Self::Exit { .. } => Kind::Exit,
-            Self::Return { .. } => Kind::Return,
-            Self::Text { .. } => Kind::Text,
-            Self::Data(_) => Kind::Data,
-            Self::Tag { .. } => Kind::Tag,
-            Self::Thread { .. } => Kind::Thread,
-            Self::Sample(_) => Kind::Sample,
-            Self::Gap { .. } => Kind::Gap,
-        }
+        self.into()
     }
 }
 

@@ -18,6 +18,7 @@ mod record;
 
 use std::collections::VecDeque;
 
+use strum::VariantArray;
 use swo::{Action, Packet, Size};
 
 use self::console::PlacedLines;
@@ -26,7 +27,7 @@ pub use self::record::Record;
 use crate::analyses::data::Data;
 use crate::analyses::exceptions::entries::Entries;
 use crate::firmware::{Labels, Learned};
-use crate::ground::{Caveat, Code, Hint};
+use crate::ground::{Caveat, Code, Remedy};
 use crate::report::About;
 use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Switch, Time, split_tag};
 
@@ -45,7 +46,7 @@ struct Place {
 /// Gathers the entries of the story.
 #[derive(Debug)]
 pub struct Log {
-    shown: [bool; Kind::ALL.len()],
+    shown: [bool; Kind::VARIANTS.len()],
     text_ports: [bool; 256],
     tag_port: u8,
     entries: Entries,
@@ -65,7 +66,7 @@ pub struct Log {
 impl Log {
     /// Tells of the `shown` kinds, with the ports that `labels` names.
     pub fn new(labels: &Labels<'_>, shown: &[Kind]) -> Self {
-        let shown = Kind::ALL.map(|kind| shown.contains(&kind));
+        let shown = std::array::from_fn(|kind| shown.contains(&Kind::VARIANTS[kind]));
         let is_text = |port: u8| labels.text_ports.contains(&port) && port != labels.tag_port;
         Self {
             shown,
@@ -101,7 +102,7 @@ impl Log {
         let lack = if self.is_empty && self.queue.is_empty() {
             Some(
                 Caveat::new(Code::Empty, "nothing of the kinds shown happened")
-                    .hinting(Hint::AllEvents),
+                    .mended_by(Remedy::AllEvents),
             )
         } else {
             span.cycles()

@@ -15,7 +15,7 @@ pub(crate) use self::report::is_fault;
 pub use self::report::{PER_SECOND, Report, Row};
 pub use self::runs::{RunRecord, Runs};
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Hint, Spread};
+use crate::ground::{Caveat, Code, Remedy, Spread};
 use crate::report::{About, Doubts, too_deep};
 use crate::stream::{Analysis, Event, Gap, Outside, Run, Span, share};
 
@@ -109,7 +109,7 @@ impl Exceptions {
 let message = "this chip loses a cycle at each timestamp, so times are short and most of \
                            the jitter is not the chip's";
 let bias = span.settings.timestamp_bias.saturating_add(1);
-Caveat::new(Code::Timing, message).hinting(Hint::TimestampBias(bias))
+Caveat::new(Code::Timing, message).mended_by(Remedy::TimestampBias(bias))
 });
         vec![untimed, short, too_deep(self.too_deep)]
     }

@@ -3,11 +3,11 @@
 use swo::{Kind, Sample};
 use swo_etm::Version;
 
-use super::finding::{Code, Finding, Remedy};
 use super::flood::Sender;
 use super::patterns;
 use super::report::Link;
 use crate::analyses::profile::ElfMismatch;
+use crate::ground::{Caveat, Code, Remedy};
 use crate::stream::Span;
 use crate::stream::context::integrity::Integrity;
 
@@ -39,7 +39,7 @@ fn percent(part: u64, whole: u64) -> String {
 
 impl Evidence<'_> {
     /// Most likely cause first.
-    pub(super) fn findings(&self) -> Vec<Finding> {
+    pub(super) fn findings(&self) -> Vec<Caveat> {
         // Noise decodes as overflows and exceptions too, and those mean nothing.
         if let Some(turn) = self.turned() {
             return [Some(turn), self.damage()].into_iter().flatten().collect();
@@ -62,16 +62,16 @@ impl Evidence<'_> {
     }
 
     /// A stream with no finding must have shown that it is sound.
-    fn too_little(&self) -> Option<Finding> {
+    fn too_little(&self) -> Option<Caveat> {
         let Integrity { bytes, damaged_bytes, .. } = self.integrity;
         let message = format!(
             "No sound trace was seen: {damaged_bytes} of the {bytes} bytes are no packet, and the \
              rest are too few to judge. Capture for longer, and check the baud rate and the wire."
         );
-        (!self.integrity.has_sound_trace()).then(|| Finding::new(Code::NotItm, message))
+        (!self.integrity.has_sound_trace()).then(|| Caveat::new(Code::NotItm, message))
     }
 
-    fn turned(&self) -> Option<Finding> {
+    fn turned(&self) -> Option<Caveat> {
         let end_of_frames = self.link.ends_in_noise.then_some(self.integrity.bytes);
         let message = if let Some(offset) = end_of_frames.or(patterns::turns_bad(self.integrity)) {
             format!(
@@ -87,11 +87,11 @@ impl Evidence<'_> {
                  part."
             )
         };
-        Some(Finding::new(Code::NotItm, message))
+        Some(Caveat::new(Code::NotItm, message))
     }
 
     /// The target sends no ITM bytes at all.
-    fn nothing_sent(&self) -> Option<Finding> {
+    fn nothing_sent(&self) -> Option<Caveat> {
         let integrity = self.integrity;
         let is_blank = integrity.damaged_bytes == integrity.bytes
             && self.start.iter().all(|byte| [0, 0xff].contains(byte));
@@ -108,15 +108,15 @@ impl Evidence<'_> {
                 (None, "") => "only padding".into(),
                 (None, _) => format!("what source ID {ids} holds is not known"),
             };
-            Finding::new(Code::NotItm, format!("The frames are sound but hold no ITM: {held}."))
+            Caveat::new(Code::NotItm, format!("The frames are sound but hold no ITM: {held}."))
         } else if integrity.bytes == 0 {
-            Finding::new(
+            Caveat::new(
                 Code::NoData,
                 "No byte arrived. Check that the target runs, that its SWO pin is wired and \
                  enabled, and that the debug connection is SWD, not JTAG.",
             )
         } else if integrity.is_idle() || is_blank {
-            Finding::new(
+            Caveat::new(
                 Code::NoData,
                 "The bytes are runs of 00 or FF: the pin is idle, unpowered or stuck. Check the \
                  target's power, the wire, and that the pin is in its SWO function.",
@@ -128,11 +128,11 @@ impl Evidence<'_> {
     }
 
     /// Bytes come, but they are something else.
-    fn not_trace(&self) -> Option<Finding> {
+    fn not_trace(&self) -> Option<Caveat> {
         let integrity = self.integrity;
         // A console on ports 4 to 15 is printable too, but it decodes.
         if 50 * integrity.map.noise >= integrity.bytes && patterns::is_text(self.start) {
-            return Some(Finding::new(
+            return Some(Caveat::new(
                 Code::PlainText,
                 "This is plain text, as from a UART console, not ITM packets. Read it with a \
                  terminal, or move the wire to the SWO pin. If a debugger has already decoded the \
@@ -149,20 +149,20 @@ impl Evidence<'_> {
         };
         let share = percent(integrity.damaged_bytes, integrity.bytes);
         let message = format!("This is not ITM: {share} of the bytes are no packet. {advice}");
-        integrity.is_noise().then(|| Finding::new(Code::NotItm, message))
+        integrity.is_noise().then(|| Caveat::new(Code::NotItm, message))
     }
 
-    fn falls_idle(&self) -> Option<Finding> {
+    fn falls_idle(&self) -> Option<Caveat> {
         let offset = patterns::falls_idle(self.integrity)?;
         let message = format!(
             "From offset {offset} on there are only runs of 00 or FF: the pin fell idle. Check \
              whether the target lost power, was reset, or went into a sleep mode that stops its \
              debug clock."
         );
-        Some(Finding::new(Code::NoData, message))
+        Some(Caveat::new(Code::NoData, message))
     }
 
-    fn probe_overrun(&self) -> Option<Finding> {
+    fn probe_overrun(&self) -> Option<Caveat> {
         let evidence = match self.link.probe_overruns {
             0 => format!(
                 "most damage lies just after a multiple of {} bytes",
@@ -174,10 +174,10 @@ impl Evidence<'_> {
             "The probe loses data, not the target: {evidence}. Send less or lower the baud rate, \
              poll the probe more often, or use a faster one."
         );
-        Some(Finding::new(Code::ProbeOverrun, message))
+        Some(Caveat::new(Code::ProbeOverrun, message))
     }
 
-    fn overflow(&self) -> Option<Finding> {
+    fn overflow(&self) -> Option<Caveat> {
         let overflows = self.integrity.overflows;
         // `70` is also a common payload byte, so each damaged place may show a false overflow.
         if overflows <= self.integrity.damaged_places / 8 {
@@ -195,7 +195,7 @@ impl Evidence<'_> {
             message += "Trace less";
         }
         message += &self.faster_link();
-        Some(Finding { code: Code::Overflow, message, remedy })
+        Some(Caveat { code: Code::Overflow, message, remedy })
     }
 
     /// What `sender` is called, and how to make it send less.
@@ -244,7 +244,7 @@ impl Evidence<'_> {
         }
     }
 
-    fn damage(&self) -> Option<Finding> {
+    fn damage(&self) -> Option<Caveat> {
         let integrity = self.integrity;
         // Where the pin fell idle, that is the finding.
         let is_place = |offset| integrity.map.places.last().is_some_and(|place| place.0 == offset);
@@ -258,33 +258,33 @@ impl Evidence<'_> {
              shorten the wire.",
             if places == 1 { "place" } else { "places" },
         );
-        (places > 0).then(|| Finding::new(Code::Damage, message))
+        (places > 0).then(|| Caveat::new(Code::Damage, message))
     }
 
-    fn elf_mismatch(&self) -> Option<Finding> {
-        Some(Finding::new(Code::ElfMismatch, self.elf_mismatch?.to_string()))
+    fn elf_mismatch(&self) -> Option<Caveat> {
+        Some(Caveat::new(Code::ElfMismatch, self.elf_mismatch?.to_string()))
     }
 
-    fn no_timestamps(&self) -> Option<Finding> {
+    fn no_timestamps(&self) -> Option<Caveat> {
         let count = |kind: Kind| self.packets[kind as usize];
         // Damage reads as the odd timestamp or exception.
         let false_ones = self.integrity.damaged_places + self.integrity.gaps;
         let lacking = count(Kind::Exception) > false_ones && self.span.timestamps <= false_ones;
         let message = "Exceptions are traced without timestamps, so they can be counted but not \
                        timed. Set TSENA (bit 1) in ITM_TCR.";
-        lacking.then(|| Finding::new(Code::NoTimestamps, message).mended_by(Remedy::Timestamps))
+        lacking.then(|| Caveat::new(Code::NoTimestamps, message).mended_by(Remedy::Timestamps))
     }
 
-    fn short_timestamps(&self) -> Option<Finding> {
+    fn short_timestamps(&self) -> Option<Caveat> {
         let message = "This chip loses a cycle at each timestamp: its periodic events are regular \
                        only if one is added. Without that, times are a little short, and most of \
                        the jitter is not the chip's.";
         let bias = Remedy::TimestampBias(self.span.settings.timestamp_bias.saturating_add(1));
-        let finding = Finding::new(Code::ShortTimestamps, message).mended_by(bias);
+        let finding = Caveat::new(Code::ShortTimestamps, message).mended_by(bias);
         self.span.short_timestamps.then_some(finding)
     }
 
-    fn wrong_rate(&self) -> Option<Finding> {
+    fn wrong_rate(&self) -> Option<Caveat> {
         let times = self.link_use.filter(|&share| share > OVERFULL)?;
         // The host's clock says nothing of the target's, and a gap takes time away.
         let is_timed_by_target = self.link.seconds.is_none();
@@ -294,7 +294,7 @@ impl Evidence<'_> {
              the clock or the baud rate that was given is wrong, or the target divides its \
              timestamp clock."
         );
-        let finding = Finding::new(Code::WrongRate, message).mended_by(Remedy::Rates);
+        let finding = Caveat::new(Code::WrongRate, message).mended_by(Remedy::Rates);
         (is_timed_by_target && is_all_timed).then_some(finding)
     }
 }

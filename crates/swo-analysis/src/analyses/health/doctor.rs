@@ -4,12 +4,12 @@ use swo::{Item, Kind, Packet};
 
 use super::diagnose::Evidence;
 use super::fault::FaultWatch;
-use super::finding::{Code, Finding};
 use super::flood::Flood;
 use super::global::GlobalClock;
 use super::report::{EtmSource, Link, Report};
 use crate::analyses::profile::Profiler;
 use crate::firmware::Labels;
+use crate::ground::{Caveat, Code};
 use crate::report::About;
 use crate::stream::context::integrity::Integrity;
 use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Time};
@@ -113,7 +113,7 @@ impl Doctor {
         };
         // Noise decodes as anything.
         let fault = self.faults.fault(labels).filter(|_| !span.is_noise);
-        let first = fault.iter().map(|f| Finding::new(Code::Fault, f.message(&span.settings)));
+        let first = fault.iter().map(|f| Caveat::new(Code::Fault, f.message(&span.settings)));
         let findings = first.chain(evidence.findings()).collect();
         Report {
             about: About::new(span, labels, []),

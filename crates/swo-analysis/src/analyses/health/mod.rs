@@ -3,7 +3,7 @@
 mod diagnose;
 mod doctor;
 mod fault;
-mod finding;
+
 mod flood;
 mod global;
 #[cfg(feature = "capture")]
@@ -13,8 +13,8 @@ mod report;
 
 pub use self::doctor::Doctor;
 pub use self::fault::Fault;
-pub use self::finding::{Code, Finding, Remedy};
 pub use self::report::{EtmSource, Link, Report};
+pub use crate::ground::{Code, Remedy};
 
 /// This much of a live stream is enough to judge it by.
 pub const LIVE_SAMPLE: std::time::Duration = std::time::Duration::from_secs(3);

@@ -7,7 +7,7 @@ use swo::Kind;
 use swo::framing::Framing;
 
 use super::fault::Fault;
-use super::finding::Finding;
+use crate::ground::Caveat;
 use crate::report::{About, has_about};
 
 /// What is known about a stream from outside its bytes. Start from `Link::default()` and set
@@ -93,7 +93,7 @@ pub struct Report {
     #[serde(default)]
     pub fault: Option<Fault>,
     /// What is wrong, most likely cause first.
-    pub findings: Vec<Finding>,
+    pub findings: Vec<Caveat>,
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 use swo_etm::Step;
 
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Hint, count, counts};
+use crate::ground::{Caveat, Code, Remedy, count, counts};
 use crate::report::{About, has_about, row};
 use crate::stream::Span;
 
@@ -98,11 +98,11 @@ impl Followed {
         });
         let misfit = (mismatches > 0).then(|| {
 let message = "where trace and code do not match, bytes were lost, or the ELF file is another build";
-Caveat::new(Code::Gaps, message).hinting(Hint::Elf)
+Caveat::new(Code::Gaps, message).mended_by(Remedy::Elf)
 });
         let empty = (instructions == 0 && missing.is_none()).then(|| {
             Caveat::new(Code::Empty, "no instruction was traced; capture for longer")
-                .hinting(Hint::SourceId)
+                .mended_by(Remedy::SourceId)
         });
         vec![missing, misfit, empty]
     }

@@ -105,66 +105,40 @@ impl Profiler {
     }
 }
 
-/// One kind of evidence against an ELF file.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Sign {
-    InNoFunction,
-    InConstants,
-    InVariables,
-    InMisplacedHandlers,
-    UnhandledExceptions,
-}
-
 impl ElfMismatch {
-    /// The signs that show, or none if they are not enough.
-    fn reasons(&self) -> Vec<Sign> {
-        let is_over = |count: u64, percent: u64| {
-            100 * u128::from(count) > u128::from(percent) * u128::from(self.samples)
-        };
-        let is_many = |count| count > STRAY_SAMPLES && is_over(count, STRAY_PERCENT);
-        let tests = [
-            (Sign::InNoFunction, is_over(self.in_no_function, OUTSIDE_PERCENT)),
-            (Sign::InConstants, is_many(self.in_constants)),
-            (Sign::InVariables, is_many(self.in_variables)),
-            (Sign::InMisplacedHandlers, is_many(self.in_misplaced_handlers)),
-            (Sign::UnhandledExceptions, self.unhandled_exceptions > 0),
-        ];
-        let signs: Vec<_> =
-            tests.iter().filter(|(_, shows)| *shows).map(|&(sign, _)| sign).collect();
-        let is_decisive = signs.contains(&Sign::InNoFunction) || signs.contains(&Sign::InConstants);
-        if is_decisive || signs.len() >= WEAK_SIGNS_NEEDED { signs } else { Vec::new() }
-    }
-
-    fn describe(&self, sign: Sign) -> String {
-        let samples = |count: u64, place: &str| {
+    /// The signs that show, in words, or none if they are not enough.
+    fn reasons(&self) -> Vec<String> {
+        let sign = |count: u64, most_percent: u64, most_samples: u64, place: &str| {
             let percent = 100.0 * count as f64 / self.samples.max(1) as f64;
-            format!("{percent:.0} % of the PC samples are in {place}.")
+            let shows = count > most_samples && percent > most_percent as f64;
+            shows.then(|| format!("{percent:.0} % of the PC samples are in {place}."))
         };
-        match sign {
-            Sign::InNoFunction => samples(self.in_no_function, "no function of the ELF file"),
-            Sign::InConstants => {
-                samples(self.in_constants, "the ELF file's constants or vector table")
-            }
-            Sign::InVariables => samples(self.in_variables, "the ELF file's variables"),
-            Sign::InMisplacedHandlers => {
-                samples(self.in_misplaced_handlers, "handlers whose exception was not running")
-            }
-            Sign::UnhandledExceptions => format!(
-                "The ELF file has no handler for {} of the exceptions that ran.",
-                self.unhandled_exceptions
-            ),
-        }
+        let stray = |count, place| sign(count, STRAY_PERCENT, STRAY_SAMPLES, place);
+        let unhandled = self.unhandled_exceptions;
+        let signs = [
+            sign(self.in_no_function, OUTSIDE_PERCENT, 0, "no function of the ELF file"),
+            stray(self.in_constants, "the ELF file's constants or vector table"),
+            stray(self.in_variables, "the ELF file's variables"),
+            stray(self.in_misplaced_handlers, "handlers whose exception was not running"),
+            (unhandled > 0).then(|| {
+                format!("The ELF file has no handler for {unhandled} of the exceptions that ran.")
+            }),
+        ];
+        let is_decisive = signs[0].is_some() || signs[1].is_some();
+        let signs: Vec<_> = signs.into_iter().flatten().collect();
+        if is_decisive || signs.len() >= WEAK_SIGNS_NEEDED { signs } else { Vec::new() }
     }
 }
 
 impl fmt::Display for ElfMismatch {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let reasons = self.reasons();
-        for &sign in &reasons {
-            write!(f, "{} ", self.describe(sign))?;
-        }
-        f.write_str("Check that the ELF file is the build that is on the chip.")?;
-        if reasons == [Sign::InNoFunction] {
+        write!(
+            f,
+            "{} Check that the ELF file is the build that is on the chip.",
+            reasons.join(" ")
+        )?;
+        if reasons.len() == 1 && 100 * self.in_no_function > OUTSIDE_PERCENT * self.samples {
             f.write_str(" If it is, that time goes to ROM, a bootloader or another image.")?;
         }
         Ok(())

@@ -3,7 +3,7 @@
 use super::report::{Report, Row};
 use crate::firmware::Labels;
 use crate::firmware::tag_names::TAGS;
-use crate::ground::{Caveat, Code, Hint};
+use crate::ground::{Caveat, Code, Remedy};
 use crate::report::{About, Doubts, too_deep};
 use crate::stream::{Nesting, Span, Time, Window, share, split_tag};
 
@@ -88,7 +88,7 @@ impl Account {
         let rows: Vec<Row> = rows.collect();
         let lack = if rows.is_empty() {
             let message = format!("no tag on port {port}; check that ITM_TER enables it");
-            Some(Caveat::new(Code::Empty, message).hinting(Hint::TagPort))
+            Some(Caveat::new(Code::Empty, message).mended_by(Remedy::TagPort))
         } else {
             let start = "tags are counted but not timed; send CYCCNT with each, or";
             (self.timed == 0).then(|| Caveat::no_timestamps(start))

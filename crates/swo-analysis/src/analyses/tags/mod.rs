@@ -15,7 +15,8 @@ use self::cyccnt::{Cyccnt, Next, Verdict};
 pub use self::report::{Report, Row};
 use crate::firmware::Labels;
 pub use crate::firmware::TAG_PORT as DEFAULT_PORT;
-pub use crate::firmware::tag_names::{Names, NamesError};
+pub use crate::firmware::tag_names::Names;
+pub use crate::ground::name_list::NamesError;
 use crate::stream::{Analysis, Event, Gap, Outside, Span, Time};
 
 /// A byte on the tag port.

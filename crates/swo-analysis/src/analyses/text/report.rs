@@ -2,7 +2,7 @@
 
 use super::fragment::Fragment;
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Hint};
+use crate::ground::{Caveat, Code, Remedy};
 use crate::report::About;
 use crate::stream::Span;
 
@@ -63,13 +63,13 @@ impl Activity {
         let is_mistake =
             !active.is_empty() && !active.iter().any(|&port| self.is_chosen[usize::from(port)]);
         let caveat = Caveat::new(Code::Empty, "the chosen port is silent, but others are not");
-        is_mistake.then(|| caveat.hinting(Hint::Ports(active)))
+        is_mistake.then(|| caveat.mended_by(Remedy::Ports(active)))
     }
 
     fn lack(&self, has_defmt: bool) -> Option<Caveat> {
         let Self { lines, untimed, delayed, .. } = *self;
         Some(if !self.has_bytes {
-            Caveat::new(Code::Empty, "the input gave no ITM bytes").hinting(Hint::Doctor)
+            Caveat::new(Code::Empty, "the input gave no ITM bytes").mended_by(Remedy::Doctor)
         } else if self.active_ports().next().is_none() {
             Caveat::not_traced(
                 "text",
@@ -78,7 +78,7 @@ impl Activity {
         } else if let Some(wrong_port) = self.wrong_port() {
             wrong_port
         } else if has_defmt && lines == 0 {
-            Caveat::new(Code::Empty, "no whole defmt message came").hinting(Hint::Defmt(false))
+            Caveat::new(Code::Empty, "no whole defmt message came").mended_by(Remedy::Defmt(false))
         } else if untimed + delayed == 0 {
             return None;
         } else if untimed == lines {

@@ -23,5 +23,6 @@ pub(crate) use self::report::{HANDLERS, UNKNOWN};
 pub use self::report::{Report, Row};
 pub use crate::firmware::{Kernel, KernelError, NameField, Source};
 
-pub use crate::firmware::thread_names::{Names, NamesError};
+pub use crate::firmware::thread_names::Names;
+pub use crate::ground::name_list::NamesError;
 pub use crate::stream::{Doubt, MOST_THREADS, Switch, Thread};

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::firmware::{Labels, Source};
-use crate::ground::{Caveat, Code, Hint, length, point};
+use crate::ground::{Caveat, Code, Remedy, length, point};
 use crate::report::{About, Doubts, Highlight, Table, has_about, row};
 use crate::stream::{Span, Window, share};
 
@@ -103,13 +103,13 @@ impl Report {
         };
         let early = "the pointer never changes inside PendSV; if it is ThreadX's \
                      _tx_thread_execute_ptr, times are exact only once that is known";
-        let early = Caveat::new(Code::Timing, early).hinting(Hint::Kernel);
+        let early = Caveat::new(Code::Timing, early).mended_by(Remedy::Kernel);
         let undumped = Caveat::new(Code::Names, "no thread lies in the memory that was dumped");
         let dumps_miss = labels.threads.dumps_miss(self.rows.iter().filter_map(|row| row.address));
         vec![
             timing,
             self.changes_before_pend_sv.then_some(early),
-            dumps_miss.then(|| undumped.hinting(Hint::Dumps)),
+            dumps_miss.then(|| undumped.mended_by(Remedy::Dumps)),
         ]
     }
 
@@ -117,10 +117,11 @@ impl Report {
         let empty = |message| Caveat::new(Code::Empty, message);
         match span.settings.threads {
             Some(Source::Orbcode) => empty("no switch from Orbcode's hooks on ports 2 and 3"),
-            _ if self.has_hooks => empty("this stream has Orbcode's hooks").hinting(Hint::Orbcode),
-            _ => {
-                empty("no thread pointer was written; set its watch up").hinting(Hint::WatchThreads)
+            _ if self.has_hooks => {
+                empty("this stream has Orbcode's hooks").mended_by(Remedy::Orbcode)
             }
+            _ => empty("no thread pointer was written; set its watch up")
+                .mended_by(Remedy::WatchThreads),
         }
     }
 }

@@ -20,7 +20,7 @@ use self::writer::{Mark, Track, Writer};
 use crate::analyses::data::Data;
 use crate::analyses::text::{Console, Lines};
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Hint};
+use crate::ground::{Caveat, Code, Remedy};
 use crate::report::{About, has_about, too_deep};
 use crate::stream::{Analysis, Change, Event, Gap, Nesting, News, Outside, Span, Switch};
 
@@ -113,7 +113,7 @@ impl<'a> Timeline<'a> {
     pub fn report(&self, span: &Span) -> Report {
         let no_clock = span.settings.clock.is_none().then(|| {
             Caveat::new(Code::Timing, "a cycle is drawn as a nanosecond, as the clock is not known")
-                .hinting(Hint::Clock)
+                .mended_by(Remedy::Clock)
         });
 
         let caveats = [no_clock, too_deep(self.counts.too_deep), self.lines.caveat()];

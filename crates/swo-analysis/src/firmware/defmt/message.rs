@@ -6,8 +6,11 @@ use serde::ser::SerializeMap;
 use serde::{Deserialize, Serialize};
 
 /// How grave a message is.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[derive(
+    Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, strum::Display,
+)]
 #[serde(rename_all = "UPPERCASE")]
+#[strum(serialize_all = "UPPERCASE")]
 #[allow(missing_docs, reason = "these are the names of defmt's macros")]
 pub enum Level {
     Trace,
@@ -15,12 +18,6 @@ pub enum Level {
     Info,
     Warn,
     Error,
-}
-
-impl fmt::Display for Level {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(["TRACE", "DEBUG", "INFO", "WARN", "ERROR"][*self as usize])
-    }
 }
 
 /// A message. It prints as its timestamp, its level and its text; a `println!` as its text alone.

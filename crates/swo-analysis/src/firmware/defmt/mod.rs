@@ -37,7 +37,7 @@ pub(crate) use self::stream::Stream;
 #[cfg(feature = "defmt")]
 pub use self::table::Error;
 use self::table::Table;
-use crate::ground::{Caveat, Code, Hint, count};
+use crate::ground::{Caveat, Code, Remedy, count};
 
 /// The stimulus port that `defmt-itm` writes to.
 pub const PORT: u8 = 0;
@@ -93,13 +93,13 @@ impl Defmt {
     pub fn stop(&self) -> Option<Caveat> {
         let message = "defmt's raw encoding cannot go on after a gap or a bad message, so the rest is not \
                        shown; build the firmware with the default encoding, rzcobs, or check the ELF file";
-        self.has_given_up().then(|| Caveat::new(Code::Gaps, message).hinting(Hint::Elf))
+        self.has_given_up().then(|| Caveat::new(Code::Gaps, message).mended_by(Remedy::Elf))
     }
 
     pub(crate) fn losses(&self) -> Option<Caveat> {
         let messages = count(self.dropped(), "defmt message");
         let message =
             format!("at least {messages} could not be decoded: damaged, or not from this ELF file");
-        (self.dropped() > 0).then(|| Caveat::new(Code::Gaps, message).hinting(Hint::Elf))
+        (self.dropped() > 0).then(|| Caveat::new(Code::Gaps, message).mended_by(Remedy::Elf))
     }
 }
