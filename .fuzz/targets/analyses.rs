@@ -9,7 +9,7 @@ use swo_analysis::exceptions::{Exceptions, Runs};
 use swo_analysis::health::{Doctor, Link};
 use swo_analysis::profile::{By, Profiler};
 use swo_analysis::tags::Tags;
-use swo_analysis::text::{Console, Until};
+use swo_analysis::text::{Console, Endings};
 use swo_analysis::timeline::Timeline;
 use swo_analysis::{Engine, Labels, Settings, Window};
 
@@ -53,7 +53,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(profiler.stacks(&labels).map(|stack| stack.samples).sum::<u64>(), flat.samples);
     let runs = engine.analysis.2.1.drain(&labels).count() as u64;
     assert_eq!(runs, rows.iter().map(|row| row.count).sum::<u64>());
-    let mut until = Until::new("ab");
+    let mut until = Endings::new(Some("ab"), &[]);
     let console = &mut engine.analysis.1.0;
-    console.drain(|fragment| assert!(until.find(fragment).is_none_or(|f| f.bytes.contains(&b'b'))));
+    console.drain(|fragment| assert!(until.push(fragment).is_none_or(|f| !until.has_ended() || f.bytes.contains(&b'b'))));
 });

@@ -20,7 +20,7 @@
 //! ```
 
 mod error;
-mod names;
+mod resolve;
 mod set_up;
 mod target;
 

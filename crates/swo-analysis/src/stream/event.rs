@@ -117,18 +117,6 @@ pub struct Gap {
     pub exception: Option<ExceptionNumber>,
 }
 
-impl Gap {
-    /// The target dropped packets at this time.
-    pub const fn overflow(cycles: u64) -> Self {
-        Self { overflow: true, cycles, exception: None }
-    }
-
-    /// Bytes were lost or changed at this time.
-    pub const fn damage(cycles: u64) -> Self {
-        Self { overflow: false, cycles, exception: None }
-    }
-}
-
 /// A change of the current thread.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

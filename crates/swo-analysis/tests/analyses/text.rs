@@ -1,4 +1,4 @@
-use swo_analysis::text::{Console, LONGEST_LINE, Lines, Until};
+use swo_analysis::text::{Console, Endings, LONGEST_LINE, Lines};
 
 use crate::{hex, run};
 
@@ -34,12 +34,10 @@ fn an_endless_line_is_broken_between_characters() {
 #[test]
 fn until_sees_a_text_across_fragments_but_not_across_ports() {
     let found = |stream: &str| {
-        let (mut until, mut found) = (Until::new("aab"), None);
+        let (mut until, mut last) = (Endings::new(Some("aab"), &[]), None);
         let mut console = run(Console::new([0, 1], None).untimed(), &hex(stream)).analysis;
-        console.drain(|fragment| {
-            found = found.take().or(until.find(fragment).map(|f| f.bytes.to_vec()))
-        });
-        found
+        console.drain(|it| last = until.push(it).map(|it| it.bytes.to_vec()).or(last.take()));
+        last.filter(|_| until.has_ended())
     };
     assert_eq!(found("0161 0161 0161 0978 0362210a7a"), Some(b"b!\n".into()));
     assert_eq!(found("0161 0161 0962"), None);

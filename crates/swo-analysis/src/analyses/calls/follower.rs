@@ -9,7 +9,7 @@ use super::tree::Step;
 use crate::firmware::Symbols;
 use crate::stream::{Analysis, Event, Gap, Outside, Span, Switch, Time};
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(crate) struct Follower<'a> {
     pub(super) port: u8,
     has_threads: bool,
@@ -34,19 +34,8 @@ fn handler(exception: Option<ExceptionNumber>) -> Option<ExceptionNumber> {
 
 impl<'a> Follower<'a> {
     pub(crate) fn new(port: u8, symbols: Option<&'a Symbols>) -> Self {
-        Self {
-            port,
-            has_threads: false,
-            reader: HookReader::default(),
-            pace: Pace::default(),
-            stacks: Stacks::new(symbols),
-            // A capture may begin in the middle of a hook.
-            is_lost: true,
-            spent_until: None,
-            spent: 0,
-            is_untimed: false,
-            time: None,
-        }
+        // A capture may begin in the middle of a hook.
+        Self { port, stacks: Stacks::new(symbols), is_lost: true, ..Self::default() }
     }
 
     pub(crate) fn drain(&mut self) -> impl Iterator<Item = Step> + '_ {

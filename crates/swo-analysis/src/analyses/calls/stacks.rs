@@ -24,7 +24,7 @@ struct Frame {
     exception: Option<ExceptionNumber>,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Stacks<'a> {
     symbols: Option<&'a Symbols>,
     /// By [`Lane::index`].
@@ -48,17 +48,7 @@ const MOST_FRAMES: usize = 64 * DEEPEST_NESTING;
 
 impl<'a> Stacks<'a> {
     pub(super) fn new(symbols: Option<&'a Symbols>) -> Self {
-        Self {
-            symbols,
-            lanes: Vec::new(),
-            thread: None,
-            has_known_threads: false,
-            exception: None,
-            steps: Vec::new(),
-            lost: 0,
-            too_deep: 0,
-            open: 0,
-        }
+        Self { symbols, ..Self::default() }
     }
 
     fn frames(&self, lane: Lane) -> &[Frame] {

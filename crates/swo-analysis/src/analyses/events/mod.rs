@@ -12,7 +12,6 @@
 //! assert_eq!(story, [(Some(1), Kind::Enter), (Some(20), Kind::Exit)]);
 //! ```
 
-mod console;
 mod entry;
 mod record;
 
@@ -21,11 +20,11 @@ use std::collections::VecDeque;
 use strum::VariantArray;
 use swo::{Action, Packet, Size};
 
-use self::console::PlacedLines;
 pub use self::entry::{Entry, Kind, What};
 pub use self::record::Record;
 use crate::analyses::data::Data;
 use crate::analyses::exceptions::entries::Entries;
+use crate::analyses::text::{Console, Fragment, Lines};
 use crate::firmware::{Labels, Learned};
 use crate::ground::{Caveat, Code, Remedy};
 use crate::report::About;
@@ -44,14 +43,17 @@ struct Place {
 }
 
 /// Gathers the entries of the story.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Log {
     shown: [bool; Kind::VARIANTS.len()],
-    text_ports: [bool; 256],
+    text_ports: Vec<bool>,
     tag_port: u8,
     entries: Entries,
     data: Data,
-    lines: PlacedLines,
+    console: Console,
+    lines: Lines,
+    /// Each port whose line began in the window and has not ended, with the place of that line.
+    open_lines: Vec<(u8, Place)>,
     /// In order. Those after the start of an open line or access wait for its end.
     queue: VecDeque<(u64, Entry)>,
     /// How many at the front no longer wait.
@@ -60,46 +62,38 @@ pub struct Log {
     depth: u16,
     last_gap: Option<Gap>,
     learned: Learned,
-    is_empty: bool,
+    has_told: bool,
 }
 
 impl Log {
     /// Tells of the `shown` kinds, with the ports that `labels` names.
     pub fn new(labels: &Labels<'_>, shown: &[Kind]) -> Self {
-        let shown = std::array::from_fn(|kind| shown.contains(&Kind::VARIANTS[kind]));
         let is_text = |port: u8| labels.text_ports.contains(&port) && port != labels.tag_port;
+        let shows_text = shown.contains(&Kind::Text);
         Self {
-            shown,
-            text_ports: std::array::from_fn(|at| shown[Kind::Text as usize] && is_text(at as u8)),
+            shown: std::array::from_fn(|kind| shown.contains(&Kind::VARIANTS[kind])),
+            text_ports: (0..=u8::MAX).map(|port| shows_text && is_text(port)).collect(),
             tag_port: labels.tag_port,
-            entries: Entries::new(),
-            data: Data::new(),
-            lines: PlacedLines::new(labels),
-            queue: VecDeque::new(),
-            released: 0,
-            now: None,
-            depth: 0,
-            last_gap: None,
-            learned: Learned::default(),
-            is_empty: true,
+            console: Console::with_labels(labels),
+            ..Self::default()
         }
     }
 
     /// Takes the entries that nothing earlier can still come before.
     pub fn drain(&mut self) -> impl Iterator<Item = Entry> + '_ {
-        let lines = self.lines.open_places().map(|place| place.order);
+        let lines = self.open_lines.iter().map(|(_, place)| place.order);
         let oldest_open = lines.chain(self.data.waiting_since().map(|time| time.cycles)).min();
         let settled =
             self.queue.partition_point(|(order, _)| oldest_open.is_none_or(|t| *order <= t));
         let overdue = self.queue.len().saturating_sub(PATIENCE);
         let count = settled.max(overdue).max(std::mem::take(&mut self.released));
-        self.is_empty &= count == 0;
+        self.has_told |= count > 0;
         self.queue.drain(..count).map(|(_, entry)| entry)
     }
 
     /// What to know of the story so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
-        let lack = if self.is_empty && self.queue.is_empty() {
+        let lack = if !self.has_told && self.queue.is_empty() {
             Some(
                 Caveat::new(Code::Empty, "nothing of the kinds shown happened")
                     .mended_by(Remedy::AllEvents),
@@ -109,13 +103,14 @@ impl Log {
                 .is_none()
                 .then(|| Caveat::no_timestamps("events are in order but have no times;"))
         };
-        About::new(span, labels, [lack])
+        About::new(span, labels, [lack, self.lines.caveat()])
     }
 
     /// Ends the open console lines, as a gap in the source does.
     pub fn end_lines(&mut self) {
-        self.lines.end_all();
-        self.tell_lines();
+        let mut ended = Vec::new();
+        self.lines.end_all(|line| ended.push((line.port, What::from(line))));
+        ended.into_iter().for_each(|(port, line)| self.tell_line(port, line, self.place(None)));
     }
 
     #[inline(always)]
@@ -144,11 +139,23 @@ impl Log {
         }
     }
 
-    #[inline(always)]
-    fn tell_lines(&mut self) {
-        while !self.lines.ended.is_empty() {
-            let (place, what) = self.lines.ended.remove(0);
-            self.tell(place, what);
+    /// A line stands where its port's open line began, or else at `place`.
+    fn tell_line(&mut self, port: u8, line: What, place: Place) {
+        let open = self.open_lines.extract_if(.., |(open, _)| *open == port).next();
+        self.tell(open.map_or(place, |(_, place)| place), line);
+    }
+
+    fn write(&mut self, port: u8, event: Event, is_inside: bool) {
+        let (place, mut ended) = (self.place(event.time), Vec::new());
+        self.console.write_by_line(&event, is_inside);
+        self.console.drain(|text| self.lines.push(text, |line| ended.push(What::from(line))));
+        ended.into_iter().for_each(|line| self.tell_line(port, line, place));
+        let is_open = self.lines.is_open(port) || self.console.is_in_message(port);
+        let known = self.open_lines.iter().position(|(open, _)| *open == port);
+        match known {
+            None if is_open => self.open_lines.push((port, place)),
+            Some(index) if !is_open => _ = self.open_lines.swap_remove(index),
+            _ => {}
         }
     }
 
@@ -206,10 +213,7 @@ impl Log {
                 let (tag, entered) = split_tag(value as u8);
                 (size == Size::Byte && !event.suspect).then_some(What::Tag { tag, entered })
             }
-            Packet::Instrumentation { .. } => {
-                self.lines.write(&event, is_inside.then_some(place));
-                return self.tell_lines();
-            }
+            Packet::Instrumentation { port, .. } => return self.write(port, event, is_inside),
             Packet::PcSample(sample) => (!event.suspect).then_some(What::Sample(sample)),
             _ if is_inside => {
                 self.data.event(event);
@@ -226,9 +230,16 @@ impl Log {
     }
 }
 
+impl From<Fragment<'_>> for What {
+    fn from(Fragment { port, bytes, message, .. }: Fragment<'_>) -> Self {
+        Self::Text { port, bytes: bytes.into(), message: message.cloned().map(Box::new) }
+    }
+}
+
 impl Analysis for Log {
     fn join_stream(&mut self, before: &Span) {
         self.learned = before.learned.clone();
+        self.console.join_stream(before);
     }
 
     #[inline(always)]
@@ -259,7 +270,7 @@ impl Analysis for Log {
     }
 
     fn gap(&mut self, gap: Gap) {
-        self.lines.gap(gap);
+        self.console.gap(gap);
         self.data.gap(gap);
         self.tell_accesses();
         self.depth = 0;
@@ -275,7 +286,7 @@ impl Analysis for Log {
         match news {
             Outside::Event(event) => self.take(event, false),
             Outside::Gap(gap) => {
-                self.lines.gap(gap);
+                self.console.gap(gap);
                 self.data.outside(news);
                 self.tell_accesses();
                 self.depth = 0;
@@ -286,7 +297,7 @@ impl Analysis for Log {
     }
 
     fn awaits_more(&self) -> bool {
-        self.lines.open_places().next().is_some() || self.data.awaits_more()
+        !self.open_lines.is_empty() || self.data.awaits_more()
     }
 
     fn finish(&mut self, cycles: u64) {

@@ -41,15 +41,17 @@ pub(crate) struct Entries {
     reach: u64,
 }
 
-impl Entries {
-    pub(crate) fn new() -> Self {
+impl Default for Entries {
+    fn default() -> Self {
         Self {
             last: Box::new([NEVER; EXCEPTIONS]),
             exit: (ExceptionNumber::THREAD, NEVER),
             reach: 0,
         }
     }
+}
 
+impl Entries {
     /// Takes every exception event, and describes those that are sound entries.
     #[inline(always)]
     pub(crate) fn add(

@@ -63,7 +63,7 @@ impl Exceptions {
     /// No exception seen yet.
     pub fn new() -> Self {
         let sums = vec![HandlerSums { period_min: u64::MAX, ..HandlerSums::default() }; EXCEPTIONS];
-        Self { sums, entries: Entries::new(), too_deep: 0, open_since: 0, end: 0 }
+        Self { sums, entries: Entries::default(), too_deep: 0, open_since: 0, end: 0 }
     }
 
     /// The table so far.

@@ -30,7 +30,7 @@ row! {
 }
 
 /// Hands out each run as it ends, so an inner one comes before the one that it interrupted.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Runs {
     entries: Entries,
     /// For each open handler, its entry if that was seen in the window.
@@ -38,16 +38,10 @@ pub struct Runs {
     ended: Vec<(ExceptionNumber, Entry, Option<Run>)>,
 }
 
-impl Default for Runs {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Runs {
     /// No run seen yet.
     pub fn new() -> Self {
-        Self { entries: Entries::new(), open: Vec::new(), ended: Vec::new() }
+        Self::default()
     }
 
     /// Takes the runs that have ended, or have been given up.

@@ -32,11 +32,13 @@ struct Census {
     ports: [u64; 256],
 }
 
-impl Census {
-    fn new() -> Self {
+impl Default for Census {
+    fn default() -> Self {
         Self { kinds: [KindSums::default(); Kind::ALL.len()], ports: [0; 256] }
     }
+}
 
+impl Census {
     #[inline(always)]
     fn add(&mut self, packet: Packet, length: u64) {
         let sums = &mut self.kinds[packet.kind() as usize];
@@ -49,7 +51,7 @@ impl Census {
 }
 
 /// Takes stock of a stream, and says what is wrong with it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Doctor {
     census: Census,
     global: GlobalClock,
@@ -60,29 +62,14 @@ pub struct Doctor {
     faults: FaultWatch,
     /// With a window, only events say what is in it, so packets are counted from those.
     in_window: Option<Box<Census>>,
-    /// Samples are still needed as events, for the profiler or for a window.
-    wants_samples: bool,
-}
-
-impl Default for Doctor {
-    fn default() -> Self {
-        Self::new()
-    }
+    /// Samples are no longer needed as events, for the profiler or for a window.
+    has_enough_samples: bool,
 }
 
 impl Doctor {
     /// Nothing seen yet.
     pub fn new() -> Self {
-        Self {
-            census: Census::new(),
-            global: GlobalClock::default(),
-            flood: Flood::default(),
-            start: Vec::new(),
-            profiler: Profiler::new(),
-            faults: FaultWatch::new(),
-            in_window: None,
-            wants_samples: true,
-        }
+        Self::default()
     }
 
     /// The report so far. `span` and `integrity` are those of the engine that fed this.
@@ -166,7 +153,7 @@ impl Doctor {
         if let Some(census) = &mut self.in_window {
             census.add(event.packet, event.packet.encode().map_or(0, |bytes| bytes.len() as u64));
         }
-        self.wants_samples = is_profiling || self.in_window.is_some();
+        self.has_enough_samples = !is_profiling && self.in_window.is_none();
     }
 }
 
@@ -177,7 +164,7 @@ impl Analysis for Doctor {
     }
 
     fn join_stream(&mut self, before: &Span) {
-        self.in_window = before.settings.window.map(|_| Box::new(Census::new()));
+        self.in_window = before.settings.window.map(|_| Box::default());
     }
 
     fn outside(&mut self, news: Outside) {
@@ -204,7 +191,7 @@ impl Analysis for Doctor {
     fn wants(&self, packet: &Packet) -> bool {
         match packet {
             Packet::Exception { .. } => true,
-            Packet::PcSample(_) => self.wants_samples,
+            Packet::PcSample(_) => !self.has_enough_samples,
             _ => self.in_window.is_some(),
         }
     }
@@ -212,7 +199,7 @@ impl Analysis for Doctor {
     #[inline(always)]
     fn event(&mut self, event: Event) {
         self.faults.event(&event, true);
-        if self.wants_samples {
+        if !self.has_enough_samples {
             self.examine(event);
         }
     }

@@ -114,8 +114,8 @@ pub(super) struct FaultWatch {
     count: u64,
 }
 
-impl FaultWatch {
-    pub(super) fn new() -> Self {
+impl Default for FaultWatch {
+    fn default() -> Self {
         Self {
             prelude: Prelude { samples: Ring::new(Sample::Sleep), writes: Ring::new(0) },
             unjudged: VecDeque::new(),
@@ -125,7 +125,9 @@ impl FaultWatch {
             count: 0,
         }
     }
+}
 
+impl FaultWatch {
     #[inline(always)]
     pub(super) fn literal(&mut self, packet: Packet) {
         match packet {

@@ -33,11 +33,11 @@ struct TagSums {
     total: u64,
 }
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Account {
     /// Only the cycles and the entries in it count.
     pub(super) window: Option<Window>,
-    sums: [TagSums; TAGS],
+    sums: Vec<TagSums>,
     /// With each run, the set of tags that are open at or around it.
     nesting: Nesting<u128>,
     /// The last change that had a time; at first, the start of the stream.
@@ -56,20 +56,9 @@ pub(super) struct Account {
 impl Account {
     /// Tag 0 is current at the start of a stream. At a later `start`, it is not known what is.
     pub(super) fn new(start: Option<u64>) -> Self {
-        Self {
-            window: None,
-            sums: [TagSums::default(); TAGS],
-            nesting: Nesting::default(),
-            last: Moment { local: Some(Time::at(start.unwrap_or(0))), cyccnt: None },
-            sure: start.is_none(),
-            changes: 0,
-            known: 0,
-            unknown: 0,
-            timed: 0,
-            untimed: 0,
-            delayed: 0,
-            too_deep: 0,
-        }
+        let last = Moment { local: Some(Time::at(start.unwrap_or(0))), cyccnt: None };
+        let sums = vec![TagSums::default(); TAGS];
+        Self { sums, last, sure: start.is_none(), ..Self::default() }
     }
 
     pub(super) fn report(&self, port: u8, span: &Span, labels: &Labels<'_>) -> Report {

@@ -51,6 +51,10 @@ impl Lines {
         }
     }
 
+    pub(crate) fn is_open(&self, port: u8) -> bool {
+        self.open.get(&port).is_some_and(|(_, line)| !line.is_empty())
+    }
+
     /// The lines that have begun and not ended, by port.
     pub fn unfinished(&self) -> impl Iterator<Item = Fragment<'_>> {
         let begun = self.open.iter().filter(|(_, (_, line))| !line.is_empty());

@@ -1,6 +1,6 @@
 //! The printf console: what firmware writes to stimulus ports.
 //!
-//! A [`Console`] yields [`Fragment`]s as they come. [`Lines`] joins them into lines, and [`Until`]
+//! A [`Console`] yields [`Fragment`]s as they come. [`Lines`] joins them into lines, and [`Endings`]
 //! looks for a text in them. Bytes stay bytes, so a UTF-8 character may straddle packets.
 
 mod fragment;
@@ -15,7 +15,7 @@ use swo::{Packet, Size};
 pub use self::fragment::{Fragment, Record};
 pub use self::lines::{LONGEST_LINE, Lines};
 use self::report::Activity;
-pub use self::until::{Endings, Until};
+pub use self::until::Endings;
 use crate::firmware::Labels;
 use crate::firmware::defmt::{self, Message};
 use crate::ground::{Caveat, ValueType};
@@ -52,6 +52,13 @@ struct Start {
 }
 
 const NO_PORT: u16 = u16::MAX;
+
+impl Default for Console {
+    /// Listens to no port.
+    fn default() -> Self {
+        Self::new([], None)
+    }
+}
 
 impl Console {
     /// Listens to `ports`. With `numbers`, each write is one number on a line of its own.
@@ -106,11 +113,6 @@ impl Console {
         self.open_port = NO_PORT;
     }
 
-    /// Every port that has been written to, chosen or not.
-    pub fn active_ports(&self) -> impl Iterator<Item = u8> + '_ {
-        self.activity.active_ports()
-    }
-
     /// What to know of the text that has been drained.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
         self.activity.report(span, labels)
@@ -119,6 +121,12 @@ impl Console {
     /// What the reader of a live stream should not have to wait for until its end.
     pub fn early_caveat(&self) -> Option<Caveat> {
         self.activity.early_caveat()
+    }
+
+    /// Whether `port` has begun a defmt message in the window.
+    pub(crate) fn is_in_message(&self, port: u8) -> bool {
+        let start = self.defmt.as_ref().and_then(defmt::Stream::start);
+        port == defmt::PORT && start.is_some_and(|(_, is_inside)| is_inside)
     }
 
     #[inline(always)]
@@ -156,7 +164,7 @@ impl Console {
     }
 
     /// Keeps the whole of each line that begins in the window, and nothing of the others.
-    fn write_by_line(&mut self, event: &Event, is_inside: bool) {
+    pub(crate) fn write_by_line(&mut self, event: &Event, is_inside: bool) {
         let Packet::Instrumentation { port, size, value } = event.packet else { return };
         if let Some(stream) = self.defmt.as_mut().filter(|_| port == defmt::PORT) {
             self.activity.has_written[usize::from(port)] = true;
@@ -236,8 +244,7 @@ impl Analysis for Console {
     }
 
     fn awaits_more(&self) -> bool {
-        let message_start = self.defmt.as_ref().and_then(defmt::Stream::start);
-        message_start.is_some_and(|(_, is_inside)| is_inside)
+        self.is_in_message(defmt::PORT)
             || self.is_line_kept.as_ref().is_some_and(|lines| lines.contains(&Some(true)))
     }
 

@@ -50,7 +50,7 @@ impl Activity {
         }
     }
 
-    pub(super) fn active_ports(&self) -> impl Iterator<Item = u8> + '_ {
+    fn active_ports(&self) -> impl Iterator<Item = u8> + '_ {
         (0..=u8::MAX).filter(|&port| self.has_written[usize::from(port)])
     }
 

@@ -7,26 +7,15 @@ use crate::firmware::Labels;
 
 /// Watches each port's text for one string.
 #[derive(Clone, Debug)]
-pub struct Until {
+struct Until {
     wanted: Vec<u8>,
     /// For each port, as much of its past text as a match could begin in.
     tails: BTreeMap<u8, Vec<u8>>,
 }
 
 impl Until {
-    /// Looks for `wanted`.
-    pub fn new(wanted: &str) -> Self {
+    fn new(wanted: &str) -> Self {
         Self { wanted: wanted.into(), tails: BTreeMap::new() }
-    }
-
-    /// Forgets the text so far, so that no match spans a gap.
-    pub fn restart(&mut self) {
-        self.tails.clear();
-    }
-
-    /// If the string ends in `fragment`, the part of it up to the end of that line.
-    pub fn find<'a>(&mut self, fragment: Fragment<'a>) -> Option<Fragment<'a>> {
-        self.last_byte(fragment).map(|last| up_to_end_of_line(fragment, last))
     }
 
     /// Where in `fragment` the string ends.
@@ -70,7 +59,7 @@ impl Endings {
 
     /// Text is missing here.
     pub fn gap(&mut self) {
-        self.watched.iter_mut().for_each(Until::restart);
+        self.watched.iter_mut().for_each(|until| until.tails.clear());
     }
 
     /// Whether one of the texts has come.

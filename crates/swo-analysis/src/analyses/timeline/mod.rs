@@ -47,7 +47,7 @@ pub struct Report {
 has_about!(Report);
 
 /// Turns events into the bytes of a `.pftrace` file.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Timeline<'a> {
     labels: Labels<'a>,
     writer: Writer,
@@ -74,24 +74,8 @@ pub struct Timeline<'a> {
 impl<'a> Timeline<'a> {
     /// An empty timeline. Without a clock in the settings, a cycle is drawn as a nanosecond.
     pub fn new(labels: Labels<'a>) -> Self {
-        Self {
-            console: Console::with_labels(&labels),
-            threads: ThreadTracks::new(&labels),
-            labels,
-            writer: Writer::default(),
-            handler_slices: 0,
-            undrawn_handlers: 0,
-            handler_names: FxHashMap::default(),
-            tags: Nesting::default(),
-            data: Data::new(),
-            lines: Lines::new(),
-            drawn_until: None,
-            last_gap: None,
-            counts: Report::default(),
-            hidden_handlers: Vec::new(),
-            is_in_window: true,
-            window_start: 0,
-        }
+        let (console, threads) = (Console::with_labels(&labels), ThreadTracks::new(&labels));
+        Self { console, threads, labels, is_in_window: true, ..Self::default() }
     }
 
     /// Takes the next bytes of the file.

@@ -6,7 +6,7 @@ use crate::firmware::Labels;
 use crate::stream::Thread;
 
 /// What is open is followed all the time, and drawn only in the window.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct ThreadTracks<'a> {
     pub(super) follower: Follower<'a>,
     thread: Option<Thread>,

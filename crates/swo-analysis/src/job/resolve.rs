@@ -1,0 +1,183 @@
+//! Reads a job's files, and finds what it names.
+
+use std::fs::File;
+use std::path::Path;
+use std::str::FromStr;
+
+use super::error::{Cause, Error, Part};
+use super::set_up::{self, SetUp, is_address};
+use super::{Job, Target};
+use crate::firmware::defmt::{self, Defmt};
+use crate::firmware::memory::Dump;
+
+use crate::firmware::{Kernel, Source, Symbols, Variable};
+use crate::ground::{Caveat, Code, Remedy, read_at_most, read_text};
+
+const LARGEST_NAMES_MIB: u64 = 1;
+const LARGEST_SVD_MIB: u64 = 128;
+const LARGEST_DUMP_MIB: u64 = 64;
+
+/// A clock or a baud rate below these has most likely lost its `M`.
+const SLOWEST_CLOCK: u64 = 1000;
+const SLOWEST_BAUD: u64 = 50;
+
+type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+fn read<T>(part: Part, path: &Path, work: impl FnOnce() -> Result<T, Failure>) -> Result<T, Error> {
+    work().map_err(|error| part.fails_at(path.display(), Cause::File(error)))
+}
+
+fn parse<T: FromStr<Err: Into<Failure>>>(part: Part, path: &Path, mib: u64) -> Result<T, Error> {
+    let text = || read_text(File::open(path)?, mib, "is it the right file?");
+    read(part, path, || text()?.parse::<T>().map_err(Into::into))
+}
+
+#[cfg(feature = "defmt")]
+fn read_defmt(elf: &Path) -> Result<Defmt, Failure> {
+    Ok(Defmt::parse(&std::fs::read(elf)?, &std::env::current_dir().unwrap_or_default())?)
+}
+
+#[cfg(not(feature = "defmt"))]
+fn read_defmt(_: &Path) -> Result<Defmt, Failure> {
+    Err("this program was built without defmt; build it with that feature".into())
+}
+
+impl Job {
+    /// Reads the job's files, and finds what it names.
+    ///
+    /// # Errors
+    /// If a file cannot be used, a name is not found, or the target cannot be set up so.
+    pub fn resolve(&self) -> Result<Target, Error> {
+        let symbols = self.elf.as_ref().map(Symbols::open).transpose();
+        let symbols = symbols.map_err(|error| Part::Elf.fails(Cause::File(error.into())))?;
+        let mut caveats = self.unlikely_rates();
+        if symbols.as_ref().is_some_and(|symbols| !symbols.is_for_arm()) {
+            let message = "the ELF file is not built for a Cortex-M; give the firmware of the core \
+                           that is traced";
+            caveats.push(Caveat::new(Code::ElfMismatch, message).mended_by(Remedy::Elf));
+        }
+        let mut settings = self.settings;
+        let setup = self.set_up.as_ref().map(|it| it.resolve(self.kernel, symbols.as_ref()));
+        let setup = setup.transpose()?;
+        if let Some(setup) = &setup {
+            settings.interval = setup.sampling_interval().ok().flatten();
+            caveats.extend(set_up::caveats(setup));
+        }
+        let watched = self.set_up.as_ref().and_then(SetUp::thread_comparator);
+        settings.threads = watched.map(Source::Pointer).or(settings.threads);
+
+        let labels = self.labels.clone();
+        let mut target = Target { settings, symbols, setup, caveats, labels, memory: None };
+        target.add_names(self)?;
+        // Looking for a kernel reads the debug information, which most jobs have no use for.
+        if let Some(source) = settings.threads {
+            let kernel = self.kernel.or_else(|| Kernel::find(target.symbols.as_ref()?).ok());
+            if let (Source::Pointer(comparator), Some(kernel)) = (source, kernel) {
+                target.settings.threads = Some(kernel.source(comparator));
+            }
+            target.add_threads(self, kernel)?;
+        }
+        Ok(target)
+    }
+
+    fn unlikely_rates(&self) -> Vec<Caveat> {
+        let link = self.set_up.as_ref().map(|set_up| &set_up.link);
+        let rates = [
+            ("clock", self.settings.clock, SLOWEST_CLOCK),
+            ("trace clock", link.and_then(|link| link.trace_clock).map(u64::from), SLOWEST_CLOCK),
+            ("baud rate", self.baud.map(u64::from), SLOWEST_BAUD),
+        ];
+        let question = |(name, rate, least): (&str, Option<u64>, u64)| {
+            let rate = rate.filter(|&rate| rate < least)?;
+            let message = format!("the {name} is {rate} Hz; did you mean {rate}M?");
+            Some(Caveat::new(Code::Setup, message))
+        };
+        rates.into_iter().filter_map(question).collect()
+    }
+}
+
+impl Target {
+    /// Adds all names but those of threads.
+    fn add_names(&mut self, job: &Job) -> Result<(), Error> {
+        if let Some(path) = &job.svd {
+            self.labels.interrupts = parse(Part::Svd, path, LARGEST_SVD_MIB)?;
+            if self.labels.interrupts.is_empty() {
+                self.warn(format!("the SVD file {} names no interrupts", path.display()));
+            }
+        }
+        if let Some(path) = &job.tag_names {
+            self.labels.tag_names = parse(Part::TagNames, path, LARGEST_NAMES_MIB)?;
+        }
+        let is_text = self.labels.text_ports.contains(&defmt::PORT)
+            && self.labels.port_type(defmt::PORT).is_none();
+        if job.defmt {
+            let elf = job.elf.as_ref().ok_or(Part::Defmt.fails(Cause::NeedsElf))?;
+            self.labels.defmt = Some(read(Part::Defmt, elf, || read_defmt(elf))?);
+        } else if is_text && self.symbols.as_ref().is_some_and(Symbols::has_defmt) {
+            let caveat = Caveat::new(Code::Names, "this firmware logs with defmt");
+            self.caveats.push(caveat.mended_by(Remedy::Defmt(true)));
+        }
+        if !job.ignores_data {
+            self.type_variables(job);
+        }
+        Ok(())
+    }
+
+    fn warn(&mut self, message: String) {
+        self.caveats.push(Caveat::new(Code::Names, message));
+    }
+
+    /// A watch names its comparator, and the ELF file types it, unless the job does.
+    fn type_variables(&mut self, job: &Job) {
+        let mut watches = job.set_up.iter().flat_map(SetUp::watched_names);
+        for variable in &mut self.labels.variables.0 {
+            let stated = variable.name.clone();
+            let path = watches.next().map(String::from).or(stated.clone());
+            variable.name = stated.or(path.clone());
+            let untyped = path.filter(|path| !is_address(path) && variable.value_type.is_none());
+            let Some((path, symbols)) = untyped.zip(self.symbols.as_ref()) else { continue };
+            let cause = match symbols.locate(&path).map(|found| found.variable) {
+                Ok(typed) if typed.value_type.is_some() => {
+                    *variable = Variable { name: variable.name.take(), ..typed };
+                    continue;
+                }
+                Ok(_) => "the ELF does not type it as a number of up to 4 bytes".into(),
+                Err(error) => error.to_string(),
+            };
+            let caveat = Caveat::new(Code::Names, format!("{path} is shown as unsigned: {cause}"));
+            self.caveats.push(caveat.mended_by(Remedy::VariableType));
+        }
+    }
+
+    /// Adds the job's list and dumps, and where in memory `kernel` keeps a thread's name.
+    fn add_threads(&mut self, job: &Job, kernel: Option<Kernel>) -> Result<(), Error> {
+        if let Some(path) = &job.thread_names {
+            self.labels.threads = parse(Part::ThreadNames, path, LARGEST_NAMES_MIB)?;
+        }
+        for (path, address) in &job.dumps {
+            let advice = "dump only the RAM that holds the threads";
+            let dump = || Ok(read_at_most(File::open(path)?, LARGEST_DUMP_MIB, advice)?);
+            self.labels.threads.dumps.push(Dump::new(*address, read(Part::Dumps, path, dump)?));
+        }
+        let kernel = match kernel {
+            None if !job.dumps.is_empty() => return Err(Part::Dumps.fails(Cause::NeedsKernel)),
+            Some(kernel) if job.has_probe || !job.dumps.is_empty() => kernel,
+            _ => return Ok(()),
+        };
+        let field = kernel.name_field(self.symbols.as_ref());
+        match field {
+            Some((_, true)) => {}
+            Some((_, false)) => self.warn(format!(
+                "no debug information says where threads keep their names, so they are read from \
+                 where {kernel} usually has them"
+            )),
+            None => self.warn(format!(
+                "no name can be read from memory: the ELF file shows no name in a thread of \
+                 {kernel}; build with -g, and with the kernel's thread names switched on"
+            )),
+        }
+        self.labels.threads.field = field.map(|(field, _)| field);
+        self.memory = field.filter(|_| job.has_probe).map(|_| Default::default());
+        Ok(())
+    }
+}
