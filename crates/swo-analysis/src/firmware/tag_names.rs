@@ -23,7 +23,7 @@ impl FromStr for Names {
             };
             number.ok().filter(|&tag| usize::from(tag) < TAGS)
         };
-        name_list::parse(text, tag, "a tag from 0 to 127").map(Self)
+        name_list::parse(text, tag, ["no tag number", "a tag from 0 to 127"]).map(Self)
     }
 }
 

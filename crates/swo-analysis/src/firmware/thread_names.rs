@@ -39,7 +39,7 @@ impl FromStr for Names {
     fn from_str(text: &str) -> Result<Self, NamesError> {
         // Without `0x`, 20000800 could be hex, as `nm` prints it, or decimal.
         let address = |word: &str| u32::from_str_radix(word.strip_prefix("0x")?, 16).ok();
-        let listed = name_list::parse(text, address, "an address such as 0x20000c08")?;
+        let listed = name_list::parse(text, address, ["no address with 0x", "an address"])?;
         Ok(Self { listed, ..Self::default() })
     }
 }

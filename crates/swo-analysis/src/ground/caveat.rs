@@ -129,6 +129,8 @@ pub enum Remedy {
     TagPort,
     /// Check the port of calls, or take them from instruction trace.
     CallPort,
+    /// Switch instruction trace on, or say where it is.
+    Etm,
     /// Check which source of the frames is read.
     SourceId,
     /// Decode port 0 as defmt messages, or do not.

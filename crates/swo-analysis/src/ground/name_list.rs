@@ -14,11 +14,11 @@ pub struct NamesError {
 }
 
 /// Reads lines of `NUMBER NAME`, in which `#` starts a comment. `number` is given the first word in
-/// lower case, and `form` says what that should be.
+/// lower case. `lack` says that it is wrong, and `form` what it should be.
 pub(crate) fn parse<N: Ord>(
     text: &str,
     number: impl Fn(&str) -> Option<N>,
-    form: &'static str,
+    [lack, form]: [&'static str; 2],
 ) -> Result<BTreeMap<N, String>, NamesError> {
     let is_separator = |c: char| c.is_whitespace() || ",;:=\"".contains(c);
     let mut names = BTreeMap::new();
@@ -30,7 +30,7 @@ pub(crate) fn parse<N: Ord>(
         }
         let wrong = |cause| NamesError { line, cause, form };
         let (word, name) = text.split_once(is_separator).ok_or(wrong("no name"))?;
-        let key = number(&word.to_lowercase()).ok_or(wrong("no such number"))?;
+        let key = number(&word.to_lowercase()).ok_or(wrong(lack))?;
         let name = name.trim_start_matches(is_separator);
         if names.insert(key, name.to_owned()).is_some_and(|earlier| earlier != name) {
             return Err(wrong("a second name for one number"));

@@ -1,6 +1,5 @@
 //! Feeds an engine from a [`Capture`]: any file or live source, in any saved form and framing.
 
-use std::mem::discriminant;
 use std::ops::ControlFlow;
 use std::path::Path;
 
@@ -10,6 +9,9 @@ use super::analysis::{Analysis, Needs, News};
 use super::engine::Engine;
 use super::losses::SourceTrouble;
 use crate::ground::{Caveat, Code};
+
+/// A source gives only a few warnings of each kind, but a report must stay small whatever it does.
+const MOST_CAVEATS: usize = 32;
 
 impl<A: Analysis> Engine<A> {
     /// Reads a capture file to its end, whether it is binary, framed or saved as text.
@@ -89,14 +91,6 @@ impl<A: Analysis> Engine<A> {
         !is_about_itm || self.analysis.needs() != Needs::ETM
     }
 
-    /// The first warning of each kind stands for the rest.
-    fn keep_warning(&mut self, notice: &Notice) {
-        if notice.is_warning() && !self.warned_of.contains(&discriminant(notice)) {
-            self.warned_of.push(discriminant(notice));
-            self.start.caveats.push(Caveat::new(Code::Source, notice));
-        }
-    }
-
     fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
@@ -104,7 +98,11 @@ impl<A: Analysis> Engine<A> {
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
             Piece::Gap(_) => self.gap(),
             Piece::Framing(framing) => self.set_framing(framing),
-            Piece::Notice(notice) => self.keep_warning(notice),
+            Piece::Notice(notice)
+                if notice.is_warning() && self.start.caveats.len() < MOST_CAVEATS =>
+            {
+                self.start.caveats.push(Caveat::new(Code::Source, notice))
+            }
             Piece::Tick => self.tick(),
             Piece::Pause => self.pause(),
             Piece::Second => self.analysis.news(News::Second),

@@ -42,8 +42,6 @@ pub struct Engine<A> {
     /// What was known before the first byte, and the warnings of the source since.
     pub(super) start: Span,
     pub(super) source: SourceTrouble,
-    #[cfg(feature = "capture")]
-    pub(super) warned_of: Vec<std::mem::Discriminant<swo_capture::Notice>>,
 }
 
 /// Evaluates `$call` with `$analysis` as the engine's analysis, behind a gate if there is a window.
@@ -95,8 +93,6 @@ impl<A: Analysis> Engine<A> {
             progress: start.settings.window.map(Progress::new),
             start,
             source: SourceTrouble::default(),
-            #[cfg(feature = "capture")]
-            warned_of: Vec::new(),
         }
     }
 

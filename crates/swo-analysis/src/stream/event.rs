@@ -68,13 +68,6 @@ impl Event {
             transition: None,
         }
     }
-
-    /// Keeps `open` in step with the open handlers. This must be an exception's event.
-    pub(crate) fn follow_nesting(&self, open: &mut Vec<ExceptionNumber>) {
-        let transition = self.transition.unwrap_or_default();
-        open.truncate(transition.kept.into());
-        open.extend(self.exception.filter(|_| transition.depth > transition.kept));
-    }
 }
 
 /// What an exception packet did to the stack of open handlers.

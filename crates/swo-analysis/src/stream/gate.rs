@@ -10,15 +10,16 @@ use super::span::Span;
 /// What began in a window is waited for through this many more bytes. So is the first timestamp.
 const PATIENCE: u64 = 4 << 20;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 enum Phase {
+    #[default]
     Before,
     Inside,
     After,
 }
 
 /// How far a stream has come through its window.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Progress {
     window: Window,
     phase: Phase,
@@ -34,16 +35,7 @@ pub(crate) struct Progress {
 
 impl Progress {
     pub(crate) fn new(window: Window) -> Self {
-        Self {
-            window,
-            phase: Phase::Before,
-            next_edge: window.from,
-            overflows: 0,
-            losses: 0,
-            last_gap: None,
-            closed_at: None,
-            is_done: false,
-        }
+        Self { window, next_edge: window.from, ..Self::default() }
     }
 
     /// The part of `whole` that is in the window.

@@ -51,7 +51,7 @@ impl Settings {
 }
 
 /// The times from `from` up to but not including `to`, in cycles since the start of the stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 pub struct Window {
     /// The first cycle in it.
     pub from: u64,

@@ -31,7 +31,7 @@ use self::threads::ThreadArgs;
 use self::window::WindowArgs;
 use crate::failure::usage;
 use crate::output::safe::shell_word;
-use crate::output::{hints, note};
+use crate::output::{Inputs, OutputFile, hints, is_dash, note};
 
 /// What every command that reads trace takes.
 #[derive(clap::Args)]
@@ -144,6 +144,37 @@ pub struct Limit {
 impl Limit {
     pub fn rows(&self) -> usize {
         if self.limit == 0 { usize::MAX } else { self.limit }
+    }
+}
+
+/// What the commands whose rows have stacks take.
+#[derive(clap::Args)]
+pub struct StackArgs {
+    /// How to print the result
+    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
+    pub format: StackFormat,
+    #[command(flatten)]
+    pub limit: Limit,
+    /// Also write a gmon.out for gprof; - is stdout, in place of the table
+    #[arg(long, value_name = "OUT")]
+    gmon: Option<PathBuf>,
+    /// Also write a flame graph; - is stdout, in place of the table
+    #[arg(long, value_name = "OUT.svg")]
+    flamegraph: Option<PathBuf>,
+}
+
+impl StackArgs {
+    /// The gmon file and the flame graph, if they were asked for.
+    pub fn files(&self, inputs: &mut Inputs) -> Result<[Option<OutputFile>; 2]> {
+        if self.format != StackFormat::Text {
+            inputs.claim_stdout()?;
+        }
+        let gmon = OutputFile::create_if_named(&self.gmon, inputs)?;
+        Ok([gmon, OutputFile::create_if_named(&self.flamegraph, inputs)?])
+    }
+
+    pub fn has_table(&self) -> bool {
+        ![&self.gmon, &self.flamegraph].into_iter().flatten().any(|path| is_dash(path))
     }
 }
 

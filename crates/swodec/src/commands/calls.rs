@@ -2,7 +2,6 @@
 //! instruction trace.
 
 use std::io::{self, Write};
-use std::path::PathBuf;
 
 use anyhow::Result;
 use swo_analysis::Labels;
@@ -13,11 +12,11 @@ use swo_analysis::table::{Column, Tabular};
 
 use super::instructions::{check_traced, program};
 use crate::args::lists::check_port;
-use crate::args::{BudgetArgs, Limit, StackFormat, TraceArgs, enforce, numbers};
+use crate::args::{BudgetArgs, StackArgs, StackFormat, TraceArgs, enforce, numbers};
 use crate::output::profile::{
     folded, note_what_gprof_needs, write_arcs, write_flame_graph, write_gmon,
 };
-use crate::output::{OutputFile, is_dash, json_line, print, table, units};
+use crate::output::{OutputFile, json_line, print, table, units};
 use crate::source::prepare;
 
 #[derive(clap::Args)]
@@ -29,20 +28,11 @@ pub struct Args {
     /// Take the calls from instruction trace, with no hooks; the cost is then in instructions
     #[arg(long)]
     etm: bool,
-    /// How to print the calls
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: StackFormat,
+    #[command(flatten)]
+    stacks: StackArgs,
     /// List who called whom, in place of the tree; as CSV, in place of the functions
     #[arg(long)]
     arcs: bool,
-    #[command(flatten)]
-    limit: Limit,
-    /// Also write a gmon.out for gprof's call graph; - is stdout, in place of the table
-    #[arg(long, value_name = "OUT")]
-    gmon: Option<PathBuf>,
-    /// Also write a flame graph; - is stdout, in place of the table
-    #[arg(long, value_name = "OUT.svg")]
-    flamegraph: Option<PathBuf>,
     #[command(flatten)]
     budget: BudgetArgs,
     #[command(flatten)]
@@ -55,8 +45,7 @@ struct Outputs<'a> {
     labels: &'a Labels<'a>,
     /// `None` also for instructions, which are no time.
     clock: Option<u64>,
-    gmon: Option<OutputFile>,
-    flame_graph: Option<OutputFile>,
+    files: [Option<OutputFile>; 2],
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -65,12 +54,8 @@ pub fn run(args: Args) -> Result<()> {
     let budget = args.budget.budget::<Row>(clock)?;
     check_port(args.call_port, target.settings.port_pages)?;
     let labels = &target.labels();
-    if args.format != StackFormat::Text {
-        source.inputs.claim_stdout()?;
-    }
-    let gmon = OutputFile::create_if_named(&args.gmon, &mut source.inputs)?;
-    let flame_graph = OutputFile::create_if_named(&args.flamegraph, &mut source.inputs)?;
-    let outputs = Outputs { args: &args, labels, clock, gmon, flame_graph };
+    let files = args.stacks.files(&mut source.inputs)?;
+    let outputs = Outputs { args: &args, labels, clock, files };
 
     let report;
     if args.etm {
@@ -94,7 +79,7 @@ pub fn run(args: Args) -> Result<()> {
 impl Outputs<'_> {
     /// The files come before the report is made, so that the two are not in memory together.
     fn show(self, tree: &CallTree, report: impl FnOnce() -> Report) -> Result<Report> {
-        let Self { args, labels, clock, gmon, flame_graph } = self;
+        let Self { args, labels, clock, files: [gmon, flame_graph] } = self;
         if let Some(file) = gmon {
             write_gmon(&tree.to_gmon(clock), file)?;
             note_what_gprof_needs(labels.symbols, args.trace_args.target.elf.as_deref());
@@ -104,9 +89,10 @@ impl Outputs<'_> {
             write_flame_graph(tree.stacks(labels), ("Calls", unit), file)?;
         }
         let report = report();
-        let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|it| is_dash(it));
-        print(|out| match args.format {
-            StackFormat::Text if has_table => write_text(out, &report, tree, labels, clock, args),
+        print(|out| match args.stacks.format {
+            StackFormat::Text if args.stacks.has_table() => {
+                write_text(out, &report, tree, labels, clock, args)
+            }
             StackFormat::Text => Ok(()),
             StackFormat::Json => json_line(out, &report),
             StackFormat::Csv if args.arcs => {
@@ -131,7 +117,7 @@ fn write_text(
     clock: Option<u64>,
     args: &Args,
 ) -> io::Result<()> {
-    let limit = args.limit.rows();
+    let limit = args.stacks.limit.rows();
     let words = |row: &Row, column: &Column| match column.key {
         // A thread is not called, and the calls of a function with no hooks are not seen.
         "count" if row.count == 0 => units::UNKNOWN.into(),

@@ -112,8 +112,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     let svg = OutputFile::create_if_named(&args.plot, &mut source.inputs)?;
     let has_records = !args.plot.as_deref().is_some_and(is_dash);
-    let mut curves = Curves::default();
-    let mut run = source.follow(&target, Data::new())?;
+    let mut data = Data::new();
+    data.curves = svg.is_some().then(|| Curves::new(variables.clone()));
+    let mut run = source.follow(&target, data)?;
     let has_labels = variables.0.iter().any(|variable| variable.meaning.is_some());
     let mut csv = table::Csv::of::<Record<'_>>().with_seconds("time", clock);
     csv.keys.retain(|&key| has_labels || key != "label");
@@ -121,9 +122,7 @@ pub fn run(args: Args) -> Result<()> {
         print(|out| csv.write_header(out))?;
     }
     run.stream(|data, _| {
-        let accesses =
-            data.drain().inspect(|it| svg.iter().for_each(|_| curves.add(it, &variables)));
-        let accesses = accesses.filter(|_| has_records);
+        let accesses = data.drain().filter(|_| has_records);
         let mut records =
             accesses.map(|access| Record::new(&access, &variables, target.symbols.as_ref()));
         print(|out| match args.format {
@@ -136,8 +135,8 @@ pub fn run(args: Args) -> Result<()> {
         MORE
     })?;
 
-    if let Some(file) = svg {
-        write_plot(file, &curves, &variables, clock)?;
+    if let Some((file, curves)) = svg.zip(run.engine.analysis.curves.as_ref()) {
+        write_plot(file, curves, &variables, clock)?;
     }
     let report = run.engine.analysis.report(&run.engine.span());
     run.conclude(&report.about)

@@ -3,9 +3,9 @@
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Result, anyhow, ensure};
 use swo_analysis::instructions::{
-    Counts, Entry, Kind, Observer, Path, Report, Row, Tracer, Untraced,
+    Counts, Entry, Kind, Observer, Path, Report, Row, Tracer, why_untraced,
 };
 use swo_analysis::job::Target;
 use swo_analysis::profile::By;
@@ -15,7 +15,9 @@ use swo_analysis::table::Tabular;
 use crate::args::{BY, Limit, TableFormat, TraceArgs, one_of};
 use crate::failure::usage;
 use crate::output::safe::printable;
-use crate::output::{OutputFile, is_dash, json_line, note, print, print_and_clear, table, units};
+use crate::output::{
+    OutputFile, hints, is_dash, json_line, note, print, print_and_clear, table, units,
+};
 use crate::run::{MORE, Run};
 use crate::source::prepare;
 
@@ -57,16 +59,8 @@ pub fn program(target: &Target) -> Result<&Symbols> {
 
 /// Fails if a run that is over had no instruction trace to follow.
 pub fn check_traced<A>(run: &mut Run<A>) -> Result<()> {
-    match Untraced::of(run.capture.summary().etm) {
-        None => Ok(()),
-        Some(reason @ Untraced::NotFound) => match run.failure.take() {
-            Some(failure) => Err(failure.into()),
-            None => bail!(
-                "{reason}; --trace etm switches it on, and if it is there, add --framing tpiu --source-id 2"
-            ),
-        },
-        Some(reason) => Err(reason.into()),
-    }
+    let Some(reason) = why_untraced(run.capture.summary().etm) else { return Ok(()) };
+    Err(run.failure.take().map_or_else(|| anyhow!(hints::caveat(&reason)), Into::into))
 }
 
 pub fn run(args: Args) -> Result<()> {

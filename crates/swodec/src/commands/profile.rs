@@ -1,7 +1,6 @@
 //! `swodec profile`: where the time goes.
 
 use std::ops::Range;
-use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 
@@ -9,12 +8,12 @@ use swo_analysis::profile::{By, Profiler, Row};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Source;
 
-use crate::args::{BY, BudgetArgs, Limit, StackFormat, TraceArgs, enforce, numbers, one_of};
+use crate::args::{BY, BudgetArgs, StackArgs, StackFormat, TraceArgs, enforce, numbers, one_of};
 use crate::failure::usage;
 use crate::output::profile::{
     folded, note_what_gprof_needs, write_csv, write_flame_graph, write_gmon, write_table,
 };
-use crate::output::{OutputFile, is_dash, json_line, note, print, units};
+use crate::output::{json_line, note, print, units};
 use crate::source::prepare;
 
 #[derive(clap::Args)]
@@ -22,17 +21,8 @@ pub struct Args {
     /// What a row stands for [default: function, or address without --elf]
     #[arg(long, value_parser = one_of(BY), ignore_case = true)]
     by: Option<By>,
-    /// How to print the profile
-    #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: StackFormat,
     #[command(flatten)]
-    limit: Limit,
-    /// Also write a gmon.out for gprof; - is stdout, in place of the table
-    #[arg(long, value_name = "OUT")]
-    gmon: Option<PathBuf>,
-    /// Also write a flame graph; - is stdout, in place of the table
-    #[arg(long, value_name = "OUT.svg")]
-    flamegraph: Option<PathBuf>,
+    stacks: StackArgs,
     /// Count only these addresses, up to but not including END
     #[arg(long, value_name = "START:END", value_parser = numbers::range)]
     range: Option<Range<u64>>,
@@ -75,12 +65,8 @@ pub fn run(args: Args) -> Result<()> {
         return Err(usage("--interval gives a rate only with --clock"));
     }
 
-    if args.format != StackFormat::Text {
-        source.inputs.claim_stdout()?;
-    }
-    let has_table = ![&args.gmon, &args.flamegraph].into_iter().flatten().any(|path| is_dash(path));
-    let gmon_file = OutputFile::create_if_named(&args.gmon, &mut source.inputs)?;
-    let svg_file = OutputFile::create_if_named(&args.flamegraph, &mut source.inputs)?;
+    let [gmon_file, svg_file] = args.stacks.files(&mut source.inputs)?;
+    let has_gmon = gmon_file.is_some();
     let profiler = Profiler::new().within(args.range.unwrap_or(0..u64::MAX));
     let mut run = source.read(&target, profiler)?;
 
@@ -98,19 +84,21 @@ pub fn run(args: Args) -> Result<()> {
     if let Some(file) = svg_file {
         write_flame_graph(profiler.stacks(&labels), ("PC samples", "samples"), file)?;
     }
-    if args.format == StackFormat::Folded {
+    if args.stacks.format == StackFormat::Folded {
         print(|out| {
             profiler.stacks(&labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
         })?;
     }
     let report = profiler.report(&span, &labels, by);
-    print(|out| match args.format {
-        StackFormat::Text if has_table => write_table(out, &report, symbols, args.limit.rows()),
+    print(|out| match args.stacks.format {
+        StackFormat::Text if args.stacks.has_table() => {
+            write_table(out, &report, symbols, args.stacks.limit.rows())
+        }
         StackFormat::Json => json_line(out, &report),
         StackFormat::Csv => write_csv(out, &report),
         StackFormat::Text | StackFormat::Folded => Ok(()),
     })?;
-    if args.gmon.is_some() {
+    if has_gmon {
         if let (left_out @ 1.., None) = (report.in_no_function(), report.elf_mismatch) {
             let samples = units::count(left_out, "sample");
             note(format_args!("the gmon file leaves out {samples} in no function"));

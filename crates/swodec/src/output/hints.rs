@@ -58,6 +58,9 @@ pub fn caveat(caveat: &Caveat) -> String {
         }
         Some(TagPort) => ", and check --tag-port",
         Some(CallPort) => ", and check --call-port; for instruction trace, give --etm",
+        Some(Etm) => {
+            "; --trace etm switches it on, and if it is there, add --framing tpiu --source-id 2"
+        }
         Some(SourceId) => ", and check --source-id",
         Some(Defmt(true)) => "; give --defmt to read its messages",
         Some(Defmt(false)) => "; if the port carries plain text, leave out --defmt",

@@ -19,8 +19,6 @@ pub struct Part {
 pub struct Access {
     /// When.
     pub time: Option<Time>,
-    /// Goes up wherever packets are missing, as [`Event::stretch`](crate::Event::stretch) does.
-    pub stretch: u64,
     /// Which comparator matched.
     pub comparator: u8,
     /// Written, not read.

@@ -27,7 +27,7 @@ struct Curve {
     columns: Vec<Column>,
     /// A column is 2 to the power of this many cycles wide.
     scale: u32,
-    /// The [stretch](Access::stretch) of the last value. `None` after one that cannot be drawn.
+    /// The [stretch](crate::Event::stretch) of the last value. `None` after one that cannot be drawn.
     stretch: Option<u64>,
 }
 
@@ -56,22 +56,26 @@ impl Curve {
 }
 
 /// Keeps the least and the greatest value of each variable in each stretch of time.
-#[derive(Debug, Default)]
-pub struct Curves([Curve; 4]);
+#[derive(Debug)]
+pub struct Curves([Curve; 4], Variables);
 
 impl Curves {
+    /// Reads values as the types of `variables`.
+    pub fn new(variables: Variables) -> Self {
+        Self(Default::default(), variables)
+    }
+
     /// Each comparator that has timed values, and its curve.
     pub fn curves(&self) -> impl Iterator<Item = (u8, &[Column])> {
         let all = (0..).zip(self.0.iter().map(|curve| &curve.columns[..]));
         all.filter(|(_, columns)| !columns.is_empty())
     }
 
-    /// Takes the next access, whose value is read as the type in `variables`.
-    pub fn add(&mut self, access: &Access, variables: &Variables) {
-        let Some(value) = variables.value(access).map(|value| value.as_f64()) else { return };
+    pub(super) fn add(&mut self, access: &Access, stretch: u64) {
+        let Some(value) = self.1.value(access).map(|value| value.as_f64()) else { return };
         let curve = &mut self.0[usize::from(access.comparator & 3)];
         match access.time.filter(|_| value.is_finite()) {
-            Some(time) => curve.add(time.cycles, value, access.stretch),
+            Some(time) => curve.add(time.cycles, value, stretch),
             None => curve.stretch = None,
         }
     }

@@ -45,6 +45,7 @@ has_about!(Report);
 #[derive(Clone, Copy, Debug)]
 struct Slot {
     access: Access,
+    stretch: u64,
     /// Its value may still come.
     open: bool,
     /// It was already here a second ago.
@@ -61,8 +62,8 @@ pub struct Data {
     ready: Vec<Access>,
     habits: Habits,
     counts: Report,
-    /// The packet at hand is before or after the window.
-    is_outside: bool,
+    /// If set, it is given every access.
+    pub curves: Option<Curves>,
 }
 
 impl Data {
@@ -112,6 +113,43 @@ impl Data {
         self.slots.iter_mut().for_each(|slot| slot.old = true);
     }
 
+    pub(crate) fn take(&mut self, event: Event, is_inside: bool) {
+        let Some(mut access) = half(event.packet, event.time) else { return };
+        let earlier = self.open_slot(access.comparator);
+        let mut believed = !event.suspect;
+        let mut is_outside = !is_inside;
+        if access.value.is_none() {
+            // What is in doubt may be the earlier half's own value, misread.
+            self.habits.has_damage |= event.suspect;
+            if let Some(index) = earlier {
+                self.close(index, false);
+            }
+        } else if let Some(first) = earlier.and_then(|index| self.slots.remove(index)) {
+            is_outside = first.is_outside;
+            access.pc = first.access.pc;
+            access.address = first.access.address;
+            access.time = access.time.or(first.access.time);
+            if believed {
+                self.habits.add_pair(&access);
+            }
+        } else {
+            believed = believed && self.habits.believes_alone(&access);
+        }
+        if believed {
+            let open = access.value.is_none();
+            self.slots.push_back(Slot {
+                access,
+                stretch: event.stretch,
+                open,
+                old: false,
+                is_outside,
+            });
+        } else {
+            self.counts.dropped += u64::from(!is_outside);
+        }
+        self.release();
+    }
+
     fn open_slot(&self, comparator: u8) -> Option<usize> {
         self.slots.iter().position(|slot| slot.open && slot.access.comparator == comparator)
     }
@@ -134,7 +172,7 @@ impl Data {
     }
 
     fn release(&mut self) {
-        while let Some(&Slot { access, open, is_outside, .. }) = self.slots.front() {
+        while let Some(&Slot { access, stretch, open, is_outside, .. }) = self.slots.front() {
             if open && self.slots.len() <= PATIENCE {
                 break;
             } else if open {
@@ -148,6 +186,7 @@ impl Data {
             self.counts.accesses += 1;
             self.counts.untimed += u64::from(access.time.is_none());
             self.counts.delayed += u64::from(access.time.is_some_and(|time| time.delayed));
+            self.curves.iter_mut().for_each(|curves| curves.add(&access, stretch));
             self.ready.push(access);
         }
     }
@@ -155,10 +194,9 @@ impl Data {
 
 /// What one packet says of an access.
 #[inline(always)]
-fn half(&Event { packet, time, stretch, .. }: &Event) -> Option<Access> {
-    let nothing =
-        Access { time, stretch, comparator: 0, write: None, value: None, pc: None, address: None };
-    let bare = |comparator| Access { comparator, ..nothing };
+fn half(packet: Packet, time: Option<Time>) -> Option<Access> {
+    let bare =
+        |comparator| Access { time, comparator, write: None, value: None, pc: None, address: None };
     Some(match packet {
         Packet::DataMatch { comparator } => bare(comparator),
         Packet::DataPc { comparator, size, value } => {
@@ -177,42 +215,11 @@ fn half(&Event { packet, time, stretch, .. }: &Event) -> Option<Access> {
 impl Analysis for Data {
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        half(&Event::new(*packet, None)).is_some()
+        half(*packet, None).is_some()
     }
 
     fn event(&mut self, event: Event) {
-        let Some(mut access) = half(&event) else { return };
-        let earlier = self.open_slot(access.comparator);
-        let mut believed = !event.suspect;
-        let mut is_outside = self.is_outside;
-        if access.value.is_none() {
-            // What is in doubt may be the earlier half's own value, misread.
-            self.habits.has_damage |= event.suspect;
-            if let Some(index) = earlier {
-                self.close(index, false);
-            }
-        } else if let Some(first) = earlier.and_then(|index| self.slots.remove(index)) {
-            is_outside = first.is_outside;
-            access.pc = first.access.pc;
-            access.address = first.access.address;
-            access.time = access.time.or(first.access.time);
-            if believed {
-                self.habits.add_pair(&access);
-            }
-        } else {
-            believed = believed && self.habits.believes_alone(&access);
-        }
-        if believed {
-            self.slots.push_back(Slot {
-                access,
-                open: access.value.is_none(),
-                old: false,
-                is_outside,
-            });
-        } else {
-            self.counts.dropped += u64::from(!is_outside);
-        }
-        self.release();
+        self.take(event, true);
     }
 
     fn gap(&mut self, gap: Gap) {
@@ -221,13 +228,11 @@ impl Analysis for Data {
     }
 
     fn outside(&mut self, news: Outside) {
-        self.is_outside = true;
         match news {
-            Outside::Event(event) => self.event(event),
+            Outside::Event(event) => self.take(event, false),
             Outside::Gap(gap) => self.gap(gap),
             _ => {}
         }
-        self.is_outside = false;
     }
 
     fn awaits_more(&self) -> bool {

@@ -215,12 +215,8 @@ impl Log {
             }
             Packet::Instrumentation { port, .. } => return self.write(port, event, is_inside),
             Packet::PcSample(sample) => (!event.suspect).then_some(What::Sample(sample)),
-            _ if is_inside => {
-                self.data.event(event);
-                return self.tell_accesses();
-            }
             _ => {
-                self.data.outside(Outside::Event(event));
+                self.data.take(event, is_inside);
                 return self.tell_accesses();
             }
         };
@@ -270,10 +266,7 @@ impl Analysis for Log {
     }
 
     fn gap(&mut self, gap: Gap) {
-        self.console.gap(gap);
-        self.data.gap(gap);
-        self.tell_accesses();
-        self.depth = 0;
+        self.outside(Outside::Gap(gap));
         // One damaged place may show several signs.
         if self.last_gap != Some(gap) {
             let time = self.now.map(|_| Time::at(gap.cycles));

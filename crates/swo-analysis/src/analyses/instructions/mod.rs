@@ -36,5 +36,5 @@ pub use self::coverage::Coverage;
 pub use self::listing::exits;
 pub use self::path::{Entry, Kind, Path};
 pub use self::program::Program;
-pub use self::report::{ExceptionCount, Followed, Report, Row, Totals};
-pub use self::tracer::{Observer, Tracer, Untraced};
+pub use self::report::{ExceptionCount, Followed, Report, Row, Totals, why_untraced};
+pub use self::tracer::{Observer, Tracer};

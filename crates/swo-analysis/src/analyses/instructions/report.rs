@@ -1,7 +1,7 @@
 //! The table of instructions, and how far it can be trusted.
 
 use serde::{Deserialize, Serialize};
-use swo_etm::Step;
+use swo_etm::{Step, Version};
 
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code, Remedy, count, counts};
@@ -58,6 +58,16 @@ impl Totals {
     pub fn has_gaps(&self) -> bool {
         self.gaps > 0 || self.unplaced > 0 || self.mismatches > 0
     }
+}
+
+/// Why a capture in which this source and protocol were `found` has no trace to follow, if so.
+pub fn why_untraced(found: Option<(u8, Version)>) -> Option<Caveat> {
+    let none = "no instruction trace was found; it needs the ETM and TPIU frames, and about 2 KiB";
+    let Some((_, version)) = found else {
+        return Some(Caveat::new(Code::Empty, none).mended_by(Remedy::Etm));
+    };
+    let other = format!("{version} is not decoded; only the ETMv3 of Cortex-M3 and M4 is");
+    (version != Version::V3).then(|| Caveat::new(Code::Empty, other))
 }
 
 /// The [`Totals`] of a trace, with what is known of the stream that held it.

@@ -1,6 +1,6 @@
 //! From the bytes of instruction trace to steps.
 
-use swo_etm::{Decoder, Item, Step, Version, Walker};
+use swo_etm::{Decoder, Item, Step, Walker};
 
 use super::program::Program;
 use super::report::{Followed, Totals};
@@ -39,29 +39,6 @@ impl<A: Observer, B: Observer> Observer for (A, B) {
     fn finish(&mut self) {
         self.0.finish();
         self.1.finish();
-    }
-}
-
-/// Why a capture gave a [`Tracer`] nothing to follow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
-#[non_exhaustive]
-pub enum Untraced {
-    /// It holds no instruction trace.
-    #[error("no instruction trace was found; it needs the ETM and TPIU frames, and about 2 KiB")]
-    NotFound,
-    /// It holds that of another protocol.
-    #[error("{0} is not decoded; only the ETMv3 of Cortex-M3 and M4 is")]
-    NotDecoded(Version),
-}
-
-impl Untraced {
-    /// The reason, if there is one, for a capture in which this source and protocol were `found`.
-    pub fn of(found: Option<(u8, Version)>) -> Option<Self> {
-        match found {
-            Some((_, Version::V3)) => None,
-            Some((_, version)) => Some(Self::NotDecoded(version)),
-            None => Some(Self::NotFound),
-        }
     }
 }
 

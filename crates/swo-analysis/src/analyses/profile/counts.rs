@@ -116,13 +116,15 @@ pub(super) struct Counts {
     addresses: usize,
 }
 
-impl Counts {
-    pub(super) fn new() -> Self {
+impl Default for Counts {
+    fn default() -> Self {
         // By way of a vector, as the array might not fit on the stack.
         let slots = vec![Slot::default(); SLOTS].try_into().expect("it has that length");
         Self { slots, table: FxHashMap::default(), carried: FxHashMap::default(), addresses: 0 }
     }
+}
 
+impl Counts {
     #[inline(always)]
     pub(super) fn add(&mut self, key: Key) {
         let slot = &mut self.slots[key.slot()];
@@ -197,7 +199,7 @@ mod tests {
         // Both ask for one slot.
         let keys = [0xffff_fff1, 0x0001_fff0].map(|pc| Key::new(Runner::new(None, None), pc));
         let [in_slot, in_table] = keys;
-        let mut counts = Counts::new();
+        let mut counts = Counts::default();
         counts.add(in_slot);
         counts.add(in_table);
         counts.slots[in_slot.slot()].count = u32::MAX;

@@ -62,7 +62,7 @@ impl Profiler {
             }
         }
         // Without exception trace, every sample seems to be in thread mode.
-        if self.has_exceptions {
+        if !self.seen.is_empty() {
             evidence.in_misplaced_handlers = self.samples_in_misplaced_handlers(symbols);
             evidence.unhandled_exceptions = self.unhandled_exceptions(symbols);
         }
@@ -95,7 +95,8 @@ impl Profiler {
     }
 
     fn unhandled_exceptions(&self, symbols: &Symbols) -> u64 {
-        let seen = (FIRST_HANDLED..EXCEPTION_NUMBERS).filter(|&number| self.has_seen(number));
+        let seen =
+            (FIRST_HANDLED..EXCEPTION_NUMBERS).filter(|&number| self.seen[usize::from(number)]);
         let unhandled = seen.filter(|&number| match symbols.vector(number) {
             Vector::Empty => true,
             Vector::Shared(function) => function.size <= TRAP_BYTES,

@@ -17,47 +17,30 @@ pub(super) const HALTED: u32 = u32::MAX;
 pub(super) const EXCEPTION_NUMBERS: u16 = 512;
 
 /// Counts PC samples. Its memory follows the number of distinct addresses.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Profiler {
-    range: Range<u64>,
+    range: Option<Range<u64>>,
     stated_rate: Option<f64>,
     pub(super) counts: Counts,
     samples: u64,
-    pub(super) has_exceptions: bool,
-    /// By exception number.
-    seen: [bool; EXCEPTION_NUMBERS as usize],
+    /// By number, whether a sound packet has named the exception. Empty until one has.
+    pub(super) seen: Vec<bool>,
     meter: IntervalMeter,
     /// The address of each thread, by its index. `None` if threads are not followed.
     pub(super) threads: Option<Vec<u32>>,
     pub(super) learned: Learned,
 }
 
-impl Default for Profiler {
-    fn default() -> Self {
-        Self::new()
-    }
-}
-
 impl Profiler {
     /// No sample seen yet.
     pub fn new() -> Self {
-        Self {
-            range: 0..u64::MAX,
-            stated_rate: None,
-            counts: Counts::new(),
-            samples: 0,
-            has_exceptions: false,
-            seen: [false; EXCEPTION_NUMBERS as usize],
-            meter: IntervalMeter::default(),
-            threads: None,
-            learned: Learned::default(),
-        }
+        Self::default()
     }
 
     /// Reports only the addresses in `range`; other samples count as outside.
     #[must_use]
     pub fn within(mut self, range: Range<u64>) -> Self {
-        self.range = range;
+        self.range = Some(range);
         self
     }
 
@@ -88,12 +71,7 @@ impl Profiler {
     }
 
     pub(super) fn is_in_range(&self, pc: u32) -> bool {
-        self.range.contains(&pc.into())
-    }
-
-    /// Whether a sound packet has named this exception.
-    pub(super) fn has_seen(&self, exception: u16) -> bool {
-        self.seen[usize::from(exception % EXCEPTION_NUMBERS)]
+        self.range.as_ref().is_none_or(|range| range.contains(&pc.into()))
     }
 
     #[inline(always)]
@@ -101,7 +79,7 @@ impl Profiler {
         if let Packet::Exception { number, .. } = event.packet
             && event.transition.is_some()
         {
-            self.has_exceptions = true;
+            self.seen.resize(EXCEPTION_NUMBERS.into(), false);
             self.seen[usize::from(number.0 % EXCEPTION_NUMBERS)] = true;
         }
     }

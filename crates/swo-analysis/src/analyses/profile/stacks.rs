@@ -35,7 +35,7 @@ impl Profiler {
         let outside = self.samples() - sleep - suspect - in_stacks;
 
         let has_threads = self.threads.is_some();
-        let roots = (self.has_exceptions || has_threads).then(|| labels.with(&self.learned));
+        let roots = (!self.seen.is_empty() || has_threads).then(|| labels.with(&self.learned));
         let stacks = groups.into_iter().map(move |Group { name, samples, owner }| {
             let root = roots.as_ref().map(|labels| match owner {
                 UNKNOWN_OWNER => "[unknown exception]".into(),

@@ -53,14 +53,10 @@ has_about!(Report);
 impl Report {
     /// The cycles that belong to no known tag as a row, if there are any. It has no tag or count.
     pub fn unknown_row(&self) -> Option<Row> {
-        let (own, share) = (Some(self.unknown), self.unknown_share());
+        let own = Some(self.unknown);
+        let share = share(own, Some(self.known.saturating_add(self.unknown)));
         let row = Row { name: "[unknown]".into(), own, share, ..Row::default() };
         (self.unknown > 0).then_some(row)
-    }
-
-    /// The share of the cycles that belong to no known tag.
-    pub fn unknown_share(&self) -> Option<f64> {
-        share(Some(self.unknown), Some(self.known.saturating_add(self.unknown)))
     }
 }
 

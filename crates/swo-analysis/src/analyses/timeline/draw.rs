@@ -23,13 +23,12 @@ impl<'a> Timeline<'a> {
         let name =
             self.handler_names.entry(number).or_insert_with(|| self.labels.exception(number));
         self.writer.mark(&self.labels, Track::Exceptions, cycles, Mark::Begin(name));
-        self.handler_slices += 1;
+        self.handlers.push(number);
     }
 
     pub(super) fn end_handler_slices(&mut self, keep: u16, cycles: Option<u64>) {
-        let ended = self.handler_slices.saturating_sub(keep);
-        self.end_slices(Track::Exceptions, ended.into(), cycles);
-        self.handler_slices -= ended;
+        self.end_slices(Track::Exceptions, self.handlers.len().saturating_sub(keep.into()), cycles);
+        self.handlers.truncate(keep.into());
     }
 
     /// With no time for the transition, the open slices end.
@@ -42,14 +41,14 @@ impl<'a> Timeline<'a> {
         self.counts.too_deep += u64::from(transition.too_deep);
         let keep = cycles.map_or(0, |_| transition.kept.saturating_sub(self.undrawn_handlers));
         self.end_handler_slices(keep, cycles);
-        let is_running_undrawn = transition.depth > transition.kept || self.handler_slices == 0;
+        let is_running_undrawn = transition.depth > transition.kept || self.handlers.is_empty();
         if let (Some(cycles), Some(running)) = (cycles, event.exception)
             && transition.depth > 0
             && is_running_undrawn
         {
             self.begin_handler_slice(running, cycles);
         }
-        self.undrawn_handlers = transition.depth.saturating_sub(self.handler_slices);
+        self.undrawn_handlers = transition.depth.saturating_sub(self.handlers.len() as u16);
     }
 
     pub(super) fn draw_tags(&mut self, change: Change, cycles: Option<u64>) {
@@ -70,16 +69,30 @@ impl<'a> Timeline<'a> {
     pub(super) fn thread_tracks(
         &mut self,
         cycles: Option<u64>,
-    ) -> (&mut ThreadTracks<'a>, Option<Pen<'_>>) {
-        let Self { threads, writer, labels, drawn_until, is_in_window, .. } = self;
-        let cycles = cycles.or(*drawn_until).unwrap_or(0);
-        (threads, is_in_window.then_some(Pen { writer, labels, cycles }))
+    ) -> (&mut ThreadTracks<'a>, Pen<'_>) {
+        let Self { threads, writer, labels, drawn_until, .. } = self;
+        (threads, Pen { writer, labels, cycles: cycles.or(*drawn_until).unwrap_or(0) })
     }
 
-    pub(super) fn draw_thread_edge(&mut self, cycles: u64, begins: bool) {
-        if let (threads, Some(pen)) = self.thread_tracks(Some(cycles)) {
-            threads.draw_edge(pen, begins);
+    /// What is open at the start of the window is drawn from there.
+    pub(super) fn open_window(&mut self, cycles: u64) {
+        self.writer.is_outside = false;
+        (self.drawn_until, self.window_start) = (Some(cycles), cycles);
+        let (threads, pen) = self.thread_tracks(Some(cycles));
+        threads.draw_edge(pen, true);
+        for number in std::mem::take(&mut self.handlers) {
+            self.begin_handler_slice(number, cycles);
         }
+        for (tag, ()) in self.tags.open.clone() {
+            self.mark(Track::Tags, cycles, Mark::Begin(&self.labels.tag_names.name(tag as u8)));
+        }
+    }
+
+    pub(super) fn close_window(&mut self, cycles: u64) {
+        self.end_all_slices(Some(cycles));
+        let (threads, pen) = self.thread_tracks(Some(cycles));
+        threads.draw_edge(pen, false);
+        self.writer.is_outside = true;
     }
 
     pub(super) fn draw_calls(&mut self, cycles: Option<u64>) {
@@ -111,23 +124,14 @@ impl<'a> Timeline<'a> {
                 counts.untimed += 1;
                 continue;
             };
-            if let Some(value) = labels.variables.value(&access) {
-                writer.mark(
-                    labels,
-                    Track::Variable(access.comparator),
-                    time.cycles,
-                    Mark::Value(value),
-                );
-                continue;
-            }
-            let pc = access.pc.filter(|pc| pc.size == Size::Word);
-            let name = pc.map_or("access".into(), |pc| labels.place(pc.value.into()));
-            writer.mark(
-                labels,
-                Track::Accesses(access.comparator),
-                time.cycles,
-                Mark::Instant(&name),
-            );
+            let pc = access.pc.filter(|pc| pc.size == Size::Word && access.value.is_none());
+            let name = pc.map(|pc| labels.place(pc.value.into()));
+            let name = name.as_deref().unwrap_or("access");
+            let (track, mark) = match labels.variables.value(&access) {
+                Some(value) => (Track::Variable(access.comparator), Mark::Value(value)),
+                None => (Track::Accesses(access.comparator), Mark::Instant(name)),
+            };
+            writer.put(labels, track, time.cycles, mark);
         }
     }
 
@@ -140,7 +144,7 @@ impl<'a> Timeline<'a> {
                 let mark = labels
                     .port_value(line.port, line.bytes)
                     .map_or(Mark::Instant(&text), Mark::Value);
-                writer.mark(labels, Track::Console(line.port), cycles, mark);
+                writer.put(labels, Track::Console(line.port), cycles, mark);
             }
             None => counts.untimed += 1,
         };

@@ -6,7 +6,7 @@
 //! Every slice is ended: at a gap, at the last time known.
 
 mod draw;
-mod edges;
+
 mod proto;
 mod threads;
 mod writer;
@@ -51,8 +51,8 @@ has_about!(Report);
 pub struct Timeline<'a> {
     labels: Labels<'a>,
     writer: Writer,
-    /// How many slices of handlers are open, and how many handlers around those have none.
-    handler_slices: u16,
+    /// The handlers whose slices are open, and how many handlers around those have none.
+    handlers: Vec<ExceptionNumber>,
     undrawn_handlers: u16,
     handler_names: FxHashMap<ExceptionNumber, String>,
     tags: Nesting<()>,
@@ -65,9 +65,6 @@ pub struct Timeline<'a> {
     /// The last gap, until an event follows it.
     last_gap: Option<Gap>,
     counts: Report,
-    /// The handlers that are open outside the window, outermost first.
-    hidden_handlers: Vec<ExceptionNumber>,
-    is_in_window: bool,
     window_start: u64,
 }
 
@@ -75,7 +72,7 @@ impl<'a> Timeline<'a> {
     /// An empty timeline. Without a clock in the settings, a cycle is drawn as a nanosecond.
     pub fn new(labels: Labels<'a>) -> Self {
         let (console, threads) = (Console::with_labels(&labels), ThreadTracks::new(&labels));
-        Self { console, threads, labels, is_in_window: true, ..Self::default() }
+        Self { console, threads, labels, ..Self::default() }
     }
 
     /// Takes the next bytes of the file.
@@ -115,13 +112,21 @@ impl Analysis for Timeline<'_> {
     fn join_stream(&mut self, before: &Span) {
         self.labels = self.labels.with(&before.learned);
         self.writer.clock = before.settings.clock;
-        self.is_in_window = before.settings.window.is_none();
+        self.writer.is_outside = before.settings.window.is_some();
         self.console.join_stream(before);
         self.threads.follower.join_stream(before);
     }
 
     fn outside(&mut self, news: Outside) {
-        self.follow_outside(news);
+        let counts = self.counts.clone();
+        match news {
+            Outside::Event(event) => self.event(event),
+            Outside::Gap(gap) => self.gap(gap),
+            Outside::Switch(switch) => self.switch(switch),
+            Outside::WindowOpens(cycles) => self.open_window(cycles),
+            Outside::WindowCloses(cycles) => self.close_window(cycles),
+        }
+        self.counts = counts;
     }
 
     fn awaits_more(&self) -> bool {
@@ -165,12 +170,12 @@ impl Analysis for Timeline<'_> {
             }
             Packet::Instrumentation { .. } => {
                 if self.console.wants(&event.packet) {
-                    self.console.event(event);
+                    self.console.write_by_line(&event, !self.writer.is_outside);
                 }
                 return self.draw_text(false);
             }
             _ => {
-                self.data.event(event);
+                self.data.take(event, !self.writer.is_outside);
                 return self.draw_accesses();
             }
         }
@@ -201,10 +206,7 @@ impl Analysis for Timeline<'_> {
         self.data.finish(cycles);
         self.draw_accesses();
         self.draw_text(true);
-        if self.is_in_window {
-            self.end_all_slices(Some(cycles));
-        }
-        self.draw_thread_edge(cycles, false);
+        self.close_window(cycles);
         self.writer.rename_tracks(&self.labels);
     }
 }

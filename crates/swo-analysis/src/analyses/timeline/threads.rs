@@ -14,7 +14,7 @@ pub(super) struct ThreadTracks<'a> {
     lanes: Vec<Vec<(Lane, Option<u32>)>>,
 }
 
-/// Where and when to draw. There is none outside the window.
+/// Where and when to draw.
 pub(super) struct Pen<'a> {
     pub(super) writer: &'a mut Writer,
     pub(super) labels: &'a Labels<'a>,
@@ -42,9 +42,9 @@ impl<'a> ThreadTracks<'a> {
         Self { follower, thread: None, lanes: Vec::new() }
     }
 
-    pub(super) fn switch(&mut self, to: Option<Thread>, pen: Option<Pen<'_>>) {
+    pub(super) fn switch(&mut self, to: Option<Thread>, mut pen: Pen<'_>) {
         let from = std::mem::replace(&mut self.thread, to);
-        let Some(mut pen) = pen else { return };
+
         if let Some(thread) = from {
             pen.thread(thread, false);
         }
@@ -54,7 +54,7 @@ impl<'a> ThreadTracks<'a> {
     }
 
     /// Takes the steps that the follower has made.
-    pub(super) fn draw_calls(&mut self, mut pen: Option<Pen<'_>>) {
+    pub(super) fn draw_calls(&mut self, mut pen: Pen<'_>) {
         for step in self.follower.drain() {
             let change = match step {
                 Step::Call { lane, function, is_seen, .. } => {
@@ -68,7 +68,7 @@ impl<'a> ThreadTracks<'a> {
                 }
                 Step::Spend { .. } => None,
             };
-            if let Some(((call, begins), pen)) = change.zip(pen.as_mut()) {
+            if let Some((call, begins)) = change {
                 pen.call(call, begins);
             }
         }

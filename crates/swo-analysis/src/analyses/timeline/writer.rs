@@ -27,6 +27,8 @@ pub(super) struct Writer {
     pub(super) bytes: Vec<u8>,
     pub(super) events: u64,
     pub(super) clock: Option<u64>,
+    /// The stream is before or after its window.
+    pub(super) is_outside: bool,
     /// By the track's number.
     declared: Vec<bool>,
     /// The tracks whose name may still change, each with the one that it was declared with.
@@ -79,6 +81,14 @@ impl Track {
 impl Writer {
     #[inline(always)]
     pub(super) fn mark(&mut self, labels: &Labels<'_>, track: Track, cycles: u64, mark: Mark<'_>) {
+        if !self.is_outside {
+            self.put(labels, track, cycles, mark);
+        }
+    }
+
+    /// Also draws outside the window, for what began inside it.
+    #[inline(always)]
+    pub(super) fn put(&mut self, labels: &Labels<'_>, track: Track, cycles: u64, mark: Mark<'_>) {
         if self.declared.get(track.uuid() as usize) != Some(&true) {
             self.add_track(labels, track);
         }
