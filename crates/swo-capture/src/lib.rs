@@ -40,7 +40,6 @@
 //! the `usb` feature, which is on by default.
 
 mod capture;
-
 mod error;
 mod hint;
 mod memory;

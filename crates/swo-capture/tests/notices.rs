@@ -15,7 +15,6 @@ enum Told {
     Gap(Gap),
     Framing(Framing),
     Notice(Notice),
-
     Second,
 }
 
@@ -26,9 +25,7 @@ fn keep(told: &mut Vec<Told>, piece: Piece<'_>) {
         Piece::Framing(framing) => Told::Framing(framing),
         // What is announced has tests of its own, with the saved forms and the command.
         Piece::Notice(Notice::FramingRecognised { .. }) => return,
-
         Piece::Notice(notice) => Told::Notice(notice.clone()),
-
         Piece::Second => Told::Second,
         _ => return,
     });

@@ -18,9 +18,8 @@ const LONG_FILE: u64 = 16 << 20;
 
 pub const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 
-/// Writes out what a streaming analysis has ready, and says whether to go on. It is told
-/// whether the source has a gap just after that.
-type Drain<'a, A> = &'a mut dyn FnMut(&mut A, bool) -> Result<ControlFlow<()>>;
+/// Writes out what a streaming analysis has ready, and says whether to go on.
+type Drain<'a, A> = &'a mut dyn FnMut(&mut A) -> Result<ControlFlow<()>>;
 
 pub struct Run<A> {
     pub engine: Engine<A>,
@@ -54,7 +53,7 @@ impl<A: Analysis> Run<A> {
             if let Piece::Notice(notice) = piece {
                 tell(&hints::notice(notice));
             }
-            drained = drain(analysis, matches!(piece, Piece::Gap(_)));
+            drained = drain(analysis);
             *drained.as_ref().unwrap_or(&ControlFlow::Break(()))
         });
         if let Some(stop) = self.defmt.take_if(|it| it.has_given_up()).and_then(|it| it.stop()) {
@@ -74,13 +73,13 @@ impl<A: Analysis> Run<A> {
         if self.engine.span().settings.window.is_some() && self.engine.now().is_none() {
             bail!(hints::needs_time("--from and --to need time, and this stream has none;"));
         }
-        drain(&mut self.engine.analysis, false).map(|_| false)
+        drain(&mut self.engine.analysis).map(|_| false)
     }
 
     /// Reads to the end, for a command that writes as it goes.
     pub fn stream(
         &mut self,
-        mut drain: impl FnMut(&mut A, bool) -> Result<ControlFlow<()>>,
+        mut drain: impl FnMut(&mut A) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let bar = self.progress_bar();
         while self.step(&mut drain, &mut |text| bar.suspend(|| note(text)))? {

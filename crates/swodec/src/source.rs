@@ -78,7 +78,7 @@ impl Source {
     /// Reads to the end, for a command that then reports. Its result never depends on timing.
     pub fn read<A: Analysis>(self, target: &Target, analysis: A) -> Result<Run<A>> {
         let mut run = self.open(target, analysis)?;
-        run.stream(|_, _| crate::run::MORE)?;
+        run.stream(|_| crate::run::MORE)?;
         Ok(run)
     }
 

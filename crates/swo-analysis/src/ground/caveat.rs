@@ -61,7 +61,6 @@ pub enum Code {
     ProbeOverrun,
     /// Exceptions are traced, but cannot be timed.
     NoTimestamps,
-
     /// Each local timestamp is a cycle short.
     ShortTimestamps,
     /// The core took a fault.

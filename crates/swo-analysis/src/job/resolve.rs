@@ -9,7 +9,6 @@ use super::set_up::{self, SetUp, is_address};
 use super::{Job, Target};
 use crate::firmware::defmt::{self, Defmt};
 use crate::firmware::memory::Dump;
-
 use crate::firmware::{Kernel, Source, Symbols, Variable};
 use crate::ground::{Caveat, Code, Remedy, read_at_most, read_text};
 

@@ -38,8 +38,8 @@ pub enum News<'a> {
     Second,
     /// The next bytes of instruction trace.
     Etm(&'a [u8]),
-    /// The source has lost bytes, and so perhaps some of that trace.
-    EtmGap,
+    /// The source has lost bytes, perhaps of that trace too. Every event before them has been passed on.
+    SourceGap,
     /// The stream has ended, and this was all of it. [`Analysis::finish`] follows.
     End(&'a Span),
 }

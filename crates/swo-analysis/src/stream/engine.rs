@@ -146,7 +146,7 @@ impl<A: Analysis> Engine<A> {
     pub fn gap(&mut self) {
         self.cut();
         gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
-        self.analysis.news(News::EtmGap);
+        self.analysis.news(News::SourceGap);
     }
 
     /// The same, where frames were dropped or lost their alignment. TPIU frames show that late, so

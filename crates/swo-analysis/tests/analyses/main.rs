@@ -4,7 +4,6 @@ mod clock;
 mod combined;
 mod damage;
 mod data;
-
 mod health;
 mod profile;
 mod simulation;

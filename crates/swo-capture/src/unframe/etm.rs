@@ -6,7 +6,6 @@ use swo::framing::holds_itm;
 use swo_etm::{Version, recognise};
 
 use crate::notice::Notice;
-
 use crate::piece::{Piece, Sink};
 
 /// A source is judged whenever it has this many bytes, and the older half is then dropped.

@@ -2,15 +2,12 @@
 
 mod budget;
 mod console;
-
 mod input;
 mod labels;
 pub mod lists;
 pub mod numbers;
 mod target;
-
 mod threads;
-
 mod window;
 
 use std::path::PathBuf;
@@ -30,6 +27,7 @@ pub use self::target::TargetArgs;
 use self::threads::ThreadArgs;
 use self::window::WindowArgs;
 use crate::failure::usage;
+pub use crate::output::formats::TableFormat;
 use crate::output::safe::shell_word;
 use crate::output::{Inputs, OutputFile, hints, is_dash, note};
 
@@ -113,15 +111,6 @@ pub const BY: &[(&str, By)] = &[
 pub enum Format {
     Text,
     Json,
-}
-
-/// The formats of a table.
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub enum TableFormat {
-    #[value(alias = "table")]
-    Text,
-    Json,
-    Csv,
 }
 
 /// The formats of a table that also has stacks.

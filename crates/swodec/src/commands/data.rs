@@ -1,6 +1,6 @@
 //! `swodec data`: one record for each watched access.
 
-use std::io::{self, Write};
+use std::io::Write;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
@@ -10,8 +10,7 @@ use swo_analysis::data::{Curves, Data, Record, Variables};
 
 use crate::args::{TableFormat, TraceArgs, VariableArgs};
 use crate::output::backwards::Backwards;
-
-use crate::output::{OutputFile, hints, is_dash, json_line, plot, print, safe, table, units};
+use crate::output::{OutputFile, hints, is_dash, plot, safe, table, units};
 use crate::run::MORE;
 use crate::source::prepare;
 
@@ -72,18 +71,6 @@ fn put_bits(text: &mut Backwards, bits: u32, size: Size) -> &mut Backwards {
     if size == Size::Word { text } else { text.text(b" ends in") }
 }
 
-fn write_text(
-    out: &mut dyn Write,
-    record: &Record<'_>,
-    variables: &Variables,
-    clock: Option<u64>,
-) -> io::Result<()> {
-    let mut line = (units::moment(record.time, clock) + "  ").into_bytes();
-    put_access(&mut line, record, &safe::printable(&variables.name(record.comparator)));
-    line.push(b'\n');
-    out.write_all(&line)
-}
-
 fn write_plot(
     file: OutputFile,
     curves: &Curves,
@@ -118,21 +105,17 @@ pub fn run(args: Args) -> Result<()> {
     let has_labels = variables.0.iter().any(|variable| variable.meaning.is_some());
     let mut csv = table::Csv::of::<Record<'_>>().with_seconds("time", clock);
     csv.keys.retain(|&key| has_labels || key != "label");
-    if args.format == TableFormat::Csv {
-        print(|out| csv.write_header(out))?;
-    }
-    run.stream(|data, _| {
+    args.format.print_header(&csv)?;
+    let write_text = |out: &mut Vec<u8>, record: &Record<'_>| {
+        write!(out, "{}  ", units::moment(record.time, clock))?;
+        put_access(out, record, &safe::printable(&variables.name(record.comparator)));
+        writeln!(out)
+    };
+    run.stream(|data| {
         let accesses = data.drain().filter(|_| has_records);
-        let mut records =
+        let records =
             accesses.map(|access| Record::new(&access, &variables, target.symbols.as_ref()));
-        print(|out| match args.format {
-            TableFormat::Text => {
-                records.try_for_each(|record| write_text(out, &record, &variables, clock))
-            }
-            TableFormat::Json => records.try_for_each(|record| json_line(out, &record)),
-            TableFormat::Csv => csv.write_rows(out, records),
-        })?;
-        MORE
+        args.format.print_records(&csv, records, write_text).and(MORE)
     })?;
 
     if let Some((file, curves)) = svg.zip(run.engine.analysis.curves.as_ref()) {

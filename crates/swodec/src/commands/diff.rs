@@ -10,7 +10,7 @@ use swo_analysis::table::{Column, Tabular, Unit};
 
 use crate::args::{BudgetArgs, Limit, TableFormat, enforce, numbers};
 use crate::output::units::{self, UNKNOWN};
-use crate::output::{hints, json_line, note, open_input, print, table};
+use crate::output::{hints, note, open_input, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -44,11 +44,7 @@ fn load(path: &Path) -> Result<Saved> {
 pub fn run(args: Args) -> Result<()> {
     let budget = args.budget.budget::<Row>(args.clock.map(u64::from))?;
     let report = compare(&load(&args.old)?, &load(&args.new)?, &args.field)?;
-    print(|out| match args.format {
-        TableFormat::Json => json_line(out, &report),
-        TableFormat::Csv => table::Csv::of::<Row>().write(out, report.rows.iter()),
-        TableFormat::Text => write_table(out, &report, &args),
-    })?;
+    args.format.print_report(&report, |out| write_table(out, &report, &args))?;
     report.about.caveats.iter().map(hints::caveat).for_each(note);
     enforce(&budget, &report)
 }

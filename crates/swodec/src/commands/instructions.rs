@@ -15,9 +15,7 @@ use swo_analysis::table::Tabular;
 use crate::args::{BY, Limit, TableFormat, TraceArgs, one_of};
 use crate::failure::usage;
 use crate::output::safe::printable;
-use crate::output::{
-    OutputFile, hints, is_dash, json_line, note, print, print_and_clear, table, units,
-};
+use crate::output::{OutputFile, hints, is_dash, json_line, note, print, table, units};
 use crate::run::{MORE, Run};
 use crate::source::prepare;
 
@@ -84,8 +82,11 @@ pub fn run(args: Args) -> Result<()> {
     }
     let observers = (counts, Path::new(symbols, &labels, args.by()));
     let mut run = source.follow(&target, Tracer::new(symbols, observers))?;
-    let mut story = Story::new(args.format);
-    run.stream(|tracer, _| story.print(tracer.observer.1.drain()).and(MORE))?;
+    let csv = table::Csv::of::<Entry>();
+    args.format.print_header(&csv)?;
+    run.stream(|tracer| {
+        args.format.print_records(&csv, tracer.observer.1.drain(), write_entry).and(MORE)
+    })?;
     finish(&args, &target, run, lcov_file, |(counts, _)| counts)
 }
 
@@ -127,35 +128,6 @@ fn write_report(out: &mut dyn Write, report: &Report, args: &Args) -> io::Result
     let exceptions =
         units::count(report.exceptions.iter().map(|taken| taken.count).sum(), "exception");
     writeln!(out, "\n{instructions}, {exceptions}.")
-}
-
-/// Prints the flow as it comes.
-struct Story {
-    format: TableFormat,
-    csv: table::Csv,
-    out: Vec<u8>,
-}
-
-impl Story {
-    fn new(format: TableFormat) -> Self {
-        let csv = table::Csv::of::<Entry>();
-        let mut out = Vec::new();
-        if format == TableFormat::Csv {
-            _ = csv.write_header(&mut out);
-        }
-        Self { format, csv, out }
-    }
-
-    fn print(&mut self, mut entries: impl Iterator<Item = Entry>) -> Result<()> {
-        match self.format {
-            TableFormat::Text => {
-                entries.try_for_each(|entry| write_entry(&mut self.out, &entry))?
-            }
-            TableFormat::Json => entries.try_for_each(|entry| json_line(&mut self.out, &entry))?,
-            TableFormat::Csv => self.csv.write_rows(&mut self.out, entries)?,
-        }
-        print_and_clear(&mut self.out)
-    }
 }
 
 fn write_entry(out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {

@@ -3,7 +3,6 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail};
-
 use swo_analysis::profile::{By, Profiler, Row};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::threads::Source;

@@ -1,7 +1,6 @@
 //! `swodec setup`: the target's set-up, for a debugger or for firmware.
 
 use anyhow::Result;
-
 use swo_capture::setup::{Chip, Core, Script};
 
 use crate::args::{TargetArgs, one_of, resolve};

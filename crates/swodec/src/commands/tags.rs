@@ -7,8 +7,8 @@ use swo_analysis::table::Tabular;
 use swo_analysis::tags::{DEFAULT_PORT, Report, Row, Tags};
 
 use crate::args::lists::check_port;
-use crate::args::{BudgetArgs, TableArgs, TableFormat, TagNamesArg, enforce, numbers};
-use crate::output::{json_line, print, table, units};
+use crate::args::{BudgetArgs, TableArgs, TagNamesArg, enforce, numbers};
+use crate::output::{table, units};
 use crate::source::prepare;
 
 #[derive(clap::Args)]
@@ -35,13 +35,7 @@ pub fn run(args: Args) -> Result<()> {
     let run = source.read(&target, Tags::new(args.tag_port))?;
 
     let report = run.engine.analysis.report(&run.engine.span(), &target.labels());
-    print(|out| match args.table.format {
-        TableFormat::Json => json_line(out, &report),
-        TableFormat::Csv => {
-            table::Csv::of::<Row>().with_seconds("self", clock).write(out, report.rows.iter())
-        }
-        TableFormat::Text => write_table(out, &report),
-    })?;
+    args.table.format.print_report(&report, |out| write_table(out, &report))?;
     run.conclude(&report.about)?;
     enforce(&budget, &report)
 }

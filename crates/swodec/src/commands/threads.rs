@@ -6,9 +6,9 @@ use anyhow::Result;
 use swo_analysis::table::{Table, Tabular};
 use swo_analysis::threads::{Report, Row, Source, Threads};
 
-use crate::args::{BudgetArgs, TableArgs, TableFormat, enforce};
+use crate::args::{BudgetArgs, TableArgs, enforce};
 use crate::output::safe::printable;
-use crate::output::{json_line, print, table, units};
+use crate::output::{table, units};
 use crate::source::prepare;
 
 #[derive(clap::Args)]
@@ -29,17 +29,11 @@ pub fn run(args: Args) -> Result<()> {
     let run = source.read(&target, Threads::new())?;
 
     let report = run.engine.analysis.report(&run.engine.span(), &target.labels());
-    print(|out| match args.table.format {
-        TableFormat::Json => json_line(out, &report),
-        TableFormat::Csv => {
-            table::Csv::of::<Row>().with_seconds("self", clock).write(out, report.all_rows())
-        }
-        TableFormat::Text => {
-            write_table(out, &report)?;
-            let Some(wait) = report.longest_wait() else { return Ok(()) };
-            let command = trace_args.events_command(wait.window, &target.settings);
-            writeln!(out, "{}\n  {}", printable(&wait.message), printable(&command))
-        }
+    args.table.format.print_report(&report, |out| {
+        write_table(out, &report)?;
+        let Some(wait) = report.longest_wait() else { return Ok(()) };
+        let command = trace_args.events_command(wait.window, &target.settings);
+        writeln!(out, "{}\n  {}", printable(&wait.message), printable(&command))
     })?;
     run.conclude(&report.about)?;
     enforce(&budget, &report)

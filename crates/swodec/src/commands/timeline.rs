@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let mut file = OutputFile::create(&args.output, &mut source.inputs)?;
     let mut run = source.open(&target, Timeline::new(target.labels()))?;
-    run.stream(|timeline, _| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
+    run.stream(|timeline| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
 
     let span = run.engine.span();
     if span.timestamps == 0 {

@@ -3,7 +3,6 @@
 use std::fmt::Display;
 
 use swo_analysis::caveat::{Caveat, Code, Remedy};
-
 use swo_analysis::job::{self, Cause, Part};
 use swo_analysis::threads::KernelError;
 use swo_capture::{Hint, Notice, setup};

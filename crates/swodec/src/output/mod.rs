@@ -2,12 +2,12 @@
 
 pub mod backwards;
 mod file;
+pub mod formats;
 pub mod hints;
 pub mod plot;
 pub mod profile;
 pub mod safe;
 pub mod table;
-
 pub mod units;
 
 use std::fmt::Display;

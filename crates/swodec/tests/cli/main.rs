@@ -37,7 +37,6 @@ mod released;
 #[cfg(unix)]
 mod share;
 mod story;
-
 mod support;
 mod svd;
 mod symbols;

@@ -4,7 +4,6 @@ use serde::{Deserialize, Serialize};
 
 use super::tree::MOST_PATHS;
 use crate::analyses::profile::Call;
-
 use crate::ground::{Caveat, Code, Remedy, count};
 use crate::report::{About, Doubts, Table, has_about, row, too_deep};
 use crate::stream::share;

@@ -145,9 +145,7 @@ impl CallTree {
             unit: self.unit,
             cost: if_timed(cost),
             outside: if_timed(self.outside),
-
             lost: 0,
-
             link_share: None,
             too_deep: 0,
             cut_calls: self.cut_calls,

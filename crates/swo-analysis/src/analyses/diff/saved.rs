@@ -1,7 +1,6 @@
 //! A report as it was saved in JSON, by this release or an earlier one.
 
 use std::collections::BTreeMap;
-
 use std::str::FromStr;
 
 use serde::Deserialize;

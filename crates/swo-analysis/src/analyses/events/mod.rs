@@ -106,8 +106,7 @@ impl Log {
         About::new(span, labels, [lack, self.lines.caveat()])
     }
 
-    /// Ends the open console lines, as a gap in the source does.
-    pub fn end_lines(&mut self) {
+    fn end_lines(&mut self) {
         let mut ended = Vec::new();
         self.lines.end_all(|line| ended.push((line.port, What::from(line))));
         ended.into_iter().for_each(|(port, line)| self.tell_line(port, line, self.place(None)));
@@ -259,6 +258,7 @@ impl Analysis for Log {
         match news {
             News::ClockMoved(now) => self.now = Some(now.cycles),
             News::Switch(switch) => self.switch(switch),
+            News::SourceGap => self.end_lines(),
             News::Pause => self.pause(),
             News::Second => self.second_passed(),
             _ => {}

@@ -84,7 +84,6 @@ impl Exceptions {
             cycles: span.cycles(),
             untimed: rows.iter().map(|row| row.count - row.timed).sum(),
             delayed: rows.iter().map(|row| row.delayed).sum(),
-
             short_timestamps: span.short_timestamps,
             too_deep: self.too_deep,
             rows,

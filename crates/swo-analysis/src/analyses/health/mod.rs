@@ -3,7 +3,6 @@
 mod diagnose;
 mod doctor;
 mod fault;
-
 mod flood;
 mod global;
 #[cfg(feature = "capture")]

@@ -138,7 +138,7 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
     fn news(&mut self, news: News<'_>) {
         match news {
             News::Etm(bytes) => self.feed(bytes),
-            News::EtmGap => self.etm_gap(),
+            News::SourceGap => self.etm_gap(),
             News::End(span) => self.span = span.clone(),
             _ => {}
         }

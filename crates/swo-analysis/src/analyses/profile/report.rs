@@ -207,7 +207,6 @@ impl Profiler {
             halted: self.sum_where(|pc| pc == HALTED),
             prohibited: self.counts.get(Key::PROHIBITED),
             unlisted: self.counts.get(Key::UNLISTED),
-
             elf_mismatch: labels.symbols.and_then(|symbols| self.elf_mismatch(symbols)),
             rows,
         };

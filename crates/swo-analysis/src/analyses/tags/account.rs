@@ -89,7 +89,6 @@ impl Account {
             unknown: self.unknown,
             untimed: self.untimed,
             delayed: self.delayed,
-
             too_deep: self.too_deep,
             rows,
         }

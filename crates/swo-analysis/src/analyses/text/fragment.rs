@@ -12,7 +12,7 @@ use crate::report::{Cell, Column, Tabular, ToCell, Unit};
 use crate::stream::Time;
 
 /// Some bytes that one port sent at one time.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Fragment<'a> {
     /// The stimulus port.
@@ -23,6 +23,8 @@ pub struct Fragment<'a> {
     pub bytes: &'a [u8],
     /// If the text is one whole defmt message, as that prints: its parts.
     pub message: Option<&'a Message>,
+    /// It has no text, and marks a gap in the source. What follows continues no line of any port.
+    pub is_cut: bool,
 }
 
 /// A whole line, in the shape of the command's JSON.

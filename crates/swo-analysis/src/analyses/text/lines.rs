@@ -13,7 +13,8 @@ pub const LONGEST_LINE: usize = 64 << 10;
 #[derive(Clone, Debug, Default)]
 pub struct Lines {
     open: BTreeMap<u8, (Option<Time>, Vec<u8>)>,
-    broken: u64,
+    /// How often a line was broken at [`LONGEST_LINE`].
+    pub(crate) broken: u64,
 }
 
 impl Lines {
@@ -25,7 +26,9 @@ impl Lines {
     /// Calls `visit` with each line that ends in `fragment`: without its CR LF, and with the time
     /// of its first byte. A defmt message stays whole, even if it has several lines.
     pub fn push(&mut self, fragment: Fragment<'_>, mut visit: impl FnMut(Fragment<'_>)) {
-        if fragment.message.is_some() {
+        if fragment.is_cut {
+            return self.end_all(visit);
+        } else if fragment.message.is_some() {
             let bytes = fragment.bytes.strip_suffix(b"\n").unwrap_or(fragment.bytes);
             return visit(Fragment { bytes, ..fragment });
         }
@@ -58,11 +61,11 @@ impl Lines {
     /// The lines that have begun and not ended, by port.
     pub fn unfinished(&self) -> impl Iterator<Item = Fragment<'_>> {
         let begun = self.open.iter().filter(|(_, (_, line))| !line.is_empty());
-        begun.map(|(&port, (time, line))| Fragment {
+        begun.map(|(&port, &(time, ref bytes))| Fragment {
             port,
-            time: *time,
-            bytes: line,
-            message: None,
+            time,
+            bytes,
+            ..Default::default()
         })
     }
 
@@ -72,12 +75,7 @@ impl Lines {
         self.open.clear();
     }
 
-    /// How often a line was broken at [`LONGEST_LINE`].
-    pub fn broken(&self) -> u64 {
-        self.broken
-    }
-
-    /// The same in words, if it ever was.
+    /// Says how often a line was broken at [`LONGEST_LINE`], if one was.
     pub fn caveat(&self) -> Option<Caveat> {
         let times = count(self.broken, "time");
         let message =

@@ -18,73 +18,65 @@ use self::report::Activity;
 pub use self::until::Endings;
 use crate::firmware::Labels;
 use crate::firmware::defmt::{self, Message};
-use crate::ground::{Caveat, ValueType};
-use crate::report::About;
+use crate::ground::ValueType;
 use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Time};
 
 /// Gathers the text of chosen ports.
 ///
 /// It is a literal reading: a character next to damage is kept, as a reader can judge it best.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Console {
+    /// By number. Empty if none is listened to.
+    ports: Vec<Port>,
     activity: Activity,
-    /// For each port that carries numbers, their type.
-    numbers: Box<[Option<ValueType>; 256]>,
     /// A message begins at some time, and inside the window or not.
     defmt: Option<defmt::Stream<(Option<Time>, bool)>>,
-    is_timed: bool,
-
+    is_untimed: bool,
+    has_window: bool,
     bytes: Vec<u8>,
     starts: Vec<Start>,
-    /// The port whose untimed text can simply be appended, or a number that is no port.
-    open_port: u16,
-    /// With a window: for each port that is in mid-line, whether that line began in it.
-    is_line_kept: Option<Box<[Option<bool>; 256]>>,
+    /// The port whose untimed text can simply be appended.
+    open_port: Option<u8>,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+struct Port {
+    is_chosen: bool,
+    has_written: bool,
+    /// The type of its numbers, if it carries those.
+    numbers: Option<ValueType>,
+    /// Whether the text that has been drained ends in mid-line.
+    is_mid_line: bool,
+    /// With a window and in mid-line: whether that line began in the window.
+    is_line_kept: Option<bool>,
 }
 
 /// Where a fragment begins in the console's bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Start {
     at: usize,
     port: u8,
     time: Option<Time>,
     message: Option<Box<Message>>,
-}
-
-const NO_PORT: u16 = u16::MAX;
-
-impl Default for Console {
-    /// Listens to no port.
-    fn default() -> Self {
-        Self::new([], None)
-    }
+    is_cut: bool,
 }
 
 impl Console {
     /// Listens to `ports`. With `numbers`, each write is one number on a line of its own.
     pub fn new(ports: impl IntoIterator<Item = u8>, numbers: Option<ValueType>) -> Self {
-        let mut chosen = [false; 256];
-        ports.into_iter().for_each(|port| chosen[usize::from(port)] = true);
-        Self {
-            activity: Activity::new(chosen),
-            numbers: Box::new([numbers; 256]),
-            defmt: None,
-            is_timed: true,
-
-            bytes: Vec::new(),
-            starts: Vec::new(),
-            open_port: NO_PORT,
-            is_line_kept: None,
-        }
+        let mut all = vec![Port { numbers, ..Port::default() }; 256];
+        ports.into_iter().for_each(|port| all[usize::from(port)].is_chosen = true);
+        Self { ports: all, ..Self::default() }
     }
 
     /// Listens to the text ports of `labels`, and reads each as they say: as text, as numbers, or
     /// as defmt messages.
     pub fn with_labels(labels: &Labels<'_>) -> Self {
         let mut console = Self::new(labels.text_ports.iter().copied(), None);
-        *console.numbers = std::array::from_fn(|port| labels.port_type(port as u8));
-        let defmt =
-            labels.defmt.clone().filter(|_| console.activity.is_chosen[usize::from(defmt::PORT)]);
+        for (number, port) in (0..=u8::MAX).zip(&mut console.ports) {
+            port.numbers = labels.port_type(number);
+        }
+        let defmt = labels.defmt.clone().filter(|_| labels.text_ports.contains(&defmt::PORT));
         console.defmt = defmt.map(defmt::Stream::new);
         console
     }
@@ -93,34 +85,24 @@ impl Console {
     /// nothing to a console for defmt, which must wait to learn of damage.
     #[must_use]
     pub fn untimed(mut self) -> Self {
-        self.is_timed = self.defmt.is_some();
+        self.is_untimed = self.defmt.is_none();
         self
     }
 
     /// Hands over the text that has come since the last call.
     pub fn drain(&mut self, mut visit: impl FnMut(Fragment<'_>)) {
         let ends = self.starts.iter().skip(1).map(|start| start.at).chain([self.bytes.len()]);
-        for (&Start { at, port, time, ref message }, end) in self.starts.iter().zip(ends) {
-            let fragment =
-                Fragment { port, time, bytes: &self.bytes[at..end], message: message.as_deref() };
-            if self.is_timed {
-                self.activity.count_lines(fragment);
+        for (&Start { at, port, time, ref message, is_cut }, end) in self.starts.iter().zip(ends) {
+            let (bytes, message) = (&self.bytes[at..end], message.as_deref());
+            let fragment = Fragment { port, time, bytes, message, is_cut };
+            if let Some(port) = self.ports.get_mut(usize::from(port)).filter(|_| !self.is_untimed) {
+                self.activity.count_lines(fragment, &mut port.is_mid_line);
             }
             visit(fragment);
         }
         self.bytes.clear();
         self.starts.clear();
-        self.open_port = NO_PORT;
-    }
-
-    /// What to know of the text that has been drained.
-    pub fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
-        self.activity.report(span, labels)
-    }
-
-    /// What the reader of a live stream should not have to wait for until its end.
-    pub fn early_caveat(&self) -> Option<Caveat> {
-        self.activity.early_caveat()
+        self.open_port = None;
     }
 
     /// Whether `port` has begun a defmt message in the window.
@@ -139,20 +121,23 @@ impl Console {
     }
 
     fn write(&mut self, port: u8, size: Size, value: u32, time: Option<Time>) {
-        self.activity.has_written[usize::from(port)] = true;
-        if !self.activity.is_chosen[usize::from(port)] {
-            return;
+        let Some(state) = self.ports.get_mut(usize::from(port)) else { return };
+        state.has_written = true;
+        let Port { is_chosen: true, numbers, .. } = *state else { return };
+        if self
+            .starts
+            .last()
+            .is_none_or(|last| (last.port, last.time) != (port, time) || last.is_cut)
+        {
+            self.starts.push(Start { at: self.bytes.len(), port, time, ..Start::default() });
+            self.open_port = None;
         }
-        if self.starts.last().is_none_or(|last| (last.port, last.time) != (port, time)) {
-            self.starts.push(Start { at: self.bytes.len(), port, time, message: None });
-            self.open_port = NO_PORT;
-        }
-        match self.numbers[usize::from(port)] {
+        match numbers {
             // Writing to a `Vec` cannot fail.
             Some(numbers) => _ = writeln!(self.bytes, "{}", numbers.read(value, size)),
             None => {
                 self.append(size, value);
-                self.open_port = if time.is_none() { port.into() } else { NO_PORT };
+                self.open_port = time.is_none().then_some(port);
             }
         }
     }
@@ -160,29 +145,28 @@ impl Console {
     fn write_message(&mut self, time: Option<Time>, message: Message) {
         let at = self.bytes.len();
         _ = writeln!(self.bytes, "{message}");
-        self.starts.push(Start { at, port: defmt::PORT, time, message: Some(message.into()) });
+        let message = Some(message.into());
+        self.starts.push(Start { at, port: defmt::PORT, time, message, is_cut: false });
     }
 
     /// Keeps the whole of each line that begins in the window, and nothing of the others.
     pub(crate) fn write_by_line(&mut self, event: &Event, is_inside: bool) {
         let Packet::Instrumentation { port, size, value } = event.packet else { return };
+        let Some(state) = self.ports.get_mut(usize::from(port)) else { return };
         if let Some(stream) = self.defmt.as_mut().filter(|_| port == defmt::PORT) {
-            self.activity.has_written[usize::from(port)] = true;
+            state.has_written = true;
             let messages = stream.write(size, value, event.suspect, (event.time, is_inside));
             let kept = messages.into_iter().filter(|&((_, is_inside), _)| is_inside);
             return kept.for_each(|((time, _), message)| self.write_message(time, message));
         }
-        let is_text =
-            self.activity.is_chosen[usize::from(port)] && self.numbers[usize::from(port)].is_none();
-        if self.is_line_kept.is_none() || !is_text {
+        if !self.has_window || !state.is_chosen || state.numbers.is_some() {
             if is_inside {
                 self.write(port, size, value, event.time);
             }
             return;
         }
         for byte in value.to_le_bytes().into_iter().filter(|&byte| byte != 0) {
-            let Some(lines) = &mut self.is_line_kept else { return };
-            let line = &mut lines[usize::from(port)];
+            let line = &mut self.ports[usize::from(port)].is_line_kept;
             let is_kept = line.unwrap_or(is_inside);
             *line = (byte != b'\n').then_some(is_kept);
             if is_kept {
@@ -194,7 +178,7 @@ impl Console {
     #[inline(always)]
     fn write_untimed(&mut self, packet: Packet) {
         match packet {
-            Packet::Instrumentation { port, size, value } if u16::from(port) == self.open_port => {
+            Packet::Instrumentation { port, size, value } if Some(port) == self.open_port => {
                 self.append(size, value);
             }
             Packet::Instrumentation { port, size, value } => self.write(port, size, value, None),
@@ -206,14 +190,18 @@ impl Console {
 impl Analysis for Console {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        if self.is_timed { Needs::TIME } else { Needs::PACKETS }
+        if self.is_untimed { Needs::PACKETS } else { Needs::TIME }
     }
 
     #[inline(always)]
     fn news(&mut self, news: News<'_>) {
         match news {
-            News::Literal(item) if !self.is_timed => self.write_untimed(item.packet),
+            News::Literal(item) if self.is_untimed => self.write_untimed(item.packet),
             News::LiteralBytes([_, ..]) => self.activity.has_bytes = true,
+            News::SourceGap => {
+                self.starts.push(Start { at: self.bytes.len(), is_cut: true, ..Start::default() });
+                self.open_port = None;
+            }
             News::Second => self.activity.seconds += 1,
             _ => {}
         }
@@ -221,7 +209,7 @@ impl Analysis for Console {
 
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        self.is_timed && matches!(packet, Packet::Instrumentation { .. })
+        !self.is_untimed && matches!(packet, Packet::Instrumentation { .. })
     }
 
     fn event(&mut self, event: Event) {
@@ -229,10 +217,8 @@ impl Analysis for Console {
     }
 
     fn join_stream(&mut self, before: &Span) {
-        if before.settings.window.is_some() {
-            self.is_timed = true;
-            self.is_line_kept = Some(Box::new([None; 256]));
-        }
+        self.has_window = before.settings.window.is_some();
+        self.is_untimed &= !self.has_window;
     }
 
     fn outside(&mut self, news: Outside) {
@@ -245,7 +231,7 @@ impl Analysis for Console {
 
     fn awaits_more(&self) -> bool {
         self.is_in_message(defmt::PORT)
-            || self.is_line_kept.as_ref().is_some_and(|lines| lines.contains(&Some(true)))
+            || self.ports.iter().any(|port| port.is_line_kept == Some(true))
     }
 
     fn gap(&mut self, gap: Gap) {

@@ -1,6 +1,6 @@
 //! What the reader of a console should know.
 
-use super::fragment::Fragment;
+use super::{Console, Fragment};
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code, Remedy};
 use crate::report::About;
@@ -10,38 +10,20 @@ use crate::stream::Span;
 const SECONDS_TO_SPEAK: u64 = 2;
 
 /// What has come on all ports.
-#[derive(Clone, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Activity {
-    pub(super) is_chosen: [bool; 256],
-    pub(super) has_written: [bool; 256],
     pub(super) has_bytes: bool,
     pub(super) seconds: u64,
-    is_mid_line: [bool; 256],
     lines: u64,
     untimed: u64,
     delayed: u64,
 }
 
 impl Activity {
-    pub(super) fn new(is_chosen: [bool; 256]) -> Self {
-        let none = [false; 256];
-        Self {
-            is_chosen,
-            has_written: none,
-            has_bytes: false,
-            seconds: 0,
-            is_mid_line: none,
-            lines: 0,
-            untimed: 0,
-            delayed: 0,
-        }
-    }
-
     /// Counts the lines that begin in `fragment`. A defmt message is one.
-    pub(super) fn count_lines(&mut self, fragment: Fragment<'_>) {
+    pub(super) fn count_lines(&mut self, fragment: Fragment<'_>, is_mid_line: &mut bool) {
         let is_end = |&byte: &u8| byte == b'\n' && fragment.message.is_none();
         for part in fragment.bytes.split_inclusive(is_end) {
-            let is_mid_line = &mut self.is_mid_line[usize::from(fragment.port)];
             if !std::mem::replace(is_mid_line, !part.ends_with(b"\n")) {
                 self.lines += 1;
                 self.untimed += u64::from(fragment.time.is_none());
@@ -49,28 +31,27 @@ impl Activity {
             }
         }
     }
+}
 
-    fn active_ports(&self) -> impl Iterator<Item = u8> + '_ {
-        (0..=u8::MAX).filter(|&port| self.has_written[usize::from(port)])
-    }
-
-    pub(super) fn early_caveat(&self) -> Option<Caveat> {
-        self.wrong_port().filter(|_| self.seconds >= SECONDS_TO_SPEAK)
+impl Console {
+    /// What the reader of a live stream should not have to wait for until its end.
+    pub fn early_caveat(&self) -> Option<Caveat> {
+        self.wrong_port().filter(|_| self.activity.seconds >= SECONDS_TO_SPEAK)
     }
 
     fn wrong_port(&self) -> Option<Caveat> {
-        let active: Vec<u8> = self.active_ports().collect();
-        let is_mistake =
-            !active.is_empty() && !active.iter().any(|&port| self.is_chosen[usize::from(port)]);
+        let active = (0..=u8::MAX).zip(&self.ports).filter(|(_, port)| port.has_written);
+        let active: Vec<u8> = active.map(|(number, _)| number).collect();
+        let is_heard = self.ports.iter().any(|port| port.is_chosen && port.has_written);
         let caveat = Caveat::new(Code::Empty, "the chosen port is silent, but others are not");
-        is_mistake.then(|| caveat.mended_by(Remedy::Ports(active)))
+        (!active.is_empty() && !is_heard).then(|| caveat.mended_by(Remedy::Ports(active)))
     }
 
     fn lack(&self, has_defmt: bool) -> Option<Caveat> {
-        let Self { lines, untimed, delayed, .. } = *self;
-        Some(if !self.has_bytes {
+        let Activity { lines, untimed, delayed, has_bytes, .. } = self.activity;
+        Some(if !has_bytes {
             Caveat::new(Code::Empty, "the input gave no ITM bytes").mended_by(Remedy::Doctor)
-        } else if self.active_ports().next().is_none() {
+        } else if !self.ports.iter().any(|port| port.has_written) {
             Caveat::not_traced(
                 "text",
                 "no stimulus port was written to; check that ITM_TER enables the port",
@@ -91,7 +72,8 @@ impl Activity {
         })
     }
 
-    pub(super) fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
+    /// What to know of the text that has been drained.
+    pub fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
         About::new(span, labels, [self.lack(labels.defmt.is_some())])
     }
 }

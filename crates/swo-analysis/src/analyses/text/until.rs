@@ -51,15 +51,13 @@ impl Endings {
         if self.has_ended() {
             return None;
         }
+        if fragment.is_cut {
+            self.watched.iter_mut().for_each(|until| until.tails.clear());
+        }
         let ends = self.watched.iter_mut().map(|until| until.last_byte(fragment));
         let first = ends.enumerate().filter_map(|(index, last)| Some((last?, index))).min();
         self.found = first.map(|(_, index)| index);
         Some(first.map_or(fragment, |(last, _)| up_to_end_of_line(fragment, last)))
-    }
-
-    /// Text is missing here.
-    pub fn gap(&mut self) {
-        self.watched.iter_mut().for_each(|until| until.tails.clear());
     }
 
     /// Whether one of the texts has come.

@@ -95,7 +95,6 @@ impl Threads {
             idle: if_timed(all.idle),
             unknown: cycles.map(|cycles| cycles.saturating_sub(known)),
             has_exceptions,
-
             has_hooks,
             changes_before_pend_sv: matches!(span.settings.threads, Some(Source::Pointer(_)))
                 && rows.len() > 1

@@ -21,8 +21,7 @@ mod report;
 pub use self::account::Threads;
 pub(crate) use self::report::{HANDLERS, UNKNOWN};
 pub use self::report::{Report, Row};
-pub use crate::firmware::{Kernel, KernelError, NameField, Source};
-
 pub use crate::firmware::thread_names::Names;
+pub use crate::firmware::{Kernel, KernelError, NameField, Source};
 pub use crate::ground::name_list::NamesError;
 pub use crate::stream::{Doubt, MOST_THREADS, Switch, Thread};

@@ -6,7 +6,6 @@
 //! Every slice is ended: at a gap, at the last time known.
 
 mod draw;
-
 mod proto;
 mod threads;
 mod writer;
@@ -101,8 +100,7 @@ impl<'a> Timeline<'a> {
         Report {
             about: About::of(("this timeline", self.writer.events), span, &self.labels, caveats),
             events: self.writer.events,
-
-            broken_lines: self.lines.broken(),
+            broken_lines: self.lines.broken,
             ..self.counts
         }
     }

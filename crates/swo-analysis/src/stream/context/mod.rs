@@ -26,10 +26,8 @@ use self::samples::SampleRun;
 use self::short_timestamps::{SURVEYED, Survey};
 use self::signs::Signs;
 use self::state::State;
-
 use crate::stream::analysis::{Analysis, Needs, News};
 use crate::stream::event::Time;
-
 use crate::stream::span::Span;
 
 const NEVER: u64 = u64::MAX;

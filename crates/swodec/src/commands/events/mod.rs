@@ -8,7 +8,6 @@ use swo_analysis::events::{Kind, Log, Record};
 use self::lines::StoryLines;
 use crate::args::lists::items;
 use crate::args::{Format, LabelArgs, TraceArgs};
-
 use crate::output::{json_line, print_and_clear};
 use crate::run::MORE;
 use crate::source::prepare;
@@ -54,10 +53,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut lines = StoryLines::new(&labels, target.settings.clock);
     let mut out = Vec::new();
 
-    run.stream(|log, at_gap| {
-        if at_gap {
-            log.end_lines();
-        }
+    run.stream(|log| {
         for entry in log.drain() {
             match args.format {
                 Format::Text => lines.write(&mut out, &entry),

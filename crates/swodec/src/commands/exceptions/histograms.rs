@@ -5,7 +5,6 @@ use std::io::{self, Write};
 
 use anyhow::{Result, bail};
 use swo::ExceptionNumber;
-
 use swo_analysis::exceptions::{Distribution, Report, Row, RunRecord};
 
 use crate::output::{OutputFile, hints, plot, safe, units};

@@ -15,7 +15,7 @@ use crate::args::{BudgetArgs, TableArgs, TableFormat, enforce};
 use crate::failure::usage;
 use crate::output::safe::printable;
 use crate::output::table::{self, Csv};
-use crate::output::{OutputFile, is_dash, json_line, print, units};
+use crate::output::{OutputFile, is_dash, print, units};
 use crate::run::{MORE, Run};
 use crate::source::prepare;
 
@@ -49,12 +49,15 @@ pub fn run(args: Args) -> Result<()> {
     }
     let svg = OutputFile::create_if_named(&args.plot, &mut source.inputs)?;
     let labels = target.labels();
+    let print_table = |report: &Report| {
+        args.table.format.print_report(report, |out| write_table(out, &args.table, &target, report))
+    };
 
     // The plain table is much faster without the single runs.
     if !args.runs && args.histogram.is_none() && svg.is_none() {
         let run = source.read(&target, Exceptions::new())?;
         let report = run.engine.analysis.report(&run.engine.span(), &labels);
-        print(|out| write_table(out, &args.table, &target, &report))?;
+        print_table(&report)?;
         run.conclude(&report.about)?;
         return enforce(&budget, &report);
     }
@@ -65,7 +68,7 @@ pub fn run(args: Args) -> Result<()> {
     let report = run.engine.analysis.0.report(&run.engine.span(), &labels);
     let named = args.histogram.as_ref().map(|name| histograms::find(&report, name)).transpose()?;
     if !args.runs && !args.plot.as_deref().is_some_and(is_dash) {
-        print(|out| write_table(out, &args.table, &target, &report))?;
+        print_table(&report)?;
         if let Some(row) = named.filter(|_| is_text) {
             print(|out| histograms.write(out, row, clock))?;
         }
@@ -81,7 +84,7 @@ pub fn run(args: Args) -> Result<()> {
     enforce(&budget, &report)
 }
 
-/// In text, faults stand above the table and the worst moments below it.
+/// Faults stand above the table and the worst moments below it.
 fn write_table(
     out: &mut dyn Write,
     args: &TableArgs,
@@ -89,13 +92,6 @@ fn write_table(
     report: &Report,
 ) -> io::Result<()> {
     let clock = report.about.clock;
-    match args.format {
-        TableFormat::Json => return json_line(out, report),
-        TableFormat::Csv => {
-            return Csv::of::<Row>().with_seconds("self", clock).write(out, report.rows.iter());
-        }
-        TableFormat::Text => {}
-    }
     report.faults().try_for_each(|fault| writeln!(out, "{fault}; `swodec doctor` says more.\n"))?;
     table::write(
         out,
@@ -125,26 +121,24 @@ fn read_runs(
 ) -> Result<Histograms> {
     let (clock, labels) = (target.settings.clock, target.labels());
     let csv = Csv::of::<RunRecord>().with_seconds("time", clock);
-    let format = args.runs.then_some(args.table.format);
-    print(|out| match format {
-        Some(TableFormat::Csv) => csv.write_header(out),
-        Some(TableFormat::Text) => {
+    let format = args.table.format;
+    if args.runs && format == TableFormat::Text {
+        print(|out| {
             writeln!(out, "{:>12}  {:>10}  {:>10}  {:>10}  name", "time", "total", "self", "period")
-        }
-        _ => Ok(()),
-    })?;
+        })?;
+    } else if args.runs {
+        format.print_header(&csv)?;
+    }
     let is_drawn = args.histogram.is_some() || args.plot.is_some();
     let mut histograms = Histograms::default();
-    run.stream(|(_, runs), _| {
-        let records: Vec<RunRecord> = runs.drain(&labels).collect();
-        records.iter().filter(|_| is_drawn).for_each(|record| histograms.add(record));
-        print(|out| match format {
-            Some(TableFormat::Csv) => csv.write_rows(out, records.iter()),
-            Some(TableFormat::Json) => records.iter().try_for_each(|record| json_line(out, record)),
-            Some(TableFormat::Text) => records.iter().try_for_each(|r| write_run(out, r, clock)),
-            None => Ok(()),
-        })?;
-        MORE
+    run.stream(|(_, runs)| {
+        let count = |record: &RunRecord| {
+            if is_drawn {
+                histograms.add(record)
+            }
+        };
+        let records = runs.drain(&labels).inspect(count).filter(|_| args.runs);
+        format.print_records(&csv, records, |out, run| write_run(out, run, clock)).and(MORE)
     })?;
     Ok(histograms)
 }

@@ -121,7 +121,7 @@ fn list(args: &Args, kinds: Kinds, render: impl Render) -> Result<()> {
     let ports = std::array::from_fn(|port| shown.contains(&(port as u8)));
     let (target, source) = prepare(&args.trace, &args.trace.job()?)?;
     let mut run = source.follow(&target, Listing { kinds, ports, render })?;
-    run.stream(|listing, _| listing.render.flush().and(MORE))?;
+    run.stream(|listing| listing.render.flush().and(MORE))?;
     let about = About::new(&run.engine.span(), &target.labels(), []);
     run.conclude(&about)
 }

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use anstyle::AnsiColor;
 use serde::Serialize;
 use swo_analysis::caveat::Caveat;
-use swo_analysis::defmt::{Level, Message};
+use swo_analysis::defmt::{Level, Message, PORT};
 use swo_analysis::table::Cell;
 use swo_analysis::text::{Fragment, Lines, Record};
 use swo_analysis::{About, Labels};
@@ -27,16 +27,6 @@ pub(super) struct Style<'a> {
     pub(super) has_port_labels: bool,
     pub(super) labels: &'a Labels<'a>,
     pub(super) clock: Option<u64>,
-}
-
-/// What the text is for.
-#[derive(Clone, Copy)]
-pub(super) enum Purpose {
-    AllPorts {
-        in_colour: bool,
-    },
-    /// A file with nothing but this port.
-    Port(u8),
 }
 
 #[derive(Serialize)]
@@ -78,17 +68,12 @@ impl Style<'_> {
 }
 
 impl<'a> Layout<'a> {
-    pub(super) fn new(style: Style<'a>, purpose: Purpose) -> Self {
+    /// For all ports, or for a file that has `only` one.
+    pub(super) fn new(style: Style<'a>, only: Option<u8>, in_colour: bool) -> Self {
         let labels = style.labels;
-        let (names_ports, in_colour, has_defmt) = match purpose {
-            Purpose::AllPorts { in_colour } => (
-                labels.text_ports.iter().any(|&port| labels.port_prefix(port).is_some()),
-                in_colour,
-                true,
-            ),
-            Purpose::Port(port) => (false, false, port == swo_analysis::defmt::PORT),
-        };
-        let has_defmt = has_defmt && labels.defmt.is_some();
+        let has_prefix = |&port: &u8| labels.port_prefix(port).is_some();
+        let names_ports = only.is_none() && labels.text_ports.iter().any(has_prefix);
+        let has_defmt = labels.defmt.is_some() && only.is_none_or(|port| port == PORT);
         let csv = style.csv(has_defmt);
         let mut out = Vec::new();
         match style.format {
@@ -115,6 +100,8 @@ impl<'a> Layout<'a> {
         if let Some(mut lines) = self.lines.take() {
             lines.push(fragment, |line| self.line(line));
             self.lines = Some(lines);
+        } else if fragment.is_cut {
+            self.out.extend(std::mem::take(&mut self.is_mid_line).then_some(b'\n'));
         } else if !self.style.timestamps && !self.style.wall_clock {
             self.out.extend_from_slice(fragment.bytes);
             self.is_mid_line =
@@ -126,16 +113,6 @@ impl<'a> Layout<'a> {
                 }
                 self.out.extend_from_slice(part);
             }
-        }
-    }
-
-    /// Ends every open line, because what follows a gap does not continue it.
-    pub(super) fn end_lines(&mut self) {
-        if let Some(mut lines) = self.lines.take() {
-            lines.end_all(|line| self.line(line));
-            self.lines = Some(lines);
-        } else if std::mem::take(&mut self.is_mid_line) {
-            self.out.push(b'\n');
         }
     }
 

@@ -117,13 +117,10 @@ fn show(args: &Args, target: &Target, mut source: Source, endings: &mut Endings)
 
 fn stream(run: &mut Run<Console>, outputs: &mut Outputs<'_>, endings: &mut Endings) -> Result<()> {
     let mut early = None;
-    run.stream(|console, at_gap| {
+    run.stream(|console| {
         console
             .drain(|fragment| endings.push(fragment).into_iter().for_each(|it| outputs.push(it)));
-        if at_gap {
-            outputs.end_lines();
-            endings.gap();
-        }
+
         outputs.flush()?;
         if early.is_none() {
             early = console.early_caveat().inspect(|caveat| note(hints::caveat(caveat)));

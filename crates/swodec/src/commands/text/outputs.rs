@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use swo_analysis::text::Fragment;
 use swo_analysis::{About, Labels};
 
-use super::layout::{Layout, Purpose, Style};
+use super::layout::{Layout, Style};
 use crate::args::TableFormat;
 use crate::output::{Inputs, print_and_clear, safe};
 
@@ -88,7 +88,7 @@ impl<'a> Outputs<'a> {
         let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
         Self {
             style,
-            stdout: Layout::new(style, Purpose::AllPorts { in_colour }),
+            stdout: Layout::new(style, None, in_colour),
             terminal: is_terminal.then(|| (decoder, safe::Terminal::default())),
             unopened: paths,
             files: BTreeMap::new(),
@@ -97,19 +97,17 @@ impl<'a> Outputs<'a> {
 
     pub(super) fn push(&mut self, fragment: Fragment<'_>) {
         self.stdout.push(fragment);
+        if fragment.is_cut {
+            return self.files.values_mut().for_each(|file| file.layout.push(fragment));
+        }
         let port = fragment.port;
         if let Some(path) = self.unopened.remove(&port) {
-            let layout = Layout::new(self.style, Purpose::Port(port));
+            let layout = Layout::new(self.style, Some(port), false);
             self.files.insert(port, PortFile { layout, path, file: None });
         }
         if let Some(file) = self.files.get_mut(&port) {
             file.layout.push(fragment);
         }
-    }
-
-    pub(super) fn end_lines(&mut self) {
-        self.stdout.end_lines();
-        self.files.values_mut().for_each(|file| file.layout.end_lines());
     }
 
     pub(super) fn flush(&mut self) -> Result<()> {

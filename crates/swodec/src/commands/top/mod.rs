@@ -28,7 +28,6 @@ use self::snapshot::{Choice, Snapshot};
 use crate::args::{LabelArgs, TraceArgs};
 use crate::failure::usage;
 use crate::output::hints;
-
 use crate::run::{MORE, Run};
 use crate::source::prepare;
 
@@ -103,11 +102,8 @@ fn analyse(
             Err(TryRecvError::Disconnected) => break,
         }
         if reading {
-            let mut drain = |analyses: &mut Analyses, at_gap| {
+            let mut drain = |analyses: &mut Analyses| {
                 model.drain(analyses, labels);
-                if at_gap {
-                    model.end_lines();
-                }
                 MORE
             };
             reading = run.step(&mut drain, &mut |note| note.clone_into(&mut message))?;

@@ -158,11 +158,6 @@ impl Model {
         self.filling = part;
     }
 
-    /// What follows a gap does not continue a line.
-    pub(super) fn end_lines(&mut self) {
-        self.lines.end_all(|line| self.console.push(line));
-    }
-
     /// Takes the text and the accesses that have come.
     pub(super) fn drain(&mut self, (.., text, data): &mut Analyses, labels: &Labels<'_>) {
         let Self { lines, console, accesses, numbers, .. } = self;

@@ -8,7 +8,6 @@ use super::model::{Analyses, Model, Shown, WIDEST};
 use super::panes::Pane;
 use super::reports;
 use super::table::Table;
-
 use crate::output::safe::{printable, without_colours};
 use crate::output::units::{self, percent};
 
