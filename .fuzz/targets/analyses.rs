@@ -21,8 +21,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let labels = Labels::default();
     let sums = (Doctor::new(), Exceptions::new(), Tags::new(24), Profiler::new(), Wraps::new());
     let streams = (Console::new(0..8, None), Timeline::new(labels.clone()));
-    let story =
-        (Log::new(&labels, Kind::USUAL), Runs::new(), Data::new());
+    let story = (Log::new(&labels, Kind::USUAL), Runs::new(), Data::new());
     let mut engine = Engine::new((sums, streams, story), settings);
     for chunk in bytes.split_inclusive(|&byte| byte & 0xfc == 0xe4 || byte == 0xe8) {
         engine.feed(chunk);
@@ -55,5 +54,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     assert_eq!(runs, rows.iter().map(|row| row.count).sum::<u64>());
     let mut until = Endings::new(Some("ab"), &[]);
     let console = &mut engine.analysis.1.0;
-    console.drain(|fragment| assert!(until.push(fragment).is_none_or(|f| !until.has_ended() || f.bytes.contains(&b'b'))));
+    console.drain(|fragment| {
+        assert!(until.push(fragment).is_none_or(|f| !until.has_ended() || f.bytes.contains(&b'b')))
+    });
 });

@@ -47,7 +47,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let sums = (Threads::new(), Calls::new(DEFAULT_PORT, None), Profiler::new());
     let streams = (Timeline::new(labels.clone()), Log::new(&labels, Kind::USUAL));
     let mut engine = Engine::new((sums, streams), settings);
-    
+
     for pair in bytes.chunks_exact(2) {
         engine.feed(&packets(pair[0], pair[1]));
     }

@@ -77,16 +77,12 @@ enum Command {
 
 impl Cli {
     pub fn run(self) -> Result<()> {
+        let is_lost = self.command.is_none() && self.listing.lacks_its_file();
+        if let Some(advice) = is_lost.then(|| mistake::explain(&Self::command())).flatten() {
+            return Err(usage(advice));
+        }
         match self.command {
-            None => match self
-                .listing
-                .lacks_its_file()
-                .then(|| mistake::explain(&Self::command()))
-                .flatten()
-            {
-                Some(advice) => Err(usage(advice)),
-                None => listing::run(self.listing),
-            },
+            None => listing::run(self.listing),
             Some(Command::Doctor(args)) => doctor::run(args),
             Some(Command::Text(args)) => text::run(args),
             Some(Command::Events(args)) => events::run(args),

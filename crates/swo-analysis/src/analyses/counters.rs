@@ -4,9 +4,9 @@ use serde::{Deserialize, Serialize};
 use swo::Packet;
 
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Remedy};
+use crate::ground::{Caveat, Code, Remedy, share};
 use crate::report::{About, has_about, row};
-use crate::stream::{Analysis, Event, Gap, Needs, Span, share};
+use crate::stream::{Analysis, Event, Gap, Needs, Span};
 
 /// The five profiling counters are eight bits wide.
 const COUNTS_PER_WRAP: u64 = 256;
@@ -87,9 +87,6 @@ row! {
         share: Option<f64> => Share, Part.text(2).json_only();
     }
 }
-
-/// A share is never NaN.
-impl Eq for Row {}
 
 impl Report {
     /// The DWT's counters as a table, and then those of the PMU that have overflowed.

@@ -9,4 +9,4 @@ mod value;
 pub mod words;
 
 pub(crate) use self::spread::Spread;
-pub use self::{amount::*, caveat::*, files::*, value::*, words::*};
+pub use self::{amount::*, caveat::*, value::*, words::*};

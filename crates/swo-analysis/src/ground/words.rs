@@ -66,3 +66,8 @@ pub fn most_alike<T: AsRef<str>>(word: &str, known: impl Iterator<Item = T>) -> 
     let best = scored.filter(|(score, _)| *score >= ALIKE).max_by(|a, b| a.0.total_cmp(&b.0));
     best.map(|(_, name)| name)
 }
+
+/// `part` over `whole`, if both are known and there is a whole.
+pub fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
+    Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
+}

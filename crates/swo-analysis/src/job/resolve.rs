@@ -10,7 +10,8 @@ use super::{Job, Target};
 use crate::firmware::defmt::{self, Defmt};
 use crate::firmware::memory::Dump;
 use crate::firmware::{Kernel, Source, Symbols, Variable};
-use crate::ground::{Caveat, Code, Remedy, read_at_most, read_text};
+use crate::ground::files::{read_at_most, read_text};
+use crate::ground::{Caveat, Code, Remedy};
 
 const LARGEST_NAMES_MIB: u64 = 1;
 const LARGEST_SVD_MIB: u64 = 128;

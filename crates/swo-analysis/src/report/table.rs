@@ -137,7 +137,8 @@ impl Column {
         Self { is_optional: true, ..self }
     }
 
-    pub(crate) const fn live(self, rank: u8) -> Self {
+    /// Gives it a [rank](Column::rank).
+    pub const fn live(self, rank: u8) -> Self {
         Self { rank: Some(rank), ..self }
     }
 
@@ -258,14 +259,22 @@ impl<R: Tabular> Tabular for &R {
     }
 }
 
-/// A row with doubts that it does not hold itself.
+/// A row with what it does not hold itself: its doubts, or one more cell.
 #[derive(Clone, Debug)]
-pub struct Bounded<R> {
+pub struct Extended<R> {
     pub(crate) row: R,
-    pub(crate) doubts: Doubts,
+    pub(crate) doubts: Option<Doubts>,
+    pub(crate) extra: (&'static str, Cell<'static>),
 }
 
-impl<R> std::ops::Deref for Bounded<R> {
+impl<R> Extended<R> {
+    /// `row` with `cell` under `key`.
+    pub fn new(row: R, key: &'static str, cell: Cell<'static>) -> Self {
+        Self { row, doubts: None, extra: (key, cell) }
+    }
+}
+
+impl<R> std::ops::Deref for Extended<R> {
     type Target = R;
 
     fn deref(&self) -> &R {
@@ -273,19 +282,19 @@ impl<R> std::ops::Deref for Bounded<R> {
     }
 }
 
-impl<R: Tabular> Tabular for Bounded<R> {
+impl<R: Tabular> Tabular for Extended<R> {
     const COLUMNS: &'static [Column] = R::COLUMNS;
 
     fn cell(&self, key: &str) -> Cell<'_> {
-        self.row.cell(key)
+        if key == self.extra.0 { self.extra.1.clone() } else { self.row.cell(key) }
     }
 
     fn doubts(&self) -> Option<&Doubts> {
-        Some(&self.doubts)
+        self.doubts.as_ref().or(self.row.doubts())
     }
 }
 
-impl<R: Tabular> serde::Serialize for Bounded<R> {
+impl<R: Tabular> serde::Serialize for Extended<R> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         serialize_with_bounds(self, serializer)
     }

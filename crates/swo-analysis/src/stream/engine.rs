@@ -160,7 +160,6 @@ impl<A: Analysis> Engine<A> {
     /// waiting at the tick before are passed on, unless their timestamp is still to be expected.
     pub fn tick(&mut self) {
         gated!(self, |analysis| self.context.tick(self.decoder.offset(), analysis));
-
         self.review_window();
     }
 

@@ -74,8 +74,3 @@ impl Span {
         !self.is_noise && gaps.saturating_mul(RECORDS_PER_GAP) <= records
     }
 }
-
-/// `part` over `whole`, if both are known and there is a whole.
-pub(crate) fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
-    Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
-}

@@ -205,3 +205,15 @@ fn every_report_can_be_read_back_from_json() {
     let record = Record::new(&all.data.drain().next().unwrap(), &labels.variables, Some(&symbols));
     assert_eq!(serde_json::from_value::<Record<'_>>(serde_json::json!(record)).unwrap(), record);
 }
+
+#[test]
+fn the_library_gives_names_and_caveats_with_no_further_call() {
+    let mut settings = Settings::default();
+    settings.threads = Some(Source::Orbcode);
+    // Orbcode's hooks create the thread "a" and switch it in. The target then overflows.
+    let stream = hex("1a03be 1300010020 1101 1161 1a03ef 1a01be 1300010020 1a01ef 10 70");
+    let engine = run_with(Threads::new(), settings, &stream);
+    let report = engine.analysis.report(&engine.span(), &Labels::default());
+    assert_eq!(report.rows[0].name, "a");
+    assert!(report.caveats.iter().any(|caveat| caveat.code.name() == "gaps"));
+}

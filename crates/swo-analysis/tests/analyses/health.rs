@@ -1,5 +1,6 @@
 use swo::{Packet, Relation};
-use swo_analysis::health::{Code, Doctor, Link, Remedy, Report};
+use swo_analysis::caveat::{Code, Remedy};
+use swo_analysis::health::{Doctor, Link, Report};
 use swo_analysis::{Labels, Settings};
 
 use crate::{exception_report, hex, run_with, testdata};

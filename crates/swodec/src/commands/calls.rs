@@ -14,9 +14,10 @@ use super::instructions::{check_traced, program};
 use crate::args::lists::check_port;
 use crate::args::{BudgetArgs, StackArgs, StackFormat, TraceArgs, enforce, numbers};
 use crate::output::profile::{
-    folded, note_what_gprof_needs, write_arcs, write_flame_graph, write_gmon,
+    note_what_gprof_needs, write_arcs, write_flame_graph, write_folded, write_gmon,
 };
-use crate::output::{OutputFile, json_line, print, table, units};
+use crate::output::table::{self, Csv};
+use crate::output::{json_line, print, units};
 use crate::source::prepare;
 
 #[derive(clap::Args)]
@@ -39,47 +40,16 @@ pub struct Args {
     trace_args: TraceArgs,
 }
 
-/// How a call tree is to be shown.
-struct Outputs<'a> {
-    args: &'a Args,
-    labels: &'a Labels<'a>,
-    /// `None` also for instructions, which are no time.
-    clock: Option<u64>,
-    files: [Option<OutputFile>; 2],
-}
-
 pub fn run(args: Args) -> Result<()> {
     let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    // Instructions are no time.
     let clock = target.settings.clock.filter(|_| !args.etm);
     let budget = args.budget.budget::<Row>(clock)?;
     check_port(args.call_port, target.settings.port_pages)?;
     let labels = &target.labels();
-    let files = args.stacks.files(&mut source.inputs)?;
-    let outputs = Outputs { args: &args, labels, clock, files };
-
-    let report;
-    if args.etm {
-        let symbols = program(&target)?;
-        source.choose_etm();
-        let mut run = source.read(&target, Tracer::new(symbols, Callers::new(symbols)))?;
-        check_traced(&mut run)?;
-        let tracer = &run.engine.analysis;
-        report = outputs
-            .show(tracer.observer.tree(), || tracer.observer.report(tracer.totals(), labels))?;
-        run.conclude(&report.about)?;
-    } else {
-        let run = source.read(&target, Calls::new(args.call_port, labels.symbols))?;
-        let calls = &run.engine.analysis;
-        report = outputs.show(calls.tree(), || calls.report(&run.engine.span(), labels))?;
-        run.conclude(&report.about)?;
-    }
-    enforce(&budget, &report)
-}
-
-impl Outputs<'_> {
-    /// The files come before the report is made, so that the two are not in memory together.
-    fn show(self, tree: &CallTree, report: impl FnOnce() -> Report) -> Result<Report> {
-        let Self { args, labels, clock, files: [gmon, flame_graph] } = self;
+    let [gmon, flame_graph] = args.stacks.files(&mut source.inputs)?;
+    // The files come before the report is made, so that the two are not in memory together.
+    let show = |tree: &CallTree, report: &dyn Fn() -> Report| {
         if let Some(file) = gmon {
             write_gmon(&tree.to_gmon(clock), file)?;
             note_what_gprof_needs(labels.symbols, args.trace_args.target.elf.as_deref());
@@ -90,23 +60,34 @@ impl Outputs<'_> {
         }
         let report = report();
         print(|out| match args.stacks.format {
-            StackFormat::Text if args.stacks.has_table() => {
-                write_text(out, &report, tree, labels, clock, args)
-            }
-            StackFormat::Text => Ok(()),
+            StackFormat::Text if !args.stacks.has_table() => Ok(()),
+            StackFormat::Text => write_text(out, &report, tree, labels, clock, &args),
             StackFormat::Json => json_line(out, &report),
-            StackFormat::Csv if args.arcs => {
-                table::Csv::of::<Call>().write(out, report.arcs.iter())
-            }
+            StackFormat::Csv if args.arcs => Csv::of::<Call>().write(out, report.arcs.iter()),
             StackFormat::Csv => {
-                table::Csv::of::<Row>().with_seconds("self", clock).write(out, report.rows.iter())
+                Csv::of::<Row>().with_seconds("self", clock).write(out, report.rows.iter())
             }
-            StackFormat::Folded => {
-                tree.stacks(labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
-            }
+            StackFormat::Folded => write_folded(out, tree.stacks(labels)),
         })?;
-        Ok(report)
+        anyhow::Ok(report)
+    };
+
+    let report;
+    if args.etm {
+        let symbols = program(&target)?;
+        source.choose_etm();
+        let mut run = source.read(&target, Tracer::new(symbols, Callers::new(symbols)))?;
+        check_traced(&mut run)?;
+        let tracer = &run.engine.analysis;
+        report = show(tracer.observer.tree(), &|| tracer.observer.report(tracer.totals(), labels))?;
+        run.conclude(&report.about)?;
+    } else {
+        let run = source.read(&target, Calls::new(args.call_port, labels.symbols))?;
+        let calls = &run.engine.analysis;
+        report = show(calls.tree(), &|| calls.report(&run.engine.span(), labels))?;
+        run.conclude(&report.about)?;
     }
+    enforce(&budget, &report)
 }
 
 fn write_text(

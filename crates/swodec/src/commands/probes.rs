@@ -31,39 +31,26 @@ struct Devices<'a> {
     serial_ports: &'a [String],
 }
 
-#[cfg(feature = "usb")]
-fn probes() -> Vec<Probe> {
-    let found = swo_capture::probe::list().into_iter();
-    found
-        .map(|p| Probe {
-            probe: p.selector.to_string(),
-            model: p.model.to_string(),
-            permitted: p.permitted,
-        })
-        .collect()
-}
-
-#[cfg(not(feature = "usb"))]
-fn probes() -> Vec<Probe> {
-    Vec::new()
-}
-
 pub fn run(args: Args) -> Result<()> {
     if args.udev {
         return print(|out| out.write_all(UDEV_RULES.as_bytes()));
     }
-    let probes = probes();
+    #[cfg(not(feature = "usb"))]
+    let probes = Vec::<Probe>::new();
+    #[cfg(feature = "usb")]
+    let probes = Vec::from_iter(swo_capture::probe::list().into_iter().map(|info| Probe {
+        probe: info.selector.to_string(),
+        model: info.model.to_string(),
+        permitted: info.permitted,
+    }));
     let ports = swo_capture::serial_ports();
     print(|out| {
         if args.format == Format::Json {
             return json_line(out, &Devices { probes: &probes, serial_ports: &ports });
         }
         for Probe { probe, model, permitted } in &probes {
-            writeln!(
-                out,
-                "--probe {probe}  {model}{}",
-                if *permitted { "" } else { " (no permission)" }
-            )?;
+            let lack = if *permitted { "" } else { " (no permission)" };
+            writeln!(out, "--probe {probe}  {model}{lack}")?;
         }
         ports.iter().try_for_each(|port| writeln!(out, "--uart {}", safe::printable(port)))
     })?;

@@ -10,7 +10,7 @@ use swo_analysis::threads::Source;
 use crate::args::{BY, BudgetArgs, StackArgs, StackFormat, TraceArgs, enforce, numbers, one_of};
 use crate::failure::usage;
 use crate::output::profile::{
-    folded, note_what_gprof_needs, write_csv, write_flame_graph, write_gmon, write_table,
+    note_what_gprof_needs, write_csv, write_flame_graph, write_folded, write_gmon, write_table,
 };
 use crate::output::{json_line, note, print, units};
 use crate::source::prepare;
@@ -84,9 +84,7 @@ pub fn run(args: Args) -> Result<()> {
         write_flame_graph(profiler.stacks(&labels), ("PC samples", "samples"), file)?;
     }
     if args.stacks.format == StackFormat::Folded {
-        print(|out| {
-            profiler.stacks(&labels).try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
-        })?;
+        print(|out| write_folded(out, profiler.stacks(&labels)))?;
     }
     let report = profiler.report(&span, &labels, by);
     print(|out| match args.stacks.format {

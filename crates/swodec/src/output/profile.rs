@@ -7,20 +7,13 @@ use anyhow::Result;
 use inferno::flamegraph::color::{Color, PaletteMap};
 use swo_analysis::profile::{Call, Name, Report, Row, SECONDS, Stack};
 use swo_analysis::symbols::Symbols;
-use swo_analysis::table::{Bounded, Cell, Table, Tabular};
+use swo_analysis::table::{Table, Tabular};
 
-use super::table::Extended;
 use super::{OutputFile, note, safe, table, units};
 
 /// Stacks beyond these are narrower than a tenth of a pixel.
 const MOST_FLAMES: usize = 12_000;
 const TOO_NARROW: &str = "[too narrow to draw]";
-
-/// A row with the time that its samples stand for.
-fn timed(report: &Report, row: Bounded<Row>) -> Extended<Bounded<Row>> {
-    let cell = report.seconds(row.samples).map_or(Cell::Unknown, Cell::Real);
-    Extended { row, key: SECONDS.key, cell }
-}
 
 /// A row's name, and for an address also where that is.
 fn describe(row: &Row, symbols: Option<&Symbols>) -> String {
@@ -45,11 +38,11 @@ pub fn write_table(
     let more = (!hidden.is_empty()).then_some(more);
     let (shown, others) =
         (report.all_rows().take(shown.len()), report.all_rows().skip(report.rows.len()));
-    let rows = shown.chain(more).chain(others).map(|row| timed(report, row));
+    let rows = shown.chain(more).chain(others);
     let columns = Row::COLUMNS.iter().chain(report.rate.map(|_| &SECONDS));
-    table::write(out, columns, rows, |timed, column| match column.key {
-        "name" => describe(&timed.row, symbols),
-        _ => table::figure(timed, column, None),
+    table::write(out, columns, rows, |row, column| match column.key {
+        "name" => describe(row, symbols),
+        _ => table::figure(row, column, None),
     })?;
     let at = match report.rate.zip(report.seconds(report.samples)) {
         Some((rate, seconds)) => {
@@ -63,7 +56,7 @@ pub fn write_table(
 pub fn write_csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {
     let mut csv = table::Csv::of::<Row>();
     csv.keys.push(SECONDS.key);
-    csv.write(out, report.all_rows().map(|row| timed(report, row)))
+    csv.write(out, report.all_rows())
 }
 
 pub fn write_arcs(out: &mut dyn Write, arcs: &[Call], limit: usize) -> io::Result<()> {
@@ -72,7 +65,11 @@ pub fn write_arcs(out: &mut dyn Write, arcs: &[Call], limit: usize) -> io::Resul
     table::align(out, &["calls", "arc"], arcs.iter().take(limit).map(cells))
 }
 
-pub fn folded(stack: &Stack) -> String {
+pub fn write_folded(out: &mut dyn Write, mut all: impl Iterator<Item = Stack>) -> io::Result<()> {
+    all.try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
+}
+
+fn folded(stack: &Stack) -> String {
     let frames = stack.frames.iter().map(|frame| safe::frame(frame));
     format!("{} {}", frames.collect::<Vec<_>>().join(";"), stack.samples)
 }

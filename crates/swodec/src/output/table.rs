@@ -2,30 +2,10 @@
 
 use std::io::{self, Write};
 
-use swo_analysis::table::{Cell, Column, Doubts, Tabular, Unit};
+use swo_analysis::table::{Cell, Column, Tabular, Unit};
 
 use super::safe;
 use super::units::{self, UNKNOWN};
-
-/// A row with one more cell, which the command adds.
-#[derive(Clone)]
-pub struct Extended<R> {
-    pub row: R,
-    pub key: &'static str,
-    pub cell: Cell<'static>,
-}
-
-impl<R: Tabular> Tabular for Extended<R> {
-    const COLUMNS: &'static [Column] = R::COLUMNS;
-
-    fn cell(&self, key: &str) -> Cell<'_> {
-        if key == self.key { self.cell.clone() } else { self.row.cell(key) }
-    }
-
-    fn doubts(&self) -> Option<&Doubts> {
-        self.row.doubts()
-    }
-}
 
 /// The columns that a table of text has, from left to right.
 pub fn shown<'a>(all: impl IntoIterator<Item = &'a Column>) -> Vec<Column> {

@@ -1,13 +1,9 @@
 //! Numbers for people.
 
-pub use swo_analysis::words::{count, length, seconds};
+pub use swo_analysis::words::{count, length, seconds, share};
 
 /// Stands for what is not known.
 pub const UNKNOWN: &str = "-";
-
-pub fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
-    Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
-}
 
 pub fn percent(share: Option<f64>) -> String {
     share.map_or(UNKNOWN.into(), |share| format!("{:.1}%", 100.0 * share))

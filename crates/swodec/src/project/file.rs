@@ -1,13 +1,6 @@
 //! From the text of a project file to its settings.
 
-use std::fs::File;
-use std::path::Path;
-
-use anyhow::Result;
-use swo_analysis::files::read_text;
 use toml::de::{DeTable, DeValue};
-
-const LARGEST_MIB: u64 = 1;
 
 pub(super) const BACKSLASHES: &str =
     r#"between double quotes \ begins an escape, so write paths with / or in 'single quotes'"#;
@@ -38,10 +31,6 @@ impl Setting {
     pub(super) fn fault(&self, cause: impl Into<String>) -> Fault {
         Fault { line: self.line, cause: cause.into() }
     }
-}
-
-pub(super) fn read(path: &Path) -> Result<String> {
-    Ok(read_text(File::open(path)?, LARGEST_MIB, "is it the right file?")?)
 }
 
 /// Where each newline is.

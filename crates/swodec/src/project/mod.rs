@@ -8,16 +8,19 @@ mod file;
 mod keys;
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use anyhow::{Context, Result};
 use clap::{ArgMatches, Command};
+use swo_analysis::files::read_text;
 
 use crate::failure::usage;
 use crate::output::note;
 
 const FILE_NAME: &str = "swodec.toml";
+const LARGEST_MIB: u64 = 1;
 
 /// The file that was used, and the flags that came from it.
 static USED: OnceLock<(PathBuf, Vec<String>)> = OnceLock::new();
@@ -85,7 +88,8 @@ pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsStri
         return Ok(arguments);
     };
 
-    let text = file::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let text = File::open(&path).and_then(|it| read_text(it, LARGEST_MIB, "is it the right file?"));
+    let text = text.with_context(|| format!("cannot read {}", path.display()))?;
     let wrong = |fault: file::Fault| {
         usage(format!("{}, line {}: {}", path.display(), fault.line, fault.cause))
     };

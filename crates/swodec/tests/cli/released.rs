@@ -64,29 +64,22 @@ fn recordings_give_the_counts_that_diff_reads_in_their_reports() {
     for version in [1, 2] {
         let folder = stored(version);
         // Only version 2 has a project file, which gives the same flags.
-        let flags = if version == 1 { "--elf demo.elf --names tags.txt" } else { "" };
-        for (command, field) in [("profile", "samples"), ("exceptions", "count"), ("tags", "count")]
-        {
-            let flags =
-                if command == "tags" { flags } else { flags.trim_end_matches(" --names tags.txt") };
-            let new = folder.swodec(&format!("{command} {flags} --format json run.bin"));
-            assert_eq!(
-                new.json()["losses"],
-                json(&folder, command)["losses"].as_u64().unwrap_or(0)
-            );
+        let elf = if version == 1 { "--elf demo.elf" } else { "" };
+        let tags = if version == 1 { "tags --names tags.txt" } else { "tags" };
+        for (call, field) in [("profile", "samples"), ("exceptions", "count"), (tags, "count")] {
+            let command = call.split(' ').next().unwrap();
+            let new = folder.swodec(&format!("{call} {elf} --format json run.bin"));
+            let losses = json(&folder, command)["losses"].as_u64();
+            assert_eq!(new.json()["losses"], losses.unwrap_or(0));
             folder.write("new.json", &new.stdout);
             let call = format!("diff {command}.json new.json --field {field} --format json");
             let rows = columns(&folder.swodec(&call).json()["rows"], &["change", "presence"]);
             let rows = rows.as_array().unwrap();
-            assert!(
-                rows.len() > 1 && rows.iter().all(|row| row[0] == 0.0 && row[1] == "both"),
-                "{call}"
-            );
+            let is_same = rows.iter().all(|row| row[0] == 0.0 && row[1] == "both");
+            assert!(rows.len() > 1 && is_same, "{call}");
         }
-        assert_holds(
-            &folder.swodec("gmon inspect --no-config --format json gmon.out").json(),
-            &json(&folder, "gmon"),
-        );
+        let inspected = folder.swodec("gmon inspect --no-config --format json gmon.out").json();
+        assert_holds(&inspected, &json(&folder, "gmon"));
     }
     let folder = stored(2);
     folder.swodec("diff threads.json threads.json --assert idle_task.new>1%").text();

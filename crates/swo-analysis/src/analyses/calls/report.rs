@@ -4,9 +4,8 @@ use serde::{Deserialize, Serialize};
 
 use super::tree::MOST_PATHS;
 use crate::analyses::profile::Call;
-use crate::ground::{Caveat, Code, Remedy, count};
+use crate::ground::{Caveat, Code, Remedy, count, share};
 use crate::report::{About, Doubts, Table, has_about, row, too_deep};
-use crate::stream::share;
 
 /// With more of the time than this spent waiting for the link, times say little about the code.
 const MOSTLY: f64 = 0.5;
@@ -97,10 +96,13 @@ impl Report {
             .is_none()
             .then(|| Caveat::no_timestamps("calls are counted but not timed; start CYCCNT, or"));
         let waiting = self.link_share.filter(|&share| share > MOSTLY).map(|share| {
-let message = format!("the times mostly measure the link: the hooks wait for it about {:.0} % of the time; \
-                 counts still hold. Instrument fewer functions, or raise the baud rate", 100.0 * share);
-Caveat::new(Code::Timing, message)
-});
+            let message = format!(
+                "the times mostly measure the link: the hooks wait for it about {:.0} % of the \
+                 time; counts still hold. Instrument fewer functions, or raise the baud rate",
+                100.0 * share
+            );
+            Caveat::new(Code::Timing, message)
+        });
         let missing = (self.lost > 0).then(|| {
             let places = count(self.lost, "place");
             Caveat::new(

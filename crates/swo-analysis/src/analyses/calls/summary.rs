@@ -9,8 +9,8 @@ use super::report::{Branch, Report, Row};
 use super::tree::{CallTree, Lane, Place};
 use crate::analyses::profile::{Call, Stack};
 use crate::firmware::Labels;
+use crate::ground::share;
 use crate::report::{About, Doubts};
-use crate::stream::share;
 
 const UNLISTED: &str = "[other functions]";
 /// A gmon file's bins hold no more than this.

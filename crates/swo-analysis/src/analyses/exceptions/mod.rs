@@ -15,9 +15,9 @@ pub(crate) use self::report::is_fault;
 pub use self::report::{PER_SECOND, Report, Row};
 pub use self::runs::{RunRecord, Runs};
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Remedy, Spread};
+use crate::ground::{Caveat, Code, Remedy, Spread, share};
 use crate::report::{About, Doubts, too_deep};
-use crate::stream::{Analysis, Event, Gap, Outside, Run, Span, share};
+use crate::stream::{Analysis, Event, Gap, Outside, Run, Span};
 
 /// Counts exceptions, and sums up their whole runs: from enter to exit, with no gap between.
 #[derive(Debug)]
@@ -105,12 +105,44 @@ impl Exceptions {
             .is_none()
             .then(|| Caveat::no_timestamps("exceptions are counted but not timed;"));
         let short = span.short_timestamps.then(|| {
-let message = "this chip loses a cycle at each timestamp, so times are short and most of \
-                           the jitter is not the chip's";
-let bias = span.settings.timestamp_bias.saturating_add(1);
-Caveat::new(Code::Timing, message).mended_by(Remedy::TimestampBias(bias))
-});
+            let message = "this chip loses a cycle at each timestamp, so times are short and most \
+                           of the jitter is not the chip's";
+            let bias = span.settings.timestamp_bias.saturating_add(1);
+            Caveat::new(Code::Timing, message).mended_by(Remedy::TimestampBias(bias))
+        });
         vec![untimed, short, too_deep(self.too_deep)]
+    }
+
+    /// A run is counted whole if it is entered while `is_counted`, and otherwise not at all.
+    #[inline(always)]
+    fn take(&mut self, event: &Event, is_counted: bool) {
+        let Packet::Exception { number, action } = event.packet else { return };
+        let Some(sums) = self.sums.get_mut(usize::from(number.0)) else { return };
+        let Some(transition) = event.transition else {
+            self.entries.add(number, action, event);
+            self.open_since += 1;
+            return;
+        };
+        self.too_deep += u64::from(transition.too_deep);
+        // In thread mode no run is open, even one whose exit was not seen.
+        self.open_since += u64::from(transition.depth == 0);
+        match self.entries.add(number, action, event) {
+            Some(entry) if is_counted => {
+                sums.add_entry(entry);
+                sums.open_since = self.open_since;
+            }
+            Some(_) => sums.open = None,
+            None if action == Action::Exit => {
+                if let Some((entry, run)) = sums.open.take().zip(transition.finished) {
+                    sums.add_run(entry, run);
+                }
+            }
+            None => {}
+        }
+    }
+
+    fn open_run(&self, sums: &HandlerSums) -> Option<Entry> {
+        sums.open.filter(|_| sums.open_since == self.open_since)
     }
 }
 
@@ -181,43 +213,6 @@ impl HandlerSums {
     }
 }
 
-impl Exceptions {
-    /// A run is counted whole if it is entered while `is_counted`, and otherwise not at all.
-    #[inline(always)]
-    fn take(&mut self, event: &Event, is_counted: bool) {
-        let Packet::Exception { number, action } = event.packet else { return };
-        let Some(sums) = self.sums.get_mut(usize::from(number.0)) else { return };
-        let Some(transition) = event.transition else {
-            self.entries.add(number, action, event);
-            return self.give_up_open_runs();
-        };
-        self.too_deep += u64::from(transition.too_deep);
-        // In thread mode no run is open, even one whose exit was not seen.
-        self.open_since += u64::from(transition.depth == 0);
-        match self.entries.add(number, action, event) {
-            Some(entry) if is_counted => {
-                sums.add_entry(entry);
-                sums.open_since = self.open_since;
-            }
-            Some(_) => sums.open = None,
-            None if action == Action::Exit => {
-                if let Some((entry, run)) = sums.open.take().zip(transition.finished) {
-                    sums.add_run(entry, run);
-                }
-            }
-            None => {}
-        }
-    }
-
-    fn open_run(&self, sums: &HandlerSums) -> Option<Entry> {
-        sums.open.filter(|_| sums.open_since == self.open_since)
-    }
-
-    fn give_up_open_runs(&mut self) {
-        self.open_since += 1;
-    }
-}
-
 impl Analysis for Exceptions {
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
@@ -230,14 +225,14 @@ impl Analysis for Exceptions {
     }
 
     fn gap(&mut self, _: Gap) {
-        self.give_up_open_runs();
+        self.open_since += 1;
     }
 
     #[inline(always)]
     fn outside(&mut self, news: Outside) {
         match news {
             Outside::Event(event) => self.take(&event, false),
-            Outside::Gap(_) => self.give_up_open_runs(),
+            Outside::Gap(gap) => self.gap(gap),
             _ => {}
         }
     }

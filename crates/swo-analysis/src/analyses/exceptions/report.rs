@@ -108,7 +108,7 @@ impl Row {
     }
 
     /// By how many cycles its longest period exceeds the mean, if it is periodic.
-    pub fn lateness(&self) -> Option<u64> {
+    fn lateness(&self) -> Option<u64> {
         if self.count < ENOUGH_ENTRIES {
             return None;
         }
@@ -167,7 +167,7 @@ impl Report {
         })
     }
 
-    /// The longest run of all, and the entry with the greatest [lateness](Row::lateness).
+    /// The longest run of all, and the entry that is furthest behind its period.
     pub fn worst_moments(&self) -> impl Iterator<Item = Highlight> {
         let clock = self.about.clock;
         let longest = self.rows.iter().max_by_key(|row| row.max).and_then(|row| {

@@ -13,7 +13,6 @@ mod report;
 pub use self::doctor::Doctor;
 pub use self::fault::Fault;
 pub use self::report::{EtmSource, Link, Report};
-pub use crate::ground::{Code, Remedy};
 
 /// This much of a live stream is enough to judge it by.
 pub const LIVE_SAMPLE: std::time::Duration = std::time::Duration::from_secs(3);

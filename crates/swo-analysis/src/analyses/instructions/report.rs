@@ -47,7 +47,7 @@ impl Totals {
     }
 
     /// Whether the ELF file does not seem to be the program that was traced.
-    pub fn is_elf_mismatch(&self) -> bool {
+    pub(super) fn is_elf_mismatch(&self) -> bool {
         let are_many =
             self.mismatches.saturating_mul(INSTRUCTIONS_PER_MISMATCH) > self.instructions;
         are_many && self.mismatches >= FEWEST_MISMATCHES || self.outside > self.instructions
@@ -106,10 +106,10 @@ impl Followed {
             );
             Caveat::new(Code::Gaps, message)
         });
-        let misfit = (mismatches > 0).then(|| {
-let message = "where trace and code do not match, bytes were lost, or the ELF file is another build";
-Caveat::new(Code::Gaps, message).mended_by(Remedy::Elf)
-});
+        let cause = "where trace and code do not match, bytes were lost, or the ELF file is \
+                     another build";
+        let misfit =
+            (mismatches > 0).then(|| Caveat::new(Code::Gaps, cause).mended_by(Remedy::Elf));
         let empty = (instructions == 0 && missing.is_none()).then(|| {
             Caveat::new(Code::Empty, "no instruction was traced; capture for longer")
                 .mended_by(Remedy::SourceId)

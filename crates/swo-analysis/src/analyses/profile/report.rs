@@ -11,9 +11,9 @@ use super::profiler::{HALTED, Profiler};
 use super::rows::{By, Name, Row, rows};
 use crate::analyses::threads::{HANDLERS, UNKNOWN};
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, count};
-use crate::report::{About, Bounded, Column, Doubts, Table, Unit, has_about};
-use crate::stream::{Span, share};
+use crate::ground::{Caveat, Code, count, share};
+use crate::report::{About, Cell, Column, Doubts, Extended, Table, Unit, has_about};
+use crate::stream::Span;
 
 /// What the samples that no row holds are called: asleep, outside and suspect.
 pub(super) const OTHER_NAMES: [&str; 3] = ["[sleep]", "[outside]", "[suspect]"];
@@ -61,9 +61,6 @@ pub struct Report {
 }
 has_about!(Report);
 
-/// A rate is never NaN.
-impl Eq for Report {}
-
 /// A report as JSON has it: with the bounds of each row, which are worked out as they are written.
 #[derive(Serialize)]
 struct Written<'a> {
@@ -98,17 +95,16 @@ impl Report {
         self
     }
 
-    /// A row with its bounds, for `samples` of this profile.
-    pub fn row(&self, name: impl Into<Name>, samples: u64) -> Bounded<Row> {
+    /// A row with its bounds and its [`SECONDS`], for `samples` of this profile.
+    pub fn row(&self, name: impl Into<Name>, samples: u64) -> Extended<Row> {
         let share = share(Some(samples), Some(self.samples)).unwrap_or(0.0);
 
-        Bounded {
-            row: Row { name: name.into(), samples, share },
-            doubts: Doubts::partial_if(self.is_partial()),
-        }
+        let seconds = self.seconds(samples).map_or(Cell::Unknown, Cell::Real);
+        let row = Extended::new(Row { name: name.into(), samples, share }, SECONDS.key, seconds);
+        Extended { doubts: Some(Doubts::partial_if(self.is_partial())), ..row }
     }
 
-    fn bounded_rows(&self) -> impl Iterator<Item = Bounded<Row>> + Clone {
+    fn bounded_rows(&self) -> impl Iterator<Item = Extended<Row>> + Clone {
         self.rows.iter().map(|row| self.row(row.name.clone(), row.samples))
     }
 
@@ -128,7 +124,7 @@ impl Report {
     }
 
     /// `[sleep]`, `[outside]` and `[suspect]` as rows, even if they are empty.
-    pub fn other_rows(&self) -> [Bounded<Row>; 3] {
+    pub fn other_rows(&self) -> [Extended<Row>; 3] {
         let samples = [self.sleep, self.outside, self.suspect];
         std::array::from_fn(|index| self.row(OTHER_NAMES[index], samples[index]))
     }
@@ -152,7 +148,7 @@ impl Report {
 }
 
 impl Table for Report {
-    type Row = Bounded<Row>;
+    type Row = Extended<Row>;
 
     fn all_rows(&self) -> impl Iterator<Item = Self::Row> + Clone {
         let others = self.other_rows().into_iter().filter(|row| row.samples > 0);

@@ -82,9 +82,6 @@ row! {
     }
 }
 
-/// A share is never NaN.
-impl Eq for Row {}
-
 impl Row {
     /// Its share is left for the report, which knows the whole.
     pub(super) fn new(name: Name, samples: u64) -> Self {
@@ -169,7 +166,6 @@ pub(crate) fn group_of(
 }
 
 /// The rows for these addresses and their samples, without those that are in no function.
-
 pub(super) fn rows(
     samples: impl Iterator<Item = (u64, u64)>,
     by: By,

@@ -3,9 +3,9 @@
 use super::report::{Report, Row};
 use crate::firmware::Labels;
 use crate::firmware::tag_names::TAGS;
-use crate::ground::{Caveat, Code, Remedy};
+use crate::ground::{Caveat, Code, Remedy, share};
 use crate::report::{About, Doubts, too_deep};
-use crate::stream::{Nesting, Span, Time, Window, share, split_tag};
+use crate::stream::{Nesting, Span, Time, Window, split_tag};
 
 /// When a change of tag happened, by both clocks.
 #[derive(Clone, Copy, Debug, Default)]

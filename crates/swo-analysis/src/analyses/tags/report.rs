@@ -2,8 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::ground::share;
 use crate::report::{About, Table, has_about, row};
-use crate::stream::share;
 
 row! {
     /// One tag. Times are in cycles, and `None` if nothing could be timed.
@@ -24,11 +24,8 @@ row! {
     } + bounds
 }
 
-/// A share is never NaN.
-impl Eq for Row {}
-
 /// All tags.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Report {
     /// Cycles given to tags.

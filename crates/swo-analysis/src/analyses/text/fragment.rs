@@ -48,9 +48,6 @@ pub struct Record<'a> {
     pub message: Option<Cow<'a, Message>>,
 }
 
-/// Only a float that is no number differs from itself.
-impl Eq for Record<'_> {}
-
 /// The fields of a defmt message are its own in JSON, so its columns cannot be those of its struct.
 impl Tabular for Record<'_> {
     const COLUMNS: &'static [Column] = &[
@@ -112,20 +109,13 @@ where
 impl<'a> Record<'a> {
     /// `line`, with the name and the type that `labels` gives its port.
     pub fn new(line: Fragment<'a>, labels: &'a Labels<'_>) -> Self {
-        let name = labels.port_name(line.port).map(Cow::from);
-        Self { name, value: labels.port_value(line.port, line.bytes), ..line.into() }
-    }
-}
-
-impl<'a> From<Fragment<'a>> for Record<'a> {
-    fn from(line: Fragment<'a>) -> Self {
         let text = line.message.map(|message| message.text.as_str().into());
         Self {
             time: line.time.map(|time| time.cycles),
             port: line.port,
             text: text.unwrap_or_else(|| String::from_utf8_lossy(line.bytes)),
-            name: None,
-            value: None,
+            name: labels.port_name(line.port).map(Cow::from),
+            value: labels.port_value(line.port, line.bytes),
             message: line.message.map(Cow::Borrowed),
         }
     }

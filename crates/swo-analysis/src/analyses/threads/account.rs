@@ -6,11 +6,10 @@ use swo::{Action, ExceptionNumber, Item, Packet};
 
 use super::report::{Report, Row};
 use crate::firmware::{Labels, Source};
+use crate::ground::share;
 use crate::report::{About, Doubts};
 use crate::stream::context::orbcode::is_switch_mark;
-use crate::stream::{
-    Analysis, Event, Gap, News, Outside, PEND_SV, Span, Switch, Thread, Time, share,
-};
+use crate::stream::{Analysis, Event, Gap, News, Outside, PEND_SV, Span, Switch, Thread, Time};
 
 /// After this many packets about PendSV, a pointer that never changed in it stands out.
 const PEND_SV_EVIDENCE: u64 = 16;
@@ -43,18 +42,18 @@ struct ThreadSums {
     switches: u64,
     own: u64,
     total: u64,
-    longest: Option<Interval>,
-    longest_wait: Option<Interval>,
+    longest: Option<Stretch>,
+    longest_wait: Option<Stretch>,
 }
 
 /// The longer of two is the greater, and else the earlier.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-struct Interval {
+struct Stretch {
     length: u64,
     start: Reverse<u64>,
 }
 
-impl Interval {
+impl Stretch {
     fn between(start: u64, end: u64) -> Self {
         Self { length: end.saturating_sub(start), start: Reverse(start) }
     }
@@ -145,7 +144,7 @@ impl Threads {
     fn end_stretch(&mut self, end: u64) {
         if let Some((thread, start)) = self.thread.zip(self.switched_at.take()) {
             let sums = thread.entry(&mut self.sums);
-            sums.longest = sums.longest.max(Some(Interval::between(start, end)));
+            sums.longest = sums.longest.max(Some(Stretch::between(start, end)));
         }
     }
 
@@ -192,7 +191,7 @@ impl Threads {
         sums.thread = Some(thread);
         sums.switches += u64::from(self.last_thread != Some(thread));
         let wait = now.zip(switch.waited).map(|(now, waited)| (now.saturating_sub(waited), now));
-        let wait = wait.map(|(start, end)| Interval::between(start, end));
+        let wait = wait.map(|(start, end)| Stretch::between(start, end));
         sums.longest_wait = sums.longest_wait.max(wait);
     }
 }

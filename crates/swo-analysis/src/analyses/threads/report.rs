@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::firmware::{Labels, Source};
-use crate::ground::{Caveat, Code, Remedy, length, point};
+use crate::ground::{Caveat, Code, Remedy, length, point, share};
 use crate::report::{About, Doubts, Highlight, Table, has_about, row};
-use crate::stream::{Span, Window, share};
+use crate::stream::{Span, Window};
 
 /// What the time in handlers is called, and the time in which no thread is known.
 pub(crate) const HANDLERS: &str = "[handlers]";

@@ -8,7 +8,7 @@ use anstyle::AnsiColor;
 use serde::Serialize;
 use swo_analysis::caveat::Caveat;
 use swo_analysis::defmt::{Level, Message, PORT};
-use swo_analysis::table::Cell;
+use swo_analysis::table::{Cell, Extended};
 use swo_analysis::text::{Fragment, Lines, Record};
 use swo_analysis::{About, Labels};
 
@@ -162,7 +162,7 @@ impl<'a> Layout<'a> {
             TableFormat::Csv => {
                 let DatedRecord { record: row, wall_clock } = record();
                 let cell = wall_clock.map_or(Cell::Unknown, |time| Cell::Text(time.into()));
-                let row = table::Extended { row, key: WALL_CLOCK, cell };
+                let row = Extended::new(row, WALL_CLOCK, cell);
                 _ = self.csv.write_rows(&mut self.out, [row].into_iter());
             }
         }

@@ -4,22 +4,24 @@ use std::cmp::Reverse;
 
 use swo_analysis::exceptions::PER_SECOND;
 use swo_analysis::profile::{self, By};
-use swo_analysis::table::{self as declared, Table as _, Tabular};
+use swo_analysis::table::{self as declared, Column, Extended, Table as _, Tabular, Unit};
 use swo_analysis::{Labels, Value};
 
 use super::model::{Model, Shown};
-use super::table::{Cell, Column, Row, Table};
+use super::table::{Cell, Row, Table};
 use crate::output::safe::printable;
-use crate::output::table::{Extended, figure, shown};
+use crate::output::table::{figure, shown};
 use crate::output::units::UNKNOWN;
 
-const WATCHED: [Column; 2] =
-    [Column { heading: "value", rank: 0 }, Column { heading: "count", rank: 1 }];
+const WATCHED: [Column; 2] = [
+    Column::new("value", Unit::Number, "The latest.").live(0),
+    Column::new("count", Unit::Number, "How many came.").live(1),
+];
 
 /// The columns that the rows declare for a live screen, and an `extra` one. The shares sort it.
 fn table<R: Tabular>(
     title: &'static str,
-    extra: Option<&declared::Column>,
+    extra: Option<&Column>,
     rows: impl ExactSizeIterator<Item = R>,
     (clock, reliable): (Option<u64>, bool),
 ) -> Table {
@@ -32,9 +34,8 @@ fn table<R: Tabular>(
         };
         Row::new(&row.name(), live.iter().map(cell).collect())
     });
-    let columns = live.iter().filter_map(|it| Some(Column { heading: it.heading, rank: it.rank? }));
-    let mut table = Table::new(title, columns.collect(), rows);
-    table.main_column = live.iter().position(|column| column.unit == declared::Unit::Share);
+    let mut table = Table::new(title, live.clone(), rows);
+    table.main_column = live.iter().position(|column| column.unit == Unit::Share);
     table.unreliable = !reliable && !table.rows.is_empty();
     table
 }
@@ -66,7 +67,7 @@ pub(super) fn exceptions(shown: &Shown<'_>, labels: &Labels<'_>) -> Table {
     let rows = report.gravest_first();
     let with_rates = rows.iter().map(|&row| {
         let rate = seconds.map(|seconds| declared::Cell::Real(row.count as f64 / seconds));
-        Extended { row, key: PER_SECOND.key, cell: rate.unwrap_or(declared::Cell::Unknown) }
+        Extended::new(row, PER_SECOND.key, rate.unwrap_or(declared::Cell::Unknown))
     });
     let mut table =
         table("Exceptions", Some(&PER_SECOND), with_rates, (report.about.clock, report.reliable));

@@ -4,7 +4,7 @@ use swo_analysis::health::Link;
 use swo_analysis::profile::By;
 use swo_analysis::{Engine, Labels};
 
-use super::model::{Analyses, Model, Shown, WIDEST};
+use super::model::{Analyses, Model, WIDEST};
 use super::panes::Pane;
 use super::reports;
 use super::table::Table;
@@ -46,7 +46,7 @@ impl Snapshot {
         labels: &Labels<'_>,
         choice: Choice,
     ) -> Self {
-        let shown = model.shown(engine, choice.recent);
+        let [shown, whole] = [choice.recent, false].map(|recent| model.shown(engine, recent));
         let by = match labels.symbols {
             Some(symbols) if choice.by_line && symbols.has_lines() => By::Line,
             Some(_) => By::Function,
@@ -57,7 +57,7 @@ impl Snapshot {
             choice,
             load: profile.load(),
             hot: reports::hot(&profile, by),
-            fault: fault(&model.shown(engine, false), labels),
+            fault: whole.sums.1.report(&whole.span, labels).faults().next(),
             exceptions: reports::exceptions(&shown, labels),
             threads: reports::threads(&shown, labels),
             tags: reports::tags(&shown, labels),
@@ -100,11 +100,6 @@ impl Snapshot {
         ];
         self.link = parts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     }
-}
-
-fn fault(shown: &Shown<'_>, labels: &Labels<'_>) -> Option<String> {
-    let report = shown.sums.1.report(&shown.span, labels);
-    report.faults().next()
 }
 
 fn console(model: &Model, labels: &Labels<'_>) -> Vec<String> {

@@ -3,19 +3,12 @@
 use std::cmp::Ordering;
 
 use swo_analysis::Value;
+use swo_analysis::table::Column;
 
 use crate::output::safe::printable;
 
 /// The most rows that a snapshot keeps of one table.
 pub(super) const KEPT_ROWS: usize = 1000;
-
-/// A column of numbers.
-#[derive(Clone, Copy)]
-pub(super) struct Column {
-    pub(super) heading: &'static str,
-    /// A narrow pane drops the highest rank first, and keeps rank 0 at the cost of the names.
-    pub(super) rank: u8,
-}
 
 pub(super) struct Cell {
     pub(super) text: String,

@@ -30,7 +30,8 @@ impl<'a> Columns<'a> {
         let longest_name = names.fold(width(&columns.name_heading()), usize::max);
 
         let is_sorted = |index| sort.key == SortKey::Column(index);
-        let mut by_rank: Vec<_> = table.columns.iter().map(|it| it.rank).enumerate().collect();
+        let mut by_rank: Vec<_> =
+            table.columns.iter().map(|it| it.rank.unwrap_or(0)).enumerate().collect();
         by_rank.sort_by_key(|&(index, rank)| (rank > 0, !is_sorted(index), rank));
         let mut left = room;
         for (index, rank) in by_rank {
