@@ -108,7 +108,9 @@ impl Log {
 
     fn end_lines(&mut self) {
         let mut ended = Vec::new();
-        self.lines.end_all(|line| ended.push((line.port, What::from(line))));
+        let mut keep = |line: Fragment<'_>| ended.push((line.port, line.into()));
+        self.console.drain(|text| self.lines.push(text, &mut keep));
+        self.lines.end_all(keep);
         ended.into_iter().for_each(|(port, line)| self.tell_line(port, line, self.place(None)));
     }
 
@@ -145,10 +147,14 @@ impl Log {
     }
 
     fn write(&mut self, port: u8, event: Event, is_inside: bool) {
+        let known = self.open_lines.iter().position(|(open, _)| *open == port);
+        if known.is_some() && self.console.extends_line(event.packet) {
+            return;
+        }
         let (place, mut ended) = (self.place(event.time), Vec::new());
         self.console.write_by_line(&event, is_inside);
-        self.console.drain(|text| self.lines.push(text, |line| ended.push(What::from(line))));
-        ended.into_iter().for_each(|line| self.tell_line(port, line, place));
+        self.console.drain(|text| self.lines.push(text, |it| ended.push((it.port, it.into()))));
+        ended.into_iter().for_each(|(port, line)| self.tell_line(port, line, place));
         let is_open = self.lines.is_open(port) || self.console.is_in_message(port);
         let known = self.open_lines.iter().position(|(open, _)| *open == port);
         match known {

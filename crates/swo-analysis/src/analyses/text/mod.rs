@@ -149,6 +149,17 @@ impl Console {
         self.starts.push(Start { at, port: defmt::PORT, time, message, is_cut: false });
     }
 
+    /// Takes a write to a line that is open, if it cannot end that line. Then nothing need be drained.
+    pub(crate) fn extends_line(&mut self, packet: Packet) -> bool {
+        let Packet::Instrumentation { port, value, .. } = packet else { return false };
+        let is_text = self.defmt.is_none() || port != defmt::PORT;
+        let extends = is_text && self.bytes.len() < 256 && !value.to_le_bytes().contains(&b'\n');
+        if extends {
+            self.write_untimed(packet);
+        }
+        extends
+    }
+
     /// Keeps the whole of each line that begins in the window, and nothing of the others.
     pub(crate) fn write_by_line(&mut self, event: &Event, is_inside: bool) {
         let Packet::Instrumentation { port, size, value } = event.packet else { return };
