@@ -46,6 +46,8 @@ pub mod oflow;
 mod packet;
 mod parse;
 #[cfg(feature = "std")]
+mod raw_only;
+#[cfg(feature = "std")]
 mod reader;
 pub mod tpiu;
 mod wire;

@@ -4,6 +4,7 @@ use std::io::{self, Read};
 use std::{boxed::Box, vec};
 
 use crate::decode::{WORD, stateless_item};
+use crate::raw_only::RawOnly;
 use crate::wire::header;
 use crate::{Decoder, Item};
 
@@ -11,9 +12,9 @@ const BUFFER_BYTES: usize = 64 << 10;
 
 /// An iterator over the items of a raw ITM stream. It buffers for itself.
 ///
-/// **It reads raw ITM only.** TPIU frames, OFLOW and captures saved as text give wrong packets
-/// here, and no error. For a capture in any of those forms, or in one that you do not know, use
-/// `swo_capture::packets` from the `swo-capture` crate.
+/// **It reads raw ITM only.** On TPIU frames or OFLOW it gives one error of the kind
+/// [`InvalidData`](io::ErrorKind::InvalidData), and ends. For those, for captures saved as text, and for
+/// a form that you do not know, use `swo_capture::packets` from the `swo-capture` crate.
 ///
 /// ```
 /// let file: &[u8] = &[0x01, b'A', 0x70];
@@ -47,7 +48,7 @@ struct Place {
 /// What only the slow path touches.
 #[derive(Debug)]
 struct State<R> {
-    source: R,
+    source: RawOnly<R>,
     decoder: Decoder,
     end: usize,
 }
@@ -61,7 +62,15 @@ impl<R: Read> Reader<R> {
     /// The same, with a decoder that has been configured.
     pub fn with_decoder(source: R, decoder: Decoder) -> Self {
         let buffer = vec![0; BUFFER_BYTES + WORD].try_into().expect("it has that length");
-        Self { place: Place::default(), buffer, state: Box::new(State { source, decoder, end: 0 }) }
+        let state = State { source: RawOnly::new(source), decoder, end: 0 };
+        Self { place: Place::default(), buffer, state: Box::new(state) }
+    }
+
+    /// Takes the bytes for raw ITM, whatever they look like. Call it before the first item is read.
+    #[must_use]
+    pub fn assume_raw(mut self) -> Self {
+        self.state.source.is_raw = true;
+        self
     }
 
     /// Calls `visit` for every remaining item, on the decoder's fastest path.

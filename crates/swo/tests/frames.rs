@@ -225,3 +225,32 @@ fn a_framing_reads_back_from_its_json_name() {
     assert_eq!(serde_json::to_string(&framings).unwrap(), json);
     assert_eq!(serde_json::from_str::<[Framing; 3]>(json).unwrap(), framings);
 }
+
+/// Gives its bytes a few at a time, as a serial port does.
+#[cfg(feature = "std")]
+struct Trickle<'a>(&'a [u8], usize);
+
+#[cfg(feature = "std")]
+impl std::io::Read for Trickle<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
+        let room = self.1.min(buffer.len());
+        self.0.read(&mut buffer[..room])
+    }
+}
+
+#[test]
+#[cfg(feature = "std")]
+fn a_reader_gives_an_error_for_frames_and_every_packet_of_anything_else() {
+    let frames = [&[0xff, 0xff, 0xff, 0x7f][..], &framed(1, &itm(), 14)].concat();
+    let after_junk = [&[0x04, 0x14, 0xff][..], &itm()].concat();
+    for chunk in [7, 64, usize::MAX] {
+        let items: Vec<_> = swo::Reader::new(Trickle(&frames, chunk)).collect();
+        let [Err(error)] = &items[..] else { panic!("{chunk}: {} items", items.len()) };
+        assert!(error.to_string().contains("TPIU frames"), "{error}");
+
+        let items = swo::Reader::new(Trickle(&after_junk, chunk)).map(Result::unwrap);
+        assert!(items.eq(swo::decode(&after_junk)));
+    }
+    let forced = swo::Reader::new(&frames[..]).assume_raw().map(Result::unwrap);
+    assert!(forced.eq(swo::decode(&frames)));
+}
