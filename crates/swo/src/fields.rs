@@ -190,6 +190,18 @@ impl Sample {
         let long_tap = (2..=16).map(|count| count * 1024);
         short_tap.chain(long_tap)
     }
+
+    /// The interval to choose if it must be at least `cycles` long.
+    ///
+    /// It is 7, 11 or 13 times 64 or 1024 if any of those will do. Round periods seldom have these factors,
+    /// so the samples then fall on many points of a period, and not on the same few.
+    pub fn interval_from(cycles: u32) -> Option<u32> {
+        let mut long_enough = Self::intervals().filter(|&interval| interval >= cycles);
+        let is_odd = |interval: &u32| {
+            [7, 11, 13].into_iter().any(|it| [64 * it, 1024 * it].contains(interval))
+        };
+        long_enough.clone().find(is_odd).or(long_enough.next())
+    }
 }
 
 /// Why some bytes are not a packet.

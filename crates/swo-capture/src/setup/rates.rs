@@ -76,7 +76,7 @@ impl Setup {
             None => {
                 let roomy =
                     Sample::intervals().find(|&interval| 2 * self.sampling_baud(interval) <= baud);
-                Ok(roomy.or(Some(SLOWEST_INTERVAL)))
+                Ok(roomy.and_then(Sample::interval_from).or(Some(SLOWEST_INTERVAL)))
             }
         }
     }
