@@ -15,7 +15,7 @@ use swo_analysis::{Engine, Labels, Settings, Window};
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let mut settings = Settings::default();
-    settings.prescaler = 64;
+    settings.prescaler = Some(64);
     settings.port_pages = bytes.len() % 2 == 1;
     settings.window = bytes.len().is_multiple_of(3).then_some(Window { from: 300, to: 100_000 });
     let labels = Labels::default();

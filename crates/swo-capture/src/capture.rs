@@ -16,6 +16,7 @@ pub struct Capture {
     etm_source_id: Option<u8>,
     summary: Summary,
     ended: bool,
+    reads_a_pin: bool,
 }
 
 impl Capture {
@@ -24,8 +25,9 @@ impl Capture {
     /// # Errors
     /// If the source or the recording cannot be opened.
     pub fn new(input: Input, options: Options) -> Result<Self, Error> {
+        let reads_a_pin = input.is_a_pin();
         let source = Source::open(input, &options)?;
-        Ok(Self::from_source(source, &options))
+        Ok(Self { reads_a_pin, ..Self::from_source(source, &options) })
     }
 
     pub(crate) fn from_source(source: Source, options: &Options) -> Self {
@@ -41,6 +43,7 @@ impl Capture {
             etm_source_id: options.etm_source_id,
             summary: Summary::default(),
             ended: false,
+            reads_a_pin: false,
         }
     }
 
@@ -54,6 +57,11 @@ impl Capture {
     /// The size of a regular file. Other inputs have none.
     pub fn length(&self) -> Option<u64> {
         self.source.length()
+    }
+
+    /// Whether the source is a UART or a probe, which has a real chip at its other end.
+    pub fn reads_a_pin(&self) -> bool {
+        self.reads_a_pin
     }
 
     /// Waits briefly for input, and passes what it yields to `visit`. Returns `false` at the end.
@@ -96,6 +104,7 @@ impl Capture {
         summary.bytes += bytes;
         summary.bytes_read += bytes_read;
         summary.elapsed = source.elapsed();
+        summary.is_cut_short = *ended && source.is_cut_short();
         refusal.and(more)
     }
 

@@ -66,5 +66,5 @@ pub use piece::{Gap, Piece};
 pub use saved::read_saved;
 #[cfg(feature = "usb")]
 pub use source::probe;
-pub use source::{Input, serial_ports};
+pub use source::{Input, gap_list_path, serial_ports};
 pub use summary::Summary;

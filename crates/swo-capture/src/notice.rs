@@ -206,7 +206,11 @@ impl fmt::Display for Notice {
             }
             Self::StrayGapList { path } => {
                 let path = path.display();
-                write!(f, "{path} does not fit this recording, so it is ignored; delete it")
+                write!(
+                    f,
+                    "{path} is damaged or does not fit this recording, so it is not known where bytes are \
+                     missing; mend it, or delete it if it is another recording's"
+                )
             }
             Self::BadRow { line, fault } => write!(f, "line {line}: {fault}"),
             Self::SourceIdIgnored { source_id } => {

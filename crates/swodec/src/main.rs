@@ -1,6 +1,7 @@
 //! The `swodec` command: flags to a job, and reports to text, JSON and CSV.
 
 mod args;
+mod checks;
 mod cli;
 mod commands;
 mod failure;

@@ -8,10 +8,10 @@ use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::caveat::{Caveat, Code};
 use swo_analysis::defmt::Defmt;
 use swo_analysis::job::Target;
-use swo_analysis::{About, Analysis, Engine};
+use swo_analysis::{About, Analysis, Engine, Labels};
 use swo_capture::{Capture, Error, Options, Piece, Stop};
 
-use crate::output::{hints, note};
+use crate::output::{has_reader_left, hints, note};
 
 /// Shorter files are done before a bar could be read.
 const LONG_FILE: u64 = 16 << 20;
@@ -30,6 +30,9 @@ pub struct Run<A> {
     /// The caveats that are on stderr already.
     pub said: Vec<Caveat>,
     is_streaming: bool,
+    /// Nothing but a signal would end it.
+    pub is_endless: bool,
+    is_over: bool,
     defmt: Option<Defmt>,
 }
 
@@ -42,12 +45,21 @@ impl<A: Analysis> Run<A> {
             failure: None,
             said: target.caveats.clone(),
             is_streaming: options.streaming,
+            is_endless: false,
+            is_over: false,
             defmt: target.labels().defmt,
         }
     }
 
     /// Takes in what the source has now. Returns `false` once the run is over.
     pub fn step(&mut self, drain: Drain<'_, A>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
+        if self.is_over {
+            return drain(&mut self.engine.analysis).map(|_| false);
+        }
+        if self.is_endless && has_reader_left() {
+            self.engine.cut_short();
+            self.stop.request();
+        }
         let mut drained = MORE;
         let more = self.engine.step(&mut self.capture, |analysis, piece| {
             if let Piece::Notice(notice) = piece {
@@ -73,7 +85,19 @@ impl<A: Analysis> Run<A> {
         if self.engine.span().settings.window.is_some() && self.engine.now().is_none() {
             bail!(hints::needs_time("--from and --to need time, and this stream has none;"));
         }
+        self.is_over = true;
         drain(&mut self.engine.analysis).map(|_| false)
+    }
+
+    /// Reads until the start of the stream has shown what things are called, and says what it has shown.
+    pub fn survey<'a>(&mut self, target: &'a Target) -> Result<Labels<'a>> {
+        while self.engine.is_surveying() && self.step(&mut |_| MORE, &mut |text| note(text))? {}
+        let labels = self.engine.span().labels(&target.labels());
+        if let Some(misfit) = labels.misfit().filter(|misfit| !self.said.contains(misfit)) {
+            note(hints::caveat(misfit));
+            self.said.push(misfit.clone());
+        }
+        Ok(labels)
     }
 
     /// Reads to the end, for a command that writes as it goes.
@@ -82,6 +106,9 @@ impl<A: Analysis> Run<A> {
         mut drain: impl FnMut(&mut A) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let bar = self.progress_bar();
+        if drain(&mut self.engine.analysis)?.is_break() {
+            return Ok(());
+        }
         while self.step(&mut drain, &mut |text| bar.suspend(|| note(text)))? {
             if !bar.is_hidden() {
                 bar.set_position(self.capture.summary().bytes_read);

@@ -1,9 +1,9 @@
 //! From the shared flags to a source of trace that is ready to be opened.
 
 use anyhow::Result;
-use swo_analysis::Analysis;
 use swo_analysis::job::{Job, Target};
-use swo_capture::{Input, Options};
+use swo_analysis::{Analysis, Needs};
+use swo_capture::{Input, Options, gap_list_path};
 
 use crate::args::{TraceArgs, resolve};
 use crate::failure::usage;
@@ -13,6 +13,7 @@ use crate::run::Run;
 use crate::signals::stop_on_signals;
 
 const NO_SETUP: &str = "unless --probe sets the target up";
+const NO_THREADS: &str = "without --threads";
 
 pub struct Source {
     input: Input,
@@ -21,6 +22,7 @@ pub struct Source {
     pub inputs: Inputs,
     /// Each flag that does nothing for this call, and why.
     idle: Vec<(&'static str, &'static str)>,
+    is_endless: bool,
 }
 
 /// Checks everything that can be checked before the source is touched.
@@ -30,10 +32,27 @@ pub fn prepare(args: &TraceArgs, job: &Job) -> Result<(Target, Source)> {
         Some(selector) => probe(selector, args, &target)?,
         None => args.input.input(args.target.baud)?,
     };
+    let gap_lists: Vec<_> = args
+        .input
+        .path()
+        .into_iter()
+        .chain(args.input.record.as_deref())
+        .map(gap_list_path)
+        .collect();
     let paths = args.input.path().into_iter().chain(project::path()).chain(job.paths());
+    let paths = paths.chain(gap_lists.iter().map(AsRef::as_ref));
     let inputs = Inputs::new(paths, args.input.is_stdin());
     let idle = idle_flags(args, job, &target);
-    Ok((target, Source { input, options: args.input.options(), inputs, idle }))
+    Ok((
+        target,
+        Source {
+            input,
+            options: args.input.options(),
+            inputs,
+            idle,
+            is_endless: args.input.is_endless(),
+        },
+    ))
 }
 
 fn idle_flags(args: &TraceArgs, job: &Job, target: &Target) -> Vec<(&'static str, &'static str)> {
@@ -49,8 +68,8 @@ fn idle_flags(args: &TraceArgs, job: &Job, target: &Target) -> Vec<(&'static str
         (input.speed.is_some() && !job.has_probe, "--speed", "without --probe"),
         (flags.chip.is_some() && job.set_up.is_none(), "--chip", NO_SETUP),
         (flags.trace_clock.is_some() && job.set_up.is_none(), "--trace-clock", NO_SETUP),
-        (job.thread_names.is_some() && lacks_threads, "--thread-names", "without --threads"),
-        (!job.dumps.is_empty() && lacks_threads, "--ram", "without --threads"),
+        (job.thread_names.is_some() && lacks_threads, "--thread-names", NO_THREADS),
+        (!job.dumps.is_empty() && lacks_threads, "--ram", NO_THREADS),
     ];
     all.into_iter().filter_map(|(is_idle, flag, why)| is_idle.then_some((flag, why))).collect()
 }
@@ -106,8 +125,13 @@ impl Source {
         if is_file && options.share.is_some() {
             note_idle("--share", "on a file, which others can read too");
         }
+        let may_find_threads =
+            analysis.needs().contains(Needs::THREADS) || target.settings.expects_threads;
+        self.idle.retain(|&(_, reason)| reason != NO_THREADS || !may_find_threads);
         self.idle.into_iter().for_each(|(flag, reason)| note_idle(flag, reason));
-        Ok(Run::new(target, analysis, capture, &options))
+        let mut run = Run::new(target, analysis, capture, &options);
+        run.is_endless = self.is_endless && options.duration.is_none();
+        Ok(run)
     }
 }
 

@@ -1,11 +1,13 @@
 //! Wraps of the DWT's profiling counters, and overflows of the PMU's.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use swo::Packet;
 
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code, Remedy, share};
-use crate::report::{About, has_about, row};
+use crate::report::{About, Cell, Doubts, Extended, Interval, has_about, row};
 use crate::stream::{Analysis, Event, Gap, Needs, Span};
 
 /// The five profiling counters are eight bits wide.
@@ -54,9 +56,8 @@ pub struct Report {
     /// How often each wrapped.
     #[serde(flatten)]
     pub wraps: ByCounter<u64>,
-    /// The cycles that those stand for. For `cyc` this needs [`Settings::interval`].
-    ///
-    /// [`Settings::interval`]: crate::Settings::interval
+    /// The cycles that those stand for. `None` for a counter that never wrapped, as it may be off, and
+    /// for `cyc` if the sampling interval is not known.
     pub cycles: ByCounter<Option<u64>>,
     /// The length of the stream. `None` without timestamps.
     pub total_cycles: Option<u64>,
@@ -65,6 +66,9 @@ pub struct Report {
     /// The cycles as shares of the stream, from 0 to 1.
     #[serde(default)]
     pub shares: ByCounter<Option<f64>>,
+    /// Where the true cycles of each counter lie. It began and ended somewhere between two wraps.
+    #[serde(default)]
+    pub bounds: BTreeMap<String, Interval>,
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
@@ -90,7 +94,7 @@ row! {
 
 impl Report {
     /// The DWT's counters as a table, and then those of the PMU that have overflowed.
-    pub fn rows(&self) -> Vec<Row> {
+    pub fn rows(&self) -> Vec<Extended<Row>> {
         let dwt = (0..COUNTERS.len()).map(|bit| Row {
             name: COUNTERS[bit].0,
             meaning: COUNTERS[bit].1,
@@ -106,7 +110,10 @@ impl Report {
             cycles: None,
             share: None,
         });
-        dwt.chain(pmu).collect()
+        let doubts = Some(Doubts::partial_if(self.is_partial()));
+        dwt.chain(pmu)
+            .map(|row| Extended { row, doubts: doubts.clone(), extra: ("", Cell::Unknown) })
+            .collect()
     }
 }
 
@@ -126,11 +133,16 @@ impl Wraps {
 
     /// The sums so far.
     pub fn report(&self, span: &Span) -> Report {
+        let interval = span.settings.interval.or(span.measured_interval).map(u64::from);
+        let period = |bit| if bit == CYC { interval } else { Some(COUNTS_PER_WRAP) };
         let cycles: [Option<u64>; 6] = std::array::from_fn(|bit| {
-            let interval = span.settings.interval.map(u64::from);
-            let period = if bit == CYC { interval? } else { COUNTS_PER_WRAP };
-            Some(period.saturating_mul(self.dwt[bit]))
+            Some(period(bit)?.saturating_mul(self.dwt[bit])).filter(|&it| it > 0)
         });
+        let bound = |bit: usize| {
+            let (seen, slack) = (cycles[bit]? as f64, period(bit)? as f64 - 1.0);
+            let high = if span.has_gaps() { f64::INFINITY } else { seen + slack };
+            Some((COUNTERS[bit].0.into(), Interval::new(seen - slack, high)))
+        };
         let empty = (self.events == 0)
             .then(|| Caveat::not_traced("counters", "no counter events; enable them in DWT_CTRL"));
         let no_interval = (self.dwt[CYC] > 0 && cycles[CYC].is_none()).then(|| {
@@ -149,6 +161,7 @@ impl Wraps {
             cycles: ByCounter::from_array(cycles),
             total_cycles: span.cycles(),
             pmu: self.pmu,
+            bounds: (0..COUNTERS.len()).filter_map(bound).collect(),
             shares: ByCounter::from_array(cycles.map(|cycles| share(cycles, span.cycles()))),
         }
     }

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use swo::{ExceptionNumber, Sample};
 
 use super::defmt::Defmt;
+use super::fit::{self, EXCEPTION_NUMBERS, ElfMismatch};
 use super::svd::Interrupts;
 use super::symbols::Symbols;
 use super::tag_names;
 use super::thread_names::{self, Learned};
 use super::variables::{Variable, Variables};
-use crate::ground::{Address, Value, ValueType};
+use crate::ground::{Address, Caveat, Value, ValueType};
 
 /// The stimulus port that `swo_tag.h` uses unless told otherwise.
 pub const TAG_PORT: u8 = 24;
@@ -41,6 +42,18 @@ pub struct Labels<'a> {
     pub threads: thread_names::Names,
     /// The port that carries calls.
     pub call_port: u8,
+    /// Port 0 may carry plain text, although there is a table for `defmt`.
+    pub(crate) is_defmt_guessed: bool,
+    /// What a stream has said of the ELF file, once one has been asked.
+    pub(crate) fit: Option<Fit>,
+}
+
+/// The verdict on an ELF file.
+#[derive(Clone, Debug)]
+pub(crate) struct Fit {
+    pub(crate) file_name: Option<String>,
+    pub(crate) mismatch: Option<ElfMismatch>,
+    pub(crate) caveat: Option<Caveat>,
 }
 
 impl Default for Labels<'_> {
@@ -56,6 +69,8 @@ impl Default for Labels<'_> {
             interrupts: Interrupts::default(),
             threads: thread_names::Names::default(),
             call_port: CALL_PORT,
+            is_defmt_guessed: false,
+            fit: None,
         }
     }
 }
@@ -70,6 +85,23 @@ impl<'a> Labels<'a> {
     pub fn exception(&self, number: ExceptionNumber) -> String {
         let handler = self.symbols.and_then(|symbols| symbols.handler(number.0));
         handler.or(self.interrupts.name(number)).map_or_else(|| number.to_string(), String::from)
+    }
+
+    /// The exception that has this number, or this name from the architecture, the ELF or the SVD file.
+    pub(crate) fn exception_called(&self, name: &str) -> Option<ExceptionNumber> {
+        let is_called = |&number: &ExceptionNumber| {
+            let standard = number.to_string();
+            let handler = self.symbols.and_then(|symbols| symbols.handler(number.0));
+            // A handler that the firmware leaves to the default one has no name of its own in the table.
+            let names = [
+                handler,
+                self.interrupts.name(number),
+                Some(&standard),
+                Some(&format!("{standard}_Handler")),
+            ];
+            names.contains(&Some(name)) || name.parse() == Ok(number.0)
+        };
+        (1..EXCEPTION_NUMBERS).map(ExceptionNumber).find(is_called)
     }
 
     /// The function that holds `address`, or else the address itself.
@@ -108,6 +140,47 @@ impl<'a> Labels<'a> {
         let mut labels = self.clone();
         labels.threads.learned = learned.clone();
         labels
+    }
+
+    /// The same labels, without the ELF file's names if `judge` finds that it is another program's.
+    /// The first verdict stands.
+    pub(crate) fn judged(
+        self,
+        judge: impl FnOnce(&Symbols) -> Option<ElfMismatch>,
+        is_trusting: bool,
+    ) -> Self {
+        let Some(symbols) = self.symbols.filter(|_| self.fit.is_none()) else { return self };
+        let mismatch = judge(symbols);
+        let reason =
+            fit::wrong_processor(symbols).map(String::from).or(mismatch.map(|it| it.to_string()));
+        self.with_verdict(reason, mismatch, is_trusting)
+    }
+
+    /// The same, where `reason` is what speaks against the ELF file, if anything does.
+    pub(crate) fn with_verdict(
+        mut self,
+        reason: Option<String>,
+        mismatch: Option<ElfMismatch>,
+        is_trusting: bool,
+    ) -> Self {
+        let Some(symbols) = self.symbols else { return self };
+        if reason.is_some() && !is_trusting {
+            self.symbols = None;
+            self.variables.0.iter_mut().for_each(|variable| variable.meaning = None);
+        }
+        let caveat = reason.map(|reason| fit::misfit(reason, is_trusting));
+        Self { fit: Some(Fit { file_name: symbols.name.clone(), mismatch, caveat }), ..self }
+    }
+
+    /// Why the ELF file does not seem to be the traced program, if these are [a stream's](crate::Span::labels) labels.
+    pub fn misfit(&self) -> Option<&Caveat> {
+        self.fit.as_ref()?.caveat.as_ref()
+    }
+
+    /// What the one function of the ELF file that has this name, or this alias, is called in a table.
+    pub(crate) fn function_called(&self, name: &str) -> Option<(u64, String)> {
+        let address = self.symbols?.functions(name).first()?.address;
+        Some((address, self.place(address)))
     }
 
     /// A stimulus port's name, or else `port N`.

@@ -1,6 +1,7 @@
 //! What is known of the program without any trace: ELF and SVD files, kernels, and names.
 
 pub mod defmt;
+pub(crate) mod fit;
 mod kernels;
 mod labels;
 pub(crate) mod memory;

@@ -28,6 +28,11 @@ impl FromStr for Names {
 }
 
 impl Names {
+    /// The tag that has been given this name.
+    pub(crate) fn find(&self, name: &str) -> Option<u8> {
+        self.0.iter().find(|(_, it)| *it == name).map(|(&tag, _)| tag)
+    }
+
     /// The tag's name, or `tag N`.
     pub fn name(&self, tag: u8) -> String {
         self.0.get(&tag).cloned().unwrap_or_else(|| format!("tag {tag}"))

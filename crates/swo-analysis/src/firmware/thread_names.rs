@@ -86,6 +86,11 @@ impl PartialEq for Learned {
 impl Eq for Learned {}
 
 impl Names {
+    /// Whether a line of the list gives this name.
+    pub(crate) fn lists(&self, name: &str) -> bool {
+        self.listed.values().any(|listed| listed == name)
+    }
+
     /// Whether there are dumps, and none of them holds any of `threads`.
     pub(crate) fn dumps_miss(&self, mut threads: impl Iterator<Item = u32>) -> bool {
         let is_dumped = |thread| self.dumps.iter().any(|dump| dump.from(thread).is_some());

@@ -14,6 +14,7 @@ pub struct Caveat {
     /// What was seen, what that does to the report, and what to try.
     pub message: String,
     /// The setting that would help, for a program that has its own name for that.
+    #[serde(default, deserialize_with = "known_remedy")]
     pub remedy: Option<Remedy>,
 }
 
@@ -33,6 +34,12 @@ pub enum Code {
     Untimed,
     /// Times are off, or measure something else than they seem to.
     Timing,
+    /// A run had not ended when the stream did.
+    Unfinished,
+    /// The source ended before its time was up.
+    CutShort,
+    /// Samples are taken in step with a handler.
+    PhaseLocked,
     /// A limit on memory was met.
     Limit,
     /// The core was halted.
@@ -77,6 +84,11 @@ impl Code {
     pub fn name(self) -> &'static str {
         self.into()
     }
+
+    /// Whether it means that a table may be of something else than it seems, so that it proves nothing.
+    pub(crate) fn spoils_all(self) -> bool {
+        matches!(self, Self::Noise | Self::ElfMismatch | Self::NotThreads)
+    }
 }
 
 /// The setting that a [`Caveat`] recommends.
@@ -100,10 +112,11 @@ pub enum Remedy {
     Threads,
     /// Follow Orbcode's hooks.
     Orbcode,
-    /// Name the kernel.
-    Kernel,
-    /// Set [`Settings::timestamp_bias`](crate::Settings::timestamp_bias) to this.
-    TimestampBias(u32),
+
+    /// Leave [`Settings::timestamp_bias`](crate::Settings::timestamp_bias) to the stream.
+    TimestampBias,
+    /// Set [`Settings::trusts_elf`](crate::Settings::trusts_elf), if the ELF file is right after all.
+    TrustElf,
     /// State the clock.
     Clock,
     /// Correct the clock, the timestamp prescaler or the baud rate that was given.
@@ -132,10 +145,15 @@ pub enum Remedy {
     Etm,
     /// Check which source of the frames is read.
     SourceId,
-    /// Decode port 0 as defmt messages, or do not.
-    Defmt(bool),
+    /// Do not insist on defmt messages.
+    Defmt,
     /// Show every kind of event.
     AllEvents,
+}
+
+/// Another release may have recommended a setting that this one does not have.
+fn known_remedy<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Remedy>, D::Error> {
+    Ok(Remedy::deserialize(serde_json::Value::deserialize(input)?).ok())
 }
 
 impl Caveat {

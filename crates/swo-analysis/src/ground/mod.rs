@@ -3,10 +3,11 @@
 mod amount;
 pub mod caveat;
 pub mod files;
+mod length;
 pub(crate) mod name_list;
 mod spread;
 mod value;
 pub mod words;
 
-pub(crate) use self::spread::Spread;
 pub use self::{amount::*, caveat::*, value::*, words::*};
+pub(crate) use self::{length::Length, spread::Spread};

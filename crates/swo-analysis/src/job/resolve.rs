@@ -8,6 +8,7 @@ use super::error::{Cause, Error, Part};
 use super::set_up::{self, SetUp, is_address};
 use super::{Job, Target};
 use crate::firmware::defmt::{self, Defmt};
+use crate::firmware::fit;
 use crate::firmware::memory::Dump;
 use crate::firmware::{Kernel, Source, Symbols, Variable};
 use crate::ground::files::{read_at_most, read_text};
@@ -51,30 +52,31 @@ impl Job {
         let symbols = self.elf.as_ref().map(Symbols::open).transpose();
         let symbols = symbols.map_err(|error| Part::Elf.fails(Cause::File(error.into())))?;
         let mut caveats = self.unlikely_rates();
-        if symbols.as_ref().is_some_and(|symbols| !symbols.is_for_arm()) {
-            let message = "the ELF file is not built for a Cortex-M; give the firmware of the core \
-                           that is traced";
-            caveats.push(Caveat::new(Code::ElfMismatch, message).mended_by(Remedy::Elf));
-        }
+        let wrong_processor = symbols.as_ref().and_then(fit::wrong_processor);
+        caveats.extend(wrong_processor.map(|reason| fit::misfit(reason, self.settings.trusts_elf)));
         let mut settings = self.settings;
         let setup = self.set_up.as_ref().map(|it| it.resolve(self.kernel, symbols.as_ref()));
         let setup = setup.transpose()?;
         if let Some(setup) = &setup {
             settings.interval = setup.sampling_interval().ok().flatten();
+            settings.prescaler = Some(setup.prescaler);
             caveats.extend(set_up::caveats(setup));
         }
         let watched = self.set_up.as_ref().and_then(SetUp::thread_comparator);
         settings.threads = watched.map(Source::Pointer).or(settings.threads);
 
         let labels = self.labels.clone();
-        let mut target = Target { settings, symbols, setup, caveats, labels, memory: None };
+        let mut target =
+            Target { settings, symbols, setup, caveats, labels, kernel: self.kernel, memory: None };
         target.add_names(self)?;
         // Looking for a kernel reads the debug information, which most jobs have no use for.
-        if let Some(source) = settings.threads {
+        let has_names = self.thread_names.is_some() || !self.dumps.is_empty();
+        if settings.threads.is_some() || settings.expects_threads || has_names {
             let kernel = self.kernel.or_else(|| Kernel::find(target.symbols.as_ref()?).ok());
-            if let (Source::Pointer(comparator), Some(kernel)) = (source, kernel) {
+            if let (Some(Source::Pointer(comparator)), Some(kernel)) = (settings.threads, kernel) {
                 target.settings.threads = Some(kernel.source(comparator));
             }
+            target.kernel = kernel;
             target.add_threads(self, kernel)?;
         }
         Ok(target)
@@ -113,9 +115,18 @@ impl Target {
         if job.defmt {
             let elf = job.elf.as_ref().ok_or(Part::Defmt.fails(Cause::NeedsElf))?;
             self.labels.defmt = Some(read(Part::Defmt, elf, || read_defmt(elf))?);
-        } else if is_text && self.symbols.as_ref().is_some_and(Symbols::has_defmt) {
-            let caveat = Caveat::new(Code::Names, "this firmware logs with defmt");
-            self.caveats.push(caveat.mended_by(Remedy::Defmt(true)));
+        } else if let Some(elf) = job
+            .elf
+            .as_ref()
+            .filter(|_| is_text && self.symbols.as_ref().is_some_and(Symbols::has_defmt))
+        {
+            self.labels.is_defmt_guessed = true;
+            match read_defmt(elf) {
+                Ok(defmt) => self.labels.defmt = Some(defmt),
+                Err(cause) => self.warn(format!(
+                    "this firmware logs with defmt, and its messages cannot be read: {cause}"
+                )),
+            }
         }
         if !job.ignores_data {
             self.type_variables(job);

@@ -3,9 +3,9 @@
 use swo_capture::setup::Setup;
 use swo_capture::{Capture, Input, Options, TargetMemory};
 
-use crate::firmware::{Labels, Learned, Symbols};
+use crate::firmware::{Kernel, Labels, Learned, Symbols};
 use crate::ground::Caveat;
-use crate::stream::{Analysis, Engine, Settings, Span};
+use crate::stream::{Analysis, Clues, Engine, Needs, Settings, Span};
 
 /// What a [`Job`](super::Job) resolves to. It builds engines, and names what they find.
 #[derive(Debug)]
@@ -19,13 +19,14 @@ pub struct Target {
     pub setup: Option<Setup>,
     /// What can be warned of before any trace is read. Every report repeats it.
     pub caveats: Vec<Caveat>,
+    pub(super) kernel: Option<Kernel>,
     pub(super) labels: Labels<'static>,
     /// Only if the names of threads are to be read through the probe.
     pub(super) memory: Option<TargetMemory>,
 }
 
 impl Target {
-    /// What to call things.
+    /// What to call things, before any trace is read. [`Span::labels`] adds what a stream shows.
     pub fn labels(&self) -> Labels<'_> {
         Labels { symbols: self.symbols.as_ref(), ..self.labels.clone() }
     }
@@ -39,7 +40,17 @@ impl Target {
             learned: Learned::reading(self.memory.clone().zip(self.labels.threads.field)),
             ..Span::default()
         };
-        Engine::after(start, analysis)
+        // Looking for a kernel reads the debug information, which most analyses have no use for.
+        let found = || Kernel::find(self.symbols.as_ref()?).ok();
+        let wants_threads = analysis.needs().contains(Needs::THREADS);
+        let clues = Clues {
+            is_real_chip: false,
+            kernel: self.kernel.or_else(|| wants_threads.then(found).flatten()),
+            is_named: self.labels.variables.0.each_ref().map(|variable| variable.name.is_some()),
+            tag_port: self.labels.tag_port,
+            call_port: self.labels.call_port,
+        };
+        Engine::after(start, clues, analysis)
     }
 
     /// Opens a source of its trace, for [`Engine::read`]. A probe also reads the names of threads.

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::check::Outcome;
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, count};
+use crate::ground::{Caveat, Code, count, length};
 use crate::stream::{DEEPEST_NESTING, Span, Window};
 
 /// What a report rests on, and how far it can be trusted. In JSON these are the report's own fields.
@@ -23,6 +24,12 @@ pub struct About {
     pub clock: Option<u64>,
     /// The names of the ELF files.
     pub elf: Vec<String>,
+    /// The cycles that were added for each timestamp. `None` if nothing settled that.
+    pub timestamp_bias: Option<u32>,
+    /// The cycles that a timestamp's tick was taken for.
+    pub prescaler: Option<u8>,
+    /// How the checks on it came out, for whoever has [judged](crate::budget::Budget::judge) it to fill in.
+    pub checks: Vec<Outcome>,
 }
 
 impl About {
@@ -32,17 +39,25 @@ impl About {
         labels: &Labels<'_>,
         own: impl IntoIterator<Item = Option<Caveat>>,
     ) -> Self {
+        let labels = span.labels(labels);
         let of_messages = labels.defmt.iter().flat_map(|defmt| [defmt.stop(), defmt.losses()]);
-        let caveats = own.into_iter().chain(of_messages).flatten().chain(span.caveats.clone());
-        let elf = labels.symbols.and_then(|symbols| symbols.name.clone()).or(span.elf.clone());
-        Self {
+        let misfit = labels.misfit().filter(|misfit| !span.caveats.contains(misfit)).cloned();
+        let caveats = own.into_iter().chain([misfit]).chain(of_messages).flatten();
+        let caveats: Vec<Caveat> = caveats.chain(span.caveats.clone()).collect();
+        let elf = labels.fit.and_then(|fit| fit.file_name).or(span.elf.clone());
+        let mut about = Self {
             overflows: span.overflows,
             losses: span.losses,
-            reliable: !span.has_gaps(),
-            caveats: caveats.collect(),
+            reliable: false,
+            caveats,
             clock: span.settings.clock,
             elf: Vec::from_iter(elf),
-        }
+            timestamp_bias: span.settings.timestamp_bias,
+            prescaler: Some(span.settings.prescaler.unwrap_or(1)),
+            checks: Vec::new(),
+        };
+        about.reliable = !span.has_gaps() && about.spoiler().is_none();
+        about
     }
 
     /// The same for a report that is called `what`, and rests on so many `records`, such as samples or runs.
@@ -61,12 +76,22 @@ impl About {
         // An empty report and noise have caveats of their own.
         let unreliable = (!reliable && records > 0 && !span.is_noise)
             .then(|| Caveat::new(Code::Gaps, format!("{what} is unreliable: {cause}")));
-        Self { reliable, ..Self::new(span, labels, own.into_iter().chain([unreliable])) }
+        let about = Self::new(span, labels, own.into_iter().chain([unreliable]));
+        Self { reliable: reliable && about.spoiler().is_none(), ..about }
+    }
+
+    /// The caveat that puts the whole table in doubt, if there is one.
+    pub(crate) fn spoiler(&self) -> Option<&Caveat> {
+        self.caveats.iter().find(|caveat| caveat.code.spoils_all())
+    }
+
+    pub(crate) fn has(&self, code: Code) -> bool {
+        self.caveats.iter().any(|caveat| caveat.code == code)
     }
 
     /// Whether a figure may lack something.
     pub(crate) fn is_partial(&self) -> bool {
-        self.overflows > 0 || self.losses > 0 || !self.reliable
+        self.overflows > 0 || self.losses > 0 || self.has(Code::Noise)
     }
 }
 
@@ -78,6 +103,12 @@ macro_rules! has_about {
 
             fn deref(&self) -> &Self::Target {
                 &self.about
+            }
+        }
+
+        impl std::ops::DerefMut for $report {
+            fn deref_mut(&mut self) -> &mut Self::Target {
+                &mut self.about
             }
         }
     };
@@ -92,6 +123,13 @@ pub struct Highlight {
     pub message: String,
     /// The part of the stream that shows it.
     pub window: Window,
+}
+
+/// Says that the last run of `name` has not ended, and is already longer than any other.
+pub(crate) fn unfinished(name: &str, cycles: u64, span: &Span) -> Caveat {
+    let so_far = length(cycles, span.settings.clock);
+    let message = format!("{name} was still running at the end, and had been for {so_far}");
+    Caveat::new(Code::Unfinished, message)
 }
 
 pub(crate) fn too_deep(times: u64) -> Option<Caveat> {

@@ -7,6 +7,8 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Number;
 
+use crate::ground::Length;
+
 /// The values from `low` to `high`. An end that is open is infinite, and `null` in JSON.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Interval {
@@ -25,8 +27,28 @@ impl Interval {
         Self::new(low, f64::INFINITY)
     }
 
+    pub(crate) const fn exact(value: f64) -> Self {
+        Self::new(value, value)
+    }
+
+    /// The share that `part` can have of `whole`.
+    pub(crate) fn share(part: Length, whole: Length) -> Self {
+        let [part, whole] = [part, whole].map(Self::from);
+        let seen_whole = whole.low.max(1.0);
+        let high = if part.high.is_finite() { part.high / seen_whole } else { 1.0 };
+        let low = part.low / whole.high.max(1.0);
+        Self::new(low, high.min(1.0).max(low))
+    }
+
     pub(crate) fn join(self, other: Self) -> Self {
         Self::new(self.low.min(other.low), self.high.max(other.high))
+    }
+}
+
+impl From<Length> for Interval {
+    fn from(length: Length) -> Self {
+        let high = if length.most == Length::ENDLESS { f64::INFINITY } else { length.most as f64 };
+        Self::new(length.least as f64, high)
     }
 }
 
@@ -52,16 +74,46 @@ impl<'de> Deserialize<'de> for Interval {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
 pub enum Reason {
+    /// Timestamps were delayed, are coarse, or may each have lost a cycle.
+    Timing,
+    /// It is estimated from samples.
+    Sampling,
+    /// It is a change that is within sampling error.
+    Chance,
+    /// The samples are taken in step with a handler.
+    PhaseLock,
+    /// Some time was seen to pass, but not what ran in it.
+    Unplaced,
     /// A run had not ended when the stream did.
     Unfinished,
     /// Packets are missing.
     Gap,
+    /// The source ended before its time was up.
+    CutShort,
+}
+
+impl Reason {
+    /// The cause, as the end of a sentence.
+    pub(super) fn phrase(self) -> &'static str {
+        match self {
+            Self::Timing => "as the clock shows it no more exactly",
+            Self::Sampling => "for its sampling error",
+            Self::Chance => "which is within sampling error",
+            Self::PhaseLock => "as samples are taken in step with a handler",
+            Self::Unplaced => "as it is not known what ran for some of the time",
+            Self::Unfinished => "as the last run or period had not ended",
+            Self::Gap => "as a gap could hide a breach",
+            Self::CutShort => "as the run was cut short",
+        }
+    }
 }
 
 #[derive(Clone, Debug, Default)]
 struct Known {
     /// Packets are missing, and each column says how that bears on it.
     is_partial: bool,
+    /// The cycles by which any moment may be too early.
+    drift: u64,
     stated: Vec<(Cow<'static, str>, Interval, Reason)>,
 }
 
@@ -76,18 +128,49 @@ impl Doubts {
     /// None, or else that packets are missing.
     pub(crate) fn partial_if(is_partial: bool) -> Self {
         static PARTIAL: LazyLock<Arc<Known>> =
-            LazyLock::new(|| Arc::new(Known { is_partial: true, stated: Vec::new() }));
+            LazyLock::new(|| Arc::new(Known { is_partial: true, ..Known::default() }));
         Self(is_partial.then(|| PARTIAL.clone()))
     }
 
+    fn known(&mut self) -> &mut Known {
+        Arc::make_mut(self.0.get_or_insert_default())
+    }
+
     /// Adds that the truth of `key` may lie anywhere in `interval`.
+    ///
+    /// The intervals of one key are joined, not added up. So each must allow for the lesser causes.
     pub(crate) fn add(
         &mut self,
         key: impl Into<Cow<'static, str>>,
         interval: Interval,
-        doubt: Reason,
+        reason: Reason,
     ) {
-        Arc::make_mut(self.0.get_or_insert_default()).stated.push((key.into(), interval, doubt));
+        let key = key.into();
+        let is_new = self.stated(&key).all(|(known, _)| known.join(interval) != known);
+        if interval.low < interval.high && is_new {
+            let stated = &mut self.known().stated;
+            // A table may have very many rows, and most have few doubts.
+            stated.reserve_exact(1);
+            stated.push((key, interval, reason));
+        }
+    }
+
+    /// Adds the bounds of the columns `self`, `total` and `share`, which most tables have.
+    pub(crate) fn add_times(&mut self, [own, total]: [Length; 2], whole: Length, reason: Reason) {
+        self.add("self", own.into(), reason);
+        self.add("total", total.into(), reason);
+        self.add("share", Interval::share(own, whole), reason);
+    }
+
+    /// Adds that every moment may be up to `cycles` later than it seems.
+    pub(crate) fn add_drift(&mut self, cycles: u64) {
+        if cycles > 0 {
+            self.known().drift = cycles;
+        }
+    }
+
+    pub(super) fn drift(&self) -> u64 {
+        self.0.as_ref().map_or(0, |known| known.drift)
     }
 
     pub(super) fn is_partial(&self) -> bool {
@@ -105,8 +188,18 @@ impl<'de> Deserialize<'de> for Doubts {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut doubts = Self::default();
         for (key, interval) in BTreeMap::<String, Interval>::deserialize(deserializer)? {
-            doubts.add(key, interval, Reason::Gap);
+            doubts.known().stated.push((key.into(), interval, Reason::Gap));
         }
         Ok(doubts)
+    }
+}
+
+/// A part of a report that only checks have a use for. JSON lacks it, so it makes no two reports differ.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Unsaved<T>(pub(crate) T);
+
+impl<T> PartialEq for Unsaved<T> {
+    fn eq(&self, _: &Self) -> bool {
+        true
     }
 }

@@ -12,58 +12,19 @@
 //! engine.feed(&[0x70]); // An overflow may hide a longer run.
 //! engine.finish();
 //! let report = engine.analysis.report(&engine.span(), &Labels::default());
-//! assert_eq!(budget.judge(&report)[0].verdict, Verdict::Unproven);
+//! assert_eq!(budget.judge(&report, &Labels::default())[0].verdict, Verdict::Unproven);
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-use std::fmt;
-use std::str::FromStr;
+use wildmatch::WildMatchPattern;
 
-use serde::Serialize;
-
+pub use super::check::{Check, Outcome, Verdict};
 use super::table::{Column, Interval, Reason, Table, Tabular, Unit, bound};
-use crate::ground::{Amount, most_alike, seconds};
+use crate::firmware::Labels;
+use crate::ground::{Amount, Code, most_alike, seconds};
 
-/// `NAME.FIELD OP VALUE`, such as `ADC_IRQHandler.max < 20us`.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Check {
-    /// The name of a row.
-    pub name: String,
-    /// The key of a column.
-    pub field: String,
-    /// What the field is compared with.
-    pub value: Amount,
-    operator: &'static str,
-    text: String,
-}
-
-impl FromStr for Check {
-    type Err = &'static str;
-
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const FORM: &str = "expected NAME.FIELD OP VALUE, such as 'ADC_IRQHandler.max < 20us', \
-                            where OP is <, <=, >, >= or ==";
-        // A name may hold these characters too, but a value does not.
-        let (left, value) = text.split_at(text.rfind(['<', '>', '=']).ok_or(FORM)? + 1);
-        let mut operators = ["<=", ">=", "==", "<", ">"].into_iter();
-        let (left, operator) =
-            operators.find_map(|op| Some((left.strip_suffix(op)?, op))).ok_or(FORM)?;
-        let (name, field) = left.trim().rsplit_once('.').ok_or(FORM)?;
-        let is_word = field.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-        if name.is_empty() || field.is_empty() || !is_word {
-            return Err(FORM);
-        }
-        let text = text.trim().into();
-        Ok(Self { name: name.into(), field: field.into(), value: value.parse()?, operator, text })
-    }
-}
-
-impl fmt::Display for Check {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.text)
-    }
-}
+/// Only `*` is special. Names may hold a `?`, but none holds a NUL.
+type Pattern = WildMatchPattern<'*', '\0'>;
 
 /// Why a check cannot be made, whatever the stream holds.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -77,97 +38,57 @@ pub enum Error {
     WrongUnit(Check, &'static str),
 }
 
-/// How a check came out. The worst is the greatest.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// It holds for every value within the bounds.
-    Pass,
-    /// It holds for some of them, or there is no such figure.
-    Unproven,
-    /// It holds for none of them.
-    Fail,
-}
-
-/// A check with its verdict. It prints as one sentence.
-#[derive(Clone, Debug, PartialEq, Serialize)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The check, as it was written.
-    pub check: String,
-    /// How it came out.
-    pub verdict: Verdict,
-    /// What was seen.
-    pub value: Option<f64>,
-    /// Why it came out so.
-    pub reason: String,
-    /// Why the figure is not exact, if it is not.
-    #[serde(skip)]
-    pub doubt: Option<Reason>,
-}
-
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let verdict = match self.verdict {
-            Verdict::Pass => "passes",
-            Verdict::Unproven => "cannot be proven",
-            Verdict::Fail => "fails",
-        };
-        write!(f, "'{}' {verdict}: {}", self.check, self.reason)
-    }
-}
-
 /// Checks that fit a table, with their limits in its units.
 #[derive(Clone, Debug)]
 pub struct Budget {
     /// Take gaps to hide nothing.
     pub allows_gaps: bool,
     limits: Vec<(Check, f64)>,
+    columns: Vec<Column>,
     clock: Option<u64>,
 }
 
-impl Check {
-    fn limit(&self, columns: &[Column], clock: Option<u64>) -> Result<f64, Error> {
-        let unit = columns.iter().find(|column| column.key == self.field).map(|column| column.unit);
-        let misfit = match (self.value, unit) {
-            (Amount::Plain(_), _) | (_, Some(Unit::Compared)) => None,
-            (Amount::Share(_), Some(Unit::Share)) => None,
-            (Amount::Share(_), _) => {
-                Some("only a share is a percentage; the field is called `share`")
-            }
-            (_, Some(Unit::Time | Unit::Moment) | None) => None,
-            _ => Some("that field is no time"),
-        };
-        if let Some(reason) = misfit {
-            return Err(Error::WrongUnit(self.clone(), reason));
+/// The value of `check` in the unit of its column.
+fn limit(check: &Check, columns: &[Column], clock: Option<u64>) -> Result<f64, Error> {
+    let unit_of =
+        |key: &str| columns.iter().find(|column| column.key == key).map(|column| column.unit);
+    let misfit = match (check.value, unit_of(&check.field)) {
+        (Amount::Plain(number), Some(Unit::Share)) if number.abs() > 1.0 => {
+            Some("a bare share runs from 0 to 1; for a percentage, add %")
         }
-        self.value.resolve(clock).ok_or_else(|| Error::NoClock(self.clone()))
+        (Amount::Plain(_), _) | (Amount::Share(_), Some(Unit::Share)) => None,
+        (Amount::Share(_), _) if unit_of("relative").is_some() => {
+            Some("what is compared is no share; for a change in percent, check `relative`")
+        }
+        (Amount::Share(_), _) => Some("only a share is a percentage; the field is called `share`"),
+        (_, Some(Unit::Time | Unit::Moment) | None) => None,
+        _ => Some("that field is no time"),
+    };
+    if let Some(reason) = misfit {
+        return Err(Error::WrongUnit(check.clone(), reason));
     }
+    check.value.resolve(clock).ok_or_else(|| Error::NoClock(check.clone()))
+}
 
-    fn verdict(&self, Interval { low, high }: Interval, limit: f64) -> Verdict {
-        let (is_always_true, may_be_true) = match self.operator {
-            "<" => (high < limit, low < limit),
-            "<=" => (high <= limit, low <= limit),
-            ">" => (low > limit, high > limit),
-            ">=" => (low >= limit, high >= limit),
-            _ => (low == limit && high == limit, low <= limit && limit <= high),
-        };
-        match (is_always_true, may_be_true) {
-            (true, _) => Verdict::Pass,
-            (_, true) => Verdict::Unproven,
-            _ => Verdict::Fail,
-        }
+/// The rows that `name` stands for. A name that a row has beats a pattern, as `operator*` is one.
+fn rows_named<T: Table>(
+    name: &str,
+    column: &Column,
+    table: &T,
+    labels: &Labels<'_>,
+) -> impl Iterator<Item = T::Row> {
+    let mut named: Vec<_> = table.all_rows().filter(|row| row.name() == name).collect();
+    if named.is_empty() {
+        named.extend(table.row_for(name, labels));
     }
-
-    fn unproven(&self, reason: String) -> Outcome {
-        Outcome {
-            check: self.text.clone(),
-            verdict: Verdict::Unproven,
-            value: None,
-            reason,
-            doubt: None,
-        }
-    }
+    let pattern = (named.is_empty() && name.contains('*')).then(|| Pattern::new(name));
+    let matching = pattern.map(|pattern| {
+        // Rows such as `[sleep]` are no code, and have no budget unless they are asked for.
+        let is_of_its_kind = |row: &str| row.starts_with('[') == name.starts_with('[');
+        let matches = move |row: &str| is_of_its_kind(row) && pattern.matches(row);
+        table.rows_to_match(column).filter(move |row| matches(&row.name()))
+    });
+    named.into_iter().chain(matching.into_iter().flatten())
 }
 
 impl Budget {
@@ -176,52 +97,116 @@ impl Budget {
     /// # Errors
     /// If the value of one does not fit its column. That shows before any trace is read.
     pub fn new(checks: &[Check], columns: &[Column], clock: Option<u64>) -> Result<Self, Error> {
-        let limits = checks.iter().map(|check| Ok((check.clone(), check.limit(columns, clock)?)));
-        Ok(Self { allows_gaps: false, limits: limits.collect::<Result<_, _>>()?, clock })
+        let limits = checks.iter().map(|check| Ok((check.clone(), limit(check, columns, clock)?)));
+        let limits = limits.collect::<Result<_, _>>()?;
+        Ok(Self { allows_gaps: false, limits, columns: columns.into(), clock })
     }
 
-    /// One outcome for each check. Of several rows with its name, the worst counts.
-    pub fn judge(&self, table: &impl Table) -> Vec<Outcome> {
+    /// One outcome for each check. Of several rows that it names, the worst counts. `labels` say
+    /// which names are known although they have no row.
+    pub fn judge(&self, table: &impl Table, labels: &Labels<'_>) -> Vec<Outcome> {
         let judge = |(check, limit): &(Check, f64)| {
-            let named = table.all_rows().filter(|row| row.name() == check.name);
-            let rows = named.chain(table.empty_row(&check.name));
-            let outcomes = rows.map(|row| self.judge_row(check, *limit, &row));
-            outcomes.max_by_key(|outcome| outcome.verdict).unwrap_or_else(|| no_row(check, table))
+            let outcome = self.judge_rows(check, *limit, table, labels);
+            let Some(spoiler) = table.spoiler() else { return outcome };
+            let reason = format!("the whole table is in doubt ({})", spoiler.code.name());
+            Outcome { value: outcome.value, ..Outcome::new(check, Verdict::Unproven, reason) }
         };
         self.limits.iter().map(judge).collect()
     }
 
-    fn judge_row<R: Tabular>(&self, check: &Check, limit: f64, row: &R) -> Outcome {
-        let value = row.cell(&check.field).number();
-        let counts = |doubt| doubt != Reason::Gap || !self.allows_gaps;
-        let (interval, doubt) =
-            R::column(&check.field).and_then(|it| bound(row, it, counts)).unzip();
-        let Some(interval) = interval.or(value.map(|exact| Interval::new(exact, exact))) else {
-            return no_value(check, row);
+    fn judge_rows(
+        &self,
+        check: &Check,
+        limit: f64,
+        table: &impl Table,
+        labels: &Labels<'_>,
+    ) -> Outcome {
+        let Some(column) = self.columns.iter().find(|column| column.key == check.field) else {
+            return self.no_column(check);
         };
-        let verdict = check.verdict(interval, limit);
-        let seen = self.describe(check, value.unwrap_or(interval.low));
-        let reason = match (verdict, doubt) {
-            (_, Some(Reason::Unfinished)) => {
-                format!("the last run had not ended after {}", self.describe(check, interval.low))
-            }
-            (Verdict::Unproven, _) => {
-                format!("what was seen gives {seen}, but a gap could hide a breach")
-            }
-            _ => format!("it is {seen}"),
+        let is_cut_short = table.has(Code::CutShort);
+        let rows = rows_named(&check.name, column, table, labels);
+        let outcomes = rows.map(|row| self.judge_row(check, limit, &row, column, is_cut_short));
+        let strain =
+            |outcome: &Outcome| outcome.value.map_or(f64::MIN, |it| check.strain(it, limit));
+        let worst =
+            outcomes.max_by(|a, b| a.verdict.cmp(&b.verdict).then(strain(a).total_cmp(&strain(b))));
+        worst.unwrap_or_else(|| no_row(check, table))
+    }
+
+    fn judge_row(
+        &self,
+        check: &Check,
+        limit: f64,
+        row: &impl Tabular,
+        column: &Column,
+        is_cut_short: bool,
+    ) -> Outcome {
+        let name = row.name();
+        let subject = if name == check.name { "it" } else { &name };
+        let Some(value) = row.cell(column.key).number() else {
+            let reason = format!("{subject} has no value for `{}`", column.key);
+            return Outcome::new(check, Verdict::Unproven, reason);
         };
-        Outcome { check: check.text.clone(), verdict, value, reason, doubt }
+        let counts = |reason| reason != Reason::Gap || !self.allows_gaps;
+        let unseen = column.loss.interval(value).filter(|_| is_cut_short);
+        let doubts =
+            bound(row, column, counts).into_iter().chain(unseen.map(|it| (it, Reason::CutShort)));
+        let (interval, doubt) = doubts
+            .fold((Interval::exact(value), None), |(all, _), (interval, reason)| {
+                (all.join(interval), Some(reason))
+            });
+        let verdict = match doubt {
+            // Two runs of one firmware must not fail a check.
+            Some(Reason::Chance) => {
+                check.verdict(Interval::exact(0.0), limit).min(Verdict::Unproven)
+            }
+            _ => check.verdict(interval, limit),
+        };
+        let mut reason = format!("{subject} is {}", self.describe(check, value));
+        match doubt {
+            Some(Reason::Chance) => reason += &format!(", {}", Reason::Chance.phrase()),
+            Some(doubt) if verdict == Verdict::Unproven => {
+                reason += &format!(
+                    ", but may be {}, {}",
+                    self.describe_range(check, interval),
+                    doubt.phrase()
+                );
+            }
+            Some(Reason::Unfinished) => reason += " so far",
+            _ => {}
+        }
+        Outcome { value: Some(value), doubt, ..Outcome::new(check, verdict, reason) }
     }
 
     /// `value` as it is in JSON, and in the unit that `check` was written in.
     fn describe(&self, check: &Check, value: f64) -> String {
+        let plain = (value * 1e6).round() / 1e6;
         match (check.value, self.clock) {
             (Amount::Nanoseconds(_), Some(clock)) => {
-                format!("{} ({value} cycles)", seconds(value / clock as f64))
+                format!("{} ({plain} cycles)", seconds(value / clock as f64))
             }
             (Amount::Share(_), _) => format!("{:.3}%", 100.0 * value),
-            _ => value.to_string(),
+            _ => plain.to_string(),
         }
+    }
+
+    fn describe_range(&self, check: &Check, Interval { low, high }: Interval) -> String {
+        match [low, high].map(|end| end.is_finite().then(|| self.describe(check, end))) {
+            [Some(low), Some(high)] => format!("anything from {low} to {high}"),
+            [Some(low), None] => format!("anything from {low} up"),
+            [None, Some(high)] => format!("anything up to {high}"),
+            [None, None] => "anything".into(),
+        }
+    }
+
+    /// A table's heading may differ from its key, so those are listed.
+    fn no_column(&self, check: &Check) -> Outcome {
+        let numbers = self.columns.iter().filter(|column| column.unit != Unit::Text);
+        let keys: Vec<&str> = numbers.map(|column| column.key).collect();
+        let reason =
+            format!("the row has no value for `{}`; it has {}", check.field, keys.join(", "));
+        Outcome::new(check, Verdict::Unproven, reason)
     }
 }
 
@@ -229,16 +214,5 @@ impl Budget {
 fn no_row(check: &Check, table: &impl Table) -> Outcome {
     let alike = most_alike(&check.name, table.all_rows().map(|row| row.name().into_owned()));
     let advice = alike.map(|name| format!("; did you mean {name:?}?")).unwrap_or_default();
-    check.unproven(format!("no row is called {:?}{advice}", check.name))
-}
-
-/// Says that the value is missing. A table's heading may differ from its key, so those are listed.
-fn no_value<R: Tabular>(check: &Check, row: &R) -> Outcome {
-    let keys = R::COLUMNS.iter().map(|column| column.key);
-    let keys: Vec<&str> = keys.filter(|key| row.cell(key).number().is_some()).collect();
-    check.unproven(format!(
-        "the row has no value for `{}`; it has {}",
-        check.field,
-        keys.join(", ")
-    ))
+    Outcome::new(check, Verdict::Unproven, format!("no row is called {:?}{advice}", check.name))
 }

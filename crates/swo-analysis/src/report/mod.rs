@@ -3,6 +3,8 @@
 mod about;
 pub(crate) mod bounds;
 pub mod budget;
+mod check;
 pub mod table;
 
+pub(crate) use self::bounds::Unsaved;
 pub use self::{about::*, table::*};

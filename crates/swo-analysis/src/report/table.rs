@@ -15,8 +15,13 @@ use std::collections::BTreeMap;
 
 use serde::ser::{SerializeMap, Serializer};
 
+use super::about::About;
 pub use super::bounds::{Doubts, Interval, Reason};
+use crate::firmware::Labels;
 use crate::ground::Value;
+
+/// A table of text shows a figure as it stands if the truth is within this part of it.
+const UNMARKED_ERROR: f64 = 0.01;
 
 /// What the values of a column are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -214,6 +219,19 @@ impl<T: ToCell> ToCell for Option<T> {
     }
 }
 
+/// A figure as one number, with what that number is.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Reading {
+    /// The truth, to within a hundredth of it, or the last digit that a table shows.
+    Exactly(f64),
+    /// A lower bound.
+    AtLeast(f64),
+    /// An upper bound.
+    AtMost(f64),
+    /// What was seen. The truth may lie on either side.
+    Roughly(f64),
+}
+
 /// A row that columns describe.
 pub trait Tabular {
     /// In the order of JSON and CSV.
@@ -239,6 +257,30 @@ pub trait Tabular {
     fn bounds(&self) -> BTreeMap<&'static str, Interval> {
         let bound = |column: &Column| Some((column.key, bound(self, column, |_| true)?.0));
         Self::COLUMNS.iter().filter_map(bound).collect()
+    }
+
+    /// How a figure is to be shown to people, who must not take a bound for the truth.
+    fn reading(&self, column: &Column) -> Option<Reading> {
+        let seen = self.cell(column.key).number()?;
+        // Everybody knows that samples have an error.
+        let counts = |reason| !matches!(reason, Reason::Sampling | Reason::Chance);
+        let Some((Interval { low, high }, _)) = bound(self, column, counts) else {
+            return Some(Reading::Exactly(seen));
+        };
+        let last_digit = match column.unit {
+            Unit::Time => 1.0,
+            Unit::Share => 0.001,
+            _ => 0.0,
+        };
+        let slack = (UNMARKED_ERROR * seen.abs()).max(last_digit);
+        Some(match (seen - low > slack, high - seen > slack) {
+            (false, false) => Reading::Exactly(seen),
+            (false, true) => Reading::AtLeast(low),
+            (true, false) => Reading::AtMost(high),
+            // A bound that is far below what was seen would say less than that does.
+            (true, true) if high.is_infinite() && low > seen / 2.0 => Reading::AtLeast(low),
+            (true, true) => Reading::Roughly(seen),
+        })
     }
 
     /// The column with this key.
@@ -301,15 +343,21 @@ impl<R: Tabular> serde::Serialize for Extended<R> {
 }
 
 /// A report whose rows have names, and can be checked.
-pub trait Table {
+pub trait Table: std::ops::Deref<Target = About> {
     /// The type of its rows.
     type Row: Tabular + Clone;
 
     /// All of its rows, with those of their own such as `[sleep]`.
     fn all_rows(&self) -> impl Iterator<Item = Self::Row> + Clone;
 
-    /// The row for a name that is known, although it had nothing to show.
-    fn empty_row(&self, _name: &str) -> Option<Self::Row> {
+    /// The rows that a pattern for names is tried on, in a check of `column`.
+    fn rows_to_match(&self, _column: &Column) -> impl Iterator<Item = Self::Row> {
+        self.all_rows()
+    }
+
+    /// The row for a name that no row has. It may be another name for one, or that of something
+    /// that `labels` know and that never ran.
+    fn row_for(&self, _name: &str, _labels: &Labels<'_>) -> Option<Self::Row> {
         None
     }
 }
@@ -321,9 +369,14 @@ pub(crate) fn bound(
     counts: impl Fn(Reason) -> bool,
 ) -> Option<(Interval, Reason)> {
     let doubts = row.doubts()?;
-    let seen = doubts.is_partial().then(|| row.cell(column.key).number()).flatten();
-    let lost = seen.and_then(|seen| column.loss.interval(seen)).map(|it| (it, Reason::Gap));
-    let all = doubts.stated(column.key).chain(lost).filter(|&(_, doubt)| counts(doubt));
+    let seen = || row.cell(column.key).number();
+    let lost = doubts.is_partial().then(|| column.loss.interval(seen()?)).flatten();
+    let drift = doubts.drift() as f64;
+    let drifts = column.unit == Unit::Moment && drift > 0.0;
+    let later = drifts.then(seen).flatten().map(|seen| Interval::new(seen, seen + drift));
+    let general =
+        later.map(|it| (it, Reason::Timing)).into_iter().chain(lost.map(|it| (it, Reason::Gap)));
+    let all = doubts.stated(column.key).chain(general).filter(|&(_, doubt)| counts(doubt));
     all.reduce(|a, b| (a.0.join(b.0), a.1.max(b.1)))
 }
 

@@ -17,6 +17,8 @@ bitflags::bitflags! {
         const TIME = 1 << 2 | Self::TRUST.bits();
         /// Instruction trace, as [`News::Etm`].
         const ETM = 1 << 3;
+        /// The kernel's threads, if the stream shows any.
+        const THREADS = 1 << 4 | Self::TRUST.bits();
     }
 }
 
@@ -38,7 +40,9 @@ pub enum News<'a> {
     Second,
     /// The next bytes of instruction trace.
     Etm(&'a [u8]),
-    /// The source has lost bytes, perhaps of that trace too. Every event before them has been passed on.
+    /// The source may have lost bytes of that trace here.
+    EtmGap,
+    /// The source has lost bytes. Every event before them has been passed on.
     SourceGap,
     /// The stream has ended, and this was all of it. [`Analysis::finish`] follows.
     End(&'a Span),
@@ -55,9 +59,9 @@ pub enum Outside {
     /// A change of thread there.
     Switch(Switch),
     /// The window begins, at this time.
-    WindowOpens(u64),
+    WindowOpens(Time),
     /// The window ends, at this time.
-    WindowCloses(u64),
+    WindowCloses(Time),
 }
 
 /// Something that an [`Engine`](crate::Engine) feeds.
@@ -111,7 +115,8 @@ pub trait Analysis {
     }
 
     /// Comes before all else. `before` is the part of the stream that this analysis will not see,
-    /// which is usually none, and it carries the settings.
+    /// which is usually none, and it carries the settings. It comes again, before the first event, once
+    /// the start of the stream has added to those.
     fn join_stream(&mut self, _before: &Span) {}
 
     /// Everything else that happens. This is compiled into the decoder's loop, so keep it short.

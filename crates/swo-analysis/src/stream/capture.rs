@@ -8,6 +8,7 @@ use swo_capture::{Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
 use super::analysis::{Analysis, Needs, News};
 use super::engine::Engine;
 use super::losses::SourceTrouble;
+use super::survey::Survey;
 use crate::ground::{Caveat, Code};
 
 /// A source gives only a few warnings of each kind, but a report must stay small whatever it does.
@@ -61,6 +62,9 @@ impl<A: Analysis> Engine<A> {
         if self.analysis.needs().contains(Needs::ETM) {
             capture.look_for_etm();
         }
+        if let Some(survey) = &mut self.survey {
+            survey.clues.is_real_chip = capture.reads_a_pin();
+        }
         let mut flow = ControlFlow::Continue(());
         let more = capture.read(&mut |piece| {
             if flow.is_continue() && self.has_use_for(piece) {
@@ -68,9 +72,17 @@ impl<A: Analysis> Engine<A> {
                 flow = visit(&mut self.analysis, piece);
             }
         });
-        self.source = SourceTrouble::from(capture.summary());
+        let summary = capture.summary();
+        if summary.is_cut_short || more.is_err() {
+            self.cut_short();
+        }
+        self.source = SourceTrouble::from(summary);
         if flow.is_break() {
             return Ok(false);
+        }
+        // A live source may take long to send what the survey still wants.
+        if capture.length().is_none() {
+            self.stop_holding_if(Survey::is_past_window);
         }
         let more = more.map(|more| more && !self.is_done());
         if !matches!(more, Ok(true)) {
@@ -91,6 +103,13 @@ impl<A: Analysis> Engine<A> {
         !is_about_itm || self.analysis.needs() != Needs::ETM
     }
 
+    fn take_notice(&mut self, notice: &Notice) {
+        self.has_unplaced_gaps |= matches!(notice, Notice::StrayGapList { .. });
+        if notice.is_warning() && self.start.caveats.len() < MOST_CAVEATS {
+            self.start.caveats.push(Caveat::new(Code::Source, notice));
+        }
+    }
+
     fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
@@ -98,14 +117,17 @@ impl<A: Analysis> Engine<A> {
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
             Piece::Gap(_) => self.gap(),
             Piece::Framing(framing) => self.set_framing(framing),
-            Piece::Notice(notice)
-                if notice.is_warning() && self.start.caveats.len() < MOST_CAVEATS =>
-            {
-                self.start.caveats.push(Caveat::new(Code::Source, notice))
-            }
+            Piece::Notice(notice) => self.take_notice(notice),
             Piece::Tick => self.tick(),
-            Piece::Pause => self.pause(),
-            Piece::Second => self.analysis.news(News::Second),
+            Piece::Pause if self.stop_holding_if(Survey::is_settled) => self.pause(),
+            Piece::Second => {
+                // The stream may be in a pause that the survey has sat out.
+                let was_held = !self.stop_holding_if(|_| false);
+                if was_held {
+                    self.pause();
+                }
+                self.analysis.news(News::Second);
+            }
             _ => {}
         }
     }

@@ -9,16 +9,23 @@ use super::gate::{Gate, Progress};
 use super::losses::{self, SourceTrouble};
 use super::settings::Settings;
 use super::span::Span;
+use super::survey::{Clues, Held, Mark, Survey};
 use crate::ground::Caveat;
 use crate::stream::context::integrity::Integrity;
 
 /// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
-const SLICE: usize = 4096;
+pub(super) const SLICE: usize = 4096;
+
+/// A busy live stream is held up for this many ticks at the most, which is about a second.
+const LONGEST_WAIT: u32 = 25;
 
 /// Decodes a stream, keeps its context, and feeds an [`Analysis`].
 ///
 /// The context is the time, whether a packet is in doubt, and which exception and thread run. It
 /// reaches the analysis in each [`Event`](crate::Event), and a report as the [`Span`].
+///
+/// The start of a stream shows how to read it. So the first events wait until 256 KiB have come, or
+/// for [`Engine::tick`], [`Engine::pause`] or [`Engine::finish`].
 ///
 /// ```
 /// use swo_analysis::exceptions::Exceptions;
@@ -37,11 +44,18 @@ pub struct Engine<A> {
     pub analysis: A,
     decoder: Decoder,
     context: Context,
+    /// Only at the start of a stream whose events are needed.
+    pub(super) survey: Option<Box<Survey>>,
+    /// How many more ticks the survey may hold a live stream up.
+    ticks_to_wait: u32,
     /// Only with a window.
     progress: Option<Progress>,
     /// What was known before the first byte, and the warnings of the source since.
     pub(super) start: Span,
     pub(super) source: SourceTrouble,
+    is_cut_short: bool,
+    /// The source has gaps, but cannot say where.
+    pub(super) has_unplaced_gaps: bool,
 }
 
 /// Evaluates `$call` with `$analysis` as the engine's analysis, behind a gate if there is a window.
@@ -80,24 +94,100 @@ fn decode_into_queue(
 impl<A: Analysis> Engine<A> {
     /// An engine at the start of a stream.
     pub fn new(analysis: A, settings: Settings) -> Self {
-        Self::after(Span { settings, ..Span::default() }, analysis)
+        Self::after(Span { settings, ..Span::default() }, Clues::default(), analysis)
     }
 
     /// The same, with what a job has found out.
-    pub(crate) fn after(start: Span, mut analysis: A) -> Self {
+    pub(crate) fn after(start: Span, clues: Clues, mut analysis: A) -> Self {
         analysis.join_stream(&start);
+        let needs = analysis.needs();
+        let has_events = needs.contains(Needs::TRUST) || start.settings.window.is_some();
+        let survey =
+            || Box::new(Survey::new(start.settings, clues, needs.contains(Needs::THREADS)));
         Self {
             analysis,
+            survey: has_events.then(survey),
+            ticks_to_wait: LONGEST_WAIT,
             decoder: Decoder::new().port_pages(start.settings.port_pages),
             context: Context::new(&start),
             progress: start.settings.window.map(Progress::new),
             start,
             source: SourceTrouble::default(),
+            is_cut_short: false,
+            has_unplaced_gaps: false,
         }
     }
 
     /// Decodes the next bytes of the ITM stream. Frames and text must have been undone.
     pub fn feed(&mut self, chunk: &[u8]) {
+        let Some(survey) = &mut self.survey else { return self.read_bytes(chunk) };
+        let rest = survey.feed(chunk);
+        if survey.held.is_none() {
+            survey.add_pace(&mut self.start);
+            self.context.set_pace(&self.start.settings);
+        }
+        self.end_survey_if_full();
+        if !rest.is_empty() {
+            self.read_bytes(rest);
+        }
+    }
+
+    fn end_survey_if_full(&mut self) {
+        if self.survey.as_ref().is_some_and(|survey| survey.is_full()) {
+            self.stop_holding();
+            self.survey = None;
+        }
+    }
+
+    /// Reads what the survey has held back, with what it has found.
+    pub(super) fn stop_holding(&mut self) {
+        let Some(survey) = &mut self.survey else { return };
+        let Some(Held { bytes, marks }) = survey.held.take() else { return };
+        survey.catch_up();
+        survey.add_all(&mut self.start);
+        self.context = Context::new(&self.start);
+        self.analysis.join_stream(&self.start);
+        let mut done = 0;
+        for (place, mark) in marks {
+            self.read_bytes(&bytes[done..place]);
+            self.read_mark(mark);
+            done = place;
+        }
+        self.read_bytes(&bytes[done..]);
+    }
+
+    /// The same, if `is_time` says so of a survey that has seen bytes. Returns whether nothing is held.
+    pub(super) fn stop_holding_if(&mut self, is_time: impl FnOnce(&Survey) -> bool) -> bool {
+        match self.survey.as_deref().filter(|survey| survey.held.is_some()) {
+            Some(survey) if survey.has_begun() && is_time(survey) => self.stop_holding(),
+            Some(_) => return false,
+            None => {}
+        }
+        true
+    }
+
+    fn mark(&mut self, mark: Mark) {
+        if !matches!(mark, Mark::Framing(_)) {
+            self.analysis.news(News::EtmGap);
+        }
+        if !self.survey.as_mut().is_some_and(|survey| survey.mark(mark)) {
+            self.read_mark(mark);
+        }
+        self.end_survey_if_full();
+    }
+
+    fn read_mark(&mut self, mark: Mark) {
+        match mark {
+            Mark::Framing(framing) => return self.context.set_framing(framing),
+            Mark::BadFrames => self.context.doubt_last_frames(self.decoder.offset()),
+            Mark::Gap => {}
+        }
+        self.cut();
+        gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
+        self.analysis.news(News::SourceGap);
+    }
+
+    fn read_bytes(&mut self, chunk: &[u8]) {
         if !self.analysis.needs().contains(Needs::TRUST) && self.progress.is_none() {
             self.decode_literally(chunk);
         } else {
@@ -120,6 +210,17 @@ impl<A: Analysis> Engine<A> {
         }
     }
 
+    /// Whether the first events still wait for what the start of the stream shows. After that, the
+    /// [labels](Span::labels) and the threads of its span stay as they are.
+    pub fn is_surveying(&self) -> bool {
+        self.survey.as_ref().is_some_and(|survey| survey.held.is_some())
+    }
+
+    /// Says that reading ends before it was meant to, so that no check passes on what might yet have come.
+    pub fn cut_short(&mut self) {
+        self.is_cut_short = true;
+    }
+
     /// Whether the [window](Settings::window) is over, so that the rest need not be read.
     pub fn is_done(&self) -> bool {
         self.progress.as_ref().is_some_and(|progress| progress.is_done)
@@ -139,32 +240,33 @@ impl<A: Analysis> Engine<A> {
 
     /// Says what the bytes were taken out of. Damage spoils more of a stream in TPIU frames.
     pub fn set_framing(&mut self, framing: Framing) {
-        self.context.set_framing(framing);
+        self.mark(Mark::Framing(framing));
     }
 
     /// Marks a place where the source lost bytes. The next byte is taken as a header.
     pub fn gap(&mut self) {
-        self.cut();
-        gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
-        self.analysis.news(News::SourceGap);
+        self.mark(Mark::Gap);
     }
 
     /// The same, where frames were dropped or lost their alignment. TPIU frames show that late, so
     /// the last ones are in doubt.
     pub fn bad_frames(&mut self) {
-        self.context.doubt_last_frames(self.decoder.offset());
-        self.gap();
+        self.mark(Mark::BadFrames);
     }
 
     /// A live stream is busy, and some tens of milliseconds have passed. Events that were already
     /// waiting at the tick before are passed on, unless their timestamp is still to be expected.
     pub fn tick(&mut self) {
+        self.ticks_to_wait = self.ticks_to_wait.saturating_sub(1);
+        let is_overdue = self.ticks_to_wait == 0;
+        self.stop_holding_if(|survey| is_overdue || survey.is_settled());
         gated!(self, |analysis| self.context.tick(self.decoder.offset(), analysis));
         self.review_window();
     }
 
     /// A live stream has paused. No event waits any longer, for its timestamp or for damage.
     pub fn pause(&mut self) {
+        self.stop_holding_if(|_| true);
         gated!(self, |analysis| self.context.release_all(analysis));
         self.analysis.news(News::Pause);
         self.review_window();
@@ -172,12 +274,12 @@ impl<A: Analysis> Engine<A> {
 
     /// Ends the stream.
     pub fn finish(&mut self) {
+        self.stop_holding();
         self.cut();
-        gated!(self, |analysis| self.context.release_all(analysis));
+        gated!(self, |analysis| self.context.finish(analysis));
         let span = self.span();
         self.analysis.news(News::End(&span));
-        let end = span.settings.window.map_or(u64::MAX, |window| window.to);
-        self.analysis.finish(span.end.min(end));
+        self.analysis.finish(span.last_moment().cycles);
     }
 
     /// The stream so far, or its [window](Settings::window). Time is kept only if the analysis
@@ -188,6 +290,9 @@ impl<A: Analysis> Engine<A> {
             span = progress.span(span);
         }
         span.caveats.extend(losses::caveats(&span, self.losses()));
+        span.losses += u64::from(self.has_unplaced_gaps);
+        let has_given_up = self.progress.as_ref().is_some_and(|progress| progress.has_given_up);
+        span.caveats.extend(losses::early_end(self.is_cut_short, has_given_up));
         span
     }
 

@@ -3,9 +3,10 @@
 use swo::{ExceptionNumber, Packet};
 
 use super::thread::Thread;
+use crate::ground::Length;
 
 /// When something happened.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, Eq)]
 #[non_exhaustive]
 pub struct Time {
     /// The sum of all believed local timestamps so far, in cycles. A gap may have swallowed some,
@@ -13,12 +14,31 @@ pub struct Time {
     pub cycles: u64,
     /// The target marked the timestamp as delayed: the event was somewhat earlier.
     pub delayed: bool,
+    /// How much earlier it may have been.
+    pub(crate) early: u32,
+    /// The cycles that the timestamps so far may have lost.
+    pub(crate) unsure: u64,
+}
+
+impl PartialEq for Time {
+    fn eq(&self, other: &Self) -> bool {
+        (self.cycles, self.delayed) == (other.cycles, other.delayed)
+    }
 }
 
 impl Time {
     /// An exact time.
     pub const fn at(cycles: u64) -> Self {
-        Self { cycles, delayed: false }
+        Self { cycles, delayed: false, early: 0, unsure: 0 }
+    }
+
+    /// The length from here to `later`, with no gap between.
+    #[inline(always)]
+    pub(crate) fn until(self, later: Self) -> Length {
+        let seen = later.cycles.saturating_sub(self.cycles);
+        let lost = later.unsure.saturating_sub(self.unsure);
+        let least = seen.saturating_sub(later.early.into());
+        Length { seen, least, most: seen.saturating_add(lost + u64::from(self.early)) }
     }
 }
 
@@ -96,6 +116,33 @@ pub struct Run {
     pub own: u64,
     /// It begins or ends on a delayed timestamp.
     pub delayed: bool,
+    /// How much less and how much more `total` may truly be, and the same for `own`. It is kept small,
+    /// as every event has room for a run.
+    margins: [[u32; 2]; 2],
+}
+
+impl Run {
+    #[inline(always)]
+    pub(crate) fn new(start: Time, end: Time, nested: Length) -> Self {
+        let total = start.until(end);
+        let own = total.less(nested);
+        let narrow = |cycles: u64| cycles.min(u32::MAX.into()) as u32;
+        let margins =
+            [total, own].map(|it| [narrow(it.seen - it.least), narrow(it.most - it.seen)]);
+        let delayed = start.delayed || end.delayed;
+        Self { start: start.cycles, total: total.seen, own: own.seen, delayed, margins }
+    }
+
+    /// `total` and `own` with their bounds.
+    #[inline(always)]
+    pub(crate) fn lengths(&self) -> [Length; 2] {
+        let length = |seen: u64, [less, more]: [u32; 2]| Length {
+            seen,
+            least: seen.saturating_sub(less.into()),
+            most: seen.saturating_add(more.into()),
+        };
+        [length(self.total, self.margins[0]), length(self.own, self.margins[1])]
+    }
 }
 
 /// A place where packets are missing.
@@ -108,6 +155,13 @@ pub struct Gap {
     pub cycles: u64,
     /// What runs after it, as in [`Event::exception`].
     pub exception: Option<ExceptionNumber>,
+    pub(crate) unsure: u64,
+}
+
+impl Gap {
+    pub(crate) fn time(&self) -> Time {
+        Time { unsure: self.unsure, ..Time::at(self.cycles) }
+    }
 }
 
 /// A change of the current thread.
@@ -123,4 +177,5 @@ pub struct Switch {
     /// The earlier switches did not happen: `to` has been running all along. A
     /// [`Source::NextPointer`](crate::threads::Source::NextPointer) shows this at the first exception.
     pub undoes_earlier: bool,
+    pub(crate) ready_at: Option<Time>,
 }

@@ -8,7 +8,7 @@ use super::settings::Window;
 use super::span::Span;
 
 /// What began in a window is waited for through this many more bytes. So is the first timestamp.
-const PATIENCE: u64 = 4 << 20;
+pub(super) const PATIENCE: u64 = 4 << 20;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
 enum Phase {
@@ -30,7 +30,11 @@ pub(crate) struct Progress {
     last_gap: Option<Gap>,
     /// How many bytes had been read when the window was first seen to be closed.
     closed_at: Option<u64>,
+    /// What the timestamps may have lost up to each edge that has been crossed.
+    unsure_at_edges: [Option<u64>; 2],
     pub(crate) is_done: bool,
+    /// Reading has stopped, although something that began in the window had not ended.
+    pub(crate) has_given_up: bool,
 }
 
 impl Progress {
@@ -41,14 +45,16 @@ impl Progress {
     /// The part of `whole` that is in the window.
     pub(crate) fn span(&self, whole: Span) -> Span {
         let cycles = self.window.overlap(0, whole.cycles);
-        Span { cycles, overflows: self.overflows, losses: self.losses, ..whole }
+        let [from, to] = self.unsure_at_edges.map(|edge| edge.unwrap_or(whole.unsure));
+        Span { cycles, unsure: to - from, overflows: self.overflows, losses: self.losses, ..whole }
     }
 
     /// Decides, after `bytes` of the stream, whether more could change any result.
     pub(crate) fn review(&mut self, bytes: u64, has_time: bool, analysis: &impl Analysis) {
         if self.phase == Phase::After {
             let waited = bytes - *self.closed_at.get_or_insert(bytes);
-            self.is_done = !analysis.awaits_more() || waited >= PATIENCE;
+            self.has_given_up = analysis.awaits_more() && waited >= PATIENCE;
+            self.is_done = !analysis.awaits_more() || self.has_given_up;
         }
         self.is_done |= !has_time && bytes >= PATIENCE;
     }
@@ -62,15 +68,15 @@ pub(crate) struct Gate<'a, A> {
 
 impl<A: Analysis> Gate<'_, A> {
     #[inline(always)]
-    fn reach(&mut self, cycles: u64) {
-        if cycles >= self.progress.next_edge {
-            self.cross_edges(cycles);
+    fn reach(&mut self, now: Time) {
+        if now.cycles >= self.progress.next_edge {
+            self.cross_edges(now);
         }
     }
 
     fn switch(&mut self, switch: Switch) {
         if let Some(time) = switch.time {
-            self.reach(time.cycles);
+            self.reach(time);
         }
         match self.progress.phase {
             Phase::Inside => self.analysis.news(News::Switch(switch)),
@@ -80,30 +86,39 @@ impl<A: Analysis> Gate<'_, A> {
 
     #[inline(always)]
     fn clock_moved(&mut self, now: Time) {
-        self.reach(now.cycles);
+        self.reach(now);
         if self.progress.phase == Phase::Inside {
             self.analysis.news(News::ClockMoved(now));
         } else {
             self.progress.last_gap = None;
         }
+        if self.progress.phase == Phase::Before {
+            self.progress.unsure_at_edges[0] = Some(now.unsure);
+        }
     }
 
     #[cold]
-    fn cross_edges(&mut self, cycles: u64) {
-        let Progress { window, phase, next_edge, last_gap, overflows, losses, .. } = self.progress;
+    fn cross_edges(&mut self, now: Time) {
+        let Progress {
+            window, phase, next_edge, last_gap, overflows, losses, unsure_at_edges, ..
+        } = self.progress;
+        // The timestamp that crosses an edge may have lost its cycle on either side, so the window gets that.
+        let edge = |cycles, unsure| Time { unsure, ..Time::at(cycles) };
         if *phase == Phase::Before {
             *phase = Phase::Inside;
             *next_edge = window.to;
-            self.analysis.outside(Outside::WindowOpens(window.from));
+            let unsure = *unsure_at_edges[0].get_or_insert(0);
+            self.analysis.outside(Outside::WindowOpens(edge(window.from, unsure)));
             // What a gap just before the edge has swallowed may have been in the window.
             if let Some(gap) = last_gap {
                 *(if gap.overflow { overflows } else { losses }) += 1;
             }
         }
-        if *phase == Phase::Inside && cycles >= window.to {
+        if *phase == Phase::Inside && now.cycles >= window.to {
             *phase = Phase::After;
             *next_edge = u64::MAX;
-            self.analysis.outside(Outside::WindowCloses(window.to));
+            unsure_at_edges[1] = Some(now.unsure);
+            self.analysis.outside(Outside::WindowCloses(edge(window.to, now.unsure)));
         }
     }
 }
@@ -123,7 +138,7 @@ impl<A: Analysis> Analysis for Gate<'_, A> {
     #[inline(always)]
     fn event(&mut self, event: Event) {
         if let Some(time) = event.time {
-            self.reach(time.cycles);
+            self.reach(time);
         }
         match self.progress.phase {
             Phase::Inside => self.analysis.event(event),

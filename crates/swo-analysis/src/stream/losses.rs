@@ -1,6 +1,7 @@
 //! What a stream has lost, in words.
 
 use super::context::integrity::Integrity;
+use super::gate::PATIENCE;
 use super::span::Span;
 use crate::ground::{Caveat, Code, Remedy, count, counts, point};
 
@@ -10,6 +11,17 @@ pub(super) struct SourceTrouble {
     /// Each cause of its gaps: how many, of what, and the rest of the phrase.
     pub(super) gaps: Vec<(u64, &'static str, &'static str)>,
     pub(super) ends_in_noise: bool,
+}
+
+/// Says that reading ended early: because the source did, or as the wait for a window's last run was too long.
+pub(super) fn early_end(is_cut_short: bool, has_given_up: bool) -> impl Iterator<Item = Caveat> {
+    let cut = "the run was cut short: the source ended or was stopped before its time was up";
+    let limit = format!(
+        "reading stopped {} MiB after the window, though something that began in it had not ended",
+        PATIENCE >> 20
+    );
+    let cut = is_cut_short.then(|| Caveat::new(Code::CutShort, cut));
+    cut.into_iter().chain(has_given_up.then(|| Caveat::new(Code::Limit, limit)))
 }
 
 /// Everything that went wrong with a whole stream, in one phrase.
@@ -35,9 +47,9 @@ pub(super) fn of_stream(integrity: &Integrity, source: &SourceTrouble) -> Option
 pub(super) fn caveats(span: &Span, lost: Option<Caveat>) -> impl Iterator<Item = Caveat> + use<> {
     let empty_window = span.settings.window.and_then(|window| match span.cycles() {
         None => Some(Caveat::no_timestamps("a window needs time, and this stream has none;")),
-        Some(_) if span.end >= window.from => None,
+        Some(_) if span.end.cycles >= window.from => None,
         Some(_) => {
-            let end = point(span.end, span.settings.clock);
+            let end = point(span.end.cycles, span.settings.clock);
             let message = format!("the window is empty: the stream ends at {end}");
             Some(Caveat::new(Code::Empty, message).mended_by(Remedy::Window))
         }

@@ -13,9 +13,12 @@ mod losses;
 mod nesting;
 mod settings;
 mod span;
+mod survey;
 mod thread;
 
 pub use self::context::integrity::Integrity;
+pub(crate) use self::survey::Clues;
+pub(crate) use self::survey::program::{HOOK_ENTRY, begins_hook, hook_kind};
 pub use self::{
     analysis::*, doubt::*, engine::*, event::*, nesting::*, settings::*, span::*, thread::*,
 };

@@ -1,10 +1,16 @@
 //! What the context knows of a part of a stream as a whole, and the verdicts that follow from it.
 
+use std::sync::Arc;
+
+use swo::{Action, ExceptionNumber};
+
 use super::doubt::Doubt;
+use super::event::{Run, Time};
 use super::settings::Settings;
 use super::thread::Thread;
-use crate::firmware::Learned;
-use crate::ground::Caveat;
+use crate::firmware::fit::Sightings;
+use crate::firmware::{Labels, Learned};
+use crate::ground::{Caveat, Length};
 
 /// A report is unreliable with more than one gap for this many records. Packets are dropped when
 /// the chip is busiest, so what is left is no fair sample.
@@ -14,7 +20,7 @@ const RECORDS_PER_GAP: u64 = 100;
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Span {
-    /// How the target was set up.
+    /// How the target was set up, with what the source and the stream have added to that.
     pub settings: Settings,
     /// Believed local timestamps.
     pub timestamps: u64,
@@ -24,8 +30,8 @@ pub struct Span {
     pub losses: u64,
     /// The stream is mostly not ITM.
     pub is_noise: bool,
-    /// The stream's periodic events show that each timestamp is a cycle short, as on real chips.
-    /// One more cycle of [`Settings::timestamp_bias`] mends that.
+    /// The stream's periodic events show that each timestamp is a cycle short, as on real chips, but
+    /// [`Settings::timestamp_bias`] was set to 0.
     pub short_timestamps: bool,
     /// What speaks against the watched values being threads, if anything does.
     pub thread_doubt: Option<Doubt>,
@@ -35,12 +41,46 @@ pub struct Span {
     pub(crate) elf: Option<String>,
     pub(crate) learned: Learned,
     pub(crate) cycles: u64,
+    /// The cycles that its timestamps may have lost.
+    pub(crate) unsure: u64,
+    /// The cycles between PC samples or `cyc` events, as the start of the stream has them.
+    pub(crate) measured_interval: Option<u32>,
+    pub(crate) sightings: Arc<Sightings>,
+    pub(crate) ending: Ending,
     /// The time that the stream has reached, and the thread that runs there.
-    pub(crate) end: u64,
+    pub(crate) end: Time,
     pub(crate) thread: Option<Thread>,
 }
 
+/// What handlers were doing at the last timestamp.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Ending {
+    /// Those that were open, each with its run so far if all of that was timed.
+    pub(crate) open: Vec<(ExceptionNumber, Option<Run>)>,
+    /// The packets that came after it.
+    pub(crate) untimed: Vec<(ExceptionNumber, Action)>,
+}
+
 impl Span {
+    /// `labels` as this stream has them: with the names that it gives its threads, and without
+    /// those of an ELF file that does not fit it.
+    pub fn labels<'a>(&self, labels: &Labels<'a>) -> Labels<'a> {
+        labels
+            .with(&self.learned)
+            .judged(|symbols| self.sightings.mismatch(symbols), self.settings.trusts_elf)
+    }
+
+    /// Its length with its bounds.
+    pub(crate) fn length(&self) -> Length {
+        Length::exact(self.cycles) + Length::up_to(self.unsure)
+    }
+
+    /// Where it ends, which is no later than its window does.
+    pub(crate) fn last_moment(&self) -> Time {
+        let edge = self.settings.window.map_or(u64::MAX, |window| window.to);
+        Time { cycles: self.end.cycles.min(edge), ..self.end }
+    }
+
     /// Its length, less whatever gaps swallowed. `None` without timestamps.
     pub fn cycles(&self) -> Option<u64> {
         (self.timestamps > 0).then_some(self.cycles)
@@ -59,6 +99,7 @@ impl Span {
             overflows: self.overflows.saturating_sub(earlier.overflows),
             losses: self.losses.saturating_sub(earlier.losses),
             cycles: self.cycles.saturating_sub(earlier.cycles),
+            unsure: self.unsure.saturating_sub(earlier.unsure),
             ..self.clone()
         }
     }

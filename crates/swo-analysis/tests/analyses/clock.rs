@@ -48,7 +48,7 @@ fn a_timestamp_just_before_damage_is_not_believed_but_one_before_a_cut_end_is() 
 #[test]
 fn ticks_are_multiplied_by_the_prescaler() {
     let mut settings = Settings::default();
-    settings.prescaler = 16;
+    settings.prescaler = Some(16);
     let mut engine = live(settings, "0141 30");
     engine.finish();
     assert_eq!(engine.analysis.0, [Some(48)]);
@@ -56,21 +56,21 @@ fn ticks_are_multiplied_by_the_prescaler() {
 
 #[test]
 fn a_stream_without_timestamps_flows() {
-    let mut engine = live(Settings::default(), &"0141".repeat(20_000));
+    let mut engine = live(Settings::default(), &"0141".repeat(200_000));
     let released = |engine: &Engine<Times>| engine.analysis.0.len();
-    assert!(released(&engine) > 10_000);
+    assert!(released(&engine) > 190_000);
     engine.tick();
     engine.tick();
-    assert_eq!(released(&engine), 19_999);
+    assert_eq!(released(&engine), 199_999);
     engine.pause();
-    assert_eq!(released(&engine), 20_000);
+    assert_eq!(released(&engine), 200_000);
 }
 
 #[test]
 fn the_bias_is_added_for_each_timestamp_after_the_prescaler() {
     let mut settings = Settings::default();
-    settings.prescaler = 4;
-    settings.timestamp_bias = 1;
+    settings.prescaler = Some(4);
+    settings.timestamp_bias = Some(1);
     let mut engine = live(settings, "0141 30 20 0141 10");
     engine.finish();
     assert_eq!(engine.analysis.0, [Some(3 * 4 + 1), Some(6 * 4 + 3)]);

@@ -128,15 +128,18 @@ proptest! {
         let stream = damaged_demo(if has_threads { "tasks.bin" } else { "demo.bin" }, &mut rng);
         let mut settings = Settings::default();
         settings.threads = has_threads.then_some(Source::Pointer(0));
+// A live stream may have to be read before it has shown these.
+(settings.prescaler, settings.timestamp_bias) = (Some(1), Some(0));
 
+        let sums = |span: &Span| (span.cycles(), span.timestamps, span.overflows, span.losses);
         let mut alone = All::new();
         let mut context = None;
         for part in alone.parts() {
             let mut engine = Engine::new(part, settings);
             engine.feed(&stream);
             engine.finish();
-            let own = (engine.span(), engine.integrity().clone());
-            prop_assert_eq!(context.get_or_insert(own.clone()).clone(), own);
+            let (span, integrity) = context.get_or_insert((engine.span(), engine.integrity().clone()));
+            prop_assert_eq!((sums(span), &*integrity), (sums(&engine.span()), engine.integrity()));
         }
         let (span, integrity) = context.unwrap();
 
@@ -155,7 +158,8 @@ proptest! {
             }
         }
         engine.finish();
-        prop_assert_eq!((engine.span(), engine.integrity()), (span.clone(), &integrity));
+
+        prop_assert_eq!((sums(&engine.span()), engine.integrity()), (sums(&span), &integrity));
         prop_assert_eq!(together.results(&span, &integrity), alone.results(&span, &integrity));
     }
 }

@@ -88,6 +88,7 @@ fn frames_that_lose_their_alignment_put_the_last_ones_in_doubt() {
         engine.set_framing(framing);
         engine.feed(&hex("1712010008").repeat(20));
         engine.bad_frames();
+        engine.finish();
         engine.analysis.report(&engine.span(), &Labels::default(), By::Address).suspect
     };
     // OFLOW's checksum vouches for the frames before a bad one. Two TPIU frames hold 30 bytes.

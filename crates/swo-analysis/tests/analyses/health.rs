@@ -120,14 +120,14 @@ fn a_flood_is_found_even_if_nearly_all_of_it_is_dropped() {
 #[test]
 fn the_advised_interval_is_always_longer_than_the_one_in_use() {
     let mut link = Link::default();
-    link.fitting_interval = Some(960);
+    link.fitting_interval = Some(704);
     let remedy = |interval: Option<u32>| {
         let sample = [samples(1), interval.map(timestamp).unwrap_or_default()].concat();
         let stream = [sample.repeat(9), hex("70")].concat().repeat(9);
         report_with(Settings::default(), &link, &stream).findings.remove(0).remedy
     };
-    assert_eq!(remedy(Some(64)), Some(Remedy::Interval(960)));
-    assert_eq!(remedy(Some(1024)), Some(Remedy::Interval(2048)));
+    assert_eq!(remedy(Some(64)), Some(Remedy::Interval(704)));
+    assert_eq!(remedy(Some(1024)), Some(Remedy::Interval(7168)));
     assert_eq!(remedy(Some(15_360)), Some(Remedy::Interval(16_384)));
     assert_eq!(remedy(Some(16_384)), None);
     assert_eq!(remedy(None), Some(Remedy::LongerInterval));
@@ -145,16 +145,21 @@ fn ticks(lost: u32) -> Vec<u8> {
 }
 
 #[test]
-fn short_timestamps_are_named_only_where_the_stream_shows_them() {
+fn the_lost_cycle_is_added_only_where_the_stream_shows_it() {
     let cycle_events = |period| [hex("0520"), timestamp(period)].concat().repeat(20);
     for short in [ticks(1), cycle_events(16_383)] {
-        expect(&short, &["short-timestamps"], "loses a cycle");
-        assert!(exception_report(&short).short_timestamps);
+        let found = report(&short);
+        assert_eq!((found.timestamp_bias, &found.findings[..]), (Some(1), &[][..]));
         let mut settings = Settings::default();
-        settings.timestamp_bias = 1;
-        assert_eq!(report_with(settings, &Link::default(), &short).findings, []);
+        settings.timestamp_bias = Some(0);
+        assert_eq!(
+            report_with(settings, &Link::default(), &short).findings[0].code,
+            Code::ShortTimestamps
+        );
     }
-    for exact in [ticks(0), cycle_events(16_384), cycle_events(1000), testdata("demo.bin")] {
-        assert!(report(&exact).findings.iter().all(|found| found.code != Code::ShortTimestamps));
+    assert_eq!(exception_report(&ticks(1)).rows[0].period, Some(1000.0));
+    for exact in [ticks(0), cycle_events(16_384), testdata("demo.bin")] {
+        assert_eq!(report(&exact).timestamp_bias, Some(0));
     }
+    assert_eq!(report(&cycle_events(1000)).timestamp_bias, None);
 }

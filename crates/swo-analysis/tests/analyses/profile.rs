@@ -39,7 +39,7 @@ fn stacks_begin_with_the_active_exception_while_that_is_known() {
 fn rate(text: &str) -> Option<f64> {
     let mut settings = Settings::default();
     settings.clock = Some(8_000_000);
-    settings.prescaler = 4;
+    settings.prescaler = Some(4);
     let engine = run_with(Profiler::new(), settings, &hex(text));
     engine.analysis.rate(&engine.span())
 }

@@ -37,7 +37,7 @@ impl FileSource {
         length: u64,
         options: &Options,
     ) -> Result<Self, Error> {
-        let gaps = GapList::open(gap_list::path_for(path));
+        let gaps = GapList::open(gap_list::gap_list_path(path));
         let first_gap = gaps.as_ref().and_then(|list| list.next.as_ref());
         let recorder = Recorder::create(options)?;
         Ok(Self {
@@ -60,7 +60,11 @@ impl FileSource {
         }
         let room = self.pass_gaps(sink)?;
         match self.file.read(&mut self.buffer[..room]) {
-            Ok(0) => return Ok(false),
+            Ok(0) => {
+                // A gap beyond the end shows that the recording has been cut since.
+                self.give_up_on_list(sink);
+                return Ok(false);
+            }
             Ok(count) => {
                 self.position.advance(&self.buffer[..count]);
                 self.recorder.write(&self.buffer[..count])?;
@@ -72,6 +76,12 @@ impl FileSource {
         Ok(true)
     }
 
+    fn give_up_on_list(&mut self, sink: Sink<'_>) {
+        if let Some(list) = self.gaps.take().filter(|list| list.next.is_some()) {
+            sink(Piece::Notice(&Notice::StrayGapList { path: list.path }));
+        }
+    }
+
     /// Passes on the gaps that are listed for this place. Returns how far to read for the next.
     fn pass_gaps(&mut self, sink: Sink<'_>) -> Result<usize, Error> {
         while let Some(list) = &mut self.gaps
@@ -81,8 +91,7 @@ impl FileSource {
                 return Ok((entry.offset - self.position.offset).min(CHUNK as u64) as usize);
             }
             if entry.offset < self.position.offset || entry.witnesses != self.position.witnesses() {
-                sink(Piece::Notice(&Notice::StrayGapList { path: list.path.clone() }));
-                self.gaps = None;
+                self.give_up_on_list(sink);
                 break;
             }
             self.recorder.gap(entry.gap, entry.is_link)?;

@@ -8,6 +8,8 @@ use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
 
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+
 use crate::piece::Gap;
 
 const HEADER: &str = "swodec gaps 1\n";
@@ -23,7 +25,8 @@ const CAUSES: [(&str, Gap, bool); 4] = [
     ("cut-back", Gap::Restart, false),
 ];
 
-pub(super) fn path_for(recording: &Path) -> PathBuf {
+/// Where the list of the gaps of `recording` is kept.
+pub fn gap_list_path(recording: &Path) -> PathBuf {
     let mut name = recording.canonicalize().unwrap_or_else(|_| recording.into()).into_os_string();
     name.push(".gaps");
     name.into()
@@ -66,6 +69,11 @@ pub(super) struct Entry {
 }
 
 impl Entry {
+    /// An entry that fits no recording.
+    fn unreadable() -> Self {
+        Self { is_link: false, ..Self::parse("") }
+    }
+
     /// A line that cannot be read becomes an entry that fits no recording.
     fn parse(line: &str) -> Self {
         let mut words = line.split_whitespace();
@@ -80,24 +88,37 @@ impl Entry {
 /// Reads a list a line at a time.
 pub(super) struct GapList {
     pub(super) path: PathBuf,
-    lines: BufReader<File>,
+    /// `None` if it cannot be opened.
+    lines: Option<BufReader<DecodeReaderBytes<File, Vec<u8>>>>,
     pub(super) next: Option<Entry>,
 }
 
 impl GapList {
-    /// `None` unless `path` is such a list.
+    /// `None` if there is no such file. One that is no list gets an entry that fits no recording, as
+    /// it may have told of gaps.
     pub(super) fn open(path: PathBuf) -> Option<Self> {
-        let lines = BufReader::new(path.is_file().then(|| File::open(&path))?.ok()?);
+        let file = File::open(path.is_file().then_some(&path)?).ok();
+        // An editor may have saved it with a byte-order mark, or as UTF-16.
+        let lines = file.map(|file| {
+            BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(file))
+        });
         let mut list = Self { path, lines, next: None };
-        list.line().filter(|line| line.trim() == HEADER.trim())?;
-        list.advance();
+        if list.line().is_some_and(|line| line.trim() == HEADER.trim()) {
+            list.advance();
+        } else {
+            list.next = Some(Entry::unreadable());
+        }
         Some(list)
     }
 
+    /// What cannot be read becomes a line that is no entry.
     fn line(&mut self) -> Option<String> {
         let mut line = String::new();
-        self.lines.by_ref().take(LONGEST_LINE).read_line(&mut line).ok().filter(|&n| n > 0)?;
-        Some(line)
+        match self.lines.as_mut()?.take(LONGEST_LINE).read_line(&mut line) {
+            Ok(0) => None,
+            Ok(_) => Some(line),
+            Err(_) => Some("?".into()),
+        }
     }
 
     pub(super) fn advance(&mut self) {

@@ -27,3 +27,15 @@ pub enum Input {
     #[cfg(feature = "usb")]
     Probe(super::probe::Config),
 }
+
+impl Input {
+    /// Whether it receives the SWO pin itself.
+    pub(crate) fn is_a_pin(&self) -> bool {
+        match self {
+            Self::Uart { .. } => true,
+            #[cfg(feature = "usb")]
+            Self::Probe(_) => true,
+            _ => false,
+        }
+    }
+}

@@ -24,6 +24,11 @@ impl Lifetime {
         self.deadline.is_some_and(|deadline| now >= deadline)
     }
 
+    /// Whether a run that has ended by `now` did so before its deadline.
+    pub(super) fn is_cut_short(&self, now: Instant) -> bool {
+        self.deadline.is_some_and(|deadline| self.stopped.unwrap_or(now) < deadline)
+    }
+
     /// Whether the consumer has had its time to catch up, too.
     pub(super) fn is_overdue(&self, now: Instant) -> bool {
         self.deadline.is_some_and(|deadline| now.saturating_duration_since(deadline) >= CATCH_UP)

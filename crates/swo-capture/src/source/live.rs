@@ -61,6 +61,10 @@ impl LiveSource {
         })
     }
 
+    pub(super) fn is_cut_short(&self) -> bool {
+        self.lifetime.is_cut_short(Instant::now())
+    }
+
     pub(super) fn elapsed(&self) -> Duration {
         self.lifetime.elapsed(Instant::now())
     }

@@ -34,6 +34,7 @@ use swo::framing::Framing;
 
 use self::connection::Connector;
 use self::file::{FILE_REMEDY, FileSource};
+pub use self::gap_list::gap_list_path;
 pub use self::input::Input;
 use self::live::LiveSource;
 use self::recorder::Recorder;
@@ -120,6 +121,11 @@ impl Source {
             Self::Live(live) if live.is_link => Some(live.elapsed()),
             _ => None,
         }
+    }
+
+    /// Whether a source that has ended did so before its time was up.
+    pub(crate) fn is_cut_short(&self) -> bool {
+        matches!(self, Self::Live(live) if live.is_cut_short())
     }
 
     /// Returns `false` at the end.

@@ -26,7 +26,7 @@ impl Recorder {
         let new_file =
             options.record.as_ref().filter(|path| !options.overwrite && !is_stream(path));
         let Some(path) = new_file else { return Ok(()) };
-        let list = gap_list::path_for(path);
+        let list = gap_list::gap_list_path(path);
         if path.exists() {
             Err(Error::RecordExists(path.clone()))
         } else if list.exists() && GapList::open(list.clone()).is_none() {
@@ -44,7 +44,7 @@ impl Recorder {
             false => File::create_new(&path),
         };
         let file = file.map_err(|cause| Error::Record { path: path.clone(), cause })?;
-        let gap_list = (!is_stream(&path)).then(|| gap_list::path_for(&path));
+        let gap_list = (!is_stream(&path)).then(|| gap_list::gap_list_path(&path));
         // It would be that of an earlier recording.
         if let Some(list) = gap_list.as_ref().filter(|list| list.exists()) {
             fs::remove_file(list).map_err(|cause| Error::Record { path: list.clone(), cause })?;

@@ -19,7 +19,7 @@ use swo_analysis::job::{Job, Target};
 use swo_analysis::profile::By;
 use swo_analysis::{Settings, Window};
 
-pub use self::budget::{BudgetArgs, enforce};
+pub use self::budget::{BudgetArgs, VerdictArgs};
 pub use self::console::ConsoleArgs;
 pub use self::input::InputArgs;
 pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};

@@ -18,6 +18,9 @@ pub struct TargetArgs {
     /// The firmware, for names and lines
     #[arg(long, value_name = "FILE")]
     pub elf: Option<PathBuf>,
+    /// Use the names of --elf even if it does not seem to be the traced program
+    #[arg(long)]
+    trust_elf: bool,
     /// The kernel, such as freertos or threadx [default: the one in --elf]
     #[arg(long, value_name = "NAME")]
     kernel: Option<Kernel>,
@@ -27,13 +30,13 @@ pub struct TargetArgs {
     /// The SWO pin's rate, such as 2M
     #[arg(long, value_name = "RATE", value_parser = numbers::whole_rate)]
     pub baud: Option<u32>,
-    /// Cycles in a timestamp tick: 1, 4, 16 or 64
-    #[arg(long, value_name = "N", value_parser = numbers::prescaler, default_value = "1")]
-    prescaler: u8,
-    /// Cycles to add for each local timestamp; real chips lose 1
-    #[arg(long, value_name = "N", default_value = "0")]
-    timestamp_bias: u32,
-    /// Cycles between PC samples [set-up default: the fewest that leave the link half free]
+    /// Cycles in a timestamp tick: 1, 4, 16 or 64 [default: what the stream shows, or else 1]
+    #[arg(long, value_name = "N", value_parser = numbers::prescaler)]
+    prescaler: Option<u8>,
+    /// Cycles to add for each local timestamp; real chips lose 1 [default: what the stream shows]
+    #[arg(long, value_name = "N")]
+    timestamp_bias: Option<u32>,
+    /// Cycles between PC samples [set-up default: one that leaves the link half free]
     #[arg(long, value_name = "CYCLES", value_parser = clap::value_parser!(u32).range(1..))]
     pub interval: Option<u32>,
     /// Let extension packets select pages of 32 stimulus ports
@@ -93,6 +96,7 @@ impl TargetArgs {
         job.settings.clock = self.clock.map(u64::from);
         job.settings.prescaler = self.prescaler;
         job.settings.timestamp_bias = self.timestamp_bias;
+        job.settings.trusts_elf = self.trust_elf;
         job.settings.interval = self.interval;
         job.settings.port_pages = self.port_pages;
         job
@@ -100,7 +104,6 @@ impl TargetArgs {
 
     /// The flags that another command needs for the same names and times.
     pub fn reading_flags(&self) -> impl Iterator<Item = String> {
-        let bias = self.timestamp_bias;
         let flags = [
             self.elf.as_ref().map(|elf| format!("--elf {}", shell_word(&elf.to_string_lossy()))),
             self.kernel.map(|kernel| format!("--kernel {}", kernel.key())),
@@ -108,8 +111,10 @@ impl TargetArgs {
                 0 => format!("--clock {}M", hertz / 1_000_000),
                 _ => format!("--clock {hertz}"),
             }),
-            (self.prescaler != 1).then(|| format!("--prescaler {}", self.prescaler)),
-            (bias != 0).then(|| format!("--timestamp-bias {bias}")),
+            self.prescaler.map(|cycles| format!("--prescaler {cycles}")),
+            self.timestamp_bias.map(|cycles| format!("--timestamp-bias {cycles}")),
+            self.interval.map(|cycles| format!("--interval {cycles}")),
+            self.trust_elf.then(|| "--trust-elf".into()),
             self.port_pages.then(|| "--port-pages".into()),
         ];
         flags.into_iter().flatten()
@@ -142,7 +147,7 @@ impl TargetArgs {
         setup.exceptions = traces(Traced::Exc);
         setup.counters = traces(Traced::Counters);
         setup.timestamps = traces(Traced::Timestamps);
-        setup.prescaler = self.prescaler;
+        setup.prescaler = self.prescaler.unwrap_or(1);
         setup.interval = self.interval;
         setup.manchester = self.manchester;
         setup.chip = self.chip;

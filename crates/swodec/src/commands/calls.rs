@@ -8,11 +8,12 @@ use swo_analysis::Labels;
 use swo_analysis::calls::{CallTree, Calls, DEFAULT_PORT, Report, Row};
 use swo_analysis::instructions::{Callers, Tracer};
 use swo_analysis::profile::Call;
-use swo_analysis::table::{Column, Tabular};
+use swo_analysis::table::{Column, Tabular, Unit};
 
 use super::instructions::{check_traced, program};
 use crate::args::lists::check_port;
-use crate::args::{BudgetArgs, StackArgs, StackFormat, TraceArgs, enforce, numbers};
+use crate::args::{BudgetArgs, StackArgs, StackFormat, TraceArgs, numbers};
+use crate::checks::Checks;
 use crate::output::profile::{
     note_what_gprof_needs, write_arcs, write_flame_graph, write_folded, write_gmon,
 };
@@ -41,15 +42,22 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    let mut job = args.trace_args.job()?;
+    job.labels.call_port = args.call_port;
+    let (target, mut source) = prepare(&args.trace_args, &job)?;
     // Instructions are no time.
     let clock = target.settings.clock.filter(|_| !args.etm);
-    let budget = args.budget.budget::<Row>(clock)?;
+    let mut columns = Row::COLUMNS.to_vec();
+    columns
+        .iter_mut()
+        .filter(|it| args.etm && it.unit == Unit::Time)
+        .for_each(|it| it.unit = Unit::Number);
+    let checks = Checks::new("calls", &args.budget, (&columns, clock), &mut source.inputs)?;
     check_port(args.call_port, target.settings.port_pages)?;
-    let labels = &target.labels();
+
     let [gmon, flame_graph] = args.stacks.files(&mut source.inputs)?;
     // The files come before the report is made, so that the two are not in memory together.
-    let show = |tree: &CallTree, report: &dyn Fn() -> Report| {
+    let show = |tree: &CallTree, labels: &Labels<'_>, report: &dyn Fn() -> Report| {
         if let Some(file) = gmon {
             write_gmon(&tree.to_gmon(clock), file)?;
             note_what_gprof_needs(labels.symbols, args.trace_args.target.elf.as_deref());
@@ -58,7 +66,7 @@ pub fn run(args: Args) -> Result<()> {
             let unit = if args.etm { "instructions" } else { "cycles" };
             write_flame_graph(tree.stacks(labels), ("Calls", unit), file)?;
         }
-        let report = report();
+        let report = checks.judge(report(), labels);
         print(|out| match args.stacks.format {
             StackFormat::Text if !args.stacks.has_table() => Ok(()),
             StackFormat::Text => write_text(out, &report, tree, labels, clock, &args),
@@ -72,22 +80,21 @@ pub fn run(args: Args) -> Result<()> {
         anyhow::Ok(report)
     };
 
-    let report;
     if args.etm {
         let symbols = program(&target)?;
         source.choose_etm();
         let mut run = source.read(&target, Tracer::new(symbols, Callers::new(symbols)))?;
         check_traced(&mut run)?;
-        let tracer = &run.engine.analysis;
-        report = show(tracer.observer.tree(), &|| tracer.observer.report(tracer.totals(), labels))?;
-        run.conclude(&report.about)?;
-    } else {
-        let run = source.read(&target, Calls::new(args.call_port, labels.symbols))?;
-        let calls = &run.engine.analysis;
-        report = show(calls.tree(), &|| calls.report(&run.engine.span(), labels))?;
-        run.conclude(&report.about)?;
+        let (callers, followed) = (&run.engine.analysis.observer, run.engine.analysis.totals());
+        let labels = &followed.labels(&target.labels());
+        let report = show(callers.tree(), labels, &|| callers.report(followed.clone(), labels))?;
+        return checks.conclude(run.conclude(&report), &report);
     }
-    enforce(&budget, &report)
+    let run = source.read(&target, Calls::new(args.call_port, target.symbols.as_ref()))?;
+    let (calls, span) = (&run.engine.analysis, run.engine.span());
+    let labels = &span.labels(&target.labels());
+    let report = show(calls.tree(), labels, &|| calls.report(&span, labels))?;
+    checks.conclude(run.conclude(&report), &report)
 }
 
 fn write_text(

@@ -102,6 +102,8 @@ pub fn run(args: Args) -> Result<()> {
     let mut data = Data::new();
     data.curves = svg.is_some().then(|| Curves::new(variables.clone()));
     let mut run = source.follow(&target, data)?;
+    let labels = run.survey(&target)?;
+    let variables = labels.variables;
     let has_labels = variables.0.iter().any(|variable| variable.meaning.is_some());
     let mut csv = table::Csv::of::<Record<'_>>().with_seconds("time", clock);
     csv.keys.retain(|&key| has_labels || key != "label");
@@ -113,8 +115,7 @@ pub fn run(args: Args) -> Result<()> {
     };
     run.stream(|data| {
         let accesses = data.drain().filter(|_| has_records);
-        let records =
-            accesses.map(|access| Record::new(&access, &variables, target.symbols.as_ref()));
+        let records = accesses.map(|access| Record::new(&access, &variables, labels.symbols));
         args.format.print_records(&csv, records, write_text).and(MORE)
     })?;
 

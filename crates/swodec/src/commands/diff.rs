@@ -4,13 +4,15 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use swo_analysis::Labels;
 use swo_analysis::diff::{LARGEST_REPORT_MIB, Presence, Report, Row, Saved, compare};
 use swo_analysis::files::read_text;
-use swo_analysis::table::{Column, Tabular, Unit};
+use swo_analysis::table::{Column, Unit};
 
-use crate::args::{BudgetArgs, Limit, TableFormat, enforce, numbers};
-use crate::output::units::{self, UNKNOWN};
-use crate::output::{hints, note, open_input, table};
+use crate::args::{BudgetArgs, Limit, TableFormat, numbers};
+use crate::checks::Checks;
+use crate::output::units;
+use crate::output::{Inputs, hints, is_dash, note, open_input, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -23,7 +25,7 @@ pub struct Args {
     /// The field of the rows to compare
     #[arg(long, value_name = "NAME", default_value = "share")]
     field: String,
-    /// The core's clock, to show and check times in seconds
+    /// The core's clock, to show and check times in seconds [default: that of the reports]
     #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate)]
     clock: Option<u32>,
     /// How to print the table
@@ -42,29 +44,35 @@ fn load(path: &Path) -> Result<Saved> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let budget = args.budget.budget::<Row>(args.clock.map(u64::from))?;
-    let report = compare(&load(&args.old)?, &load(&args.new)?, &args.field)?;
+    let mut report = compare(&load(&args.old)?, &load(&args.new)?, &args.field)?;
+    report.clock = args.clock.map(u64::from).or(report.clock);
+    let paths = [args.old.as_path(), args.new.as_path()];
+    let mut inputs = Inputs::new(paths.into_iter(), paths.into_iter().any(is_dash));
+    let checks = Checks::new("diff", &args.budget, (&report.columns(), report.clock), &mut inputs)?;
+    let report = checks.judge(report, &Labels::default());
     args.format.print_report(&report, |out| write_table(out, &report, &args))?;
-    report.about.caveats.iter().map(hints::caveat).for_each(note);
-    enforce(&budget, &report)
+    report.caveats.iter().map(hints::caveat).for_each(note);
+    checks.conclude(Ok(()), &report)
 }
 
 fn write_table(out: &mut dyn Write, report: &Report, args: &Args) -> io::Result<()> {
-    let amount = |value: Option<f64>| match (value, report.unit) {
-        (None, _) => UNKNOWN.into(),
-        (Some(share), Some(Unit::Share)) => format!("{:.2}%", 100.0 * share),
-        (_, Some(Unit::Time)) => units::span(value, args.clock.map(u64::from)),
-        _ => units::span(value, None),
+    let amount = |value: f64, column: &Column| {
+        let sign =
+            if value > 0.0 && ["change", "relative"].contains(&column.key) { "+" } else { "" };
+        match column.unit {
+            Unit::Share => format!("{sign}{:.2}%", 100.0 * value),
+            Unit::Time => format!("{sign}{}", units::span(Some(value), report.clock)),
+            _ => format!("{sign}{value:.0}"),
+        }
     };
     let words = |row: &&Row, column: &Column| match (column.key, row.presence) {
         ("name", Presence::New) => format!("{} (new)", row.name),
         ("name", Presence::Vanished) => format!("{} (vanished)", row.name),
         ("name", _) => row.name.clone(),
         ("significant", _) => if row.significant == Some(true) { "*" } else { "" }.into(),
-        ("change", _) if row.change > Some(0.0) => format!("+{}", amount(row.change)),
-        (key, _) => amount(row.cell(key).number()),
+        _ => table::marked(row, column, |value| amount(value, column)),
     };
-    table::write(out, Row::COLUMNS, report.rows.iter().take(args.limit.rows()), words)?;
+    table::write(out, &report.columns(), report.rows.iter().take(args.limit.rows()), words)?;
     table::write_hidden(out, report.rows.len(), args.limit.rows())?;
     match report.rows.iter().filter_map(|row| row.significant).reduce(|a, b| a || b) {
         Some(true) => writeln!(out, "\n* The change is beyond sampling error."),

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::io::{self, Write};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use swo::framing::Framing;
 use swo_analysis::About;
 use swo_analysis::caveat::Caveat;
@@ -18,6 +18,9 @@ pub struct Args {
     /// How to print the report
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
+    /// Exit 1 if there is a finding
+    #[arg(long)]
+    strict: bool,
     #[command(flatten)]
     trace_args: TraceArgs,
 }
@@ -28,6 +31,9 @@ pub fn run(args: Args) -> Result<()> {
     source.options.duration = source.options.duration.or(sample);
     source.options.allow_text = true;
     source.uses("--baud");
+    if args.strict {
+        output::outlive_reader();
+    }
     let run = source.read(&target, Doctor::new())?;
 
     let engine = &run.engine;
@@ -42,7 +48,10 @@ pub fn run(args: Args) -> Result<()> {
         Format::Json => json_line(out, &report),
     })?;
     // The findings say all that the caveats would.
-    run.conclude(&About::default())
+    run.conclude(&About::default())?;
+    let findings = units::count(report.findings.len() as u64, "finding");
+    ensure!(!args.strict || report.findings.is_empty(), "--strict: the doctor has {findings}");
+    Ok(())
 }
 
 fn write_text(out: &mut dyn Write, report: &Report, losses: Option<Caveat>) -> io::Result<()> {
@@ -61,6 +70,20 @@ fn write_text(out: &mut dyn Write, report: &Report, losses: Option<Caveat>) -> i
     let length: Vec<_> = report.seconds.map(units::seconds).into_iter().chain(cycles).collect();
     if !length.is_empty() {
         writeln!(out, "duration  {}", length.join(", "))?;
+    }
+    if report.cycles.is_some() {
+        let tick = units::count(report.prescaler.unwrap_or(1).into(), "cycle");
+        let loss = match report.timestamp_bias {
+            None => {
+                "it does not show whether each timestamp loses one, so times have bounds".into()
+            }
+            Some(0) => "nothing is added to timestamps".into(),
+            Some(bias) => format!(
+                "each timestamp loses {}, which is added",
+                units::count(bias.into(), "cycle")
+            ),
+        };
+        writeln!(out, "time      {tick} a tick; {loss}")?;
     }
     if report.link_use.is_some() {
         writeln!(out, "link      {} used", units::percent(report.link_use))?;

@@ -85,7 +85,14 @@ pub fn run(args: Args) -> Result<()> {
     let csv = table::Csv::of::<Entry>();
     args.format.print_header(&csv)?;
     run.stream(|tracer| {
-        args.format.print_records(&csv, tracer.observer.1.drain(), write_entry).and(MORE)
+        let is_unnamed = tracer.totals().labels(&labels).symbols.is_none();
+        let entries = tracer.observer.1.drain().map(|mut entry| {
+            if is_unnamed {
+                entry.name = Default::default();
+            }
+            entry
+        });
+        args.format.print_records(&csv, entries, write_entry).and(MORE)
     })?;
     finish(&args, &target, run, lcov_file, |(counts, _)| counts)
 }
@@ -98,9 +105,11 @@ fn finish<'a, O: Observer>(
     counts: fn(&O) -> &Counts<'a>,
 ) -> Result<()> {
     check_traced(&mut run)?;
-    let (tracer, labels) = (&run.engine.analysis, target.labels());
+    let tracer = &run.engine.analysis;
+    let labels = tracer.totals().labels(&target.labels());
+    let lacks_lines = lcov_file.is_some() && labels.symbols.is_none();
     let counts = counts(&tracer.observer);
-    if let Some(mut file) = lcov_file {
+    if let Some(mut file) = lcov_file.filter(|_| !lacks_lines) {
         let coverage = counts.coverage();
         file.write(|out| coverage.write_lcov(out))?;
         file.commit()?;
@@ -112,7 +121,12 @@ fn finish<'a, O: Observer>(
         print(|out| write_report(out, &report, args))?;
     }
     let about = tracer.totals().about(&labels);
-    run.conclude(&about)
+    run.conclude(&about)?;
+    ensure!(
+        !lacks_lines,
+        "no coverage was written, as the lines would be those of another program"
+    );
+    Ok(())
 }
 
 fn write_report(out: &mut dyn Write, report: &Report, args: &Args) -> io::Result<()> {

@@ -5,9 +5,10 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use swo_analysis::profile::{By, Profiler, Row};
 use swo_analysis::symbols::Symbols;
-use swo_analysis::threads::Source;
+use swo_analysis::table::Tabular;
 
-use crate::args::{BY, BudgetArgs, StackArgs, StackFormat, TraceArgs, enforce, numbers, one_of};
+use crate::args::{BY, BudgetArgs, StackArgs, StackFormat, TraceArgs, numbers, one_of};
+use crate::checks::Checks;
 use crate::failure::usage;
 use crate::output::profile::{
     note_what_gprof_needs, write_csv, write_flame_graph, write_folded, write_gmon, write_table,
@@ -50,20 +51,15 @@ fn grouping(by: Option<By>, symbols: Option<&Symbols>) -> Result<By> {
 
 pub fn run(args: Args) -> Result<()> {
     let mut job = args.trace_args.job()?;
-    if args.by == Some(By::Thread) {
-        job.settings.threads.get_or_insert(Source::Pointer(0));
-    }
+    job.settings.expects_threads = args.by == Some(By::Thread);
     let (target, mut source) = prepare(&args.trace_args, &job)?;
     if args.pcsr {
         source.poll_pc(&args.trace_args);
     }
     let (symbols, settings) = (target.symbols.as_ref(), target.settings);
-    let budget = args.budget.budget::<Row>(settings.clock)?;
+    let checks =
+        Checks::new("profile", &args.budget, (Row::COLUMNS, settings.clock), &mut source.inputs)?;
     let by = grouping(args.by, symbols)?;
-    if settings.interval.is_some() && settings.clock.is_none() && args.rate.is_none() {
-        return Err(usage("--interval gives a rate only with --clock"));
-    }
-
     let [gmon_file, svg_file] = args.stacks.files(&mut source.inputs)?;
     let has_gmon = gmon_file.is_some();
     let profiler = Profiler::new().within(args.range.unwrap_or(0..u64::MAX));
@@ -76,7 +72,8 @@ pub fn run(args: Args) -> Result<()> {
     }
     let profiler = &run.engine.analysis;
     let span = run.engine.span();
-    let labels = target.labels();
+    let labels = profiler.labels(&target.labels());
+    let symbols = labels.symbols;
     if let Some(file) = gmon_file {
         write_gmon(&profiler.to_gmon(&span, symbols), file)?;
     }
@@ -86,7 +83,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.stacks.format == StackFormat::Folded {
         print(|out| write_folded(out, profiler.stacks(&labels)))?;
     }
-    let report = profiler.report(&span, &labels, by);
+    let report = checks.judge(profiler.report(&span, &labels, by), &labels);
     print(|out| match args.stacks.format {
         StackFormat::Text if args.stacks.has_table() => {
             write_table(out, &report, symbols, args.stacks.limit.rows())
@@ -96,12 +93,11 @@ pub fn run(args: Args) -> Result<()> {
         StackFormat::Text | StackFormat::Folded => Ok(()),
     })?;
     if has_gmon {
-        if let (left_out @ 1.., None) = (report.in_no_function(), report.elf_mismatch) {
+        if let left_out @ 1.. = report.in_no_function() {
             let samples = units::count(left_out, "sample");
             note(format_args!("the gmon file leaves out {samples} in no function"));
         }
         note_what_gprof_needs(symbols, args.trace_args.target.elf.as_deref());
     }
-    run.conclude(&report.about)?;
-    enforce(&budget, &report)
+    checks.conclude(run.conclude(&report), &report)
 }

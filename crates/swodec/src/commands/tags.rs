@@ -7,7 +7,8 @@ use swo_analysis::table::Tabular;
 use swo_analysis::tags::{DEFAULT_PORT, Report, Row, Tags};
 
 use crate::args::lists::check_port;
-use crate::args::{BudgetArgs, TableArgs, TagNamesArg, enforce, numbers};
+use crate::args::{BudgetArgs, TableArgs, TagNamesArg, numbers};
+use crate::checks::Checks;
 use crate::output::{table, units};
 use crate::source::prepare;
 
@@ -28,16 +29,17 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let mut job = args.table.trace_args.job()?;
     job.tag_names = args.names.path;
+    job.labels.tag_port = args.tag_port;
     check_port(args.tag_port, job.settings.port_pages)?;
-    let (target, source) = prepare(&args.table.trace_args, &job)?;
+    let (target, mut source) = prepare(&args.table.trace_args, &job)?;
     let clock = target.settings.clock;
-    let budget = args.budget.budget::<Row>(clock)?;
+    let checks = Checks::new("tags", &args.budget, (Row::COLUMNS, clock), &mut source.inputs)?;
     let run = source.read(&target, Tags::new(args.tag_port))?;
 
-    let report = run.engine.analysis.report(&run.engine.span(), &target.labels());
+    let labels = target.labels();
+    let report = checks.judge(run.engine.analysis.report(&run.engine.span(), &labels), &labels);
     args.table.format.print_report(&report, |out| write_table(out, &report))?;
-    run.conclude(&report.about)?;
-    enforce(&budget, &report)
+    checks.conclude(run.conclude(&report), &report)
 }
 
 fn write_table(out: &mut dyn Write, report: &Report) -> io::Result<()> {

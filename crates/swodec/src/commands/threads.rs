@@ -4,9 +4,10 @@ use std::io::{self, Write};
 
 use anyhow::Result;
 use swo_analysis::table::{Table, Tabular};
-use swo_analysis::threads::{Report, Row, Source, Threads};
+use swo_analysis::threads::{Report, Row, Threads};
 
-use crate::args::{BudgetArgs, TableArgs, enforce};
+use crate::args::{BudgetArgs, TableArgs};
+use crate::checks::Checks;
 use crate::output::safe::printable;
 use crate::output::{table, units};
 use crate::source::prepare;
@@ -22,21 +23,21 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let trace_args = &args.table.trace_args;
     let mut job = trace_args.job()?;
-    job.settings.threads.get_or_insert(Source::Pointer(0));
-    let (target, source) = prepare(trace_args, &job)?;
+    job.settings.expects_threads = true;
+    let (target, mut source) = prepare(trace_args, &job)?;
     let clock = target.settings.clock;
-    let budget = args.budget.budget::<Row>(clock)?;
+    let checks = Checks::new("threads", &args.budget, (Row::COLUMNS, clock), &mut source.inputs)?;
     let run = source.read(&target, Threads::new())?;
 
-    let report = run.engine.analysis.report(&run.engine.span(), &target.labels());
+    let (span, labels) = (run.engine.span(), target.labels());
+    let report = checks.judge(run.engine.analysis.report(&span, &labels), &labels);
     args.table.format.print_report(&report, |out| {
         write_table(out, &report)?;
         let Some(wait) = report.longest_wait() else { return Ok(()) };
-        let command = trace_args.events_command(wait.window, &target.settings);
+        let command = trace_args.events_command(wait.window, &span.settings);
         writeln!(out, "{}\n  {}", printable(&wait.message), printable(&command))
     })?;
-    run.conclude(&report.about)?;
-    enforce(&budget, &report)
+    checks.conclude(run.conclude(&report), &report)
 }
 
 fn write_table(out: &mut dyn Write, report: &Report) -> io::Result<()> {

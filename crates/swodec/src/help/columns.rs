@@ -5,6 +5,9 @@ use swo_analysis::{calls, counters, diff, exceptions, instructions, profile, tag
 
 use crate::output::table::shown;
 
+const SIGNS: &str = "
+A figure after ≥ or ≤ is a bound, and one after ~ may be off either way. JSON has the bounds.";
+
 const DOCTOR: &str = "\
 Columns:
   packets  How many packets of this kind came
@@ -53,7 +56,7 @@ fn explain(columns: &[Column], rest: &str) -> String {
     columns.retain(|column| !column.heading.is_empty());
     let width = columns.iter().map(|column| column.heading.len()).max().unwrap_or(0);
     let lines = columns.iter().map(|it| format!("  {:width$}  {}\n", it.heading, it.meaning()));
-    format!("Columns:\n{}{rest}", lines.collect::<String>()).trim_end().into()
+    format!("Columns:\n{}{SIGNS}\n{rest}", lines.collect::<String>()).trim_end().into()
 }
 
 /// `None` for a command whose output explains itself.
@@ -62,7 +65,9 @@ pub(super) fn of(command: &str) -> Option<String> {
         "doctor" => DOCTOR.into(),
         "events" => EVENTS.into(),
         "data" => DATA.into(),
-        "profile" => explain(&[profile::Row::COLUMNS, &[profile::SECONDS]].concat(), PROFILE),
+        "profile" => {
+            explain(&[profile::Row::COLUMNS, &[profile::SECONDS, profile::RANGE]].concat(), PROFILE)
+        }
         "exceptions" => explain(exceptions::Row::COLUMNS, EXCEPTIONS),
         "threads" => explain(threads::Row::COLUMNS, THREADS),
         "calls" => explain(calls::Row::COLUMNS, CALLS),

@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use same_file::Handle;
 
-use super::print;
+use super::{outlive_reader, print};
 use crate::failure::usage;
 
 /// The files that a command reads, and those that it has already claimed for output.
@@ -136,6 +136,9 @@ impl OutputFile {
             inputs.claim_stdout()?;
         }
         let way = Way::to(path);
+        if way != Way::Stdout {
+            outlive_reader();
+        }
         let spool = match way {
             Way::InPlace if path.is_dir() => Err(io::ErrorKind::IsADirectory.into()),
             Way::Device => File::options().append(true).open(path),

@@ -32,9 +32,8 @@ pub fn caveat(caveat: &Caveat) -> String {
         Some(LongerInterval) => " --interval sets the sampling interval.",
         Some(Interval(cycles)) => &format!(" --interval {cycles} sets that interval."),
         Some(Rates) => " Check --clock, --baud and --prescaler.",
-        Some(TimestampBias(cycles)) if caveat.code == Code::ShortTimestamps => {
-            &format!(" Give --timestamp-bias {cycles}.")
-        }
+        Some(TimestampBias) => " Leave --timestamp-bias out.",
+        Some(TrustElf) => " If it is the right file, give --trust-elf.",
         Some(Doctor) => "; `swodec doctor` says more",
         Some(Trace(kind)) => &format!(", as --trace {kind} does"),
         Some(Watch) => ", as --watch does",
@@ -43,8 +42,6 @@ pub fn caveat(caveat: &Caveat) -> String {
         }
         Some(Threads) => "; is --threads the right comparator?",
         Some(Orbcode) => "; give --threads orbcode",
-        Some(Kernel) => "; give --elf or --kernel threadx",
-        Some(TimestampBias(cycles)) => &format!("; give --timestamp-bias {cycles}"),
         Some(Clock) => "; give --clock",
         Some(KnownInterval) => "; give --interval",
         Some(Window) => ", before --from",
@@ -61,8 +58,7 @@ pub fn caveat(caveat: &Caveat) -> String {
             "; --trace etm switches it on, and if it is there, add --framing tpiu --source-id 2"
         }
         Some(SourceId) => ", and check --source-id",
-        Some(Defmt(true)) => "; give --defmt to read its messages",
-        Some(Defmt(false)) => "; if the port carries plain text, leave out --defmt",
+        Some(Defmt) => "; if the port carries plain text, leave out --defmt",
         Some(AllEvents) => "; `--show ~` shows every kind",
         _ => "",
     };

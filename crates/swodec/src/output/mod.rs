@@ -4,6 +4,7 @@ pub mod backwards;
 mod file;
 pub mod formats;
 pub mod hints;
+pub mod junit;
 pub mod plot;
 pub mod profile;
 pub mod safe;
@@ -25,6 +26,20 @@ use crate::failure::OutputClosed;
 /// Whether stdout has begun a line that neither it nor a note has ended.
 static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
 
+/// Whether the run has more to do than to print, and whether the reader of stdout has left it.
+static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
+static HAS_READER_LEFT: AtomicBool = AtomicBool::new(false);
+
+/// From now on a closed stdout does not end the run, as there are checks to judge or files to write.
+pub fn outlive_reader() {
+    OUTLIVES_READER.store(true, Ordering::Relaxed);
+}
+
+/// Whether the run goes on with nobody to print for.
+pub fn has_reader_left() -> bool {
+    HAS_READER_LEFT.load(Ordering::Relaxed)
+}
+
 /// One line on stderr. With stderr gone there is nobody to tell, so errors are ignored.
 pub fn note(message: impl Display) {
     let is_shared = || Handle::stdout().is_ok_and(|out| Handle::stderr().is_ok_and(|e| e == out));
@@ -44,10 +59,19 @@ pub fn print_and_clear(bytes: &mut Vec<u8>) -> Result<()> {
 
 /// Runs `write` on a buffered stdout, and flushes it.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
+    if has_reader_left() {
+        return Ok(());
+    }
     let mut out = BufWriter::new(io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).map_err(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe => OutputClosed.into(),
-        _ => anyhow!("cannot write the output: {error}; check where it goes, and the space there"),
+    write(&mut out).and_then(|()| out.flush()).or_else(|error| match error.kind() {
+        io::ErrorKind::BrokenPipe if OUTLIVES_READER.load(Ordering::Relaxed) => {
+            HAS_READER_LEFT.store(true, Ordering::Relaxed);
+            Ok(())
+        }
+        io::ErrorKind::BrokenPipe => Err(OutputClosed.into()),
+        _ => Err(anyhow!(
+            "cannot write the output: {error}; check where it goes, and the space there"
+        )),
     })
 }
 

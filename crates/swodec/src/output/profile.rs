@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use inferno::flamegraph::color::{Color, PaletteMap};
-use swo_analysis::profile::{Call, Name, Report, Row, SECONDS, Stack};
+use swo_analysis::profile::{Call, Name, RANGE, Report, Row, SECONDS, Stack};
 use swo_analysis::symbols::Symbols;
-use swo_analysis::table::{Table, Tabular};
+use swo_analysis::table::{Extended, Reading, Table, Tabular};
 
 use super::{OutputFile, note, safe, table, units};
 
@@ -39,9 +39,16 @@ pub fn write_table(
     let (shown, others) =
         (report.all_rows().take(shown.len()), report.all_rows().skip(report.rows.len()));
     let rows = shown.chain(more).chain(others);
-    let columns = Row::COLUMNS.iter().chain(report.rate.map(|_| &SECONDS));
+    let share = Row::column("share").unwrap_or(&SECONDS);
+    let is_marked = |row: Extended<Row>| !matches!(row.reading(share), Some(Reading::Exactly(_)));
+    let range = rows.clone().any(is_marked).then_some(&RANGE);
+    let columns = Row::COLUMNS.iter().chain(report.rate.map(|_| &SECONDS)).chain(range);
     table::write(out, columns, rows, |row, column| match column.key {
         "name" => describe(row, symbols),
+        "range" => row.bounds().get("share").map_or(String::new(), |it| {
+            format!("{:.1}-{}", 100.0 * it.low, units::percent(Some(it.high)))
+        }),
+        "seconds" if report.lost != Some(0) => format!("≥{}", table::figure(row, column, None)),
         _ => table::figure(row, column, None),
     })?;
     let at = match report.rate.zip(report.seconds(report.samples)) {
@@ -50,7 +57,9 @@ pub fn write_table(
         }
         None => ", rate unknown".into(),
     };
-    writeln!(out, "\n{}{at}", units::count(report.samples, "sample"))
+    let lost =
+        report.lost.filter(|&lost| lost > 0).map(|lost| format!("; about {lost} more were lost"));
+    writeln!(out, "\n{}{at}{}", units::count(report.samples, "sample"), lost.unwrap_or_default())
 }
 
 pub fn write_csv(out: &mut dyn Write, report: &Report) -> io::Result<()> {

@@ -2,7 +2,7 @@
 
 use std::io::{self, Write};
 
-use swo_analysis::table::{Cell, Column, Tabular, Unit};
+use swo_analysis::table::{Cell, Column, Loss, Reading, Tabular, Unit};
 
 use super::safe;
 use super::units::{self, UNKNOWN};
@@ -14,17 +14,28 @@ pub fn shown<'a>(all: impl IntoIterator<Item = &'a Column>) -> Vec<Column> {
     shown
 }
 
-/// One cell, for people. Times are in seconds if there is a `clock`.
+/// One cell, for people, with a sign if it is only a bound. Times are in seconds if there is a `clock`.
 pub fn figure(row: &impl Tabular, column: &Column, clock: Option<u64>) -> String {
-    let cell = row.cell(column.key);
-    match (column.unit, cell.number(), cell) {
-        (.., Cell::Text(text)) => text.into(),
-        (_, None, _) => UNKNOWN.into(),
-        (Unit::Share, share, _) => units::percent(share),
-        (Unit::Time, cycles, _) => units::span(cycles, clock),
-        (Unit::Seconds, Some(seconds), _) => format!("{seconds:.6}"),
-        (Unit::Address, _, Cell::Whole(address)) => format!("{address:#010x}"),
-        (_, Some(number), _) => format!("{number:.0}"),
+    if let Cell::Text(text) = row.cell(column.key) {
+        return text.into();
+    }
+    marked(row, column, |number| match column.unit {
+        Unit::Share => units::percent(Some(number)),
+        Unit::Time => units::span(Some(number), clock),
+        Unit::Seconds => format!("{number:.6}"),
+        Unit::Address => format!("{:#010x}", number as u64),
+        _ => format!("{number:.0}"),
+    })
+}
+
+/// A number in the words of `show`, after the sign for what it is.
+pub fn marked(row: &impl Tabular, column: &Column, show: impl Fn(f64) -> String) -> String {
+    match row.reading(column) {
+        None => UNKNOWN.into(),
+        Some(Reading::Exactly(number)) => show(number),
+        Some(Reading::AtLeast(number)) => format!("≥{}", show(number)),
+        Some(Reading::AtMost(number)) => format!("≤{}", show(number)),
+        Some(Reading::Roughly(number)) => format!("~{}", show(number)),
     }
 }
 
@@ -52,7 +63,10 @@ pub fn align(
         std::iter::once(headings.iter().map(|&heading| heading.into()).collect()).chain(rows);
     let mut widths = vec![0; headings.len()];
     for cells in lines.clone() {
-        widths.iter_mut().zip(cells).for_each(|(width, cell)| *width = cell.len().max(*width));
+        widths
+            .iter_mut()
+            .zip(cells)
+            .for_each(|(width, cell)| *width = cell.chars().count().max(*width));
     }
     for cells in lines {
         let Some((name, numbers)) = cells.split_last() else { continue };
@@ -83,12 +97,15 @@ pub struct Csv {
     pub keys: Vec<&'static str>,
     /// The column in cycles that is repeated in seconds at the end of a row, and the clock.
     timed: Option<(&'static str, u64)>,
+    /// The last column names the figures that are not exact.
+    has_bounds: bool,
 }
 
 impl Csv {
     pub fn of<R: Tabular>() -> Self {
         let columns = R::COLUMNS.iter().filter(|column| column.is_in_csv);
-        Self { keys: columns.map(|column| column.key).collect(), timed: None }
+        let has_bounds = R::COLUMNS.iter().any(|column| column.loss != Loss::Harmless);
+        Self { keys: columns.map(|column| column.key).collect(), timed: None, has_bounds }
     }
 
     /// Adds a column that has `key` in seconds, if the clock is known.
@@ -106,7 +123,9 @@ impl Csv {
     }
 
     pub fn write_header(&self, out: &mut dyn Write) -> io::Result<()> {
-        writeln!(out, "{}{}", self.keys.join(","), self.timed.map_or("", |_| ",seconds"))
+        let last =
+            self.timed.map(|_| "seconds").into_iter().chain(self.has_bounds.then_some("bounds"));
+        writeln!(out, "{}", self.keys.iter().copied().chain(last).collect::<Vec<_>>().join(","))
     }
 
     /// What is unknown is an empty cell.
@@ -131,7 +150,14 @@ impl Csv {
                 let seconds = row.cell(key).number().map(|cycles| cycles / clock as f64);
                 seconds.map_or(String::new(), |seconds| seconds.to_string())
             });
-            writer.write_record(cells.chain(seconds)).map_err(|error| match error.into_kind() {
+            let bounds = self.has_bounds.then(|| {
+                let bounds = row.bounds();
+                let inexact = self.keys.iter().copied().filter(|key| bounds.contains_key(key));
+                inexact.collect::<Vec<_>>().join(" ")
+            });
+            writer.write_record(cells.chain(seconds).chain(bounds)).map_err(|error| match error
+                .into_kind()
+            {
                 csv::ErrorKind::Io(error) => error,
                 other => io::Error::other(format!("{other:?}")),
             })?;

@@ -13,6 +13,8 @@ const SOURCES: [&str; 5] = ["file", "input_file", "uart", "tcp", "probe"];
 /// What is done to the target, which takes a probe.
 const SET_UP: [&str; 9] =
     ["trace", "watch", "etm_from", "etm_to", "chip", "manchester", "trace_clock", "speed", "pcsr"];
+/// A check that is typed adds to those of the file, so that it cannot switch one off.
+const CHECKS: [&str; 2] = ["checks", "fail_on"];
 /// The listing has no names and no times.
 const NOT_FOR_LISTING: [&str; 5] = ["from", "to", "svd", "thread_names", "ram"];
 
@@ -82,7 +84,8 @@ pub(super) fn choose<'a>(
     for (setting, flag) in offered.into_iter().filter(|&(_, flag)| applies(flag)) {
         let rival = settings.iter().find(|&&(_, chosen)| excludes(command, chosen, flag));
         match rival {
-            _ if typed.iter().any(|typed| excludes(command, typed, flag)) => {}
+            _ if !is_among(flag, &CHECKS)
+                && typed.iter().any(|typed| excludes(command, typed, flag)) => {}
             Some((rival, _)) if rival.table == setting.table => {
                 return Err(
                     setting.fault(format!("this cannot go with line {}; keep one", rival.line))

@@ -50,7 +50,8 @@ fn profile_without_an_elf_or_a_rate_invents_neither() {
     let csv = swodec("profile --format csv --clock 8M --interval 1000 --range 0x100:", &stream);
     assert_eq!(
         csv.text(),
-        "name,samples,share,seconds\n0x08001234,2,0.5,0.00025\n[sleep],1,0.25,0.000125\n[outside],1,0.25,0.000125\n"
+        "name,samples,share,seconds,bounds\n0x08001234,2,0.5,0.00025,share\n\
+         [sleep],1,0.25,0.000125,share\n[outside],1,0.25,0.000125,share\n"
     );
     swodec("profile --by line", &stream).says(2, "--elf");
     swodec("profile --elf demo.bin", &stream).says(1, "not an ELF");
@@ -81,7 +82,7 @@ fn exceptions_are_named_from_the_vector_table() {
     assert_eq!(report["rows"][1]["period"].as_f64().unwrap().round(), 57_600.0);
     // HardFault shares the default handler, whose name would say less.
     let untimed = swodec("exceptions --elf demo.elf --format csv", &hex("0e0310"));
-    assert_eq!(untimed.text().lines().nth(1), Some("3,HardFault,1,0,0,,,,,,,,,"));
+    assert_eq!(untimed.text().lines().nth(1), Some("3,HardFault,1,0,0,,,,,,,,,,"));
     untimed.says(0, "TSENA");
 }
 

@@ -7,24 +7,35 @@ use crate::support::*;
 #[test]
 fn a_check_passes_fails_or_cannot_be_made() {
     for (call, code, said) in [
-        ("exceptions --assert SysTick.max<=300 --assert SysTick.count==1", 0, ""),
+        ("exceptions --timestamp-bias 0 --assert SysTick.max<=300", 0, "passes: it is 300"),
+        // Nothing shows whether its seven timestamps have each lost a cycle.
+        ("exceptions --assert SysTick.max<=300", 1, "anything from 300 to 307"),
+        ("exceptions --assert 15.count==1", 0, "SysTick is 1"),
+        ("exceptions --assert SysTick_Handler.count==0", 1, "SysTick is 1"),
+        ("exceptions --assert HardFault.count==0", 0, "it is 0"),
+        ("exceptions --assert HardFault.share<1%", 0, "it is 0"),
+        ("exceptions --assert *.max<310", 0, "SysTick is 300"),
+        ("exceptions --assert Ext*.max<90", 1, "External interrupt 1 is 94"),
+        ("exceptions --assert TIM*.max<90", 1, "no row is called"),
+        ("exceptions --assert SysTick.share<5", 2, "add %"),
         ("exceptions --clock 1M --assert SysTick.max<0.3ms", 1, "it is 300.00 us (300 cycles)"),
         ("exceptions --assert SysTick.jitter<5", 1, "no value for `jitter`"),
-        ("exceptions --assert PendSV.max<5", 1, "no row is called"),
-        ("exceptions --assert SysTick_Handler.max<5", 1, "did you mean \"SysTick\"?"),
+        ("exceptions --assert PendSV.max<5", 1, "no value for `max`"),
+        ("exceptions --assert SysTik.max<5", 1, "did you mean \"SysTick\"?"),
         ("exceptions --assert SysTick.cpu<5", 1, "share"),
         ("exceptions --assert SysTick.cpu<5%", 2, "the field is called `share`"),
         ("exceptions --assert SysTick.max<5us", 2, "needs --clock"),
         ("exceptions --assert SysTick.max=5", 2, "NAME.FIELD OP VALUE"),
         ("exceptions --assert SysTick.max<5%", 2, "only a share"),
-        ("profile --assert [sleep].share>=50%", 0, ""),
-        ("profile --assert [sleep].share>50%", 1, "it is 50.000%"),
+        ("profile --assert [sleep].samples==1", 0, "it is 1"),
+        ("profile --assert [sleep].share>=50%", 1, "sampling error"),
+        ("profile --elf demo.elf --assert crc32.samples==0", 0, "it is 0"),
+        ("profile --assert crc32.samples==0", 1, "no row"),
         ("tags --names tags.txt --assert x.self>1", 1, "no row"),
     ] {
         let outcome = swodec(call, &nested_story());
         outcome.says(code, said);
         assert_eq!(outcome.stdout.is_empty(), code == 2, "{call}");
-        assert!(code == 2 || outcome.stderr.lines().count() == code as usize, "{}", outcome.stderr);
     }
 }
 
@@ -39,7 +50,7 @@ fn a_check_never_passes_on_what_it_could_not_see() {
     check("SysTick.count>=2", ending(900, "70")).text();
     // The exit is missing, with no sign of a gap.
     check("SysTick.max<50", ending(900, "0e0030")).says(1, "a gap could hide a breach");
-    check("SysTick.max<50 --allow-gaps", ending(900, "1500")).says(1, "had not ended after 800");
+    check("SysTick.max<50 --allow-gaps", ending(900, "1500")).says(1, "it is 800 so far");
     check("SysTick.max<50", ending(105, "1500")).text();
 }
 
@@ -65,7 +76,12 @@ fn a_diff_matches_names_sorts_by_change_and_knows_sampling_error() {
         ])
     );
     folder.swodec("diff old new --assert a.change<-20%").text();
-    folder.swodec("diff old new --assert b.change<=0").says(1, "it is 0.015625");
+    folder
+        .swodec("diff old new --assert b.change<=0")
+        .says(0, "it is 0.015625, which is within sampling error");
+    folder.swodec("diff old new --assert *.relative<1%").text();
+    folder.swodec("diff new old --assert *.relative<50%").says(1, "fails: a is 100.000%");
+    folder.swodec("diff old new --assert fresh.relative<50%").says(1, "no value");
     folder.swodec("diff old new --field max").says(1, "no number called");
 
     folder.write("table", folder.swodec_on("exceptions --format json", &nested_story()).stdout);

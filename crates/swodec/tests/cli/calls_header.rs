@@ -45,7 +45,7 @@ fn the_hooks_real_writes_give_exact_counts_and_cycles() {
         let host = folder.tool("sh", "-c ./host");
         assert_eq!(host.code, 0, "{}", host.stderr);
 
-        let command = format!("calls --elf host --port {port} --format json");
+        let command = format!("calls --elf host --trust-elf --port {port} --format json");
         let calls = folder.swodec_on(&command, &host.stdout);
         // C++ names end in their parameters.
         let report: Value = serde_json::from_str(&calls.text().replace("()", "")).unwrap();

@@ -35,29 +35,16 @@ fn real_frames_are_found_at_any_cut() {
 #[test]
 #[ignore = "needs the shared captures"]
 fn doctor_gives_the_known_framing_counts_and_findings() {
-    const SHORT: &[&str] = &["short-timestamps"];
     let stm32 =
         json!({ "pc": 393, "inst": 97, "exc": 16, "of": 14, "dtval": 31, "dtaddr": 26, "dtpc": 9 });
     let cases: [(&str, &str, &str, Value, &[&str]); 8] = [
         ("stm32f105/itm", "", "raw", stm32.clone(), &["overflow", "no-timestamps"]),
         ("stm32f105/swo", "", "tpiu", stm32, &["overflow", "no-timestamps"]),
         ("m7-watch/swo", "", "raw", json!({ "dtval": 876 }), &["damage"]),
-        ("m7-reset/swo", "", "raw", json!({ "evcnt": 26_132, "dtval": 60, "sync": 4 }), SHORT),
-        (
-            "dual-core-buffer/buffer",
-            "",
-            "tpiu",
-            json!({ "pc": 121, "exc": 165, "dtval": 26 }),
-            SHORT,
-        ),
-        (
-            "dual-core-buffer/buffer",
-            "--source-id 2",
-            "tpiu",
-            json!({ "pc": 129, "exc": 84 }),
-            SHORT,
-        ),
-        ("efm32-freertos/swo", "", "raw", json!({ "sync": 1 }), SHORT),
+        ("m7-reset/swo", "", "raw", json!({ "evcnt": 26_132, "dtval": 60, "sync": 4 }), &[]),
+        ("dual-core-buffer/buffer", "", "tpiu", json!({ "pc": 121, "exc": 165, "dtval": 26 }), &[]),
+        ("dual-core-buffer/buffer", "--source-id 2", "tpiu", json!({ "pc": 129, "exc": 84 }), &[]),
+        ("efm32-freertos/swo", "", "raw", json!({ "sync": 1 }), &[]),
         ("lpc1769/swo", "", "tpiu", json!({ "pc": null }), &["not-itm"]),
     ];
     for (capture, flags, framing, packets, findings) in cases {
@@ -84,7 +71,7 @@ fn exception_times_to_the_tick() {
         ("dual-core-buffer/buffer", json!([134, 26, 4014, 150, 196])),
         ("stm32f105/swo", json!([44, 8, null, null, null])),
     ] {
-        let report = on(capture, "exceptions --format json").json();
+        let report = on(capture, "exceptions --timestamp-bias 0 --format json").json();
         let rows = columns(&report["rows"], &["number", "count", "total", "min", "max"]);
         assert!(rows.as_array().unwrap().contains(&expected), "{expected} in {rows}");
     }
@@ -92,18 +79,17 @@ fn exception_times_to_the_tick() {
 
 #[test]
 #[ignore = "needs the shared captures"]
-fn a_bias_of_one_gives_real_chips_their_true_period() {
+fn real_chips_have_their_true_period() {
     for (capture, period, most_jitter) in
         [("efm32-freertos/swo", 480_000.0, 1.05), ("dual-core-buffer/buffer", 75_000.0, 0.0)]
     {
-        on(capture, "exceptions").says(0, "--timestamp-bias 1");
-        let outcome = on(capture, "exceptions --timestamp-bias 1 --format json");
+        let outcome = on(capture, "exceptions --format json");
         let report = outcome.json();
         let tick =
             report["rows"].as_array().unwrap().iter().find(|row| row["number"] == 15).unwrap();
         assert_eq!(tick["period"].as_f64().unwrap().round(), period);
         assert!(tick["jitter"].as_f64().unwrap() <= most_jitter, "{tick}");
-        assert!(!outcome.stderr.contains("--timestamp-bias"));
+        assert_eq!(report["timestamp_bias"], 1);
     }
 }
 

@@ -142,12 +142,14 @@ fn messages_reach_events_the_timeline_windows_until_and_fail_on() {
 }
 
 #[test]
-fn a_missing_flag_or_table_is_named() {
+fn a_table_is_used_unless_the_port_carries_text_and_a_missing_one_is_named() {
     let folder = folder_with_table("rzcobs");
     for command in ["text", "events"] {
-        folder
-            .swodec_on(&format!("{command} --elf a.elf"), &writes(FRAMED[0]))
-            .says(0, "give --defmt");
+        let run =
+            |flag, input: &[u8]| folder.swodec_on(&format!("{command} --elf a.elf {flag}"), input);
+        assert_eq!(run("", &writes(FRAMED[0])).text(), run("--defmt", &writes(FRAMED[0])).text());
+        assert!(run("", &console(0, "plain\n")).text().ends_with("plain\n"));
+        assert!(run("", &console(0, "$ ")).text().contains("$ "));
     }
     folder.swodec("text --defmt demo.bin").says(2, "needs --elf");
     folder.swodec("text --defmt --elf demo.elf demo.bin").says(1, "no defmt table");

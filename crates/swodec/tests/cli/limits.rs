@@ -94,9 +94,9 @@ fn instruction_trace_that_leads_anywhere() {
         etm.extend(if rng.u8(..3) == 0 { &[0x84, 0x76, 0x01][..] } else { &[] });
     }
     let commands = [
-        "instructions --elf demo.elf --lcov c in",
+        "instructions --elf demo.elf --trust-elf --lcov c in",
         "instructions --elf demo.elf --path --by function in",
-        "calls --etm --elf demo.elf --gmon g --flamegraph f.svg in",
+        "calls --etm --trust-elf --elf demo.elf --gmon g --flamegraph f.svg in",
     ];
     check_commands(workloads::framed(2, &etm), &commands);
 }

@@ -60,7 +60,9 @@ fn text_needs_no_newline_and_packets_may_straddle_reads() {
         expect(&mut child, text);
     }
     drop(socket);
-    assert_eq!(end(child), Outcome { code: 0, stdout: vec![], stderr: String::new() });
+    let outcome = end(child);
+    outcome.says(0, "cut short");
+    assert!(outcome.stdout.is_empty());
 }
 
 #[test]

@@ -103,12 +103,14 @@ fn a_replay_times_nothing_across_a_reconnect() {
 
     folder.write("r", read("testdata/demo.bin"));
     let other = folder.swodec("exceptions --format json r");
-    other.says(0, "r.gaps does not fit this recording");
+    other.says(0, "r.gaps is damaged or does not fit this recording");
     assert_eq!(other.json()["caveats"][0]["code"], "source");
+    let totals = |report: serde_json::Value| columns(&report["rows"], &["count", "total"]);
     assert_eq!(
-        other.json()["rows"],
-        folder.swodec("exceptions --format json demo.bin").json()["rows"]
+        totals(other.json()),
+        totals(folder.swodec("exceptions --format json demo.bin").json())
     );
+    folder.swodec("exceptions r --assert SysTick.max<9999").says(1, "a gap could hide");
     folder.swodec("text demo.bin --record r --force").text();
     assert!(!folder.path("r.gaps").exists());
 }

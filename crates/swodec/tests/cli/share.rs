@@ -41,7 +41,8 @@ fn clients_come_and_go_and_get_what_follows() {
     drop(source);
     assert_eq!(second.read(&mut [0]).unwrap(), 0);
     let outcome = end(child);
-    assert_eq!((outcome.text(), &outcome.stderr[..]), ("one\ntwo\nthree\nfour\n", ""));
+    assert_eq!(outcome.text(), "one\ntwo\nthree\nfour\n");
+    assert!(outcome.stderr.lines().all(|line| line.contains("cut short")), "{outcome:?}");
 }
 
 #[test]
@@ -71,7 +72,7 @@ fn eight_clients_at_the_rate_of_the_fastest_probe_and_one_stalls() {
     assert_eq!(outcome.json()["samples"], 6_000_000);
     let dropped = format!("the client {} was too slow", stalled.local_addr().unwrap());
     assert!(
-        outcome.stderr.contains(&dropped) && outcome.stderr.lines().count() == 1,
+        outcome.stderr.contains(&dropped) && outcome.stderr.matches("too slow").count() == 1,
         "{outcome:?}"
     );
 }

@@ -189,3 +189,23 @@ pub fn nested_story() -> Vec<u8> {
         (700, "1500 0502"),
     ])
 }
+
+/// Runs in a folder of the shared material. `T/` stands for `testdata/`, and `F/` for its firmware.
+pub fn in_shared(folder: &str, arguments: &str) -> Outcome {
+    let shared =
+        PathBuf::from(std::env::var_os("SWODEC_SHARED").expect("SWODEC_SHARED must be set"));
+    let path = |word: &str| match word.split_at_checked(2) {
+        Some(("T/", name)) => root().join("testdata").join(name),
+        Some(("F/", name)) => shared.join("firmware").join(name),
+        _ => word.into(),
+    };
+    let mut command = Command::new(SWODEC);
+    command.args(arguments.split(' ').map(path)).current_dir(shared.join(folder));
+    command.stdin(Stdio::null()).output().unwrap().into()
+}
+
+/// The row of a report that has this name.
+#[track_caller]
+pub fn row<'a>(report: &'a Value, name: &str) -> &'a Value {
+    report["rows"].as_array().unwrap().iter().find(|row| row["name"] == name).expect(name)
+}

@@ -127,7 +127,9 @@ fn the_thread_is_in_the_profile_the_events_and_the_timeline() {
 fn budgets_and_diff_take_threads() {
     let folder = folder_with_story();
     let run = |flags| folder.swodec(&format!("threads --thread-names names in {flags}"));
-    run("--assert A.share<60% --assert [handlers].self==50").text();
+    // A may have run before the first switch too.
+    run("--timestamp-bias 0 --assert A.share<68% --assert [handlers].self==50").text();
+    run("--assert A.share<60%").says(1, "not known what ran");
     run("--assert B.max<290").says(1, "290");
     folder.write("old", run("--format json").stdout);
     folder.write("new", run("--format json --to 500").stdout);
@@ -185,7 +187,7 @@ fn orbcodes_hooks_give_names_and_the_wait_from_ready_to_running() {
         columns(&report["rows"], &["name", "self", "latency_max", "latency_max_at"]),
         json!([["0x20000100", 260, null, null], ["radio", 40, 50, 250]])
     );
-    swodec("threads", &stream).says(0, "--threads orbcode");
+    assert_eq!(swodec("threads --format json", &stream).json()["rows"], report["rows"]);
 }
 
 fn on_the_board(capture: &str, flags: &str) -> Outcome {
@@ -240,7 +242,7 @@ fn a_real_dump_of_ram_names_the_threads() {
 #[ignore = "needs SWODEC_SHARED"]
 fn a_real_capture_with_orbcodes_hooks_has_three_tasks() {
     let stream = shared("captures/efm32-freertos/swo.bin");
-    let rows = &swodec("threads --threads orbcode --format json", &stream).json()["rows"];
+    let rows = &swodec("threads --timestamp-bias 0 --format json", &stream).json()["rows"];
     assert_eq!(
         columns(rows, &["name", "address", "switches"]),
         json!([

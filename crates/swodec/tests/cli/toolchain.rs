@@ -43,8 +43,10 @@ fn gprof_agrees_with_our_table() {
     ];
     let folder = Folder::new();
     for (case, stream, flags) in cases {
-        let ours = folder
-            .swodec_on(&format!("profile --elf demo.elf --gmon g --format json {flags}"), &stream);
+        let ours = folder.swodec_on(
+            &format!("profile --elf demo.elf --trust-elf --gmon g --format json {flags}"),
+            &stream,
+        );
         // With no rate, the time column counts samples. At 0.5 Hz it counts minutes.
         let per_unit = if flags.is_empty() { 1.0 } else { 30.0 };
         let theirs = flat_profile(&folder, "arm-none-eabi-gprof", "demo.elf g").into_iter();

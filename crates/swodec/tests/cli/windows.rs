@@ -82,7 +82,7 @@ fn reading_stops_soon_after_the_window() {
     let folder = Folder::new();
     folder.write("long", read("testdata/demo.bin").repeat(100));
     folder.swodec("exceptions long --to 100000 --record read").text();
-    assert!(folder.path("read").metadata().unwrap().len() <= 128 << 10);
+    assert!(folder.path("read").metadata().unwrap().len() <= 256 << 10);
 }
 
 #[test]

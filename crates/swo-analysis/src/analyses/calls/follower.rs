@@ -6,7 +6,8 @@ use super::hooks::{Hook, HookReader, Word};
 use super::pace::Pace;
 use super::stacks::Stacks;
 use super::tree::Step;
-use crate::firmware::Symbols;
+use crate::firmware::{Labels, Symbols};
+use crate::ground::Length;
 use crate::stream::{Analysis, Event, Gap, Outside, Span, Switch, Time};
 
 #[derive(Debug, Default)]
@@ -19,9 +20,17 @@ pub(crate) struct Follower<'a> {
     /// Hooks are missing, and no whole one has come since.
     is_lost: bool,
     /// The time up to which cycles have been given out, if it is known.
-    spent_until: Option<u64>,
+    spent_until: Option<Time>,
     /// How many have been given out since the last hook.
-    spent: u64,
+    spent: Length,
+    /// Of the time after `spent_until`, this much may belong to what ran before a delayed exception packet.
+    owed: u64,
+    /// The time that was nobody's, as a switch had no timestamp.
+    pub(super) unplaced: u64,
+    /// The time of the first hook.
+    pub(super) first: Option<Time>,
+    /// The ELF file, even if it does not fit.
+    given_symbols: Option<&'a Symbols>,
     /// The thread has changed at a time that is not known, so the rest are nobody's.
     is_untimed: bool,
     /// The time of the last hook.
@@ -35,33 +44,53 @@ fn handler(exception: Option<ExceptionNumber>) -> Option<ExceptionNumber> {
 impl<'a> Follower<'a> {
     pub(crate) fn new(port: u8, symbols: Option<&'a Symbols>) -> Self {
         // A capture may begin in the middle of a hook.
-        Self { port, stacks: Stacks::new(symbols), is_lost: true, ..Self::default() }
+        Self {
+            port,
+            stacks: Stacks::new(symbols),
+            is_lost: true,
+            given_symbols: symbols,
+            ..Self::default()
+        }
     }
 
     pub(crate) fn drain(&mut self) -> impl Iterator<Item = Step> + '_ {
         self.stacks.steps.drain(..)
     }
 
-    fn spend(&mut self, amount: u64) {
-        self.spent = self.spent.saturating_add(amount);
+    fn spend(&mut self, amount: Length) {
+        self.spent += amount;
+        if self.is_untimed {
+            self.unplaced = self.unplaced.saturating_add(amount.most);
+        }
         let lane = self.stacks.running_lane().filter(|_| !self.is_untimed);
         self.stacks.steps.push(Step::Spend { lane, amount });
     }
 
     /// Gives out the cycles up to `now`, at which something else begins to run.
-    fn spend_until(&mut self, now: u64) {
+    pub(super) fn spend_until(&mut self, now: Time) {
+        let Some(then) = self.spent_until.filter(|then| then.cycles <= now.cycles) else { return };
+        self.spent_until = Some(now);
+        let owed = Length::up_to(std::mem::take(&mut self.owed));
+        self.spend(then.until(now).less(owed));
+    }
+
+    /// Something else has begun to run at some time before `latest`. The time since the last known one
+    /// counts as its, but may not be.
+    fn change_by(&mut self, latest: Time) {
         if let Some(then) = self.spent_until {
-            self.spent_until = Some(now.max(then));
-            self.spend(now.saturating_sub(then));
+            self.owed = then.until(latest).most;
+            self.spend(Length::up_to(self.owed));
         }
     }
 
     fn hook(&mut self, hook: Hook) {
-        if let Some(cycles) = self.pace.interval(hook) {
-            self.spend(cycles.saturating_sub(self.spent));
+        if let Some(time) = self.pace.interval(hook) {
+            // What has been given out by the timestamps is a part of what CYCCNT has measured.
+            self.spend(time.less(self.spent));
         }
-        self.spent = 0;
-        self.spent_until = hook.time.map(|time| time.cycles);
+        (self.spent, self.owed) = (Length::default(), 0);
+        self.spent_until = hook.time;
+        self.first = self.first.or(hook.time);
         self.time = hook.time;
         self.is_untimed = false;
         self.is_lost = false;
@@ -70,7 +99,7 @@ impl<'a> Follower<'a> {
 
     pub(crate) fn switch(&mut self, switch: Switch) {
         match switch.time.filter(|_| self.spent_until.is_some()) {
-            Some(time) => self.spend_until(time.cycles),
+            Some(time) => self.spend_until(time),
             None => self.is_untimed = true,
         }
         self.stacks.switch_to(switch.to);
@@ -106,6 +135,7 @@ impl Analysis for Follower<'_> {
     fn join_stream(&mut self, before: &Span) {
         self.has_threads = before.settings.threads.is_some();
         self.stacks.thread = before.thread;
+        self.stacks.symbols = before.labels(&Labels::of(self.given_symbols)).symbols;
     }
 
     #[inline(always)]
@@ -120,8 +150,10 @@ impl Analysis for Follower<'_> {
         if let Packet::Instrumentation { value, .. } = event.packet {
             return self.word(value, &event);
         }
-        if let Some(time) = event.time.filter(|time| !time.delayed) {
-            self.spend_until(time.cycles);
+        match event.time {
+            Some(time) if time.delayed => self.change_by(time),
+            Some(time) => self.spend_until(time),
+            None => {}
         }
         self.stacks.exception = handler(event.exception);
     }
@@ -141,9 +173,7 @@ impl Analysis for Follower<'_> {
             Outside::Event(event) => self.event(event),
             Outside::Gap(gap) => self.gap(gap),
             Outside::Switch(switch) => self.switch(switch),
-            Outside::WindowOpens(cycles) | Outside::WindowCloses(cycles) => {
-                self.spend_until(cycles);
-            }
+            Outside::WindowOpens(time) | Outside::WindowCloses(time) => self.spend_until(time),
         }
     }
 }

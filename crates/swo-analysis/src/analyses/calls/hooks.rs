@@ -3,11 +3,7 @@
 //! An entry or an exit is three words: its kind with the low bits of CYCCNT, the return address,
 //! and the function. No code lies where the first word would point, so it can always be found.
 
-use crate::stream::Time;
-
-const KIND_SHIFT: u32 = 28;
-const ENTRY: u32 = 4;
-const EXIT: u32 = 5;
+use crate::stream::{HOOK_ENTRY, Time, begins_hook, hook_kind};
 
 /// One entry or exit.
 #[derive(Clone, Copy, Debug)]
@@ -38,10 +34,9 @@ pub(super) struct HookReader {
 impl HookReader {
     pub(super) fn take(&mut self, word: u32, time: Option<Time>) -> Word {
         let open = self.open.take();
-        let kind = word >> KIND_SHIFT;
-        if kind == ENTRY || kind == EXIT {
-            let hook =
-                Hook { is_entry: kind == ENTRY, count: word, time, return_address: 0, function: 0 };
+        if begins_hook(word) {
+            let is_entry = hook_kind(word) == HOOK_ENTRY;
+            let hook = Hook { is_entry, count: word, time, return_address: 0, function: 0 };
             self.open = Some((hook, false));
             return if open.is_some() { Word::OutOfTurn } else { Word::Part };
         }

@@ -3,10 +3,15 @@
 use hdrhistogram::Histogram;
 
 use super::hooks::Hook;
+use crate::ground::Length;
 
 /// Hooks send 26 bits of CYCCNT, or else 24.
 const WIDE: u32 = (1 << 26) - 1;
 const NARROW: u32 = (1 << 24) - 1;
+
+/// Without timestamps, nothing shows that those bits have wrapped. What is left after a wrap is under
+/// this only once in 256 times, so a shorter interval is believed, and a longer one is a lower bound.
+const LONGEST_BELIEVED: u64 = 1 << 18;
 
 /// A hook that does not have to wait takes fewer cycles than this, even from slow flash.
 const SLOWEST_HOOK: u64 = 200;
@@ -19,6 +24,9 @@ pub(super) struct Pace {
     is_wide: bool,
     intervals: u64,
     cycles: u64,
+    pub(super) longest: u64,
+    /// How many intervals may have been longer by a wrap.
+    pub(super) unbounded: u64,
     /// From an entry to an entry, and from an exit to an exit. Many of those have next to no work
     /// between them, so the short ones show what a hook costs.
     nested: Option<Histogram<u64>>,
@@ -26,22 +34,32 @@ pub(super) struct Pace {
 
 impl Pace {
     /// The cycles since the last hook, if they are known.
-    pub(super) fn interval(&mut self, hook: Hook) -> Option<u64> {
+    pub(super) fn interval(&mut self, hook: Hook) -> Option<Length> {
         self.is_wide |= hook.count & WIDE > NARROW;
         let last = self.last.replace(hook)?;
         let mask = if self.is_wide { WIDE } else { NARROW };
         let counted = u64::from(hook.count.wrapping_sub(last.count) & mask);
-        let stamped = hook.time.zip(last.time).map(|(now, then)| now.cycles - then.cycles);
-        let cycles = match stamped {
+        let stamped = last.time.zip(hook.time).map(|(then, now)| then.until(now));
+        let time = match stamped {
             // CYCCNT is not running.
             _ if counted == 0 => stamped?,
             // CYCCNT is the finer clock, and the timestamps tell how often it has wrapped.
             Some(stamped) => {
                 let wrap = u64::from(mask) + 1;
-                counted + stamped.saturating_add(wrap / 2).saturating_sub(counted) / wrap * wrap
+                Length::exact(
+                    counted
+                        + stamped.seen.saturating_add(wrap / 2).saturating_sub(counted) / wrap
+                            * wrap,
+                )
             }
-            None => counted,
+            None if counted < LONGEST_BELIEVED => Length::exact(counted),
+            None => {
+                self.unbounded += 1;
+                Length::exact(counted) + Length::up_to(Length::ENDLESS)
+            }
         };
+        let cycles = time.seen;
+        self.longest = self.longest.max(cycles);
         self.intervals += 1;
         self.cycles = self.cycles.saturating_add(cycles);
         if hook.is_entry == last.is_entry {
@@ -49,7 +67,7 @@ impl Pace {
             // It grows to fit, and fails only for an interval of centuries.
             _ = self.nested.as_mut().map(|nested| nested.record(cycles));
         }
-        Some(cycles)
+        Some(time)
     }
 
     /// The time to the next hook cannot be known.

@@ -4,8 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use super::tree::MOST_PATHS;
 use crate::analyses::profile::Call;
+use crate::firmware::Labels;
 use crate::ground::{Caveat, Code, Remedy, count, share};
-use crate::report::{About, Doubts, Table, has_about, row, too_deep};
+use crate::report::{About, Column, Doubts, Table, Unsaved, has_about, row, too_deep};
 
 /// With more of the time than this spent waiting for the link, times say little about the code.
 const MOSTLY: f64 = 0.5;
@@ -64,6 +65,12 @@ pub struct Report {
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
+    /// The functions that were only seen to end.
+    #[serde(skip)]
+    pub(super) unlisted: Unsaved<Vec<Row>>,
+    /// The row of a function that was never called, if any was.
+    #[serde(skip)]
+    pub(super) blank: Unsaved<Option<Row>>,
 }
 has_about!(Report);
 
@@ -78,7 +85,7 @@ impl Report {
             own,
             total,
             share: share(total, self.cost),
-            bounds: Doubts::default(),
+            bounds: Doubts::partial_if(self.lost > 0 || self.is_partial()),
         }
     }
 
@@ -120,12 +127,6 @@ impl Report {
             format!("the limit of {MOST_PATHS} paths was met; {calls} keep only their own caller");
         [(self.cut_calls > 0).then(|| Caveat::new(Code::Limit, cut)), too_deep(self.too_deep)]
     }
-
-    pub(crate) fn with(mut self, about: About) -> Self {
-        let doubts = Doubts::partial_if(self.lost > 0 || about.is_partial());
-        self.rows.iter_mut().for_each(|row| row.bounds = doubts.clone());
-        Self { about, ..self }
-    }
 }
 
 impl Table for Report {
@@ -133,6 +134,17 @@ impl Table for Report {
 
     fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
         self.rows.iter().cloned()
+    }
+
+    fn rows_to_match(&self, _: &Column) -> impl Iterator<Item = Row> {
+        self.rows.iter().chain(&self.unlisted.0).cloned()
+    }
+
+    fn row_for(&self, name: &str, labels: &Labels<'_>) -> Option<Row> {
+        let known = labels.function_called(name).map(|(_, name)| name);
+        let name = known.as_deref().unwrap_or(name);
+        let ran = self.rows.iter().chain(&self.unlisted.0).find(|row| row.name == name);
+        ran.cloned().or_else(|| Some(Row { name: known?, ..self.blank.0.clone()? }))
     }
 }
 

@@ -26,7 +26,7 @@ struct Frame {
 
 #[derive(Debug, Default)]
 pub(super) struct Stacks<'a> {
-    symbols: Option<&'a Symbols>,
+    pub(super) symbols: Option<&'a Symbols>,
     /// By [`Lane::index`].
     lanes: Vec<(Lane, Vec<Frame>)>,
     pub(super) thread: Option<Thread>,
@@ -146,6 +146,9 @@ impl<'a> Stacks<'a> {
 
     /// The next unknown thread may be another than the last.
     pub(super) fn switch_to(&mut self, thread: Option<Thread>) {
+        let unseen = |frame: &Frame| Step::Unseen { function: frame.function, is_over: false };
+        let lost_sight_of: Vec<Step> = self.frames(Lane::Thread(None)).iter().map(unseen).collect();
+        self.steps.extend(lost_sight_of);
         self.truncate(Lane::Thread(None), 0);
         self.thread = thread;
     }
@@ -225,6 +228,7 @@ impl<'a> Stacks<'a> {
             }
         }
         // Its entry came before the capture, or was lost. All that is known is where it returns to.
+        self.steps.push(Step::Unseen { function: hook.function, is_over: true });
         if hook.return_address >= EXC_RETURN {
             return;
         }

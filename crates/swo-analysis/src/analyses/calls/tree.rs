@@ -3,13 +3,16 @@
 use rustc_hash::FxHashMap;
 
 use super::report::Unit;
-use crate::firmware::Learned;
-use crate::stream::Thread;
+use crate::ground::Length;
+use crate::stream::{Span, Thread};
 
 /// The most paths of calls that are kept whole. After that, a new path keeps only its last call.
 pub const MOST_PATHS: usize = 50_000;
 /// The room for those last calls. Once that is full too, new ones are summed up as one.
 const MOST_NODES: usize = 2 * MOST_PATHS;
+
+/// With this many functions whose entry was not seen, calls are taken to be missing.
+pub(super) const MOST_FOUND_LATE: usize = 4096;
 
 /// A stack of open calls. Handlers nest, so one is enough for all of them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -55,7 +58,14 @@ pub(crate) enum Step {
         /// Where, or `None` for code that is not followed.
         lane: Option<Lane>,
         /// For how long, in the tree's unit.
-        amount: u64,
+        amount: Length,
+    },
+    /// A function has run unseen, or will.
+    Unseen {
+        /// Its address.
+        function: u32,
+        /// It ends here, and its entry was not seen. Otherwise it is lost sight of here.
+        is_over: bool,
     },
 }
 
@@ -76,7 +86,16 @@ pub(super) struct Node {
     /// It always comes before its children. The nodes at the top have none.
     pub(super) parent: Option<u32>,
     pub(super) count: u64,
-    pub(super) own: u64,
+    pub(super) own: Length,
+    /// The cost in it, and in its new calls, while a gap may have hidden its exit.
+    pub(super) doubted_own: u64,
+    pub(super) doubted_total: u64,
+}
+
+impl Node {
+    fn new(place: Place, parent: Option<u32>) -> Self {
+        Self { place, parent, count: 0, own: Length::default(), doubted_own: 0, doubted_total: 0 }
+    }
 }
 
 const CUT: u32 = 0;
@@ -91,12 +110,19 @@ pub struct CallTree {
     children: FxHashMap<(u32, u32), u32>,
     /// By [`Lane::index`]: the lane's own node, and then those of its open calls.
     stacks: Vec<Vec<u32>>,
+    /// By lane: how many of its open calls were open at the last gap.
+    stale: Vec<usize>,
     /// The cost in no function.
-    pub(super) outside: u64,
+    pub(super) outside: Length,
+    /// All cost so far.
+    pub(super) cost: Length,
+    /// The functions that have run unseen, each with the most that this can have cost.
+    pub(super) found_late: FxHashMap<u32, u64>,
     /// Calls whose path was cut.
     pub(super) cut_calls: u64,
     pub(super) is_timed: bool,
-    pub(super) learned: Learned,
+    /// The stream as it was before the first call.
+    pub(super) start: Span,
     /// Outside a window the stacks are followed, and nothing is counted.
     pub(crate) is_counting: bool,
 }
@@ -104,16 +130,19 @@ pub struct CallTree {
 impl CallTree {
     /// No call seen yet.
     pub(crate) fn new(unit: Unit) -> Self {
-        let top = |place| Node { place, parent: None, count: 0, own: 0 };
+        let top = |place| Node::new(place, None);
         Self {
             unit,
             nodes: vec![top(Place::Cut), top(Place::Unlisted)],
             children: FxHashMap::default(),
             stacks: Vec::new(),
-            outside: 0,
+            stale: Vec::new(),
+            outside: Length::default(),
+            cost: Length::default(),
+            found_late: FxHashMap::default(),
             cut_calls: 0,
             is_timed: false,
-            learned: Learned::default(),
+            start: Span::default(),
             is_counting: true,
         }
     }
@@ -123,6 +152,9 @@ impl CallTree {
     pub(crate) fn take(&mut self, step: Step) {
         match step {
             Step::Call { lane, function, is_root, is_seen } => {
+                if !is_seen {
+                    self.find_late(function, true);
+                }
                 let stack = self.stack(lane);
                 let parent = if is_root { stack[0] } else { stack[stack.len() - 1] };
                 let is_counted = is_seen && self.is_counting;
@@ -135,16 +167,55 @@ impl CallTree {
             Step::Return { lane } => {
                 let stack = self.stack(lane);
                 stack.truncate(1.max(stack.len() - 1));
+                let open = stack.len() - 1;
+                if let Some(stale) = self.stale.get_mut(lane.index()) {
+                    *stale = open.min(*stale);
+                }
             }
             Step::Spend { lane, amount } if self.is_counting => {
                 self.is_timed = true;
                 let innermost = lane.and_then(|lane| self.stack(lane)[1..].last().copied());
                 let sum =
                     innermost.map_or(&mut self.outside, |at| &mut self.nodes[at as usize].own);
-                *sum = sum.saturating_add(amount);
+                *sum += amount;
+                self.cost += amount;
+                if let Some(lane) = lane {
+                    self.doubt(lane, amount.least);
+                }
             }
+            Step::Unseen { function, is_over } => self.find_late(function, is_over),
             Step::Spend { .. } => {}
         }
+    }
+
+    /// Packets are missing, which may have been the exits of all open calls.
+    pub(crate) fn gap(&mut self) {
+        self.stale = self.stacks.iter().map(|stack| stack.len().saturating_sub(1)).collect();
+    }
+
+    #[inline]
+    fn doubt(&mut self, lane: Lane, cost: u64) {
+        let Some(&stale @ 1..) = self.stale.get(lane.index()) else { return };
+        let stack = &self.stacks[lane.index()];
+        let node = &mut self.nodes[stack[stale] as usize];
+        node.doubted_total = node.doubted_total.saturating_add(cost);
+        if stale + 1 == stack.len() {
+            node.doubted_own = node.doubted_own.saturating_add(cost);
+        }
+    }
+
+    #[cold]
+    fn find_late(&mut self, function: u32, is_over: bool) {
+        if self.found_late.len() < MOST_FOUND_LATE {
+            let most = self.found_late.entry(function).or_default();
+            *most = if is_over { self.cost.most.max(*most) } else { Length::ENDLESS };
+        }
+    }
+
+    /// The functions that are open in `lane`, outermost first.
+    pub(super) fn open_functions(&self, lane: Lane) -> Vec<Place> {
+        let nodes = self.stacks.get(lane.index()).into_iter().flatten().skip(1);
+        nodes.map(|&node| self.nodes[node as usize].place).collect()
     }
 
     /// Never empty.
@@ -159,7 +230,7 @@ impl CallTree {
     }
 
     fn add(&mut self, place: Place, parent: Option<u32>) -> u32 {
-        self.nodes.push(Node { place, parent, count: 0, own: 0 });
+        self.nodes.push(Node::new(place, parent));
         self.nodes.len() as u32 - 1
     }
 

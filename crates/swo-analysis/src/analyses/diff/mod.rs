@@ -17,10 +17,12 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use self::saved::Figure;
 pub use self::saved::{Kind, Saved};
 use crate::ground::{Caveat, Code};
 use crate::report::{
-    About, Cell, Doubts, Interval, Reason, Table, ToCell, Unit, has_about, row, to_cell,
+    About, Cell, Column, Doubts, Interval, Reason, Table, Tabular, ToCell, Unit, has_about, row,
+    to_cell,
 };
 
 /// A report takes about ten times its size in memory, so a larger one should be refused.
@@ -67,13 +69,16 @@ row! {
     #[derive(Clone, Debug, Deserialize)]
     pub struct Row {
         /// The row.
-        name: String => Text.text(4);
+        name: String => Text.text(5);
         /// The row's value in the first report.
         old: Option<f64> => Compared, Either.text(0);
         /// The same in the second.
         new: Option<f64> => Compared, Either.text(1);
         /// New less old. A * marks a change that is beyond sampling error.
         change: Option<f64> => Compared, Either.text(2);
+        /// The change as a part of the old value.
+        #[serde(default)]
+        relative: Option<f64> => Share, Either.text(4);
         /// Whether its share has changed by more than sampling error. `None` if nothing was sampled.
         significant: Option<bool> => Text.text(3).heading("");
         /// Which reports have it.
@@ -110,6 +115,75 @@ impl Table for Report {
     fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
         self.rows.iter().cloned()
     }
+
+    /// A row that has come or gone has changed beyond any budget, and the table shows it.
+    fn rows_to_match(&self, _: &Column) -> impl Iterator<Item = Row> {
+        self.all_rows().filter(|row| row.presence == Presence::Both)
+    }
+}
+
+impl Report {
+    /// The columns of its rows, in the unit of the field that is compared.
+    pub fn columns(&self) -> Vec<Column> {
+        let unit = self.unit.unwrap_or(Unit::Number);
+        let in_unit = |column: &Column| {
+            let mut column = *column;
+            if column.unit == Unit::Compared {
+                column.unit = unit;
+            }
+            column
+        };
+        Row::COLUMNS.iter().map(in_unit).collect()
+    }
+}
+
+/// Adds where a change lies, if the two figures lie within these bounds.
+fn doubt_change(doubts: &mut Doubts, [old, new]: [Interval; 2], reason: Reason) {
+    doubts.add("change", Interval::new(new.low - old.high, new.high - old.low), reason);
+    let ratio = |new: f64, old: f64| if new == 0.0 { 0.0 } else { new / old };
+    doubts.add(
+        "relative",
+        Interval::new(ratio(new.low, old.high) - 1.0, ratio(new.high, old.low) - 1.0),
+        reason,
+    );
+}
+
+/// The bounds of two sampled figures, narrowed so that they hold for their difference as often as each
+/// did alone. Two independent errors are seldom both at their worst.
+fn together(old: Figure, new: Figure) -> [Interval; 2] {
+    let sides = [old, new].map(|it| [it.value - it.sound.0.low, it.sound.0.high - it.value]);
+    let [[old_below, old_above], [new_below, new_above]] = sides;
+    let part = |a: f64, b: f64| if a + b > 0.0 { a.hypot(b) / (a + b) } else { 1.0 };
+    let (falling, rising) = (part(old_above, new_below), part(old_below, new_above));
+    [
+        Interval::new(old.value - rising * old_below, old.value + falling * old_above),
+        Interval::new(new.value - falling * new_below, new.value + rising * new_above),
+    ]
+}
+
+/// The doubts of a row with these figures. `is_chance` if their difference is within sampling error.
+fn doubts(figures: [Option<Figure>; 2], is_chance: bool) -> Doubts {
+    let mut doubts = Doubts::default();
+    for (key, figure) in ["old", "new"].into_iter().zip(figures) {
+        if let Some(Figure { sound: (interval, reason), bounds, .. }) = figure {
+            doubts.add(key, interval, reason);
+            doubts.add(key, bounds, Reason::Gap);
+        }
+    }
+    if let [Some(old), Some(new)] = figures {
+        let reason = if is_chance { Reason::Chance } else { old.sound.1.max(new.sound.1) };
+        let sound = if reason == Reason::Sampling {
+            together(old, new)
+        } else {
+            [old.sound.0, new.sound.0]
+        };
+        doubt_change(&mut doubts, sound, reason);
+        if old.bounds == old.sound.0 && new.bounds == new.sound.0 {
+            return doubts;
+        }
+        doubt_change(&mut doubts, [old.bounds, new.bounds], Reason::Gap);
+    }
+    doubts
 }
 
 /// A test of two proportions, each given as samples and all samples, among `rows` such tests.
@@ -135,31 +209,40 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     if old.unit() != new.unit() {
         return Err(Error::UnitsDiffer);
     }
-    if old.lacks(field) || new.lacks(field) {
-        return Err(Error::NoField(old.kind, field.into()));
-    }
-    let values = [old, new].map(|report| report.by_name(field));
-    let samples = [old, new].map(|report| report.by_name("samples"));
+    let column = old.kind.column(field).filter(|_| !old.lacks(field) && !new.lacks(field));
+    let column = column.ok_or_else(|| Error::NoField(old.kind, field.into()))?;
+    let reports = [old, new];
+    let figures = reports.map(|report| report.by_name(column));
+    let samples = reports.map(|report| {
+        report.kind.column("samples").map(|it| report.by_name(it)).unwrap_or_default()
+    });
     let totals = old.samples().zip(new.samples()).filter(|&(old, new)| old > 0.0 && new > 0.0);
-    let names: BTreeSet<&str> = values.iter().flat_map(|by_name| by_name.keys().copied()).collect();
-    let column = old.kind.column(field);
-    let absent = column.is_some_and(|column| column.loss.adds_up()).then_some(0.0);
+    let names: BTreeSet<&str> =
+        figures.iter().flat_map(|by_name| by_name.keys().copied()).collect();
+    let absent = reports.map(|report| {
+        column.loss.adds_up().then(|| report.figure(&serde_json::Value::Null, column, 0.0))
+    });
     let has_gaps = old.has_gaps() || new.has_gaps();
-    let mut bounds = Doubts::default();
-    for key in ["old", "new", "change"].into_iter().filter(|_| has_gaps) {
-        bounds.add(key, Interval::at_least(-f64::INFINITY), Reason::Gap);
-    }
     let row = |&name: &&str| {
-        let found = values.each_ref().map(|by_name| by_name.get(name).copied());
-        let [old, new] = found.map(|value| value.unwrap_or(absent));
-        let counts = samples.each_ref().map(|all| all.get(name).copied().flatten().unwrap_or(0.0));
+        let found = figures.each_ref().map(|by_name| by_name.get(name).copied());
+        let figures = [0, 1].map(|side| found[side].unwrap_or(absent[side]));
+        let [old, new] = figures.map(|figure| figure.map(|it| it.value));
+        let counts = samples
+            .each_ref()
+            .map(|all| all.get(name).copied().flatten().map_or(0.0, |it| it.value));
+        let significant = totals.map(|(a, b)| differ((counts[0], a), (counts[1], b), names.len()));
+        let change = old.zip(new).map(|(old, new)| new - old);
         Row {
-            bounds: bounds.clone(),
+            bounds: doubts(figures, significant == Some(false)),
             name: name.into(),
             old,
             new,
-            change: old.zip(new).map(|(old, new)| new - old),
-            significant: totals.map(|(a, b)| differ((counts[0], a), (counts[1], b), names.len())),
+            change,
+            relative: change
+                .zip(old)
+                .map(|(change, old)| if change == 0.0 { 0.0 } else { change / old })
+                .filter(|it| it.is_finite() && found[0].is_some()),
+            significant,
             presence: match found {
                 [None, _] => Presence::New,
                 [_, None] => Presence::Vanished,
@@ -171,13 +254,13 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     let size = |row: &Row| row.change.map_or(-1.0, f64::abs);
     rows.sort_by(|a, b| size(b).total_cmp(&size(a)));
     let lost = "packets were missing from a capture, so a change may be in what was lost";
-    let caveats = Vec::from_iter(has_gaps.then(|| Caveat::new(Code::Gaps, lost)));
-    let about = About { caveats, reliable: !has_gaps, ..About::default() };
-    Ok(Report {
-        field: field.into(),
-        unit: column.map(|column| column.unit),
-        has_gaps,
-        rows,
-        about,
-    })
+    let mut caveats = Vec::from_iter(has_gaps.then(|| Caveat::new(Code::Gaps, lost)));
+    caveats.extend(reports.into_iter().flat_map(Saved::grave_caveats));
+    caveats.dedup();
+    let clock = old.clock().filter(|&clock| new.clock() == Some(clock));
+    let mut about = About { caveats, clock, ..About::default() };
+    about.reliable = !has_gaps && about.spoiler().is_none();
+    let is_count = column.unit == Unit::Time && old.unit() == Some("instructions");
+    let unit = if is_count { Unit::Number } else { column.unit };
+    Ok(Report { field: field.into(), unit: Some(unit), has_gaps, rows, about })
 }

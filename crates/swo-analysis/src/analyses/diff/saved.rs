@@ -8,7 +8,8 @@ use serde_json::Value;
 
 use super::Error;
 use crate::analyses::{calls, exceptions, profile, tags, threads};
-use crate::report::{Column, Tabular};
+use crate::ground::{Caveat, Code};
+use crate::report::{Column, Interval, Reason, Tabular};
 
 /// Which command a report came from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display)]
@@ -41,6 +42,30 @@ impl Kind {
             Self::Tags => tags::Row::column(key),
             Self::Threads => threads::Row::column(key),
             Self::Calls => calls::Row::column(key),
+        }
+    }
+}
+
+/// One field of a row.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Figure {
+    pub(super) value: f64,
+    /// Where the truth lies if gaps hide nothing, and why it is not exact then.
+    pub(super) sound: (Interval, Reason),
+    /// Where it lies.
+    pub(super) bounds: Interval,
+}
+
+impl Figure {
+    /// The figure of two rows of one name.
+    fn merge(self, other: Self, join: fn(f64, f64) -> f64) -> Self {
+        let merge =
+            |a: Interval, b: Interval| Interval::new(join(a.low, b.low), join(a.high, b.high));
+        let sound = (merge(self.sound.0, other.sound.0), self.sound.1.max(other.sound.1));
+        Self {
+            value: join(self.value, other.value),
+            sound,
+            bounds: merge(self.bounds, other.bounds),
         }
     }
 }
@@ -80,6 +105,26 @@ impl FromStr for Saved {
 impl Saved {
     fn number(&self, field: &str) -> f64 {
         self.json[field].as_f64().unwrap_or(0.0)
+    }
+
+    /// The core's clock in Hz, if the report states it.
+    pub fn clock(&self) -> Option<u64> {
+        self.json["clock"].as_u64()
+    }
+
+    /// Those of its caveats that leave a comparison without proof.
+    pub(super) fn grave_caveats(&self) -> Vec<Caveat> {
+        let mut caveats = Vec::<Caveat>::deserialize(&self.json["caveats"]).unwrap_or_default();
+        caveats.retain(|caveat| caveat.code.spoils_all() || caveat.code == Code::CutShort);
+        // Earlier releases had only this field to say so.
+        let misfit = &self.json["elf_mismatch"];
+        if misfit.is_object() && self.json.get("caveats").is_none() {
+            caveats.push(Caveat::new(
+                Code::ElfMismatch,
+                "a report was made with an ELF file that does not fit",
+            ));
+        }
+        caveats
     }
 
     /// What a report of calls measures in.
@@ -123,17 +168,54 @@ impl Saved {
         part.as_f64().filter(|_| whole > 0.0).map(|part| part / whole)
     }
 
+    /// `value`, which `row` has for `column`, with its bounds. Earlier releases stated none, but had the fields that
+    /// they follow from.
+    pub(super) fn figure(&self, row: &Value, column: &Column, value: f64) -> Figure {
+        let exact = Interval::exact(value);
+        let stated =
+            Interval::deserialize(&row["bounds"][column.key]).map_or(exact, |it| it.join(exact));
+        let number = |field: &str| row[field].as_u64();
+        let is_open = number("unfinished").is_some();
+        let has_untimed_runs =
+            number("timed").is_some_and(|timed| Some(timed + u64::from(is_open)) < number("count"));
+        let is_old = row.get("bounds").is_none();
+        let is_partial = self.has_gaps()
+            || has_untimed_runs && column.key != "count" && (is_old || stated.high.is_infinite());
+        let lost =
+            column.loss.interval(value).filter(|_| is_partial && (is_old || stated == exact));
+
+        let is_hung = is_open
+            && number("unfinished") >= number("max")
+            && !["count", "share"].contains(&column.key);
+        let hung = column.loss.interval(value).filter(|_| is_hung && (is_old || is_partial));
+        let sampled = self
+            .samples()
+            .filter(|_| column.key == "share")
+            .map(|all| profile::wilson(number("samples").unwrap_or(0), all as u64));
+        let sound = match (hung, sampled) {
+            (Some(hung), _) => (hung, Reason::Unfinished),
+            (_, Some(sampled)) if is_partial || is_old => (sampled, Reason::Sampling),
+            _ if is_partial => (exact, Reason::Timing),
+            (_, Some(_)) => (stated, Reason::Sampling),
+            _ if stated.high.is_infinite() => (stated, Reason::Unfinished),
+            _ => (stated, Reason::Timing),
+        };
+        let bounds = lost.unwrap_or(stated).join(stated).join(sound.0);
+        Figure { value, sound, bounds }
+    }
+
     /// Rows that share a name are added up, or else the greatest stands for them.
-    pub(super) fn by_name(&self, field: &str) -> BTreeMap<&str, Option<f64>> {
-        let adds_up = self.kind.column(field).is_some_and(|column| column.loss.adds_up());
-        let join = if adds_up { |a, b| a + b } else { f64::max };
-        let mut values = BTreeMap::new();
+    pub(super) fn by_name(&self, column: &Column) -> BTreeMap<&str, Option<Figure>> {
+        let join = if column.loss.adds_up() { |a, b| a + b } else { f64::max };
+        let mut figures = BTreeMap::new();
         for row in self.rows() {
             let Some(name) = row["name"].as_str() else { continue };
-            let value = if field == "share" { self.share(row) } else { row[field].as_f64() };
-            let slot: &mut Option<f64> = values.entry(name).or_default();
-            *slot = slot.iter().copied().chain(value).reduce(join);
+            let value =
+                if column.key == "share" { self.share(row) } else { row[column.key].as_f64() };
+            let figure = value.map(|value| self.figure(row, column, value));
+            let slot: &mut Option<Figure> = figures.entry(name).or_default();
+            *slot = slot.iter().copied().chain(figure).reduce(|a, b| a.merge(b, join));
         }
-        values
+        figures
     }
 }

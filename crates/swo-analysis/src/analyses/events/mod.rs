@@ -290,7 +290,7 @@ impl Analysis for Log {
                 self.tell_accesses();
                 self.depth = 0;
             }
-            Outside::WindowOpens(cycles) => self.now = Some(cycles),
+            Outside::WindowOpens(time) => self.now = Some(time.cycles),
             _ => {}
         }
     }
@@ -302,6 +302,7 @@ impl Analysis for Log {
     fn finish(&mut self, cycles: u64) {
         self.data.finish(cycles);
         self.tell_accesses();
+        self.console.finish(cycles);
         self.end_lines();
     }
 }

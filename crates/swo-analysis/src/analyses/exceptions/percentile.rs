@@ -27,11 +27,13 @@ impl Percentiles {
         }
     }
 
-    pub(super) fn at(&self, quantile: f64) -> u64 {
+    /// The least and the most that the duration at `quantile` can be.
+    pub(super) fn around(&self, quantile: f64) -> [u64; 2] {
         let mut all = self.long.clone();
         for (cycles, &count) in (0..).zip(self.short.iter()).filter(|(_, count)| **count > 0) {
             _ = all.record_n(cycles, count);
         }
-        all.value_at_quantile(quantile)
+        let most = all.value_at_quantile(quantile);
+        [all.lowest_equivalent(most), most]
     }
 }

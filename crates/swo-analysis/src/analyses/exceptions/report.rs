@@ -5,9 +5,10 @@ use std::cmp::Reverse;
 use serde::{Deserialize, Serialize};
 use swo::ExceptionNumber;
 
-use crate::ground::{length, point};
+use crate::firmware::Labels;
+use crate::ground::{Caveat, Code, length, point};
 use crate::report::{
-    About, Column, Doubts, Highlight, Interval, Reason, Table, Tabular, Unit, has_about, row,
+    About, Column, Highlight, Interval, Reason, Table, Tabular, Unit, Unsaved, has_about, row,
 };
 use crate::stream::Window;
 
@@ -15,6 +16,9 @@ use crate::stream::Window;
 const PERIODIC: f64 = 0.25;
 /// Fewer entries than this can seem periodic by chance.
 const ENOUGH_ENTRIES: u64 = 10;
+
+/// An interrupt waits up to this many cycles for a long instruction or the bus, with nothing amiss.
+const USUAL_LATENCY: u64 = 16;
 
 /// The column that a live screen puts after `count`. Only the screen knows for how long it has read.
 pub const PER_SECOND: Column =
@@ -28,7 +32,7 @@ pub(crate) fn is_fault(number: ExceptionNumber) -> bool {
 
 row! {
     /// One exception. Times are in cycles, and `None` if no run could be timed.
-    #[derive(Clone, Debug, Deserialize)]
+    #[derive(Clone, Debug, Default, Deserialize)]
     pub struct Row {
         /// The exception's number: 15 is SysTick, and 16 is interrupt 0.
         number: u16 => Number.text(0).heading("no.");
@@ -66,7 +70,7 @@ row! {
         max_behind: Option<String> => Text.json_only();
         /// The shortest time from one entry to the next.
         period_min: Option<u64> => Time, Least.json_only();
-        /// The longest.
+        /// The longest, or the silence at the end if that is longer.
         period_max: Option<u64> => Time, Greatest.json_only();
         /// When the entry came that ended the longest period.
         period_max_at: Option<u64> => Moment, Either.json_only();
@@ -89,16 +93,18 @@ impl Row {
         if self.name == number { number } else { format!("{} ({number})", self.name) }
     }
 
-    /// Fills in its bounds.
-    pub(super) fn bound(&mut self, has_gaps: bool) {
-        self.bounds = Doubts::partial_if(has_gaps);
-        if let Some(so_far) = self.unfinished.filter(|&so_far| Some(so_far) > self.max) {
-            self.bounds.add("max", Interval::new(so_far as f64, so_far as f64), Reason::Unfinished);
+    /// Says that a run or a period that has not ended may yet raise these figures.
+    pub(super) fn open_up<const N: usize>(&mut self, keys: [&'static str; N]) {
+        for key in keys {
+            if let Some(seen) = self.cell(key).number() {
+                self.bounds.add(key, Interval::at_least(seen), Reason::Unfinished);
+            }
         }
-        // Every capture may end in mid-run, so that alone is no gap.
-        let has_untimed_runs = self.timed + u64::from(self.unfinished.is_some()) < self.count;
-        for column in Self::COLUMNS.iter().filter(|it| has_untimed_runs && it.unit != Unit::Number)
-        {
+    }
+
+    /// Says that the columns that are `affected` lack some runs or periods.
+    pub(super) fn doubt(&mut self, affected: impl Fn(&Column) -> bool) {
+        for column in Self::COLUMNS.iter().filter(|it| affected(it)) {
             if let Some(interval) =
                 self.cell(column.key).number().and_then(|it| column.loss.interval(it))
             {
@@ -107,14 +113,32 @@ impl Row {
         }
     }
 
+    /// Its period, if it is periodic.
+    fn steady_period(&self) -> Option<f64> {
+        let is_steady = |period: &f64| self.jitter.is_some_and(|jitter| jitter < PERIODIC * period);
+        self.period.filter(|period| self.count >= ENOUGH_ENTRIES && is_steady(period))
+    }
+
     /// By how many cycles its longest period exceeds the mean, if it is periodic.
+    fn excess(&self) -> Option<u64> {
+        Some(self.period_max?.saturating_sub(self.steady_period()?.round() as u64))
+            .filter(|&it| it > USUAL_LATENCY)
+    }
+
+    /// The same, if an entry has ended that period.
     fn lateness(&self) -> Option<u64> {
-        if self.count < ENOUGH_ENTRIES {
-            return None;
-        }
-        let period =
-            self.period.filter(|period| self.jitter.is_some_and(|j| j < PERIODIC * period))?;
-        Some(self.period_max?.saturating_sub(period.round() as u64)).filter(|&late| late > 0)
+        self.period_max_at.and(self.excess())
+    }
+
+    /// Says that it was periodic, and has stopped coming.
+    pub(super) fn silence(&self, clock: Option<u64>) -> Option<Caveat> {
+        let cycles = self.excess().and(self.period_max).filter(|_| self.period_max_at.is_none())?;
+        let message = format!(
+            "{} did not come in the last {}, which is over its period",
+            self.name,
+            length(cycles, clock)
+        );
+        Some(Caveat::new(Code::Unfinished, message))
     }
 }
 
@@ -140,6 +164,12 @@ pub struct Report {
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
+    /// The handlers that ran, but were entered before counting began.
+    #[serde(skip)]
+    pub(super) unlisted: Unsaved<Vec<Row>>,
+    /// The row of a handler that never ran, if exceptions are traced.
+    #[serde(skip)]
+    pub(super) blank: Unsaved<Option<Row>>,
 }
 has_about!(Report);
 
@@ -198,5 +228,16 @@ impl Table for Report {
 
     fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
         self.rows.iter().cloned()
+    }
+
+    fn rows_to_match(&self, column: &Column) -> impl Iterator<Item = Row> {
+        let unlisted = self.unlisted.0.iter().filter(|_| column.loss.adds_up());
+        self.rows.iter().chain(unlisted).cloned()
+    }
+
+    fn row_for(&self, name: &str, labels: &Labels<'_>) -> Option<Row> {
+        let ExceptionNumber(number) = labels.exception_called(name)?;
+        let ran = self.rows.iter().chain(&self.unlisted.0).find(|row| row.number == number);
+        ran.cloned().or_else(|| Some(Row { number, name: name.into(), ..self.blank.0.clone()? }))
     }
 }

@@ -6,7 +6,7 @@ use swo_etm::Version;
 use super::flood::Sender;
 use super::patterns;
 use super::report::Link;
-use crate::analyses::profile::ElfMismatch;
+
 use crate::ground::{Caveat, Code, Remedy};
 use crate::stream::Span;
 use crate::stream::context::integrity::Integrity;
@@ -28,7 +28,7 @@ pub(super) struct Evidence<'a> {
     pub(super) culprit: Option<(Sender, f64)>,
     /// The cycles between PC samples.
     pub(super) interval: Option<f64>,
-    pub(super) elf_mismatch: Option<ElfMismatch>,
+    pub(super) elf_mismatch: Option<Caveat>,
     /// The share of the link's capacity that was used.
     pub(super) link_use: Option<f64>,
 }
@@ -52,7 +52,7 @@ impl Evidence<'_> {
             self.probe_overrun(),
             self.overflow(),
             self.damage(),
-            self.elf_mismatch(),
+            self.elf_mismatch.clone(),
             self.no_timestamps(),
             self.short_timestamps(),
             self.wrong_rate(),
@@ -225,7 +225,7 @@ impl Evidence<'_> {
             return (advice, Some(Remedy::LongerInterval));
         };
         let wanted = (2.0 * current).max(self.link.fitting_interval.unwrap_or(0).into());
-        let enough = Sample::intervals().find(|&interval| f64::from(interval) >= wanted);
+        let enough = Sample::interval_from(wanted.ceil() as u32);
         let slowest = Sample::intervals().next_back().filter(|&last| f64::from(last) > current);
         match enough.or(slowest) {
             Some(cycles) => {
@@ -250,6 +250,14 @@ impl Evidence<'_> {
         let is_place = |offset| integrity.map.places.last().is_some_and(|place| place.0 == offset);
         let idle_end = patterns::falls_idle(integrity).is_some_and(is_place);
         let places = integrity.damaged_places + integrity.gaps - u64::from(idle_end);
+        if let Some(offset) = integrity.map.cut_packet.filter(|_| places == 1) {
+            let message = format!(
+                "A packet was cut just before offset {offset}, so the letter p there looks like an overflow. \
+         That happens when a bootloader jumps, or firmware sets the pin up again, while a packet \
+         is on its way. Wait for BUSY in ITM_TCR to clear first."
+            );
+            return Some(Caveat::new(Code::Damage, message));
+        }
         let first = integrity.map.places.first();
         let first = first.map_or(String::new(), |(at, _)| format!(", first at offset {at}"));
         let message = format!(
@@ -259,10 +267,6 @@ impl Evidence<'_> {
             if places == 1 { "place" } else { "places" },
         );
         (places > 0).then(|| Caveat::new(Code::Damage, message))
-    }
-
-    fn elf_mismatch(&self) -> Option<Caveat> {
-        Some(Caveat::new(Code::ElfMismatch, self.elf_mismatch?.to_string()))
     }
 
     fn no_timestamps(&self) -> Option<Caveat> {
@@ -279,8 +283,7 @@ impl Evidence<'_> {
         let message = "This chip loses a cycle at each timestamp: its periodic events are regular \
                        only if one is added. Without that, times are a little short, and most of \
                        the jitter is not the chip's.";
-        let bias = Remedy::TimestampBias(self.span.settings.timestamp_bias.saturating_add(1));
-        let finding = Caveat::new(Code::ShortTimestamps, message).mended_by(bias);
+        let finding = Caveat::new(Code::ShortTimestamps, message).mended_by(Remedy::TimestampBias);
         self.span.short_timestamps.then_some(finding)
     }
 

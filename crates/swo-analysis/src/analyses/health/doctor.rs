@@ -80,6 +80,7 @@ impl Doctor {
         link: &Link,
         labels: &Labels<'_>,
     ) -> Report {
+        let labels = &self.profiler.labels(labels);
         let census = self.in_window.as_deref().unwrap_or(&self.census);
         let seen = || Kind::ALL.iter().zip(census.kinds).filter(|(_, sums)| sums.packets > 0);
         let seconds = link.seconds.or(span.seconds());
@@ -95,7 +96,10 @@ impl Doctor {
             packets: census.kinds.map(|sums| sums.packets),
             culprit: self.flood.culprit(),
             interval: self.profiler.interval(span),
-            elf_mismatch: labels.symbols.and_then(|symbols| self.profiler.elf_mismatch(symbols)),
+            elf_mismatch: labels
+                .misfit()
+                .filter(|misfit| misfit.code == Code::ElfMismatch)
+                .cloned(),
             link_use,
         };
         // Noise decodes as anything.
@@ -165,6 +169,7 @@ impl Analysis for Doctor {
 
     fn join_stream(&mut self, before: &Span) {
         self.in_window = before.settings.window.map(|_| Box::default());
+        self.profiler.join_stream(before);
     }
 
     fn outside(&mut self, news: Outside) {

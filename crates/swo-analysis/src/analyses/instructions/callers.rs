@@ -5,8 +5,9 @@ use swo_etm::Step;
 use super::report::Followed;
 use super::stack::{Change, Frame, Origin, Stack};
 use super::tracer::Observer;
-use crate::analyses::calls::{self, CallTree, Lane, Report, Unit};
+use crate::analyses::calls::{self, CallTree, Lane, Report, Unit, Unknowns};
 use crate::firmware::{Labels, Symbols};
+use crate::ground::Length;
 
 /// Who calls whom, with instructions as the cost. A tail call counts as a call.
 #[derive(Debug)]
@@ -37,17 +38,22 @@ impl<'a> Callers<'a> {
     /// The same as a table, with the tracer's [totals](super::Tracer::totals).
     pub fn report(&self, followed: Followed, labels: &Labels<'_>) -> Report {
         let totals = followed.totals;
-        let mut report = self.tree.report(labels);
+        let unknowns = Unknowns {
+            is_partial: totals.has_gaps() || self.stack.too_deep > 0,
+            ..Unknowns::default()
+        };
+        let mut report = self.tree.report(&unknowns, &followed.labels(labels));
         report.lost = (totals.gaps + totals.mismatches).max(totals.has_gaps().into());
 
         report.too_deep = self.stack.too_deep;
         let mut about = followed.about(labels);
         about.caveats.extend(report.limits().into_iter().flatten());
-        report.with(about)
+        report.about = about;
+        report
     }
 
     fn spend(&mut self) {
-        let amount = std::mem::take(&mut self.unspent);
+        let amount = Length::exact(std::mem::take(&mut self.unspent));
         self.tree.take(calls::Step::Spend { lane: Some(self.lane), amount });
     }
 
@@ -85,7 +91,9 @@ impl Observer for Callers<'_> {
                 self.apply_changes();
                 self.unspent += 1;
             }
-            Step::Unplaced { .. } => self.tree.take(calls::Step::Spend { lane: None, amount: 1 }),
+            Step::Unplaced { .. } => {
+                self.tree.take(calls::Step::Spend { lane: None, amount: Length::exact(1) })
+            }
             _ => {}
         }
         self.stack.follow(step);

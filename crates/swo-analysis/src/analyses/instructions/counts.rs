@@ -58,6 +58,9 @@ impl<'a> Counts<'a> {
     /// The table so far, with the tracer's [totals](super::Tracer::totals).
     pub fn report(&self, followed: Followed, labels: &Labels<'_>, by: By) -> Report {
         let totals = followed.totals;
+        let labels = &followed.labels(labels);
+        let is_unnamed = labels.misfit().is_some() && labels.symbols.is_none();
+        let by = if is_unnamed { By::Address } else { by };
         let mut names = Interner::default();
         let mut groups = BTreeMap::<(Name, u64), Turns>::new();
         for (address, turns) in self.by_address() {

@@ -86,17 +86,26 @@ impl std::ops::Deref for Followed {
 }
 
 impl Followed {
-    /// What is missing from the trace, or does not fit.
+    /// `labels`, without the names of an ELF file that the trace does not fit.
+    pub fn labels<'a>(&self, labels: &Labels<'a>) -> Labels<'a> {
+        let Totals { instructions, unplaced, mismatches, .. } = self.totals;
+        if !self.totals.is_elf_mismatch() {
+            return self.span.labels(labels);
+        }
+        let reason = format!(
+            "The ELF file does not fit this trace, with {} and {unplaced} of {} not placed. Give the \
+         very build that was traced.",
+            count(mismatches, "mismatched place"),
+            count(instructions + unplaced, "instruction")
+        );
+        labels.clone().with_verdict(Some(reason), None, self.span.settings.trusts_elf)
+    }
+
+    /// What is missing from the trace.
     fn caveats(&self) -> Vec<Option<Caveat>> {
         let Totals { instructions, unplaced, gaps, mismatches, .. } = self.totals;
         if self.totals.is_elf_mismatch() {
-            let message = format!(
-                "the ELF file does not fit this trace, with {} and {unplaced} of {} not placed; give \
-                 the very build that was traced",
-                count(mismatches, "mismatched place"),
-                count(instructions + unplaced, "instruction")
-            );
-            return vec![Some(Caveat::new(Code::ElfMismatch, message))];
+            return Vec::new();
         }
         let parts =
             [(gaps, "gap"), (unplaced, "unplaced instruction"), (mismatches, "mismatched place")];
@@ -119,10 +128,8 @@ impl Followed {
 
     /// What a report on it rests on.
     pub fn about(&self, labels: &Labels<'_>) -> About {
-        About {
-            reliable: !self.is_elf_mismatch(),
-            ..About::new(&self.span, labels, self.caveats())
-        }
+        let about = About::new(&self.span, &self.labels(labels), self.caveats());
+        About { reliable: !self.is_elf_mismatch() && about.spoiler().is_none(), ..about }
     }
 }
 

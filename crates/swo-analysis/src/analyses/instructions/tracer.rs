@@ -126,6 +126,10 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
         Needs::ETM
     }
 
+    fn join_stream(&mut self, before: &Span) {
+        self.span = before.clone();
+    }
+
     fn wants(&self, _: &swo::Packet) -> bool {
         false
     }
@@ -138,7 +142,7 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
     fn news(&mut self, news: News<'_>) {
         match news {
             News::Etm(bytes) => self.feed(bytes),
-            News::SourceGap => self.etm_gap(),
+            News::EtmGap => self.etm_gap(),
             News::End(span) => self.span = span.clone(),
             _ => {}
         }

@@ -7,11 +7,11 @@ use serde::{Deserialize, Serialize};
 
 use super::counts::MOST_ADDRESSES;
 use super::profiler::Profiler;
-use super::report::Report;
+use super::report::{BoundedRows, Report};
 use super::rows::{By, Row, rows};
 use crate::firmware::{Labels, Symbols};
-use crate::ground::{Caveat, Code};
-use crate::report::{About, has_about, row};
+use crate::ground::{Caveat, Code, count};
+use crate::report::{About, Unsaved, has_about, row};
 use crate::stream::Span;
 
 /// A larger gmon file should be refused. This is the histogram of 64 MiB of code, in the 4-byte
@@ -92,8 +92,35 @@ fn wide_bins(file: &gmon::File<'_>, symbols: &Symbols) -> Option<GmonFinding> {
     Some(GmonFinding { code: "wide-bins".into(), message })
 }
 
+/// The bins that their writer may have stopped counting in. A larger count can be written, as several
+/// histograms of one range, but then its last part is not full.
+fn full_bins(file: &gmon::File<'_>) -> Vec<gmon::Bin> {
+    let mut full = BTreeMap::new();
+    for bin in file.bins() {
+        if bin.count == u16::MAX {
+            full.insert(bin.address, bin);
+        } else {
+            full.remove(&bin.address);
+        }
+    }
+    full.into_values().collect()
+}
+
+fn saturation(file: &gmon::File<'_>) -> Option<GmonFinding> {
+    let full = full_bins(file);
+    let message = format!(
+        "The file has {} at 65535, the first at {:#010x}. A bin holds no more, and OpenOCD stops \
+         counting there. So those rows have at least what they show, and the shares of all others \
+         are too high. Record fewer samples.",
+        count(full.len() as u64, "bin"),
+        full.first()?.address
+    );
+    Some(GmonFinding { code: "saturated".into(), message })
+}
+
 /// What a gmon file holds.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(remote = "Self")]
 #[non_exhaustive]
 pub struct GmonReport {
     /// `gnu`, `4.4bsd` or `old-bsd`.
@@ -123,7 +150,11 @@ pub struct GmonReport {
     /// Why the file may look empty or wrong.
     pub findings: Vec<GmonFinding>,
     /// The flat profile, most samples first.
+    #[serde(skip_serializing)]
     pub rows: Vec<Row>,
+    /// The profile without its rows, from which their bounds follow.
+    #[serde(skip)]
+    totals: Unsaved<Option<Report>>,
     /// The arcs between functions, busiest first.
     pub calls: Vec<Call>,
     /// What it rests on, and its caveats.
@@ -131,6 +162,29 @@ pub struct GmonReport {
     pub about: About,
 }
 has_about!(GmonReport);
+
+/// A report as JSON has it: with the bounds of each row.
+#[derive(Serialize)]
+struct Written<'a> {
+    #[serde(flatten, serialize_with = "GmonReport::serialize")]
+    report: &'a GmonReport,
+    rows: BoundedRows<'a>,
+}
+
+impl Serialize for GmonReport {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let read_back =
+            Report { samples: self.samples, about: self.about.clone(), ..Report::default() };
+        let rows = BoundedRows(self.totals.0.as_ref().unwrap_or(&read_back), &self.rows);
+        Written { report: self, rows }.serialize(serializer)
+    }
+}
+
+impl<'de> Deserialize<'de> for GmonReport {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Self::deserialize(deserializer)
+    }
+}
 
 impl GmonReport {
     /// Describes `file`. `flat` is what [`Report::of_gmon`] makes of it.
@@ -146,10 +200,12 @@ impl GmonReport {
         };
         let mut findings: Vec<_> = file.findings().into_iter().map(worded).collect();
         findings.extend(symbols.and_then(|symbols| wide_bins(file, symbols)));
+        findings.extend(saturation(file));
         let unlisted =
             format!("bins after the first {MOST_ADDRESSES} with samples count as outside");
         let unlisted = (flat.unlisted > 0).then(|| Caveat::new(Code::Limit, unlisted));
         let caveats = [several_rates(file, "the file"), unlisted];
+        let mut totals = flat.clone();
         Self {
             about: About {
                 reliable: flat.reliable,
@@ -168,7 +224,8 @@ impl GmonReport {
             arcs: file.arcs.len(),
             blocks: file.blocks.len(),
             findings,
-            rows: flat.rows.clone(),
+            rows: std::mem::take(&mut totals.rows),
+            totals: Unsaved(Some(totals)),
             calls: calls(file, symbols),
         }
     }
@@ -178,20 +235,26 @@ impl Report {
     /// The flat profile of a gmon file. A bin that covers two functions goes to the first.
     pub fn of_gmon(file: &gmon::File<'_>, by: By, symbols: Option<&Symbols>) -> Self {
         let is_code = |address| symbols.is_some_and(|symbols| symbols.function(address).is_some());
-        let bins = file.bins().take(MOST_ADDRESSES).map(|bin| {
+        let place = |bin: gmon::Bin| {
             // A wide bin may begin in the padding before its function.
             let last = bin.end.saturating_sub(2).max(bin.address);
             let address = if !is_code(bin.address) && is_code(last) { last } else { bin.address };
             (address, bin.count.into())
-        });
-        let rows = rows(bins, by, symbols);
+        };
+        let saturated = rows(full_bins(file).into_iter().map(place), by, symbols);
+        let rows = rows(file.bins().take(MOST_ADDRESSES).map(place), by, symbols);
         let samples = file.samples();
         let report = Self {
             rate: file.rate(),
             samples,
             outside: samples - rows.iter().map(|row| row.samples).sum::<u64>(),
             unlisted: file.bins().skip(MOST_ADDRESSES).map(|bin| u64::from(bin.count)).sum(),
-            about: About { reliable: file.missing.is_none(), ..About::default() },
+            about: About {
+                reliable: file.missing.is_none() && saturated.is_empty(),
+                ..About::default()
+            },
+            lost: file.missing.is_none().then_some(0),
+            saturated: Unsaved(saturated.into_iter().map(|row| row.name).collect()),
             rows,
             ..Self::default()
         };
@@ -206,6 +269,7 @@ impl Profiler {
     pub fn to_gmon(&self, span: &Span, symbols: Option<&Symbols>) -> gmon::Profile {
         let mut samples = Vec::with_capacity(self.counts.addresses());
         samples.extend(self.listed().map(|(key, count)| (u64::from(key.pc()), count)));
+        let symbols = self.labels(&Labels::of(symbols)).symbols;
         samples.retain(|&(pc, _)| symbols.is_none_or(|symbols| symbols.function(pc).is_some()));
         let mut profile = gmon::Profile::from_samples(samples);
         profile.rate = self.rate(span);

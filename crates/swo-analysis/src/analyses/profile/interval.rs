@@ -6,6 +6,9 @@ use swo::Sample;
 /// timestamps move it by less, and the DWT's intervals are at least 6 % apart.
 const TOLERANCE: f64 = 0.02;
 
+/// It takes this many gaps among the samples to show that the clock goes on through a gap.
+const TELLING_BREAKS: u64 = 8;
+
 /// Adds up the cycles and the samples between timestamps that stamp a sample.
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct IntervalMeter {
@@ -15,6 +18,8 @@ pub(super) struct IntervalMeter {
     then: Option<u64>,
     cycles: u64,
     samples: u64,
+    /// How often a gap has come between two such timestamps.
+    breaks: u64,
 }
 
 impl IntervalMeter {
@@ -33,7 +38,15 @@ impl IntervalMeter {
 
     pub(super) fn gap(&mut self, samples: u64) {
         self.samples_then = samples;
-        self.then = None;
+        self.breaks += u64::from(self.then.take().is_some());
+    }
+
+    /// How many samples overflows have cost, if the clock shows that. A stream of this many `cycles`
+    /// has these `samples`, where there should be one in each `interval`.
+    pub(super) fn lost(&self, cycles: u64, samples: u64, interval: f64) -> Option<u64> {
+        let lost = ((cycles as f64 / interval).ceil() as u64).saturating_sub(samples);
+        // Where gaps swallow time too, the clock shows fewer lost samples than there are gaps.
+        (self.breaks >= TELLING_BREAKS && lost >= self.breaks).then_some(lost)
     }
 
     pub(super) fn interval(&self) -> Option<f64> {

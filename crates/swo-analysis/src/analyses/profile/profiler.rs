@@ -3,23 +3,19 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use swo::{Packet, Sample};
+use swo::{Action, Packet, Sample};
 
 use super::counts::{Counts, Key, Runner};
 use super::interval::IntervalMeter;
-use crate::firmware::Learned;
+use super::phases::Phases;
+use crate::firmware::fit::{EXCEPTION_NUMBERS, ElfMismatch, HALTED};
+use crate::firmware::{Labels, Symbols};
 use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Thread};
-
-/// What DWT_PCSR reads as on a halted core.
-pub(super) const HALTED: u32 = u32::MAX;
-
-/// An exception number has nine bits.
-pub(super) const EXCEPTION_NUMBERS: u16 = 512;
 
 /// Counts PC samples. Its memory follows the number of distinct addresses.
 #[derive(Clone, Debug, Default)]
 pub struct Profiler {
-    range: Option<Range<u64>>,
+    pub(super) range: Option<Range<u64>>,
     stated_rate: Option<f64>,
     pub(super) counts: Counts,
     samples: u64,
@@ -28,7 +24,9 @@ pub struct Profiler {
     meter: IntervalMeter,
     /// The address of each thread, by its index. `None` if threads are not followed.
     pub(super) threads: Option<Vec<u32>>,
-    pub(super) learned: Learned,
+    pub(super) phases: Phases,
+    /// The stream as it was before the first sample.
+    pub(super) start: Span,
 }
 
 impl Profiler {
@@ -70,6 +68,36 @@ impl Profiler {
         self.stated_rate.or_else(|| Some(span.settings.clock? as f64 / self.interval(span)?))
     }
 
+    /// `labels` as [the stream](Span::labels) has them. All the samples say whether the ELF file fits.
+    pub fn labels<'a>(&self, labels: &Labels<'a>) -> Labels<'a> {
+        let judge = |symbols: &Symbols| match self.start.settings.window {
+            // The right program may well spend a whole window in ROM.
+            Some(_) => self.start.sightings.mismatch(symbols),
+            None => self.elf_mismatch(symbols),
+        };
+        labels.with(&self.start.learned).judged(judge, self.start.settings.trusts_elf)
+    }
+
+    fn elf_mismatch(&self, symbols: &Symbols) -> Option<ElfMismatch> {
+        let places =
+            self.counts.by_address().map(|(key, count)| (key.pc(), key.exception(), count));
+        let exceptions =
+            (0..).zip(&self.seen).filter(|(_, is_seen)| **is_seen).map(|(number, _)| number);
+        let mut evidence = ElfMismatch::gather(symbols, places, exceptions);
+        evidence.add_calls(symbols, &self.start.sightings.calls);
+        evidence.if_enough()
+    }
+
+    /// How many samples are missing from `span`, if that is known.
+    pub(super) fn lost(&self, span: &Span) -> Option<u64> {
+        if !span.has_gaps() {
+            return Some(0);
+        }
+        // Lost bytes take timestamps with them.
+        let interval = self.interval(span).filter(|_| span.losses == 0 && !span.is_noise)?;
+        self.meter.lost(span.length().most, self.samples, interval)
+    }
+
     pub(super) fn is_in_range(&self, pc: u32) -> bool {
         self.range.as_ref().is_none_or(|range| range.contains(&pc.into()))
     }
@@ -81,6 +109,18 @@ impl Profiler {
         {
             self.seen.resize(EXCEPTION_NUMBERS.into(), false);
             self.seen[usize::from(number.0 % EXCEPTION_NUMBERS)] = true;
+        }
+    }
+
+    #[inline(always)]
+    fn take_exception(&mut self, event: &Event) {
+        self.note_exception(event);
+        // Before the first sample, there is nothing to be in step with.
+        if let Packet::Exception { number, action: Action::Enter } = event.packet
+            && self.samples > 0
+            && !event.suspect
+        {
+            self.phases.enter(number.0, self.samples);
         }
     }
 
@@ -131,8 +171,9 @@ impl Analysis for Profiler {
             Some(key) => {
                 self.samples += 1;
                 self.counts.add(key);
+                self.phases.sample(key);
             }
-            None => self.note_exception(&event),
+            None => self.take_exception(&event),
         }
     }
 
@@ -146,7 +187,7 @@ impl Analysis for Profiler {
 
     fn join_stream(&mut self, before: &Span) {
         self.threads = before.settings.threads.map(|_| Vec::new());
-        self.learned = before.learned.clone();
+        self.start = before.clone();
         self.note_thread(before.thread);
     }
 
@@ -161,5 +202,6 @@ impl Analysis for Profiler {
 
     fn gap(&mut self, _: Gap) {
         self.meter.gap(self.samples);
+        self.phases.gap();
     }
 }

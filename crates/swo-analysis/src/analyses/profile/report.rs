@@ -1,18 +1,24 @@
 //! The flat profile.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize, Serializer};
+use swo::ExceptionNumber;
 
 use super::counts::{Key, MOST_ADDRESSES};
-use super::fit::ElfMismatch;
-use super::profiler::{HALTED, Profiler};
-use super::rows::{By, Name, Row, rows};
+use super::error::Draw;
+use super::phases::{Lock, NOTABLE_ERROR};
+use super::profiler::Profiler;
+use super::rows::{By, Interner, Name, Row, group_of, rows};
 use crate::analyses::threads::{HANDLERS, UNKNOWN};
 use crate::firmware::Labels;
+use crate::firmware::fit::{ElfMismatch, HALTED};
 use crate::ground::{Caveat, Code, count, share};
-use crate::report::{About, Cell, Column, Doubts, Extended, Table, Unit, has_about};
+use crate::report::{
+    About, Cell, Column, Extended, Interval, Reason, Table, Unit, Unsaved, has_about,
+};
 use crate::stream::Span;
 
 /// What the samples that no row holds are called: asleep, outside and suspect.
@@ -25,6 +31,14 @@ pub const SECONDS: Column = Column::new(
     "The time that those samples stand for, if their rate is known.",
 )
 .text(2);
+
+/// The column in which a table of text has the bounds of the shares, if those are more than sampling error.
+pub const RANGE: Column = Column::new(
+    "range",
+    Unit::Text,
+    "Where the true share lies, if gaps or a handler's period spoil the samples.",
+)
+.text(3);
 
 /// A flat profile. The rows, `sleep`, `outside` and `suspect` add up to `samples`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -52,12 +66,27 @@ pub struct Report {
     /// Set if the ELF file does not seem to be the program on the chip.
     #[serde(default)]
     pub elf_mismatch: Option<ElfMismatch>,
+    /// About how many samples gaps have cost. `None` if the timestamps do not show that.
+    #[serde(default)]
+    pub lost: Option<u64>,
+    /// How far a share may be off at the most, as samples are taken in step with a handler.
+    #[serde(default)]
+    pub phase_error: f64,
     /// Most samples first.
     #[serde(skip_serializing)]
     pub rows: Vec<Row>,
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
+    /// If its rows are functions, the addresses that were counted.
+    #[serde(skip)]
+    pub(super) functions_in: Unsaved<Option<Range<u64>>>,
+    /// The same for each row that was seen to be less in step.
+    #[serde(skip)]
+    pub(super) phase_errors: Unsaved<BTreeMap<Name, f64>>,
+    /// The rows of a gmon file that hold a full bin.
+    #[serde(skip)]
+    pub(super) saturated: Unsaved<BTreeSet<Name>>,
 }
 has_about!(Report);
 
@@ -66,17 +95,21 @@ has_about!(Report);
 struct Written<'a> {
     #[serde(flatten, serialize_with = "Report::serialize")]
     totals: &'a Report,
-    #[serde(serialize_with = "write_rows")]
-    rows: &'a Report,
+    rows: BoundedRows<'a>,
 }
 
-fn write_rows<S: Serializer>(report: &Report, serializer: S) -> Result<S::Ok, S::Error> {
-    serializer.collect_seq(report.bounded_rows())
+/// Rows, with the report that gives them their bounds.
+pub(super) struct BoundedRows<'a>(pub(super) &'a Report, pub(super) &'a [Row]);
+
+impl Serialize for BoundedRows<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(self.1.iter().map(|row| self.0.row(row.name.clone(), row.samples)))
+    }
 }
 
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        Written { totals: self, rows: self }.serialize(serializer)
+        Written { totals: self, rows: BoundedRows(self, &self.rows) }.serialize(serializer)
     }
 }
 
@@ -100,15 +133,34 @@ impl Report {
         let share = share(Some(samples), Some(self.samples)).unwrap_or(0.0);
 
         let seconds = self.seconds(samples).map_or(Cell::Unknown, Cell::Real);
-        let row = Extended::new(Row { name: name.into(), samples, share }, SECONDS.key, seconds);
-        Extended { doubts: Some(Doubts::partial_if(self.is_partial())), ..row }
+        let name = name.into();
+        // A report from before `lost` has that only if it has gaps.
+        let lost = self.lost.or((self.reliable && !self.is_partial()).then_some(0));
+        let unplaced = self.suspect.saturating_add(self.unlisted);
+        let phase_error = self.phase_errors.0.get(&name).copied().unwrap_or(self.phase_error);
+        let mut doubts =
+            Draw { samples: self.samples, unplaced, lost, phase_error }.doubts(samples);
+        if self.saturated.0.contains(&name) {
+            doubts.add("samples", Interval::at_least(samples as f64), Reason::Gap);
+        }
+        if !self.saturated.0.is_empty() {
+            let is_alone = self.saturated.0.len() == 1 && self.saturated.0.contains(&name);
+            let high = if self.saturated.0.contains(&name) { 1.0 } else { share };
+            doubts.add(
+                "share",
+                Interval::new(if is_alone { share } else { 0.0 }, high),
+                Reason::Gap,
+            );
+        }
+        let row = Extended::new(Row { name, samples, share }, SECONDS.key, seconds);
+        Extended { doubts: Some(doubts), ..row }
     }
 
     fn bounded_rows(&self) -> impl Iterator<Item = Extended<Row>> + Clone {
         self.rows.iter().map(|row| self.row(row.name.clone(), row.samples))
     }
 
-    fn caveats(&self) -> [Option<Caveat>; 4] {
+    fn caveats(&self, lock: Option<Lock>, labels: &Labels<'_>) -> [Option<Caveat>; 4] {
         let empty = Caveat::not_traced("pc", "no PC samples; enable PCSAMPLENA in DWT_CTRL");
         let halted = (self.halted > 0).then(|| {
             let samples = count(self.halted, "sample");
@@ -119,8 +171,17 @@ impl Report {
             let limit = format!("the limit of {MOST_ADDRESSES} distinct addresses was met");
             Caveat::new(Code::Limit, format!("{limit}; {samples} count as outside"))
         });
-        let mismatch = self.elf_mismatch.map(|mismatch| Caveat::new(Code::ElfMismatch, mismatch));
-        [(self.samples == 0).then_some(empty), halted, unlisted, mismatch]
+        let in_step = lock.filter(|lock| lock.error >= NOTABLE_ERROR).map(|lock| {
+    let message = format!(
+        "samples are taken in step with {}, at only {} of its period, so a share may be off \
+         by {:.1} %; sample at an interval that is 7, 11 or 13 times 64 or 1024",
+        labels.exception(ExceptionNumber(lock.exception)),
+        count(lock.phases, "point"),
+        100.0 * lock.error
+    );
+    Caveat::new(Code::PhaseLocked, message)
+});
+        [(self.samples == 0).then_some(empty), halted, unlisted, in_step]
     }
 
     /// `[sleep]`, `[outside]` and `[suspect]` as rows, even if they are empty.
@@ -155,9 +216,21 @@ impl Table for Report {
         self.bounded_rows().chain(others)
     }
 
-    fn empty_row(&self, name: &str) -> Option<Self::Row> {
-        self.other_rows().into_iter().find(|row| row.name.to_string() == name)
+    fn row_for(&self, name: &str, labels: &Labels<'_>) -> Option<Self::Row> {
+        let other = self.other_rows().into_iter().find(|row| row.name.to_string() == name);
+        let function = || {
+            let (address, name) = labels.function_called(name)?;
+            self.functions_in.0.as_ref().filter(|range| range.contains(&address))?;
+            let sampled = self.rows.iter().find(|row| row.name.to_string() == name);
+            Some(self.row(name.as_str(), sampled.map_or(0, |row| row.samples)))
+        };
+        other.or_else(function).filter(|_| self.samples > 0)
     }
+}
+
+fn runner_name((thread, is_handler): (Option<u32>, bool), labels: &Labels<'_>) -> Name {
+    let other = if is_handler { HANDLERS } else { UNKNOWN };
+    thread.map_or(other.into(), |address| labels.thread(address)).as_str().into()
 }
 
 impl Profiler {
@@ -166,27 +239,53 @@ impl Profiler {
         counted.map(|(_, count)| count).sum()
     }
 
+    /// A thread's address, or else whether the sample is a handler's.
+    fn runner(&self, key: Key) -> (Option<u32>, bool) {
+        (self.thread(key), key.exception().is_some_and(|number| number.0 > 0))
+    }
+
     fn rows_by_thread(&self, labels: &Labels<'_>) -> Vec<Row> {
         let mut sums = BTreeMap::<_, u64>::new();
         for (key, count) in self.listed() {
-            let is_handler = key.exception().is_some_and(|number| number.0 > 0);
-            *sums.entry((self.thread(key), is_handler)).or_default() += count;
+            *sums.entry(self.runner(key)).or_default() += count;
         }
-        let rows = sums.into_iter().map(|((thread, is_handler), samples)| {
-            let other = if is_handler { HANDLERS } else { UNKNOWN };
-            let name = thread.map_or(other.into(), |address| labels.thread(address));
-            Row::new(name.as_str().into(), samples)
-        });
+        let rows = sums
+            .into_iter()
+            .map(|(runner, samples)| Row::new(runner_name(runner, labels), samples));
         let mut rows: Vec<Row> = rows.collect();
         rows.sort_by_key(|row| Reverse(row.samples));
         rows
     }
 
+    /// How far `locks` may have put each row off that is among the first samples.
+    fn phase_errors(&self, locks: &[Lock], by: By, labels: &Labels<'_>) -> BTreeMap<Name, f64> {
+        let kept = if locks.is_empty() { &[] } else { &self.phases.samples[..] };
+        let mut names = Interner::default();
+        let mut places = BTreeMap::<Name, Vec<usize>>::new();
+        for (place, &key) in kept.iter().enumerate() {
+            let address = u64::from(key.pc());
+            let name = match labels.symbols {
+                _ if key == Key::SLEEP => Some(OTHER_NAMES[0].into()),
+                _ if by == By::Thread => Some(runner_name(self.runner(key), labels)),
+                Some(symbols) => group_of(address, by, symbols, &mut names).map(|(name, _)| name),
+                None => Some(Name::Address(address)),
+            };
+            name.into_iter().for_each(|name| places.entry(name).or_default().push(place));
+        }
+        let error = |places: &[usize]| {
+            locks.iter().map(|lock| lock.error_of(places, kept.len())).fold(0.0, f64::max)
+        };
+        places.into_iter().map(|(name, places)| (name, error(&places))).collect()
+    }
+
     /// The flat profile so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>, by: By) -> Report {
+        let labels = &self.labels(labels);
+        let locks = self.phases.locks(self.samples());
+        let lock = locks.first().copied();
         let listed = self.listed().map(|(key, count)| (key.pc().into(), count));
         let rows = match by {
-            By::Thread => self.rows_by_thread(&labels.with(&self.learned)),
+            By::Thread => self.rows_by_thread(labels),
             _ => rows(listed, by, labels.symbols),
         };
         let in_rows: u64 = rows.iter().map(|row| row.samples).sum();
@@ -203,10 +302,18 @@ impl Profiler {
             halted: self.sum_where(|pc| pc == HALTED),
             prohibited: self.counts.get(Key::PROHIBITED),
             unlisted: self.counts.get(Key::UNLISTED),
-            elf_mismatch: labels.symbols.and_then(|symbols| self.elf_mismatch(symbols)),
+            elf_mismatch: labels.fit.as_ref().and_then(|fit| fit.mismatch),
+            lost: self.lost(span),
+            phase_error: lock.map_or(0.0, |lock| lock.error),
+            functions_in: Unsaved(
+                (by == By::Function).then(|| self.range.clone().unwrap_or(0..u64::MAX)),
+            ),
+            phase_errors: Unsaved(self.phase_errors(&locks, by, labels)),
+            saturated: Unsaved::default(),
             rows,
         };
-        report.about = About::of(("this profile", report.samples), span, labels, report.caveats());
+        report.about =
+            About::of(("this profile", report.samples), span, labels, report.caveats(lock, labels));
         report.with_shares()
     }
 }

@@ -28,14 +28,15 @@ pub struct Stack {
 impl Profiler {
     /// Every sample in a stack, largest first, and then `[sleep]`, `[outside]` and `[suspect]`.
     pub fn stacks<'a>(&self, labels: &Labels<'a>) -> impl Iterator<Item = Stack> + use<'a> {
-        let groups = self.groups_by_stack(labels);
+        let labels = self.labels(labels);
+        let groups = self.groups_by_stack(&labels);
         let in_stacks: u64 = groups.iter().map(|group| group.samples).sum();
         let sleep = self.counts.get(Key::SLEEP);
         let suspect = self.counts.get(Key::SUSPECT);
         let outside = self.samples() - sleep - suspect - in_stacks;
 
         let has_threads = self.threads.is_some();
-        let roots = (!self.seen.is_empty() || has_threads).then(|| labels.with(&self.learned));
+        let roots = (!self.seen.is_empty() || has_threads).then_some(labels);
         let stacks = groups.into_iter().map(move |Group { name, samples, owner }| {
             let root = roots.as_ref().map(|labels| match owner {
                 UNKNOWN_OWNER => "[unknown exception]".into(),

@@ -3,9 +3,12 @@
 use super::report::{Report, Row};
 use crate::firmware::Labels;
 use crate::firmware::tag_names::TAGS;
-use crate::ground::{Caveat, Code, Remedy, share};
-use crate::report::{About, Doubts, too_deep};
+use crate::ground::{Caveat, Code, Length, Remedy, share};
+use crate::report::{About, Doubts, Interval, Reason, Unsaved, too_deep, unfinished};
 use crate::stream::{Nesting, Span, Time, Window, split_tag};
+
+/// CYCCNT begins again after this many cycles.
+const WRAP: u64 = 1 << 32;
 
 /// When a change of tag happened, by both clocks.
 #[derive(Clone, Copy, Debug, Default)]
@@ -16,12 +19,16 @@ pub(super) struct Moment {
 
 impl Moment {
     /// The cycles up to `later`, and whether they rest on a delayed timestamp.
-    fn until(self, later: Self) -> Option<(u64, bool)> {
-        if let Some((from, to)) = self.cyccnt.zip(later.cyccnt) {
-            return Some((to.wrapping_sub(from).into(), false));
-        }
-        let (from, to) = self.local.zip(later.local)?;
-        Some((to.cycles.saturating_sub(from.cycles), from.delayed || to.delayed))
+    fn until(self, later: Self) -> Option<(Length, bool)> {
+        let stamped = self.local.zip(later.local);
+        let Some((from, to)) = self.cyccnt.zip(later.cyccnt) else {
+            return stamped.map(|(from, to)| (from.until(to), from.delayed || to.delayed));
+        };
+        // CYCCNT is the finer clock, and the timestamps tell how often it has wrapped.
+        let counted = u64::from(to.wrapping_sub(from));
+        let beyond = stamped.map_or(0, |(from, to)| from.until(to).seen.saturating_sub(counted));
+        let wraps = beyond.saturating_add(WRAP / 2) / WRAP;
+        Some((Length::exact(counted.saturating_add(wraps.saturating_mul(WRAP))), false))
     }
 }
 
@@ -29,8 +36,10 @@ impl Moment {
 struct TagSums {
     seen: bool,
     count: u64,
-    own: u64,
-    total: u64,
+    own: Length,
+    total: Length,
+    /// What may have to be added to those two, as the stream began inside this tag.
+    before_seen: [Length; 2],
 }
 
 #[derive(Debug, Default)]
@@ -45,8 +54,22 @@ pub(super) struct Account {
     /// Whether it is known what has run since `last`.
     sure: bool,
     changes: u64,
-    known: u64,
-    unknown: u64,
+    known: Length,
+    unknown: Length,
+    /// What of `unknown` came before the first change.
+    lead: Length,
+    /// Since a gap, no change has gone back to tag 0. So it is not known which tags are around the open ones.
+    is_adrift: bool,
+    /// The known time that has passed so.
+    adrift: Length,
+    /// Tag 0 has been gone back to, so the stream is not inside a tag that it began in.
+    is_anchored: bool,
+    /// The time given to tag 0 at the start, if a gap came before anything showed that to be right.
+    doubted_lead: u64,
+    has_lost_stretch: bool,
+    longest_stretch: u64,
+    /// The last stretch, if it had not ended and was the longest.
+    overlong: Option<u64>,
     timed: u64,
     untimed: u64,
     delayed: u64,
@@ -55,26 +78,19 @@ pub(super) struct Account {
 
 impl Account {
     /// Tag 0 is current at the start of a stream. At a later `start`, it is not known what is.
-    pub(super) fn new(start: Option<u64>) -> Self {
-        let last = Moment { local: Some(Time::at(start.unwrap_or(0))), cyccnt: None };
+    pub(super) fn new(start: Option<Time>) -> Self {
+        let last = Moment { local: Some(start.unwrap_or_default()), cyccnt: None };
         let sums = vec![TagSums::default(); TAGS];
         Self { sums, last, sure: start.is_none(), ..Self::default() }
     }
 
     pub(super) fn report(&self, port: u8, span: &Span, labels: &Labels<'_>) -> Report {
-        let if_timed = |cycles| (self.timed > 0).then_some(cycles);
-        let whole = Some(self.known.saturating_add(self.unknown));
         let seen = (0..).zip(&self.sums).filter(|(_, sums)| sums.seen);
-        let rows = seen.map(|(tag, sums)| Row {
-            tag,
-            name: labels.tag_names.name(tag),
-            count: sums.count,
-            own: if_timed(sums.own),
-            total: if_timed(sums.total),
-            share: share(if_timed(sums.own), whole),
-            bounds: Doubts::partial_if(span.has_gaps()),
-        });
-        let rows: Vec<Row> = rows.collect();
+        let rows: Vec<Row> = seen.map(|(tag, sums)| self.row(tag, sums, span, labels)).collect();
+        let current = self.nesting.current().map(|tag| labels.tag_names.name(tag as u8));
+        let overlong =
+            current.zip(self.overlong).map(|(name, cycles)| unfinished(&name, cycles, span));
+        let blank = self.row(u8::MAX, &TagSums::default(), span, labels);
         let lack = if rows.is_empty() {
             let message = format!("no tag on port {port}; check that ITM_TER enables it");
             Some(Caveat::new(Code::Empty, message).mended_by(Remedy::TagPort))
@@ -82,15 +98,54 @@ impl Account {
             let start = "tags are counted but not timed; send CYCCNT with each, or";
             (self.timed == 0).then(|| Caveat::no_timestamps(start))
         };
-        let caveats = [lack, too_deep(self.too_deep)];
+        let caveats = [lack, overlong, too_deep(self.too_deep)];
         Report {
             about: About::of(("this table", self.changes), span, labels, caveats),
-            known: self.known,
-            unknown: self.unknown,
+            known: self.known.seen,
+            unknown: self.unknown.seen,
             untimed: self.untimed,
             delayed: self.delayed,
             too_deep: self.too_deep,
+            blank: Unsaved((self.changes > 0).then_some(blank)),
             rows,
+        }
+    }
+
+    fn row(&self, tag: u8, sums: &TagSums, span: &Span, labels: &Labels<'_>) -> Row {
+        let if_timed = |time: Length| (self.timed > 0).then_some(time.seen);
+        let whole = self.known + self.unknown;
+        // A stretch with no time, other than the one before the first change, is as good as a gap.
+        let mut bounds = Doubts::partial_if(span.has_gaps() || self.has_lost_stretch);
+        bounds.add_times([sums.own, sums.total], whole, Reason::Timing);
+
+        let [own_before, total_before] = sums.before_seen;
+        let lead = Length::up_to(self.lead.most);
+        let mut own = sums.own + own_before + lead;
+        if tag == 0 {
+            own = own.less(self.sums.iter().map(|other| other.before_seen[0]).sum());
+        }
+        let total = sums.total + total_before + lead;
+        bounds.add_times([own, total], whole, Reason::Unplaced);
+        let [unknown, adrift] = [self.unknown.most, self.adrift.most].map(Length::up_to);
+        let own = own.less(Length::up_to(if tag == 0 { self.doubted_lead } else { 0 }));
+        bounds.add_times([own + unknown, total + unknown + adrift], whole, Reason::Gap);
+
+        if self.overlong.is_some() && self.nesting.depth_of(tag.into()).is_some() {
+            bounds.add("total", Interval::at_least(total.least as f64), Reason::Unfinished);
+        }
+        if self.overlong.is_some() && self.nesting.current() == Some(tag.into()) {
+            bounds.add("self", Interval::at_least(own.least as f64), Reason::Unfinished);
+        }
+        let share = share(if_timed(sums.own), Some(whole.seen));
+        let name = labels.tag_names.name(tag);
+        Row {
+            tag,
+            name,
+            count: sums.count,
+            own: if_timed(sums.own),
+            total: if_timed(sums.total),
+            share,
+            bounds,
         }
     }
 
@@ -115,14 +170,31 @@ impl Account {
             sums.count += u64::from(entered);
         }
         let change = self.nesting.on_tag(byte);
+        if !entered {
+            self.resume(tag, change.begin.is_some());
+        }
         self.too_deep += u64::from(change.too_deep);
         let around = self.nesting.open[..change.keep].last().map_or(1, |(_, open)| *open);
         self.nesting.apply(change, around | 1 << tag);
     }
 
+    /// Goes back to `tag`. If that `is_new`, all so far has been inside it.
+    fn resume(&mut self, tag: u8, is_new: bool) {
+        if is_new && !self.is_anchored && !self.is_adrift {
+            let before = [self.sums[0].own.most, self.known.most].map(Length::up_to);
+            self.sums[usize::from(tag)].before_seen = before;
+        }
+        self.is_anchored |= tag == 0;
+        self.is_adrift &= tag != 0;
+    }
+
     /// Changes may be missing here. The next byte says what is current, but not what is around it.
     pub(super) fn gap(&mut self) {
+        if !self.is_anchored && !self.is_adrift {
+            self.doubted_lead = self.sums[0].own.most;
+        }
         self.sure = false;
+        self.is_adrift = true;
         self.nesting.open.clear();
     }
 
@@ -132,26 +204,37 @@ impl Account {
         self.last.cyccnt = None;
     }
 
-    /// Gives the time after the last change to its tag, if local timestamps go on until `cycles`.
-    pub(super) fn finish(&mut self, cycles: u64) {
-        let goes_on = self.last.local.is_some_and(|last| last.cycles < cycles);
-        let is_by_local_time = self.last.cyccnt.is_none() || self.window.is_some();
-        if self.changes > 0 && goes_on && is_by_local_time {
-            self.close_stretch(Moment { local: Some(Time::at(cycles)), cyccnt: None });
-        }
+    /// Gives the time after the last change to its tag, if local timestamps go on until `end`.
+    pub(super) fn finish(&mut self, end: Time) {
+        let Some(last) =
+            self.last.local.filter(|last| self.changes > 0 && last.cycles < end.cycles)
+        else {
+            return;
+        };
+        let cycles = end.cycles - last.cycles;
+        self.overlong = Some(cycles).filter(|&cycles| self.sure && cycles > self.longest_stretch);
+        self.close_stretch(Moment { local: Some(end), cyccnt: None });
     }
 
     /// Gives the time from the last change up to `now` to whatever was open.
     fn close_stretch(&mut self, now: Moment) {
+        // A capture may end between a change and its timestamp, so only a later time shows a loss.
+        let is_timed = now.local.is_some() || now.cyccnt.is_some();
         match self.part_in_window(now) {
-            Some((0, _)) if self.window.is_some() => {}
-            Some((cycles, delayed)) if self.sure => self.credit(cycles, delayed),
+            Some((Length { seen: 0, .. }, _)) if self.window.is_some() => {}
+            Some((time, delayed)) if self.sure => self.credit(time, delayed),
             lost => {
-                self.unknown = self.unknown.saturating_add(lost.map_or(0, |(cycles, _)| cycles));
+                let time = lost.map(|(time, _)| time).unwrap_or_default();
+                self.unknown += time;
                 self.untimed += 1;
+                if self.changes == 0 {
+                    self.lead = time;
+                } else {
+                    self.has_lost_stretch |= is_timed || !self.sure;
+                }
             }
         }
-        self.sure = now.local.is_some() || now.cyccnt.is_some();
+        self.sure = is_timed;
         if self.sure {
             // A window needs a place in local time for every change, if only a rough one.
             let rough = self.window.and(self.last.local);
@@ -160,26 +243,31 @@ impl Account {
     }
 
     /// As [`Moment::until`]. Only local time says where a window's edge cuts a stretch.
-    fn part_in_window(&self, now: Moment) -> Option<(u64, bool)> {
+    fn part_in_window(&self, now: Moment) -> Option<(Length, bool)> {
         let whole = self.last.until(now);
         let (Some(window), Some(start)) = (self.window, self.last.local) else { return whole };
-        let end = now.local.unwrap_or(start).cycles;
-        if window.contains(start.cycles) && end <= window.to {
+        let end = now.local.unwrap_or(start);
+        if window.contains(start.cycles) && end.cycles <= window.to {
             return whole;
         }
-        Some((window.overlap(start.cycles, end), false))
+        let outside = start.until(end).seen - window.overlap(start.cycles, end.cycles);
+        Some((start.until(end).less(Length::exact(outside)), false))
     }
 
-    fn credit(&mut self, cycles: u64, delayed: bool) {
-        self.known = self.known.saturating_add(cycles);
+    fn credit(&mut self, time: Length, delayed: bool) {
+        self.known += time;
+        if self.is_adrift {
+            self.adrift += time;
+        }
+        self.longest_stretch = self.longest_stretch.max(time.seen);
         self.timed += 1;
         self.delayed += u64::from(delayed);
         let (current, mut open) = self.nesting.open.last().copied().unwrap_or((0, 1));
         let sums = &mut self.sums[usize::from(current)];
         sums.seen = true;
-        sums.own = sums.own.saturating_add(cycles);
+        sums.own += time;
         while let Some(sums) = self.sums.get_mut(open.trailing_zeros() as usize) {
-            sums.total = sums.total.saturating_add(cycles);
+            sums.total += time;
             open &= open - 1;
         }
     }

@@ -17,7 +17,7 @@ use crate::firmware::Labels;
 pub use crate::firmware::TAG_PORT as DEFAULT_PORT;
 pub use crate::firmware::tag_names::Names;
 pub use crate::ground::name_list::NamesError;
-use crate::stream::{Analysis, Event, Gap, Outside, Span, Time};
+use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Time};
 
 /// A byte on the tag port.
 #[derive(Clone, Copy, Debug)]
@@ -36,6 +36,8 @@ pub struct Tags {
     held: Option<(TagByte, u32)>,
     cyccnt: Cyccnt,
     account: Account,
+    /// The cycles that the timestamps so far may have lost.
+    unsure: u64,
 }
 
 impl Tags {
@@ -47,6 +49,7 @@ impl Tags {
             held: None,
             cyccnt: Cyccnt::new(port),
             account: Account::new(None),
+            unsure: 0,
         }
     }
 
@@ -99,7 +102,7 @@ impl Tags {
 
 impl Analysis for Tags {
     fn join_stream(&mut self, before: &Span) {
-        self.account = Account::new(before.cycles());
+        self.account = Account::new(before.cycles().map(|_| before.end));
         self.account.window = before.settings.window;
     }
 
@@ -108,6 +111,7 @@ impl Analysis for Tags {
         match news {
             Outside::Event(event) => self.event(event),
             Outside::Gap(gap) => self.gap(gap),
+            Outside::WindowCloses(edge) => self.unsure = edge.unsure,
             _ => {}
         }
     }
@@ -134,9 +138,16 @@ impl Analysis for Tags {
         self.account.gap();
     }
 
+    #[inline(always)]
+    fn news(&mut self, news: News<'_>) {
+        if let News::ClockMoved(now) = news {
+            self.unsure = now.unsure;
+        }
+    }
+
     fn finish(&mut self, cycles: u64) {
         self.judge_held(Next::End);
         self.give_up_on_word();
-        self.account.finish(cycles);
+        self.account.finish(Time { unsure: self.unsure, ..Time::at(cycles) });
     }
 }

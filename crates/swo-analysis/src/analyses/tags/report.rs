@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::firmware::Labels;
 use crate::ground::share;
-use crate::report::{About, Table, has_about, row};
+use crate::report::{About, Doubts, Table, Unsaved, has_about, row};
 
 row! {
     /// One tag. Times are in cycles, and `None` if nothing could be timed.
@@ -44,6 +45,9 @@ pub struct Report {
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
+    /// The row of a tag that never came, if any did.
+    #[serde(skip)]
+    pub(super) blank: Unsaved<Option<Row>>,
 }
 has_about!(Report);
 
@@ -52,7 +56,13 @@ impl Report {
     pub fn unknown_row(&self) -> Option<Row> {
         let own = Some(self.unknown);
         let share = share(own, Some(self.known.saturating_add(self.unknown)));
-        let row = Row { name: "[unknown]".into(), own, share, ..Row::default() };
+        let row = Row {
+            name: "[unknown]".into(),
+            own,
+            share,
+            bounds: Doubts::partial_if(self.is_partial()),
+            ..Row::default()
+        };
         (self.unknown > 0).then_some(row)
     }
 }
@@ -62,5 +72,9 @@ impl Table for Report {
 
     fn all_rows(&self) -> impl Iterator<Item = Row> + Clone {
         self.rows.iter().cloned()
+    }
+
+    fn row_for(&self, name: &str, labels: &Labels<'_>) -> Option<Row> {
+        Some(Row { tag: labels.tag_names.find(name)?, name: name.into(), ..self.blank.0.clone()? })
     }
 }

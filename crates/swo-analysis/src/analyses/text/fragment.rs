@@ -25,6 +25,8 @@ pub struct Fragment<'a> {
     pub message: Option<&'a Message>,
     /// It has no text, and marks a gap in the source. What follows continues no line of any port.
     pub is_cut: bool,
+    /// Packets are missing just before it, which may have held text of any port.
+    pub follows_loss: bool,
 }
 
 /// A whole line, in the shape of the command's JSON.

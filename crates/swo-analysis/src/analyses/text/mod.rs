@@ -4,6 +4,7 @@
 //! looks for a text in them. Bytes stay bytes, so a UTF-8 character may straddle packets.
 
 mod fragment;
+mod guess;
 mod lines;
 mod report;
 mod until;
@@ -13,12 +14,14 @@ use std::io::Write;
 use swo::{Packet, Size};
 
 pub use self::fragment::{Fragment, Record};
+use self::guess::Guess;
 pub use self::lines::{LONGEST_LINE, Lines};
 use self::report::Activity;
 pub use self::until::Endings;
 use crate::firmware::Labels;
 use crate::firmware::defmt::{self, Message};
 use crate::ground::ValueType;
+
 use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Time};
 
 /// Gathers the text of chosen ports.
@@ -31,12 +34,19 @@ pub struct Console {
     activity: Activity,
     /// A message begins at some time, and inside the window or not.
     defmt: Option<defmt::Stream<(Option<Time>, bool)>>,
+    /// Only until it shows whether port 0 carries those messages.
+    guess: Option<Guess>,
     is_untimed: bool,
     has_window: bool,
     bytes: Vec<u8>,
     starts: Vec<Start>,
     /// The port whose untimed text can simply be appended.
     open_port: Option<u8>,
+    /// Packets have been lost since the last text.
+    follows_loss: bool,
+    /// Whether any text has come, and whether damage came before it. That may be the junk at the start.
+    has_text: bool,
+    has_early_damage: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,6 +69,7 @@ struct Start {
     time: Option<Time>,
     message: Option<Box<Message>>,
     is_cut: bool,
+    follows_loss: bool,
 }
 
 impl Console {
@@ -77,6 +88,7 @@ impl Console {
             port.numbers = labels.port_type(number);
         }
         let defmt = labels.defmt.clone().filter(|_| labels.text_ports.contains(&defmt::PORT));
+        console.guess = (defmt.is_some() && labels.is_defmt_guessed).then(Guess::default);
         console.defmt = defmt.map(defmt::Stream::new);
         console
     }
@@ -92,9 +104,11 @@ impl Console {
     /// Hands over the text that has come since the last call.
     pub fn drain(&mut self, mut visit: impl FnMut(Fragment<'_>)) {
         let ends = self.starts.iter().skip(1).map(|start| start.at).chain([self.bytes.len()]);
-        for (&Start { at, port, time, ref message, is_cut }, end) in self.starts.iter().zip(ends) {
+        for (&Start { at, port, time, ref message, is_cut, follows_loss }, end) in
+            self.starts.iter().zip(ends)
+        {
             let (bytes, message) = (&self.bytes[at..end], message.as_deref());
-            let fragment = Fragment { port, time, bytes, message, is_cut };
+            let fragment = Fragment { port, time, bytes, message, is_cut, follows_loss };
             if let Some(port) = self.ports.get_mut(usize::from(port)).filter(|_| !self.is_untimed) {
                 self.activity.count_lines(fragment, &mut port.is_mid_line);
             }
@@ -108,7 +122,50 @@ impl Console {
     /// Whether `port` has begun a defmt message in the window.
     pub(crate) fn is_in_message(&self, port: u8) -> bool {
         let start = self.defmt.as_ref().and_then(defmt::Stream::start);
-        port == defmt::PORT && start.is_some_and(|(_, is_inside)| is_inside)
+        let first_held = self.guess.as_ref().and_then(|guess| guess.writes.first());
+        let is_inside =
+            start.map(|(_, is_inside)| is_inside).or(first_held.map(|&(_, is_inside)| is_inside));
+        port == defmt::PORT && is_inside == Some(true)
+    }
+
+    /// Reads the writes that have waited for the guess.
+    fn end_guess(&mut self, is_defmt: bool) {
+        let Some(guess) = self.guess.take_if(|guess| !guess.writes.is_empty()) else { return };
+        self.defmt.take_if(|_| !is_defmt);
+        guess.writes.iter().for_each(|(event, is_inside)| self.write_by_line(event, *is_inside));
+    }
+
+    /// Begins a fragment.
+    fn begin(&mut self, port: u8, time: Option<Time>) -> &mut Start {
+        let follows_loss = std::mem::take(&mut self.follows_loss);
+        self.has_text = true;
+        self.open_port = None;
+        let index = self.starts.len();
+        self.starts.push(Start {
+            at: self.bytes.len(),
+            port,
+            time,
+            follows_loss,
+            ..Start::default()
+        });
+        &mut self.starts[index]
+    }
+
+    #[cold]
+    fn lose_packets(&mut self, is_overflow: bool) {
+        self.follows_loss |= is_overflow || self.has_text;
+        self.has_early_damage |= !self.follows_loss;
+        self.open_port = None;
+    }
+
+    #[inline(always)]
+    fn literal(&mut self, packet: Packet) {
+        match packet {
+            Packet::Instrumentation { .. } => self.write_untimed(packet),
+            Packet::Overflow => self.lose_packets(true),
+            _ if packet.shows_damage() => self.lose_packets(false),
+            _ => {}
+        }
     }
 
     #[inline(always)]
@@ -124,13 +181,9 @@ impl Console {
         let Some(state) = self.ports.get_mut(usize::from(port)) else { return };
         state.has_written = true;
         let Port { is_chosen: true, numbers, .. } = *state else { return };
-        if self
-            .starts
-            .last()
-            .is_none_or(|last| (last.port, last.time) != (port, time) || last.is_cut)
-        {
-            self.starts.push(Start { at: self.bytes.len(), port, time, ..Start::default() });
-            self.open_port = None;
+        let goes_on = |last: &Start| (last.port, last.time) == (port, time) && !last.is_cut;
+        if self.follows_loss || !self.starts.last().is_some_and(goes_on) {
+            self.begin(port, time);
         }
         match numbers {
             // Writing to a `Vec` cannot fail.
@@ -143,10 +196,9 @@ impl Console {
     }
 
     fn write_message(&mut self, time: Option<Time>, message: Message) {
-        let at = self.bytes.len();
-        _ = writeln!(self.bytes, "{message}");
-        let message = Some(message.into());
-        self.starts.push(Start { at, port: defmt::PORT, time, message, is_cut: false });
+        let line = format!("{message}\n");
+        self.begin(defmt::PORT, time).message = Some(message.into());
+        self.bytes.extend(line.bytes());
     }
 
     /// Takes a write to a line that is open, if it cannot end that line. Then nothing need be drained.
@@ -164,6 +216,12 @@ impl Console {
     pub(crate) fn write_by_line(&mut self, event: &Event, is_inside: bool) {
         let Packet::Instrumentation { port, size, value } = event.packet else { return };
         let Some(state) = self.ports.get_mut(usize::from(port)) else { return };
+        if let Some(guess) = self.guess.as_mut().filter(|_| port == defmt::PORT) {
+            return guess
+                .is_defmt(event, is_inside)
+                .into_iter()
+                .for_each(|is_defmt| self.end_guess(is_defmt));
+        }
         if let Some(stream) = self.defmt.as_mut().filter(|_| port == defmt::PORT) {
             state.has_written = true;
             let messages = stream.write(size, value, event.suspect, (event.time, is_inside));
@@ -207,13 +265,13 @@ impl Analysis for Console {
     #[inline(always)]
     fn news(&mut self, news: News<'_>) {
         match news {
-            News::Literal(item) if self.is_untimed => self.write_untimed(item.packet),
+            News::Literal(item) if self.is_untimed => self.literal(item.packet),
             News::LiteralBytes([_, ..]) => self.activity.has_bytes = true,
-            News::SourceGap => {
-                self.starts.push(Start { at: self.bytes.len(), is_cut: true, ..Start::default() });
-                self.open_port = None;
+            News::SourceGap => self.begin(0, None).is_cut = true,
+            News::Second => {
+                self.activity.seconds += 1;
+                self.end_guess(false);
             }
-            News::Second => self.activity.seconds += 1,
             _ => {}
         }
     }
@@ -235,7 +293,8 @@ impl Analysis for Console {
     fn outside(&mut self, news: Outside) {
         match news {
             Outside::Event(event) => self.write_by_line(&event, false),
-            Outside::Gap(gap) => self.gap(gap),
+            Outside::Gap(gap) if self.awaits_more() => self.gap(gap),
+            Outside::Gap(gap) => self.defmt.iter_mut().for_each(|stream| stream.gap(gap.overflow)),
             _ => {}
         }
     }
@@ -247,5 +306,10 @@ impl Analysis for Console {
 
     fn gap(&mut self, gap: Gap) {
         self.defmt.iter_mut().for_each(|stream| stream.gap(gap.overflow));
+        self.lose_packets(gap.overflow);
+    }
+
+    fn finish(&mut self, _: u64) {
+        self.end_guess(false);
     }
 }

@@ -59,7 +59,7 @@ impl Console {
         } else if let Some(wrong_port) = self.wrong_port() {
             wrong_port
         } else if has_defmt && lines == 0 {
-            Caveat::new(Code::Empty, "no whole defmt message came").mended_by(Remedy::Defmt(false))
+            Caveat::new(Code::Empty, "no whole defmt message came").mended_by(Remedy::Defmt)
         } else if untimed + delayed == 0 {
             return None;
         } else if untimed == lines {
@@ -74,6 +74,9 @@ impl Console {
 
     /// What to know of the text that has been drained.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> About {
-        About::new(span, labels, [self.lack(labels.defmt.is_some())])
+        let is_guessed = labels.is_defmt_guessed && self.defmt.is_some() && self.guess.is_none();
+        let guess = "port 0 is read as defmt messages, as the ELF file has their table";
+        let guess = is_guessed.then(|| Caveat::new(Code::Names, guess));
+        About::new(span, labels, [guess, self.lack(self.defmt.is_some())])
     }
 }

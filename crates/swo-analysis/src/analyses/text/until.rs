@@ -2,8 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::Console;
 use super::fragment::Fragment;
-use crate::firmware::Labels;
+use crate::firmware::{Labels, defmt};
+use crate::ground::Code;
+use crate::report::About;
+use crate::report::bounds::Reason;
+use crate::report::budget::{Outcome, Verdict};
 
 /// Watches each port's text for one string.
 #[derive(Clone, Debug)]
@@ -16,6 +21,13 @@ struct Until {
 impl Until {
     fn new(wanted: &str) -> Self {
         Self { wanted: wanted.into(), tails: BTreeMap::new() }
+    }
+
+    /// Whether some port's text ends in the start of the string.
+    fn has_begun(&self) -> bool {
+        let begins =
+            |tail: &Vec<u8>| (0..tail.len()).any(|start| self.wanted.starts_with(&tail[start..]));
+        self.tails.values().filter(|tail| !tail.ends_with(b"\n")).any(begins)
     }
 
     /// Where in `fragment` the string ends.
@@ -33,17 +45,29 @@ impl Until {
 /// Ends a test at the first of the texts that fail it, or at the one that passes it.
 #[derive(Clone, Debug)]
 pub struct Endings {
+    /// Take gaps to hide no text of a failure.
+    pub allows_gaps: bool,
     /// The text that passes comes last, so a failure that ends at the same byte wins.
     watched: Vec<Until>,
     failures: usize,
     found: Option<usize>,
+    /// Up to the ending: whether any text has come, and whether packets were lost.
+    has_text: bool,
+    has_loss: bool,
 }
 
 impl Endings {
     /// Waits for `until`, if there is such a text, and for each of `fail_on`.
     pub fn new(until: Option<&str>, fail_on: &[String]) -> Self {
         let watched = fail_on.iter().map(String::as_str).chain(until).map(Until::new).collect();
-        Self { watched, failures: fail_on.len(), found: None }
+        Self {
+            allows_gaps: false,
+            watched,
+            failures: fail_on.len(),
+            found: None,
+            has_text: false,
+            has_loss: false,
+        }
     }
 
     /// The part of `fragment` that belongs to the test, which ends with the line of its ending.
@@ -51,8 +75,12 @@ impl Endings {
         if self.has_ended() {
             return None;
         }
-        if fragment.is_cut {
-            self.watched.iter_mut().for_each(|until| until.tails.clear());
+        self.has_text |= !fragment.bytes.is_empty();
+        self.has_loss |= fragment.is_cut || fragment.follows_loss;
+        // No test passes on a text with a hole in it. A failure's text is taken seriously even then.
+        let first_broken = if fragment.is_cut { 0 } else { self.failures };
+        if fragment.is_cut || fragment.follows_loss {
+            self.watched[first_broken..].iter_mut().for_each(|until| until.tails.clear());
         }
         let ends = self.watched.iter_mut().map(|until| until.last_byte(fragment));
         let first = ends.enumerate().filter_map(|(index, last)| Some((last?, index))).min();
@@ -65,21 +93,83 @@ impl Endings {
         self.found.is_some()
     }
 
-    /// Why the test has not passed, if it has not.
-    pub fn failure(&self, labels: &Labels<'_>) -> Option<String> {
-        let text = |index: usize| Some(String::from_utf8_lossy(&self.watched.get(index)?.wanted));
+    /// Each text as a check, such as `until PASS`.
+    pub fn checks(&self) -> impl Iterator<Item = String> {
+        self.watched.iter().enumerate().map(|(index, watched)| {
+            let kind = if index < self.failures { "fail-on" } else { "until" };
+            format!("{kind} {}", String::from_utf8_lossy(&watched.wanted))
+        })
+    }
+
+    /// One outcome for each text, with those that fail the test first. `about` is the report of `console`.
+    pub fn outcomes(&self, console: &Console, about: &About, labels: &Labels<'_>) -> Vec<Outcome> {
+        let outcome = |(index, (watched, check)): (usize, (&Until, String))| {
+            let text = String::from_utf8_lossy(&watched.wanted);
+            let is_failure = index < self.failures;
+
+            if self.found == Some(index) {
+                let verdict = if is_failure { Verdict::Fail } else { Verdict::Pass };
+                return Outcome::new(check, verdict, format!("the target printed {text:?}"));
+            } else if !is_failure {
+                let verdict = if self.has_gaps(console, about, labels) {
+                    Verdict::Unproven
+                } else {
+                    Verdict::Fail
+                };
+                return Outcome::new(
+                    check,
+                    verdict,
+                    format!("the run ended without the text {text:?}"),
+                );
+            }
+            match self.doubt(watched, console, about, labels) {
+                Some((reason, doubt)) => {
+                    Outcome { doubt, ..Outcome::new(check, Verdict::Unproven, reason) }
+                }
+                None => {
+                    Outcome::new(check, Verdict::Pass, format!("the target did not print {text:?}"))
+                }
+            }
+        };
+        self.watched.iter().zip(self.checks()).enumerate().map(outcome).collect()
+    }
+
+    /// What was read after the ending is no part of the test.
+    fn has_gaps(&self, console: &Console, about: &About, labels: &Labels<'_>) -> bool {
         let has_unread =
             labels.defmt.as_ref().is_some_and(|it| it.dropped() > 0 || it.has_given_up());
-        match (self.found, text(self.failures)) {
-            (Some(index), _) if index < self.failures => {
-                Some(format!("the target printed {:?}", text(index)?))
-            }
-            _ if has_unread && self.failures > 0 => {
-                Some("a message that could not be read may have held the text of a failure".into())
-            }
-            (None, Some(until)) => Some(format!("the run ended without the text {until:?}")),
-            _ => None,
-        }
+        let is_in_test = !self.has_ended() || console.has_early_damage || about.has(Code::Source);
+        self.has_loss || has_unread || is_in_test && about.is_partial()
+    }
+
+    /// Why the text of a `failure` may have been printed, although it was not seen.
+    fn doubt(
+        &self,
+        failure: &Until,
+        console: &Console,
+        about: &About,
+        labels: &Labels<'_>,
+    ) -> Option<(&'static str, Option<Reason>)> {
+        let has_run_out = !self.has_ended();
+        let reason = if self.found.is_some_and(|index| index < self.failures) {
+            "another failure ended the run"
+        } else if about.has(Code::Noise) {
+            "the stream is not ITM"
+        } else if has_run_out && about.has(Code::CutShort) {
+            "the run was cut short"
+        } else if has_run_out && (failure.has_begun() || console.is_in_message(defmt::PORT)) {
+            "the stream ends in the middle of a message that may hold the text"
+        } else if !self.has_text {
+            "no text came at all"
+        } else if self.has_gaps(console, about, labels) && !self.allows_gaps {
+            return Some((
+                "a gap, or a message that could not be read, may have held the text",
+                Some(Reason::Gap),
+            ));
+        } else {
+            return None;
+        };
+        Some((reason, None))
     }
 }
 

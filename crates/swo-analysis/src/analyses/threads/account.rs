@@ -6,32 +6,44 @@ use swo::{Action, ExceptionNumber, Item, Packet};
 
 use super::report::{Report, Row};
 use crate::firmware::{Labels, Source};
-use crate::ground::share;
-use crate::report::{About, Doubts};
+use crate::ground::{Length, share};
+use crate::report::{About, Doubts, Interval, Reason, Unsaved};
 use crate::stream::context::orbcode::is_switch_mark;
-use crate::stream::{Analysis, Event, Gap, News, Outside, PEND_SV, Span, Switch, Thread, Time};
+use crate::stream::{
+    Analysis, Event, Gap, Needs, News, Outside, PEND_SV, Span, Switch, Thread, Time,
+};
 
 /// After this many packets about PendSV, a pointer that never changed in it stands out.
 const PEND_SV_EVIDENCE: u64 = 16;
 
-/// Sums up the time of each thread. It needs [`Settings::threads`](crate::Settings::threads).
+/// Sums up the time of each thread, if the [settings](crate::Settings::threads) or the stream show any.
 #[derive(Clone, Debug, Default)]
 pub struct Threads {
     /// By the threads' indexes.
     sums: Vec<ThreadSums>,
-    handlers: u64,
-    idle: u64,
+    /// The time in handlers, but for that in which PendSV idles.
+    busy: Length,
+    idle: Length,
+    /// The time in which no thread or no handler is known, and what of it came before any gap.
+    unplaced: Length,
+    unplaced_before_gap: Option<Length>,
     /// What has been running since `counted_until`.
     thread: Option<Thread>,
     exception: Option<ExceptionNumber>,
-    counted_until: u64,
+    counted_until: Time,
+    /// The last timestamp.
+    now: Time,
     /// Something changed at a time that is not known, so nothing counts until the next known time.
     is_untimed: bool,
+    /// Switches that had no timestamp, and the time that the clock showed at the last of them.
+    untimed_switches: (u64, u64),
     /// When the running thread was switched in, if that was seen in the window.
-    switched_at: Option<u64>,
+    switched_at: Option<Time>,
     /// The last thread that was known.
     last_thread: Option<Thread>,
     is_outside: bool,
+    /// The window began between a gap and the next switch.
+    opens_blind: bool,
     evidence: Evidence,
 }
 
@@ -40,10 +52,14 @@ struct ThreadSums {
     /// `None` for a thread that has not run here.
     thread: Option<Thread>,
     switches: u64,
-    own: u64,
-    total: u64,
+    own: Length,
+    total: Length,
     longest: Option<Stretch>,
+    max: Length,
+    /// Why a stretch may have been longer than it was seen to be.
+    cut_by: Option<Reason>,
     longest_wait: Option<Stretch>,
+    wait_max: Length,
 }
 
 /// The longer of two is the greater, and else the earlier.
@@ -76,23 +92,28 @@ impl Threads {
 
     /// The table so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> Report {
-        let labels = &labels.with(&span.learned);
+        let labels = &span.labels(labels);
         let mut all = self.clone();
         all.count_until(span.end);
-        all.end_stretch(span.end);
+        all.end_stretch(span.end, Some(Reason::Unfinished));
+
         let cycles = span.cycles();
-        let if_timed = |time: u64| cycles.map(|_| time);
-        let mut rows: Vec<Row> = all.sums.iter().filter_map(|s| s.row(cycles, labels)).collect();
+        let if_timed = |time: Length| cycles.map(|_| time.seen);
+        let mut rows: Vec<Row> =
+            all.sums.iter().filter_map(|sums| all.row(sums, span, labels)).collect();
         rows.sort_by_key(|row| (Reverse((row.own, row.switches)), row.address));
         let switches = all.sums.iter().map(|sums| sums.switches).sum();
-        let known = all.handlers + all.sums.iter().map(|sums| sums.own).sum::<u64>();
+        let known = all.busy + all.idle + all.sums.iter().map(|sums| sums.own).sum();
+        let unknown = span.length().less(known);
+        let mut of_unknown = Doubts::partial_if(all.is_partial(span));
+        of_unknown.add_times([unknown; 2], span.length(), Reason::Timing);
         let Evidence { has_exceptions, has_hooks, pend_sv_packets, .. } = all.evidence;
         let mut report = Report {
             about: About::default(),
             cycles,
-            handlers: if_timed(all.handlers),
+            handlers: if_timed(all.busy + all.idle),
             idle: if_timed(all.idle),
-            unknown: cycles.map(|cycles| cycles.saturating_sub(known)),
+            unknown: if_timed(unknown),
             has_exceptions,
             has_hooks,
             changes_before_pend_sv: matches!(span.settings.threads, Some(Source::Pointer(_)))
@@ -100,52 +121,128 @@ impl Threads {
                 && pend_sv_packets >= PEND_SV_EVIDENCE
                 && !all.evidence.has_switch_in_pend_sv,
             rows,
+            other_doubts: Unsaved(Some([
+                all.doubts_of_handlers(all.busy, span),
+                all.doubts_of_handlers(all.idle, span),
+                of_unknown,
+            ])),
+            blank_doubts: Unsaved(Some(all.doubts([Length::default(); 2], span))),
         };
         report.about = match span.thread_doubt {
             // Advice on how to time threads misleads where there may be none.
-            Some(_) => About { reliable: false, ..About::new(span, labels, []) },
+            Some(_) => About::new(span, labels, []),
             None => About::of(("this table", switches), span, labels, report.caveats(span, labels)),
         };
-        let doubts = Doubts::partial_if(report.is_partial());
-        report.rows.iter_mut().for_each(|row| row.bounds = doubts.clone());
         report
+    }
+
+    /// A capture may end between a switch and its timestamp, which is no loss.
+    fn is_partial(&self, span: &Span) -> bool {
+        let (count, last) = self.untimed_switches;
+        span.has_gaps() || self.opens_blind || count > 1 || count == 1 && last < span.end.cycles
+    }
+
+    fn doubts_of_handlers(&self, time: Length, span: &Span) -> Doubts {
+        let mut doubts = Doubts::partial_if(self.is_partial(span));
+        doubts.add_times([time; 2], span.length(), Reason::Timing);
+        let since_gap = self.unplaced_before_gap.map_or(0, |_| self.unplaced.most);
+        doubts.add_times([time + Length::up_to(since_gap); 2], span.length(), Reason::Gap);
+        doubts
+    }
+
+    /// The doubts of a thread with this own and total time. Any may have run in the time that is unplaced.
+    fn doubts(&self, times: [Length; 2], span: &Span) -> Doubts {
+        let mut doubts = Doubts::partial_if(self.is_partial(span));
+        doubts.add_drift(span.end.unsure);
+        let lead = self.unplaced_before_gap.unwrap_or(self.unplaced);
+        for (more, reason) in
+            [(0, Reason::Timing), (lead.most, Reason::Unplaced), (self.unplaced.most, Reason::Gap)]
+        {
+            doubts.add_times(times.map(|time| time + Length::up_to(more)), span.length(), reason);
+        }
+        doubts
+    }
+
+    fn row(&self, sums: &ThreadSums, span: &Span, labels: &Labels<'_>) -> Option<Row> {
+        let address = sums.thread?.address;
+        let own = span.cycles().map(|_| sums.own.seen);
+        let mut bounds = self.doubts([sums.own, sums.total], span);
+        bounds.add("max", sums.max.into(), Reason::Timing);
+        bounds.add("latency_max", sums.wait_max.into(), Reason::Timing);
+        if let Some(reason) = sums.cut_by {
+            bounds.add("max", Interval::at_least(sums.max.least as f64), reason);
+        }
+        Some(Row {
+            address: Some(address),
+            name: labels.thread(address),
+            switches: Some(sums.switches),
+            own,
+            total: span.cycles().map(|_| sums.total.seen),
+            share: share(own, span.cycles()),
+            max: sums.longest.map(|stretch| stretch.length),
+            max_at: sums.longest.map(|stretch| stretch.start.0),
+            latency_max: sums.longest_wait.map(|wait| wait.length),
+            latency_max_at: sums.longest_wait.map(|wait| wait.start.0),
+            bounds,
+        })
     }
 
     /// Gives the cycles up to `now` to what has been running.
     #[inline(always)]
-    fn count_until(&mut self, now: u64) {
-        let cycles = now.saturating_sub(self.counted_until);
-        self.counted_until = now;
+    fn count_until(&mut self, now: Time) {
+        let time = std::mem::replace(&mut self.counted_until, now).until(now);
         let was_untimed = std::mem::take(&mut self.is_untimed);
-        let Some(exception) = self.exception.filter(|_| !was_untimed && !self.is_outside) else {
+        if self.is_outside {
+            return;
+        }
+        let Some(exception) = self.exception.filter(|_| !was_untimed) else {
+            return self.unplaced += time;
+        };
+        let Some(thread) = self.thread else {
+            // The time in a handler is known to be that, but it is missing from some thread's total.
+            self.unplaced += time;
+            if exception != ExceptionNumber::THREAD {
+                self.busy += time;
+            }
             return;
         };
-        let in_handler = if exception == ExceptionNumber::THREAD { 0 } else { cycles };
-        self.handlers += in_handler;
-        if let Some(thread) = self.thread {
-            let sums = &mut self.sums[thread.index()];
-            sums.thread = Some(thread);
-            sums.total += cycles;
-            sums.own += cycles - in_handler;
-            if thread.address == 0 && exception == PEND_SV {
-                self.idle += cycles;
-            }
+        let sums = &mut self.sums[thread.index()];
+        sums.thread = Some(thread);
+        sums.total += time;
+        match exception {
+            ExceptionNumber::THREAD => sums.own += time,
+            PEND_SV if thread.address == 0 => self.idle += time,
+            _ => self.busy += time,
         }
     }
 
     #[inline(always)]
     fn change_at(&mut self, time: Option<Time>) {
         match time {
-            Some(time) => self.count_until(time.cycles),
-            None => self.is_untimed = true,
+            Some(time) => self.count_until(time),
+            None => self.lose_time(),
         }
     }
 
-    fn end_stretch(&mut self, end: u64) {
-        if let Some((thread, start)) = self.thread.zip(self.switched_at.take()) {
-            let sums = thread.entry(&mut self.sums);
-            sums.longest = sums.longest.max(Some(Stretch::between(start, end)));
+    /// Something has changed at some time after the last timestamp.
+    #[cold]
+    fn lose_time(&mut self) {
+        if self.now.cycles > self.counted_until.cycles {
+            self.count_until(self.now);
         }
+        self.is_untimed = true;
+    }
+
+    /// Ends the running thread's stretch. If that was `cut_by` something, it may have gone on.
+    fn end_stretch(&mut self, end: Time, cut_by: Option<Reason>) {
+        let Some((thread, start)) = self.thread.zip(self.switched_at.take()) else { return };
+        let sums = thread.entry(&mut self.sums);
+        let stretch = Some(Stretch::between(start.cycles, end.cycles));
+        // Every capture ends in some stretch, which matters only once that is the longest.
+        let matters = cut_by != Some(Reason::Unfinished) || stretch > sums.longest;
+        sums.cut_by = cut_by.filter(|_| matters).or(sums.cut_by);
+        sums.longest = sums.longest.max(stretch);
+        sums.max = sums.max.max(start.until(end));
     }
 
     fn run(&mut self, thread: Option<Thread>) {
@@ -161,7 +258,7 @@ impl Threads {
         let earlier = std::mem::take(&mut self.sums);
         let own = earlier.iter().map(|sums| sums.own).sum();
         let stretches = earlier.iter().filter_map(|sums| sums.longest);
-        self.switched_at = stretches.map(|stretch| stretch.start.0).min();
+        self.switched_at = stretches.map(|stretch| stretch.start.0).min().map(Time::at);
         *thread.entry(&mut self.sums) = ThreadSums {
             thread: self.switched_at.map(|_| thread),
             switches: self.switched_at.is_some().into(),
@@ -173,8 +270,12 @@ impl Threads {
 
     fn switch(&mut self, switch: Switch) {
         self.change_at(switch.time);
+        let is_untimed = switch.to.is_some() && switch.time.is_none();
+        if is_untimed && (!self.is_outside || self.switched_at.is_some()) {
+            self.untimed_switches = (self.untimed_switches.0 + 1, self.now.cycles);
+        }
         // With no time, the stretch is known to have lasted as far as it has been counted.
-        self.end_stretch(self.counted_until);
+        self.end_stretch(self.counted_until, switch.to.is_none().then_some(Reason::Gap));
         match switch.to {
             Some(thread) if switch.undoes_earlier => self.undo_switches(thread),
             Some(thread) if !self.is_outside => self.count_switch(thread, switch),
@@ -185,40 +286,26 @@ impl Threads {
     }
 
     fn count_switch(&mut self, thread: Thread, switch: Switch) {
-        let now = switch.time.map(|time| time.cycles);
-        self.switched_at = now;
+        self.switched_at = switch.time;
         let sums = thread.entry(&mut self.sums);
         sums.thread = Some(thread);
         sums.switches += u64::from(self.last_thread != Some(thread));
-        let wait = now.zip(switch.waited).map(|(now, waited)| (now.saturating_sub(waited), now));
-        let wait = wait.map(|(start, end)| Stretch::between(start, end));
-        sums.longest_wait = sums.longest_wait.max(wait);
-    }
-}
-
-impl ThreadSums {
-    fn row(&self, cycles: Option<u64>, labels: &Labels<'_>) -> Option<Row> {
-        let address = self.thread?.address;
-        let own = cycles.map(|_| self.own);
-        Some(Row {
-            address: Some(address),
-            name: labels.thread(address),
-            switches: Some(self.switches),
-            own,
-            total: cycles.map(|_| self.total),
-            share: share(own, cycles),
-            max: self.longest.map(|stretch| stretch.length),
-            max_at: self.longest.map(|stretch| stretch.start.0),
-            latency_max: self.longest_wait.map(|wait| wait.length),
-            latency_max_at: self.longest_wait.map(|wait| wait.start.0),
-            ..Row::default()
-        })
+        if let Some((now, since)) = switch.time.zip(switch.ready_at) {
+            sums.longest_wait =
+                sums.longest_wait.max(Some(Stretch::between(since.cycles, now.cycles)));
+            sums.wait_max = sums.wait_max.max(since.until(now));
+        }
     }
 }
 
 impl Analysis for Threads {
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::TIME | Needs::THREADS
+    }
+
     fn join_stream(&mut self, before: &Span) {
-        self.is_outside = before.settings.window.is_some_and(|w| !w.contains(before.end));
+        self.is_outside = before.settings.window.is_some_and(|it| !it.contains(before.end.cycles));
         self.counted_until = before.end;
         self.exception = Some(ExceptionNumber::THREAD);
         self.run(before.thread);
@@ -241,7 +328,11 @@ impl Analysis for Threads {
     }
 
     fn gap(&mut self, gap: Gap) {
-        self.count_until(gap.cycles);
+        self.count_until(gap.time());
+        // Junk before the first timestamp has cost no time.
+        if gap.cycles > 0 {
+            self.unplaced_before_gap.get_or_insert(self.unplaced);
+        }
         self.exception = gap.exception;
     }
 
@@ -250,9 +341,11 @@ impl Analysis for Threads {
             Outside::Event(event) => self.event(event),
             Outside::Switch(switch) => self.switch(switch),
             Outside::Gap(gap) => self.gap(gap),
-            Outside::WindowOpens(cycles) | Outside::WindowCloses(cycles) => {
-                self.count_until(cycles);
+            Outside::WindowOpens(time) | Outside::WindowCloses(time) => {
+                self.count_until(time);
                 self.is_outside = matches!(news, Outside::WindowCloses(_));
+                self.opens_blind |=
+                    !self.is_outside && self.thread.is_none() && self.unplaced_before_gap.is_some();
             }
         }
     }
@@ -265,6 +358,7 @@ impl Analysis for Threads {
     fn news(&mut self, news: News<'_>) {
         match news {
             News::Switch(switch) => self.switch(switch),
+            News::ClockMoved(now) => self.now = now,
             News::Literal(Item { packet: Packet::Instrumentation { port, value, .. }, .. }) => {
                 self.evidence.has_hooks |= is_switch_mark(port, value);
             }

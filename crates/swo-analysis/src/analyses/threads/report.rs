@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::firmware::{Labels, Source};
 use crate::ground::{Caveat, Code, Remedy, length, point, share};
-use crate::report::{About, Doubts, Highlight, Table, has_about, row};
+use crate::report::{About, Doubts, Highlight, Table, Unsaved, has_about, row};
 use crate::stream::{Span, Window};
 
 /// What the time in handlers is called, and the time in which no thread is known.
@@ -63,6 +63,11 @@ pub struct Report {
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
+    /// The doubts of the [other rows](Report::other_rows), and those of a thread that never ran.
+    #[serde(skip)]
+    pub(super) other_doubts: Unsaved<Option<[Doubts; 3]>>,
+    #[serde(skip)]
+    pub(super) blank_doubts: Unsaved<Option<Doubts>>,
 }
 has_about!(Report);
 
@@ -71,13 +76,18 @@ impl Report {
     pub fn other_rows(&self) -> [Row; 3] {
         let busy = self.handlers.zip(self.idle).map(|(all, idle)| all.saturating_sub(idle));
         let busy = busy.filter(|_| self.has_exceptions);
-        [(HANDLERS, busy), (IDLE, self.idle), (UNKNOWN, self.unknown)].map(|(name, own)| Row {
-            name: name.into(),
-            own,
-            share: share(own, self.cycles),
-            bounds: Doubts::partial_if(self.is_partial()),
-            ..Row::default()
-        })
+        let mut rows =
+            [(HANDLERS, busy), (IDLE, self.idle), (UNKNOWN, self.unknown)].map(|(name, own)| Row {
+                name: name.into(),
+                own,
+                share: share(own, self.cycles),
+                bounds: Doubts::partial_if(self.is_partial()),
+                ..Row::default()
+            });
+        for (row, doubts) in rows.iter_mut().zip(self.other_doubts.0.iter().flatten()) {
+            row.bounds = doubts.clone();
+        }
+        rows
     }
 
     /// The longest wait of any thread from ready to running, if the stream tells of such waits.
@@ -101,16 +111,9 @@ impl Report {
             None => Some(Caveat::no_timestamps("switches are counted but not timed;")),
             _ => (!self.has_exceptions).then(|| Caveat::new(Code::Timing, mixed)),
         };
-        let early = "the pointer never changes inside PendSV; if it is ThreadX's \
-                     _tx_thread_execute_ptr, times are exact only once that is known";
-        let early = Caveat::new(Code::Timing, early).mended_by(Remedy::Kernel);
         let undumped = Caveat::new(Code::Names, "no thread lies in the memory that was dumped");
         let dumps_miss = labels.threads.dumps_miss(self.rows.iter().filter_map(|row| row.address));
-        vec![
-            timing,
-            self.changes_before_pend_sv.then_some(early),
-            dumps_miss.then(|| undumped.mended_by(Remedy::Dumps)),
-        ]
+        vec![timing, dumps_miss.then(|| undumped.mended_by(Remedy::Dumps))]
     }
 
     fn why_empty(&self, span: &Span) -> Caveat {
@@ -134,7 +137,20 @@ impl Table for Report {
         self.rows.iter().cloned().chain(others)
     }
 
-    fn empty_row(&self, name: &str) -> Option<Row> {
-        self.other_rows().into_iter().find(|row| row.name == name)
+    fn row_for(&self, name: &str, labels: &Labels<'_>) -> Option<Row> {
+        let other = self.other_rows().into_iter().find(|row| row.name == name);
+        let is_known = labels.threads.lists(name) && !self.rows.is_empty();
+        let bounds = self.blank_doubts.0.clone().filter(|_| is_known);
+        let own = self.cycles.map(|_| 0);
+        let share = share(own, self.cycles);
+        other.or(bounds.map(|bounds| Row {
+            name: name.into(),
+            switches: Some(0),
+            own,
+            total: own,
+            share,
+            bounds,
+            ..Row::default()
+        }))
     }
 }

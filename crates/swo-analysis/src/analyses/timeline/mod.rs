@@ -21,7 +21,7 @@ use crate::analyses::text::{Console, Lines};
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code, Remedy};
 use crate::report::{About, has_about, too_deep};
-use crate::stream::{Analysis, Change, Event, Gap, Nesting, News, Outside, Span, Switch};
+use crate::stream::{Analysis, Change, Event, Gap, Needs, Nesting, News, Outside, Span, Switch};
 
 /// What was drawn, and what was not.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,6 +48,8 @@ has_about!(Report);
 /// Turns events into the bytes of a `.pftrace` file.
 #[derive(Debug, Default)]
 pub struct Timeline<'a> {
+    /// The labels as they were given, and as the stream has them.
+    given_labels: Labels<'a>,
     labels: Labels<'a>,
     writer: Writer,
     /// The handlers whose slices are open, and how many handlers around those have none.
@@ -71,7 +73,7 @@ impl<'a> Timeline<'a> {
     /// An empty timeline. Without a clock in the settings, a cycle is drawn as a nanosecond.
     pub fn new(labels: Labels<'a>) -> Self {
         let (console, threads) = (Console::with_labels(&labels), ThreadTracks::new(&labels));
-        Self { console, threads, labels, ..Self::default() }
+        Self { console, threads, given_labels: labels.clone(), labels, ..Self::default() }
     }
 
     /// Takes the next bytes of the file.
@@ -107,8 +109,13 @@ impl<'a> Timeline<'a> {
 }
 
 impl Analysis for Timeline<'_> {
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::TIME | Needs::THREADS
+    }
+
     fn join_stream(&mut self, before: &Span) {
-        self.labels = self.labels.with(&before.learned);
+        self.labels = before.labels(&self.given_labels);
         self.writer.clock = before.settings.clock;
         self.writer.is_outside = before.settings.window.is_some();
         self.console.join_stream(before);
@@ -121,8 +128,8 @@ impl Analysis for Timeline<'_> {
             Outside::Event(event) => self.event(event),
             Outside::Gap(gap) => self.gap(gap),
             Outside::Switch(switch) => self.switch(switch),
-            Outside::WindowOpens(cycles) => self.open_window(cycles),
-            Outside::WindowCloses(cycles) => self.close_window(cycles),
+            Outside::WindowOpens(time) => self.open_window(time.cycles),
+            Outside::WindowCloses(time) => self.close_window(time.cycles),
         }
         self.counts = counts;
     }
@@ -203,6 +210,7 @@ impl Analysis for Timeline<'_> {
     fn finish(&mut self, cycles: u64) {
         self.data.finish(cycles);
         self.draw_accesses();
+        self.console.finish(cycles);
         self.draw_text(true);
         self.close_window(cycles);
         self.writer.rename_tracks(&self.labels);

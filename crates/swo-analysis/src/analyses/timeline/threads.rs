@@ -66,7 +66,7 @@ impl<'a> ThreadTracks<'a> {
                 Step::Return { lane } => {
                     self.lanes.get_mut(lane.index()).and_then(Vec::pop).map(|call| (call, false))
                 }
-                Step::Spend { .. } => None,
+                Step::Spend { .. } | Step::Unseen { .. } => None,
             };
             if let Some((call, begins)) = change {
                 pen.call(call, begins);

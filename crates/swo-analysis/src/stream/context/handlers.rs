@@ -2,6 +2,7 @@
 
 use swo::{Action, ExceptionNumber};
 
+use crate::ground::Length;
 use crate::stream::event::{Run, Time, Transition};
 use crate::stream::nesting::Nesting;
 
@@ -11,7 +12,7 @@ struct OpenRun {
     /// `None` if its entry was not seen or not timed.
     start: Option<Time>,
     /// Cycles spent in the handlers that interrupted it.
-    nested: u64,
+    nested: Length,
 }
 
 #[derive(Clone, Debug)]
@@ -56,7 +57,7 @@ impl Handlers {
         }
         if let Some(id) = change.begin {
             let start = time.filter(|_| action == Action::Enter);
-            self.nesting.open.push((id, OpenRun { start, nested: 0 }));
+            self.nesting.open.push((id, OpenRun { start, nested: Length::default() }));
         }
         if time.is_none() {
             self.spoil();
@@ -82,12 +83,18 @@ impl Handlers {
             return None;
         }
         let (start, end) = open.start.zip(end)?;
-        let total = end.cycles.saturating_sub(start.cycles);
         if let Some((_, outer)) = self.nesting.open.last_mut() {
-            outer.nested = outer.nested.saturating_add(total);
+            outer.nested += start.until(end);
         }
-        let own = total.saturating_sub(open.nested);
-        Some(Run { start: start.cycles, total, own, delayed: start.delayed || end.delayed })
+        Some(Run::new(start, end, open.nested))
+    }
+
+    /// Each open handler, with its run up to `now` if all of that was timed.
+    pub(super) fn open_runs(&self, now: Time) -> Vec<(ExceptionNumber, Option<Run>)> {
+        let mut ending = self.clone();
+        let end_next =
+            || Some((ExceptionNumber(ending.nesting.current()?), ending.end_innermost(Some(now))));
+        std::iter::from_fn(end_next).collect()
     }
 
     /// A gap may have hidden the exit of any open handler.

@@ -49,6 +49,8 @@ pub(crate) struct DamageMap {
     sound_from: u64,
     longest_sound: u64,
     pub(super) last_place: Option<Place>,
+    /// Where text was last seen to have been shifted by a cut packet.
+    pub(crate) cut_packet: Option<u64>,
     /// The first sign at each of the first places, as a range of offsets.
     pub(crate) places: Vec<(u64, u64)>,
     /// Where good bytes had the greatest lead over noise, and the least.
@@ -165,7 +167,8 @@ impl Integrity {
         }
         map.last_place =
             Some(Place { start, end, is_burst: false, overflows_before: self.overflows });
-        if start >= START_JUNK {
+        // Text that has shifted was sound before, so it is no junk at the start.
+        if start >= START_JUNK || map.cut_packet == Some(start) {
             self.damaged_places += 1;
             if map.places.len() < PLACES_KEPT {
                 map.places.push((start, end));

@@ -5,6 +5,7 @@
 //! and leaves as an event. Whatever is added to the context belongs in that last step, where
 //! packets come in order, with their time and their verdict.
 
+mod clock;
 mod handlers;
 pub(crate) mod integrity;
 pub(crate) mod orbcode;
@@ -12,7 +13,7 @@ mod queue;
 mod reach;
 mod samples;
 mod scheduler;
-mod short_timestamps;
+
 mod signs;
 mod slips;
 mod state;
@@ -23,14 +24,16 @@ use swo::{Item, Packet};
 use self::integrity::Integrity;
 use self::queue::{Entry, Queue, Trust};
 use self::samples::SampleRun;
-use self::short_timestamps::{SURVEYED, Survey};
+
 use self::signs::Signs;
 use self::state::State;
 use crate::stream::analysis::{Analysis, Needs, News};
 use crate::stream::event::Time;
-use crate::stream::span::Span;
+use crate::stream::settings::Settings;
+use crate::stream::span::{Ending, Span};
 
-const NEVER: u64 = u64::MAX;
+/// One timestamp stamps no more exception packets than this. With more, the timestamps have stopped.
+const MOST_IN_A_BURST: usize = 4;
 
 /// How long the events that have no timestamp yet go on waiting for one.
 #[derive(Clone, Copy)]
@@ -46,10 +49,11 @@ pub(crate) struct Context {
     signs: Signs,
     queue: Queue,
     samples: SampleRun,
-    /// Samples from this offset on may join that run. None may while anything is in the queue.
-    run_from: u64,
+    /// Whether samples may join that run. None may while anything is in the queue.
+    may_run: bool,
     state: State,
-    survey: Survey,
+    /// What was running at the last timestamp, once the stream has ended.
+    ending: Option<Ending>,
     /// How many of the queue's entries have happened, and how many have been looked at. Those
     /// between the two are events that wait for a timestamp.
     happened: usize,
@@ -64,9 +68,9 @@ impl Context {
             signs: Signs::new(start.settings.port_pages),
             queue: Queue::default(),
             samples: SampleRun::default(),
-            run_from: NEVER,
+            may_run: false,
             state: State::new(start),
-            survey: Survey::default(),
+            ending: None,
             happened: 0,
             looked_at: 0,
             position_at_tick: 0,
@@ -79,21 +83,47 @@ impl Context {
 
     /// The time that the stream has reached. `None` without timestamps.
     pub(crate) fn now(&self) -> Option<u64> {
-        (self.state.timestamps > 0).then_some(self.state.cycles)
+        (self.state.clock.timestamps > 0).then_some(self.state.clock.now().cycles)
+    }
+
+    /// Applies the prescaler and the bias of `settings` from here on.
+    pub(crate) fn set_pace(&mut self, settings: &Settings) {
+        self.state.clock.set_pace(settings);
+    }
+
+    fn as_ending(&self) -> Ending {
+        Ending { open: self.state.handlers.open_runs(self.state.clock.now()), untimed: Vec::new() }
+    }
+
+    /// Ends the stream. It may have been cut between some packets and their timestamp, which is no loss.
+    pub(crate) fn finish(&mut self, analysis: &mut impl Analysis) {
+        self.release(u64::MAX, Wait::From(0), analysis);
+        let exception = |entry: &Entry| match entry.packet {
+            Packet::Exception { number, action } => Some((number, action)),
+            _ => None,
+        };
+        let untimed: Vec<_> =
+            self.queue.entries[self.happened..].iter().filter_map(exception).collect();
+        self.ending =
+            (untimed.len() <= MOST_IN_A_BURST).then(|| Ending { untimed, ..self.as_ending() });
+        self.release_all(analysis);
     }
 
     /// The stream so far, which began as `start`.
     pub(crate) fn span(&self, start: &Span) -> Span {
         let integrity = self.integrity();
+        let end = self.state.clock.now();
         Span {
-            timestamps: self.state.timestamps,
-            cycles: self.state.cycles,
+            timestamps: self.state.clock.timestamps,
+            cycles: end.cycles,
+            unsure: end.unsure,
+            ending: self.ending.clone().unwrap_or_else(|| self.as_ending()),
             overflows: integrity.overflows,
             losses: integrity.damaged_places + integrity.gaps,
             is_noise: integrity.is_noise(),
-            short_timestamps: self.survey.shows_short_timestamps(),
+
             thread_doubt: self.state.scheduler.values.doubt(),
-            end: self.state.cycles,
+            end,
             thread: self.state.scheduler.running,
             ..start.clone()
         }
@@ -104,7 +134,7 @@ impl Context {
         let is_believed_timestamp = |entry: &Entry| {
             matches!(entry.packet, Packet::LocalTimestamp { .. }) && entry.trust == Trust::Sound
         };
-        self.state.timestamps > 0 || self.queue.entries.iter().any(is_believed_timestamp)
+        self.state.clock.timestamps > 0 || self.queue.entries.iter().any(is_believed_timestamp)
     }
 
     pub(crate) fn set_framing(&mut self, framing: Framing) {
@@ -141,27 +171,25 @@ impl Context {
                 if matches!(packet, Packet::Sync) {
                     self.queue.sync();
                 }
-                let is_surveyed = short_timestamps::is_evidence(&packet) && item.offset < SURVEYED;
-                if analysis.wants(&packet) || self.state.scheduler.wants(&packet) || is_surveyed {
+
+                if analysis.wants(&packet) || self.state.scheduler.wants(&packet) {
                     self.queue.push(item);
                 }
             }
         }
         if needs_only_trust(analysis) && !self.queue.entries.is_empty() {
-            self.run_from = NEVER;
+            self.may_run = false;
         }
     }
 
     #[inline(always)]
     fn may_join_run(&self, sample: &Item, analysis: &impl Analysis) -> bool {
-        needs_only_trust(analysis)
-            && analysis.wants(&sample.packet)
-            && sample.offset >= self.run_from
+        needs_only_trust(analysis) && analysis.wants(&sample.packet) && self.may_run
     }
 
     /// Only the queue can put a sample in doubt.
     fn end_run(&mut self) {
-        self.run_from = NEVER;
+        self.may_run = false;
         self.queue.entries.splice(..0, self.samples.take_entries());
     }
 
@@ -200,12 +228,12 @@ impl Context {
     fn begin_run(&mut self, analysis: &impl Analysis) {
         let may_join = |entry: &Entry| {
             let is_sample = matches!(entry.packet, Packet::PcSample(_));
-            is_sample && entry.trust == Trust::Sound && entry.end >= SURVEYED
+            is_sample && entry.trust == Trust::Sound
         };
         if self.happened > 0 || !self.queue.entries.iter().all(may_join) {
             return;
         }
-        self.run_from = SURVEYED;
+        self.may_run = true;
         for entry in self.queue.entries.drain(..) {
             if let Packet::PcSample(sample) = entry.packet
                 && analysis.wants(&entry.packet)
@@ -235,7 +263,6 @@ impl Context {
         let entries = &self.queue.entries;
         let count = entries.partition_point(|entry| entry.end < settled).max(self.looked_at);
         let entries = &entries[..count];
-        self.survey.add(&entries[self.looked_at..], &self.state.settings);
 
         let state = &mut self.state;
         let needs_time = analysis.needs().contains(Needs::TIME);
@@ -244,7 +271,7 @@ impl Context {
             let waiting = || &entries[first_waiting..index];
             match entry.packet {
                 Packet::LocalTimestamp { delta, relation } if entry.trust == Trust::Sound => {
-                    let now = state.advance(delta, relation);
+                    let now = state.clock.advance(delta, relation);
                     if needs_time {
                         stamp(waiting(), entry, now, state, analysis);
                     }

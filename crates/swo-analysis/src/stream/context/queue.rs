@@ -5,7 +5,7 @@
 
 use swo::{Damage, Item, Packet};
 
-use super::integrity::Place;
+use super::integrity::{Place, START_JUNK};
 use super::reach;
 
 /// How far a packet can be trusted.
@@ -63,6 +63,9 @@ impl Queue {
     pub(super) fn sign(&mut self, offset: u64, place: Place) {
         self.doubt_from(offset.saturating_sub(reach::PACKET + self.frame_reach), Trust::Suspect);
         self.doubt_samples(offset.saturating_sub(self.frame_reach));
+        if offset < START_JUNK {
+            self.doubt_lone_values();
+        }
         if let Some(before) = self.place.filter(|before| before.start == place.start) {
             self.doubt_from(before.end, Trust::Junk);
             if place.is_burst && !before.is_burst {
@@ -80,6 +83,24 @@ impl Queue {
     pub(super) fn doubt_from(&mut self, offset: u64, trust: Trust) {
         for entry in self.entries.iter_mut().rev().take_while(|entry| entry.end >= offset) {
             entry.trust = entry.trust.max(trust);
+        }
+    }
+
+    /// A third of all bytes read as a watched access. So in the junk that a capture may begin with, one
+    /// packet alone does not show that a comparator is set up.
+    fn doubt_lone_values(&mut self) {
+        let comparator_of = |entry: &Entry| match entry.packet {
+            Packet::DataValue { comparator, .. }
+            | Packet::DataPc { comparator, .. }
+            | Packet::DataAddress { comparator, .. } => Some(comparator),
+            _ => None,
+        };
+        for comparator in 0..4 {
+            let mut own =
+                self.entries.iter_mut().filter(|entry| comparator_of(entry) == Some(comparator));
+            if let (Some(only), None) = (own.next(), own.next()) {
+                only.trust = only.trust.max(Trust::Suspect);
+            }
         }
     }
 

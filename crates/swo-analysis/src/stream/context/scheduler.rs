@@ -30,7 +30,7 @@ pub(super) struct Scheduler {
 struct Known {
     thread: Thread,
     /// When it became ready to run, if it still waits: the count of gaps until then, and the time.
-    ready: Option<(u64, u64)>,
+    ready: Option<(u64, Time)>,
 }
 
 /// A pointer that is written when a switch is decided, which PendSV then carries out.
@@ -105,7 +105,6 @@ impl Scheduler {
     }
 
     fn hook(&mut self, hook: Hook, time: Option<Time>, stretch: u64) -> Option<Switch> {
-        let now = time.map(|time| time.cycles);
         match hook {
             Hook::Created(address, name) => {
                 self.find(address)?;
@@ -116,16 +115,16 @@ impl Scheduler {
                 let running = self.running;
                 let known = self.find(address).filter(|known| running != Some(known.thread))?;
                 let waits_already = known.ready.filter(|&(then, _)| then == stretch);
-                known.ready = waits_already.or(now.map(|now| (stretch, now)));
+                known.ready = waits_already.or(time.map(|now| (stretch, now)));
                 None
             }
             Hook::SwitchedIn(address) => {
                 let known = self.find(address);
                 let thread = known.as_ref().map(|known| known.thread);
                 let ready = known.and_then(|known| known.ready.take());
-                let since = ready.filter(|&(then, _)| then == stretch).map(|(_, cycles)| cycles);
-                let waited = now.zip(since).map(|(now, since)| now.saturating_sub(since));
-                self.switch_to(thread, time).map(|switch| Switch { waited, ..switch })
+                let ready_at = ready.filter(|&(then, _)| then == stretch).map(|(_, time)| time);
+                let waited = ready_at.zip(time).map(|(since, now)| since.until(now).seen);
+                self.switch_to(thread, time).map(|switch| Switch { waited, ready_at, ..switch })
             }
         }
     }
@@ -168,7 +167,13 @@ impl Scheduler {
     fn switch_to(&mut self, to: Option<Thread>, time: Option<Time>) -> Option<Switch> {
         let is_change = self.running != to;
         self.running = to;
-        is_change.then_some(Switch { to, time, waited: None, undoes_earlier: false })
+        is_change.then_some(Switch {
+            to,
+            time,
+            waited: None,
+            undoes_earlier: false,
+            ready_at: None,
+        })
     }
 
     /// `None` for a new thread once there are too many.

@@ -22,6 +22,10 @@ impl Signs {
     pub(super) fn observe(&mut self, item: Item) -> bool {
         let is_sign = match item.packet {
             Packet::PcSample(Sample::Pc(pc)) => self.slips.is_spliced(&item, pc),
+            Packet::Overflow if self.slips.is_slipped_text(item.offset) => {
+                self.integrity.map.cut_packet = Some(item.offset);
+                true
+            }
             Packet::Overflow => {
                 self.integrity.overflows += 1;
                 false

@@ -8,7 +8,9 @@
 //! A TPIU frame keeps the low bits of half its bytes in its last one. Where a loss splices two
 //! frames, they get the wrong low bits, which shows as an address that no code has.
 
-use swo::Item;
+use std::ops::Range;
+
+use swo::{Item, Packet};
 
 use super::reach;
 
@@ -19,6 +21,15 @@ const NEAR_PAGES: u8 = 32;
 
 /// The bits of an address that say whether it is like the last.
 const REGION_AND_LOW_BIT: u32 = 0xff00_0001;
+
+/// The low bits of the header of a one-byte write to a stimulus port.
+const BYTE_WRITE: u8 = 1;
+
+#[inline(always)]
+fn last_byte(packet: Packet) -> Option<u8> {
+    let Packet::Instrumentation { size, value, .. } = packet else { return None };
+    Some((value >> (8 * (size.bytes() - 1))) as u8)
+}
 
 /// How often each value of some byte has been seen, up to [`USUAL`].
 #[derive(Clone, Debug)]
@@ -55,6 +66,8 @@ pub(super) struct Slips {
     last_region: u32,
     /// The end of the last sample that looked shifted by a byte.
     shifted_end: Option<u64>,
+    /// The end of the last packet that looked like a character, and the header of the next.
+    slipped_text_end: Option<u64>,
 }
 
 impl Slips {
@@ -67,6 +80,7 @@ impl Slips {
             home: None,
             last_region: u32::MAX,
             shifted_end: None,
+            slipped_text_end: None,
         }
     }
 
@@ -80,7 +94,14 @@ impl Slips {
     /// Takes note of any other valid packet, and returns whether it shows a slip.
     #[inline(always)]
     pub(super) fn shows_slip(&mut self, item: &Item) -> bool {
-        !self.headers.is_usual(item.header()) && self.unusual_header(item.header(), item.offset)
+        !self.headers.is_usual(item.header())
+            && self.unusual_header(item.header(), last_byte(item.packet), item.offset..item.end())
+    }
+
+    /// Whether the overflow at `offset` is the letter `p`, in text that a cut packet has shifted by a byte.
+    #[inline(always)]
+    pub(super) fn is_slipped_text(&self, offset: u64) -> bool {
+        self.slipped_text_end == Some(offset)
     }
 
     /// What damage sends must not become usual in the course of a long, lossy stream.
@@ -131,8 +152,13 @@ impl Slips {
     }
 
     #[cold]
-    fn unusual_header(&mut self, header: u8, offset: u64) -> bool {
+    fn unusual_header(&mut self, header: u8, last_byte: Option<u8>, bytes: Range<u64>) -> bool {
+        let is_character = header.is_ascii_graphic() || header.is_ascii_whitespace();
+        let begins_text = |byte: u8| byte & 7 == BYTE_WRITE && self.headers.is_usual(byte);
+        if is_character && last_byte.is_some_and(begins_text) {
+            self.slipped_text_end = Some(bytes.end);
+        }
         self.headers.add(header);
-        self.shifted_end.is_some_and(|end| offset <= end + reach::PACKET)
+        self.shifted_end.is_some_and(|end| bytes.start <= end + reach::PACKET)
     }
 }

@@ -1,22 +1,21 @@
 //! The clock and what is running. Only packets whose verdict is settled get here.
 
-use swo::{Action, ExceptionNumber, Packet, Relation};
+use swo::{Action, ExceptionNumber, Packet};
 
+use super::clock::Clock;
 use super::handlers::Handlers;
 use super::queue::{Entry, Trust};
 use super::scheduler::Scheduler;
 use crate::stream::analysis::{Analysis, News};
 use crate::stream::event::{Event, Gap, Time};
-use crate::stream::settings::Settings;
+
 use crate::stream::span::Span;
 
 #[derive(Clone, Debug)]
 pub(super) struct State {
-    pub(super) settings: Settings,
-    pub(super) timestamps: u64,
-    pub(super) cycles: u64,
+    pub(super) clock: Clock,
     stretch: u64,
-    handlers: Handlers,
+    pub(super) handlers: Handlers,
     pub(super) scheduler: Scheduler,
 }
 
@@ -24,29 +23,15 @@ impl State {
     pub(super) fn new(start: &Span) -> Self {
         let settings = start.settings;
         let scheduler = Scheduler::new(settings.threads, start.learned.clone());
-        Self {
-            settings,
-            timestamps: 0,
-            cycles: 0,
-            stretch: 0,
-            handlers: Handlers::new(),
-            scheduler,
-        }
-    }
-
-    /// Adds a believed timestamp to the clock, and returns the new time.
-    #[inline(always)]
-    pub(super) fn advance(&mut self, delta: u32, relation: Relation) -> Time {
-        self.timestamps += 1;
-        self.cycles = self.cycles.saturating_add(self.settings.cycles(delta));
-        Time { cycles: self.cycles, delayed: relation != Relation::Synchronous }
+        Self { clock: Clock::new(&settings), stretch: 0, handlers: Handlers::new(), scheduler }
     }
 
     #[inline(never)]
     pub(super) fn gap(&mut self, overflow: bool, analysis: &mut impl Analysis) {
         self.stretch += 1;
         self.handlers.gap();
-        analysis.gap(Gap { overflow, cycles: self.cycles, exception: self.handlers.running });
+        let Time { cycles, unsure, .. } = self.clock.now();
+        analysis.gap(Gap { overflow, cycles, unsure, exception: self.handlers.running });
         if let Some(switch) = self.scheduler.forget() {
             analysis.news(News::Switch(switch));
         }

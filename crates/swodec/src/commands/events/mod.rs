@@ -47,9 +47,10 @@ pub fn run(args: Args) -> Result<()> {
     let mut job = args.trace_args.job()?;
     args.labels.add_to(&mut job)?;
     let (target, source) = prepare(&args.trace_args, &job)?;
-    let labels = target.labels();
+
     let shown = args.show.as_ref().map_or(Kind::USUAL, |shown| &shown.0);
-    let mut run = source.follow(&target, Log::new(&labels, shown))?;
+    let mut run = source.follow(&target, Log::new(&target.labels(), shown))?;
+    let labels = run.survey(&target)?;
     let mut lines = StoryLines::new(&labels, target.settings.clock);
     let mut out = Vec::new();
 

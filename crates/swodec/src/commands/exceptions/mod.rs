@@ -11,7 +11,8 @@ use swo_analysis::job::Target;
 use swo_analysis::table::Tabular;
 
 use self::histograms::Histograms;
-use crate::args::{BudgetArgs, TableArgs, TableFormat, enforce};
+use crate::args::{BudgetArgs, TableArgs, TableFormat};
+use crate::checks::Checks;
 use crate::failure::usage;
 use crate::output::safe::printable;
 use crate::output::table::{self, Csv};
@@ -39,7 +40,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let (target, mut source) = prepare(&args.table.trace_args, &args.table.trace_args.job()?)?;
     let clock = target.settings.clock;
-    let budget = args.budget.budget::<Row>(clock)?;
+    let checks =
+        Checks::new("exceptions", &args.budget, (Row::COLUMNS, clock), &mut source.inputs)?;
     let is_text = args.table.format == TableFormat::Text;
     if args.histogram.is_some() && !is_text && args.plot.is_none() {
         return Err(usage("--histogram draws text; for the numbers behind it, give --runs"));
@@ -56,16 +58,15 @@ pub fn run(args: Args) -> Result<()> {
     // The plain table is much faster without the single runs.
     if !args.runs && args.histogram.is_none() && svg.is_none() {
         let run = source.read(&target, Exceptions::new())?;
-        let report = run.engine.analysis.report(&run.engine.span(), &labels);
+        let report = checks.judge(run.engine.analysis.report(&run.engine.span(), &labels), &labels);
         print_table(&report)?;
-        run.conclude(&report.about)?;
-        return enforce(&budget, &report);
+        return checks.conclude(run.conclude(&report), &report);
     }
 
     source.options.streaming = args.runs;
     let mut run = source.open(&target, (Exceptions::new(), Runs::new()))?;
     let histograms = read_runs(&args, &target, &mut run)?;
-    let report = run.engine.analysis.0.report(&run.engine.span(), &labels);
+    let report = checks.judge(run.engine.analysis.0.report(&run.engine.span(), &labels), &labels);
     let named = args.histogram.as_ref().map(|name| histograms::find(&report, name)).transpose()?;
     if !args.runs && !args.plot.as_deref().is_some_and(is_dash) {
         print_table(&report)?;
@@ -80,8 +81,7 @@ pub fn run(args: Args) -> Result<()> {
             clock,
         )?;
     }
-    run.conclude(&report.about)?;
-    enforce(&budget, &report)
+    checks.conclude(run.conclude(&report), &report)
 }
 
 /// Faults stand above the table and the worst moments below it.
@@ -119,7 +119,7 @@ fn read_runs(
     target: &Target,
     run: &mut Run<(Exceptions, Runs)>,
 ) -> Result<Histograms> {
-    let (clock, labels) = (target.settings.clock, target.labels());
+    let (clock, labels) = (target.settings.clock, run.survey(target)?);
     let csv = Csv::of::<RunRecord>().with_seconds("time", clock);
     let format = args.table.format;
     if args.runs && format == TableFormat::Text {

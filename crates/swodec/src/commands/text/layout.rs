@@ -81,8 +81,7 @@ impl<'a> Layout<'a> {
             TableFormat::Csv => _ = csv.write_header(&mut out),
             TableFormat::Text => {}
         }
-        let lines =
-            (names_ports || has_defmt || style.format != TableFormat::Text).then(Lines::new);
+        let lines = (names_ports || style.format != TableFormat::Text).then(Lines::new);
 
         Self {
             style,
@@ -100,6 +99,8 @@ impl<'a> Layout<'a> {
         if let Some(mut lines) = self.lines.take() {
             lines.push(fragment, |line| self.line(line));
             self.lines = Some(lines);
+        } else if fragment.message.is_some() {
+            Lines::new().push(fragment, |line| self.line(line));
         } else if fragment.is_cut {
             self.out.extend(std::mem::take(&mut self.is_mid_line).then_some(b'\n'));
         } else if !self.style.timestamps && !self.style.wall_clock {

@@ -6,7 +6,7 @@ mod outputs;
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use swo_analysis::caveat::Code;
 use swo_analysis::job::Target;
@@ -16,9 +16,9 @@ use swo_analysis::{Labels, ValueType, defmt};
 use self::layout::Style;
 use self::outputs::Outputs;
 use crate::args::lists::Ports;
-use crate::args::{ConsoleArgs, TableFormat, TraceArgs};
-use crate::failure::OutputClosed;
-use crate::output::{hints, note};
+use crate::args::{ConsoleArgs, TableFormat, TraceArgs, VerdictArgs};
+use crate::checks::Verdicts;
+use crate::output::{hints, note, outlive_reader};
 use crate::project::note_idle;
 use crate::run::Run;
 use crate::source::{Source, prepare};
@@ -42,6 +42,8 @@ pub struct Args {
     /// Stop and exit 1 on seeing this text; may be repeated
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
     fail_on: Vec<String>,
+    #[command(flatten)]
+    verdicts: VerdictArgs,
     /// Also write a file for each port into this folder; --port is then all by default
     #[arg(long, value_name = "FOLDER")]
     split: Option<PathBuf>,
@@ -59,12 +61,7 @@ pub fn run(args: Args) -> Result<()> {
         job.labels.text_ports = Ports::ALL.resolve(job.settings.port_pages)?;
     }
     let (target, source) = prepare(&args.trace_args, &job)?;
-    let mut endings = Endings::new(args.until.as_deref(), &args.fail_on);
-    match (show(&args, &target, source, &mut endings), endings.failure(&target.labels())) {
-        (Err(error), _) if !error.is::<OutputClosed>() => Err(error),
-        (_, Some(failure)) => bail!(failure),
-        _ => Ok(()),
-    }
+    show(&args, &target, source)
 }
 
 /// Gives the type of `--as` to the ports that have none.
@@ -75,7 +72,11 @@ fn type_the_rest(labels: &mut Labels<'_>, numbers: ValueType) {
     }
 }
 
-fn show(args: &Args, target: &Target, mut source: Source, endings: &mut Endings) -> Result<()> {
+fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
+    let mut endings = Endings::new(args.until.as_deref(), &args.fail_on);
+    endings.allows_gaps = args.verdicts.allow_gaps;
+    let verdicts =
+        Verdicts::new("text", endings.checks().collect(), &args.verdicts, &mut source.inputs)?;
     let mut labels = target.labels();
     let has_port_labels = !labels.ports.is_empty();
     if let Some(numbers) = args.numbers {
@@ -84,6 +85,7 @@ fn show(args: &Args, target: &Target, mut source: Source, endings: &mut Endings)
     let mut files = Default::default();
     if let Some(folder) = &args.split {
         source.uses("--force");
+        outlive_reader();
         let force = args.trace_args.input.force;
         files = outputs::claim_files(folder, &labels, args.format, force, &mut source.inputs)?;
     }
@@ -106,13 +108,14 @@ fn show(args: &Args, target: &Target, mut source: Source, endings: &mut Endings)
         clock: target.settings.clock,
     };
     let mut outputs = Outputs::new(style, files);
-    let streamed = stream(&mut run, &mut outputs, endings);
+    let streamed = stream(&mut run, &mut outputs, &mut endings);
     let mut about = run.engine.analysis.report(&run.engine.span(), &labels);
+    about.checks = endings.outcomes(&run.engine.analysis, &about, &labels);
     let finished = outputs.finish(&mut about);
     streamed.and(finished)?;
     // JSON and CSV show which lines have no time.
     about.caveats.retain(|caveat| args.timestamps || caveat.code != Code::Untimed);
-    run.conclude(&about)
+    run.conclude(&about).and(verdicts.tell(&about.checks))
 }
 
 fn stream(run: &mut Run<Console>, outputs: &mut Outputs<'_>, endings: &mut Endings) -> Result<()> {

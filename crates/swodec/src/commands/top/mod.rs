@@ -121,7 +121,11 @@ fn analyse(
             let link = Link::of(&run.capture.summary(), args.target.baud, &run.engine.span());
             snapshot.describe_link(&link, reading);
             snapshot.trouble = run.engine.losses().map(|losses| losses.message);
-            snapshot.message = run.failure.as_ref().map_or(message.clone(), hints::capture_error);
+            if let Some(failure) = &run.failure {
+                snapshot.message = hints::capture_error(failure);
+            } else if snapshot.message.is_empty() {
+                snapshot.message.clone_from(&message);
+            }
             let is_final = snapshots.try_send(snapshot).is_ok() && !reading;
             // However large the profile, snapshots take at most a fifth of this thread's time.
             due = (!is_final).then(|| now + REFRESH.max(5 * now.elapsed()));

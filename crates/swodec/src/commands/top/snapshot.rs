@@ -8,6 +8,7 @@ use super::model::{Analyses, Model, WIDEST};
 use super::panes::Pane;
 use super::reports;
 use super::table::Table;
+use crate::output::hints;
 use crate::output::safe::{printable, without_colours};
 use crate::output::units::{self, percent};
 
@@ -47,6 +48,7 @@ impl Snapshot {
         choice: Choice,
     ) -> Self {
         let [shown, whole] = [choice.recent, false].map(|recent| model.shown(engine, recent));
+        let labels = &whole.sums.0.labels(labels);
         let by = match labels.symbols {
             Some(symbols) if choice.by_line && symbols.has_lines() => By::Line,
             Some(_) => By::Function,
@@ -64,6 +66,7 @@ impl Snapshot {
             watched: reports::watched(model, labels),
             console: console(model, labels),
             forgotten_lines: model.console.forgotten,
+            message: labels.misfit().map(hints::caveat).unwrap_or_default(),
             ..Self::default()
         }
     }

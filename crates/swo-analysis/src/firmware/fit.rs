@@ -1,0 +1,213 @@
+//! Whether an ELF file is the program that was traced.
+//!
+//! Three signs decide alone: many samples in no function, samples in constants, and calls to where no
+//! function begins. The right program can show each of the other three, so it takes two of those.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
+
+use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
+
+use swo::ExceptionNumber;
+
+use super::symbols::{Content, Symbols, Vector};
+use crate::ground::{Caveat, Code, Remedy};
+
+/// What DWT_PCSR reads as on a halted core.
+pub(crate) const HALTED: u32 = u32::MAX;
+/// ROM code, a bootloader or a radio stack can put this many samples outside the right ELF file.
+const OUTSIDE_PERCENT: u64 = 30;
+/// Damage that went unnoticed can put up to this many samples where no code runs.
+const STRAY_PERCENT: u64 = 1;
+/// In a short capture, this many stray samples are over that share and still prove nothing.
+const STRAY_SAMPLES: u64 = 2;
+/// A shared handler of up to this size is an endless loop. A longer one may be a dispatcher.
+const TRAP_BYTES: u64 = 8;
+/// How many of the signs that the right program can show must come together.
+const WEAK_SIGNS_NEEDED: usize = 2;
+
+/// An exception number has nine bits.
+pub(crate) const EXCEPTION_NUMBERS: u16 = 512;
+/// The first exception with a handler. The reset code runs in thread mode.
+const FIRST_HANDLED: u16 = 2;
+
+/// Why an ELF file does not seem to be the program on the chip.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ElfMismatch {
+    /// Samples of a running core.
+    pub samples: u64,
+    /// Those in no function.
+    pub in_no_function: u64,
+    /// Of `in_no_function`: those in the file's constants or vector table.
+    pub in_constants: u64,
+    /// Of `in_no_function`: those in the file's variables. The right program may copy code there.
+    pub in_variables: u64,
+    /// Samples in handlers that were only ever sampled outside their own exception. The right
+    /// program may call a handler as a function.
+    pub in_misplaced_handlers: u64,
+    /// How many exceptions ran although the vector table has no handler for them. The right
+    /// program may fill in another table at run time.
+    pub unhandled_exceptions: u64,
+    /// Calls that the hooks have reported, and that called no other function.
+    #[serde(default)]
+    pub calls: u64,
+    /// Those to an address at which no function begins.
+    #[serde(default)]
+    pub stray_calls: u64,
+}
+
+/// Where a core was found, with the exception that was running if that is known, and how often.
+pub(crate) type Sighting = (u32, Option<ExceptionNumber>, u64);
+
+/// What the start of a stream shows of the program that sent it.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Sightings {
+    pub(crate) places: FxHashMap<(u32, Option<ExceptionNumber>), u64>,
+    pub(crate) exceptions: BTreeSet<u16>,
+    /// How often each address was called.
+    pub(crate) calls: BTreeMap<u32, u64>,
+}
+
+impl Sightings {
+    pub(crate) fn mismatch(&self, symbols: &Symbols) -> Option<ElfMismatch> {
+        let places = self.places.iter().map(|(&(pc, running), &count)| (pc, running, count));
+        let mut evidence = ElfMismatch::gather(symbols, places, self.exceptions.iter().copied());
+        evidence.add_calls(symbols, &self.calls);
+        evidence.if_enough()
+    }
+}
+
+/// The samples in a function that the vector table names.
+struct Handler {
+    exception: u16,
+    samples: u64,
+    was_in_place: bool,
+}
+
+/// By their addresses.
+fn handlers(symbols: &Symbols) -> FxHashMap<u64, Handler> {
+    let own = |exception| match symbols.vector(exception) {
+        Vector::Own(function) => {
+            Some((function.address, Handler { exception, samples: 0, was_in_place: false }))
+        }
+        _ => None,
+    };
+    (FIRST_HANDLED..EXCEPTION_NUMBERS).filter_map(own).collect()
+}
+
+fn is_unhandled(symbols: &Symbols, exception: u16) -> bool {
+    match symbols.vector(exception) {
+        Vector::Empty => true,
+        Vector::Shared(function) => function.size <= TRAP_BYTES,
+        Vector::Own(_) | Vector::Unknown => false,
+    }
+}
+
+impl ElfMismatch {
+    /// All that these `places`, and the numbers of the `exceptions` that were traced, say against `symbols`.
+    pub(crate) fn gather(
+        symbols: &Symbols,
+        places: impl Iterator<Item = Sighting>,
+        exceptions: impl Iterator<Item = u16>,
+    ) -> Self {
+        let exceptions: Vec<u16> = exceptions.collect();
+        let unhandled =
+            exceptions.iter().filter(|&&it| it >= FIRST_HANDLED && is_unhandled(symbols, it));
+        let mut evidence =
+            Self { unhandled_exceptions: unhandled.count() as u64, ..Self::default() };
+        // Without exception trace, every sample seems to be in thread mode.
+        let mut handlers =
+            if exceptions.is_empty() { Default::default() } else { handlers(symbols) };
+        for (pc, running, count) in places.filter(|&(pc, ..)| pc != HALTED) {
+            evidence.samples += count;
+            let Some(function) = symbols.function(pc.into()) else {
+                evidence.in_no_function += count;
+                match symbols.content(pc.into()) {
+                    Some(Content::Constants) => evidence.in_constants += count,
+                    Some(Content::Variables) => evidence.in_variables += count,
+                    Some(Content::Code) | None => {}
+                }
+                continue;
+            };
+            if let Some((handler, running)) = handlers.get_mut(&function.address).zip(running) {
+                handler.samples += count;
+                handler.was_in_place |= running.0 == handler.exception;
+            }
+        }
+        let misplaced = handlers.values().filter(|handler| !handler.was_in_place);
+        evidence.in_misplaced_handlers = misplaced.map(|handler| handler.samples).sum();
+        evidence
+    }
+
+    /// Adds how often each address was called.
+    pub(crate) fn add_calls(&mut self, symbols: &Symbols, calls: &BTreeMap<u32, u64>) {
+        for (&address, count) in calls {
+            let start = symbols.function(address.into()).map(|function| function.address);
+            self.calls += count;
+            self.stray_calls += if start == Some(address.into()) { 0 } else { *count };
+        }
+    }
+
+    pub(crate) fn if_enough(self) -> Option<Self> {
+        (!self.reasons().is_empty()).then_some(self)
+    }
+
+    /// The signs that show, in words, or none if they are not enough.
+    fn reasons(&self) -> Vec<String> {
+        let sign = |count: u64, most_percent: u64, most_samples: u64, place: &str| {
+            let percent = 100.0 * count as f64 / self.samples.max(1) as f64;
+            let shows = count > most_samples && percent > most_percent as f64;
+            shows.then(|| format!("{percent:.0} % of the PC samples are in {place}."))
+        };
+        let stray = |count, place| sign(count, STRAY_PERCENT, STRAY_SAMPLES, place);
+        let unhandled = self.unhandled_exceptions;
+        let has_stray_calls = self.stray_calls > STRAY_SAMPLES
+            && 100 * self.stray_calls > OUTSIDE_PERCENT * self.calls;
+        let signs = [
+            has_stray_calls.then(|| "Calls go to where no function of the ELF file begins.".into()),
+            sign(self.in_no_function, OUTSIDE_PERCENT, 0, "no function of the ELF file"),
+            stray(self.in_constants, "the ELF file's constants or vector table"),
+            stray(self.in_variables, "the ELF file's variables"),
+            stray(self.in_misplaced_handlers, "handlers whose exception was not running"),
+            (unhandled > 0).then(|| {
+                format!("The ELF file has no handler for {unhandled} of the exceptions that ran.")
+            }),
+        ];
+        let is_decisive = signs[..3].iter().any(Option::is_some);
+        let signs: Vec<_> = signs.into_iter().flatten().collect();
+        if is_decisive || signs.len() >= WEAK_SIGNS_NEEDED { signs } else { Vec::new() }
+    }
+}
+
+impl fmt::Display for ElfMismatch {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let reasons = self.reasons();
+        write!(
+            f,
+            "{} Check that the ELF file is the build that is on the chip.",
+            reasons.join(" ")
+        )?;
+        if reasons.len() == 1 && 100 * self.in_no_function > OUTSIDE_PERCENT * self.samples {
+            f.write_str(" If it is, that time goes to ROM, a bootloader or another image.")?;
+        }
+        Ok(())
+    }
+}
+
+/// Why an ELF file cannot be that of any core with SWO, if it cannot.
+pub(crate) fn wrong_processor(symbols: &Symbols) -> Option<&'static str> {
+    let reason =
+        "The ELF file is not built for a Cortex-M. Give the firmware of the core that is traced.";
+    (!symbols.is_for_arm()).then_some(reason)
+}
+
+/// What follows from a `reason` against the ELF file, if the user `is_trusting` or not.
+pub(crate) fn misfit(reason: impl fmt::Display, is_trusting: bool) -> Caveat {
+    if is_trusting {
+        return Caveat::new(Code::Names, format!("{reason} Its names are used all the same."));
+    }
+    Caveat::new(Code::ElfMismatch, format!("{reason} Its names are not used."))
+        .mended_by(Remedy::TrustElf)
+}

@@ -1,0 +1,56 @@
+//! Adds timestamps up, and knows how far each time can be from the truth.
+
+use swo::Relation;
+
+use crate::stream::event::Time;
+use crate::stream::settings::Settings;
+
+#[derive(Clone, Debug, Default)]
+pub(super) struct Clock {
+    pub(super) timestamps: u64,
+    cycles: u64,
+    unsure: u64,
+    /// The most cycles that can have passed since the last synchronous timestamp.
+    since_synchronous: u64,
+    cycles_per_tick: u64,
+    bias: u64,
+    /// What a timestamp may have lost, while the bias is not known.
+    unsure_per_timestamp: u64,
+}
+
+impl Clock {
+    pub(super) fn new(settings: &Settings) -> Self {
+        let mut clock = Self::default();
+        clock.set_pace(settings);
+        clock
+    }
+
+    /// Applies to the timestamps from here on.
+    pub(super) fn set_pace(&mut self, settings: &Settings) {
+        self.cycles_per_tick = settings.prescaler.unwrap_or(1).max(1).into();
+        self.bias = settings.timestamp_bias.unwrap_or(0).into();
+        self.unsure_per_timestamp = settings.timestamp_bias.map_or(self.cycles_per_tick, |_| 0);
+    }
+
+    /// The time of the last timestamp itself.
+    pub(super) fn now(&self) -> Time {
+        Time { unsure: self.unsure, ..Time::at(self.cycles) }
+    }
+
+    /// Adds a believed timestamp, and returns the time of the packets that it stamps.
+    #[inline(always)]
+    pub(super) fn advance(&mut self, ticks: u32, relation: Relation) -> Time {
+        let step = u64::from(ticks) * self.cycles_per_tick + self.bias;
+        self.timestamps += 1;
+        self.cycles = self.cycles.saturating_add(step);
+        self.unsure += self.unsure_per_timestamp;
+        // Packets keep their order, so a delayed one happened after the last that was not.
+        let delayed = relation != Relation::Synchronous;
+        let waited = self.since_synchronous.saturating_add(step + self.unsure_per_timestamp);
+        self.since_synchronous = if delayed { waited } else { 0 };
+        // A tick does not say in which of its cycles something happened.
+        let early = self.since_synchronous.saturating_add(self.cycles_per_tick - 1);
+        let early = early.min(u32::MAX.into()) as u32;
+        Time { cycles: self.cycles, delayed, early, unsure: self.unsure }
+    }
+}
