@@ -4,11 +4,13 @@ mod clock;
 mod combined;
 mod damage;
 mod data;
+mod firmware;
 mod health;
 mod profile;
 mod simulation;
 mod text;
 mod timing;
+mod truth;
 
 use swo_analysis::{Analysis, Engine, Settings};
 
