@@ -10,6 +10,7 @@ mod calls;
 mod calls_header;
 mod captures;
 mod damage;
+mod defaults;
 #[cfg(feature = "defmt")]
 mod defmt;
 #[cfg(feature = "defmt")]
@@ -45,5 +46,6 @@ mod toolchain;
 mod types;
 #[cfg(all(feature = "usb", target_os = "linux", target_arch = "x86_64"))]
 mod usb;
+mod verdicts;
 mod windows;
 mod worst;
