@@ -36,9 +36,8 @@ pub fn write_table(
     let more = format!("[{} more; --limit 0 shows all]", hidden.len());
     let more = report.row(more.as_str(), hidden.iter().map(|row| row.samples).sum());
     let more = (!hidden.is_empty()).then_some(more);
-    let (shown, others) =
-        (report.all_rows().take(shown.len()), report.all_rows().skip(report.rows.len()));
-    let rows = shown.chain(more).chain(others);
+    let others = report.other_rows().into_iter().filter(|row| row.samples > 0);
+    let rows = report.all_rows().take(shown.len()).chain(more).chain(others);
     let share = Row::column("share").unwrap_or(&SECONDS);
     let is_marked = |row: Extended<Row>| !matches!(row.reading(share), Some(Reading::Exactly(_)));
     let range = rows.clone().any(is_marked).then_some(&RANGE);

@@ -3,8 +3,6 @@
 //! If a few periods of a handler last just as long as a few sampling intervals, the same points of
 //! its period are sampled again and again. More samples then make a share no more exact.
 
-use std::collections::BTreeMap;
-
 use super::counts::Key;
 
 /// So many entries of each handler are looked at.
@@ -54,7 +52,8 @@ pub(super) struct Lock {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Phases {
-    beats: BTreeMap<u16, Beats>,
+    /// By exception number, up to the highest that has been entered.
+    beats: Vec<Beats>,
     /// The samples from the first entry on, with no gap among them, and how many more are wanted.
     pub(super) samples: Vec<Key>,
     room: usize,
@@ -139,7 +138,11 @@ impl Phases {
         if self.beats.is_empty() {
             self.room = MOST_SAMPLES;
         }
-        let beats = self.beats.entry(exception).or_default();
+        let index = usize::from(exception);
+        if self.beats.len() <= index {
+            self.beats.resize(index + 1, Beats::default());
+        }
+        let beats = &mut self.beats[index];
         beats.entries += 1;
         if !beats.is_closed && beats.samples.len() < MOST_ENTRIES {
             beats.samples.push(samples);
@@ -149,15 +152,21 @@ impl Phases {
     #[inline(always)]
     pub(super) fn sample(&mut self, key: Key) {
         if self.room > 0 {
-            self.room -= 1;
-            self.samples.push(key);
+            self.keep(key);
         }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn keep(&mut self, key: Key) {
+        self.room -= 1;
+        self.samples.push(key);
     }
 
     /// Keeps what is enough to judge by, and begins again with the rest.
     pub(super) fn gap(&mut self) {
         self.room = 0;
-        for beats in self.beats.values_mut().filter(|beats| !beats.is_closed) {
+        for beats in self.beats.iter_mut().filter(|beats| !beats.is_closed) {
             beats.is_closed = beats.samples.len() >= REPEATS * REPEATS;
             if !beats.is_closed {
                 beats.samples.clear();
@@ -168,7 +177,7 @@ impl Phases {
     /// The locks that spoil a profile of this many `samples`, the worst first.
     pub(super) fn locks(&self, samples: u64) -> Vec<Lock> {
         let locks =
-            self.beats.iter().filter_map(|(&exception, beats)| beats.lock(exception, samples));
+            (0..).zip(&self.beats).filter_map(|(exception, beats)| beats.lock(exception, samples));
         let mut locks: Vec<Lock> = locks.collect();
         locks.sort_by(|a, b| b.error.total_cmp(&a.error));
         locks.truncate(MOST_LOCKS);

@@ -107,7 +107,9 @@ impl Profiler {
         if let Packet::Exception { number, .. } = event.packet
             && event.transition.is_some()
         {
-            self.seen.resize(EXCEPTION_NUMBERS.into(), false);
+            if self.seen.is_empty() {
+                self.seen = vec![false; EXCEPTION_NUMBERS.into()];
+            }
             self.seen[usize::from(number.0 % EXCEPTION_NUMBERS)] = true;
         }
     }

@@ -100,10 +100,11 @@ impl<'a> Timeline<'a> {
         threads.draw_calls(pen);
     }
 
-    pub(super) fn follow_calls(&mut self, event: Event) {
+    #[inline(always)]
+    pub(super) fn follow_calls(&mut self, event: &Event) {
         let follower = &mut self.threads.follower;
         if follower.wants(&event.packet) {
-            follower.event(event);
+            follower.event(*event);
             // A hook that began before the window is drawn at its edge.
             let cycles = follower.time.map(|time| time.cycles.max(self.window_start));
             self.draw_calls(cycles);

@@ -155,7 +155,7 @@ impl Analysis for Timeline<'_> {
         self.drawn_until = cycles.or(self.drawn_until);
         self.last_gap = None;
         self.counts.delayed += u64::from(event.time.is_some_and(|time| time.delayed));
-        self.follow_calls(event);
+        self.follow_calls(&event);
         match event.packet {
             Packet::Exception { .. } => {
                 self.draw_transition(&event, event.transition.unwrap_or_default(), cycles);
@@ -173,9 +173,14 @@ impl Analysis for Timeline<'_> {
                     self.draw_sample(sample, cycles);
                 }
             }
-            Packet::Instrumentation { .. } => {
+            Packet::Instrumentation { port, .. } => {
+                let is_inside = !self.writer.is_outside;
+                if is_inside && self.lines.is_open(port) && self.console.extends_line(event.packet)
+                {
+                    return;
+                }
                 if self.console.wants(&event.packet) {
-                    self.console.write_by_line(&event, !self.writer.is_outside);
+                    self.console.write_by_line(&event, is_inside);
                 }
                 return self.draw_text(false);
             }

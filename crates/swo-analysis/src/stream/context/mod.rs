@@ -327,8 +327,12 @@ fn stamp(
     analysis: &mut impl Analysis,
 ) {
     for entry in waiting {
-        let is_within_reach = timestamp.end <= entry.end + reach::TIMESTAMP;
-        state.happen(entry, is_within_reach.then_some(now), analysis);
+        // With a branch for the rare case, the time of all others stays in registers.
+        if entry.trust == Trust::Sound && timestamp.end <= entry.end + reach::TIMESTAMP {
+            state.happen(entry, Some(now), analysis);
+        } else {
+            leave_untimed(std::slice::from_ref(entry), state, analysis);
+        }
     }
 }
 

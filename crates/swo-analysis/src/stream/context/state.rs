@@ -37,7 +37,7 @@ impl State {
         }
     }
 
-    /// Lets `entry` happen at `time`, and passes it on if it is wanted.
+    /// Lets `entry` happen at `time`, and passes it on if it is wanted. One that is in doubt has no time.
     #[inline(always)]
     pub(super) fn happen(
         &mut self,
@@ -46,7 +46,7 @@ impl State {
         analysis: &mut impl Analysis,
     ) {
         let suspect = entry.trust != Trust::Sound;
-        let time = time.filter(|_| !suspect);
+
         // Each action has its own copy of what follows, in which most branches fold away.
         match entry.packet {
             Packet::Exception { .. } if suspect => self.handlers.forget(),

@@ -114,8 +114,10 @@ impl ThreadSigns {
     /// `source`, as a pointer to the next thread if the kernel or the stream shows it to be one.
     pub(super) fn refine(&self, source: Source, kernel: Option<Kernel>) -> Source {
         let Source::Pointer(comparator) = source else { return source };
-        let is_next =
-            self.watches.get(usize::from(comparator)).is_some_and(Watch::is_followed_by_pend_sv);
+        let is_next = self
+            .watches
+            .get(usize::from(comparator))
+            .is_some_and(|it| it.holds_threads() && it.is_followed_by_pend_sv());
         let shown = if is_next { Source::NextPointer(comparator) } else { source };
         kernel.map_or(shown, |kernel| kernel.source(comparator))
     }
