@@ -9,6 +9,11 @@ const LONGEST_READ: usize = 256;
 /// Code, RAM and external RAM, in Arm's memory map. Reading a peripheral can change it.
 const PLAIN_MEMORY: [Range<u64>; 2] = [0..0x4000_0000, 0x6000_0000..0xa000_0000];
 
+/// The ITM's control register (Armv7-M Architecture Reference Manual, ITM_TCR). Reading it changes
+/// nothing.
+const ITM_TCR: u32 = 0xe000_0e80;
+const TSENA: u8 = 1 << 1;
+
 type Read<'a> = &'a mut dyn FnMut(u32, usize) -> Option<Vec<u8>>;
 type Job = Box<dyn FnOnce(Read<'_>) + Send>;
 
@@ -41,6 +46,18 @@ impl TargetMemory {
         self.jobs().push_back(Box::new(job));
     }
 
+    /// Has the cycles in a timestamp's tick read from the target and passed to `tell`, if it sends
+    /// timestamps.
+    pub fn read_prescaler(&self, tell: impl FnOnce(u8) + Send + 'static) {
+        self.when_free(|read| {
+            if let Some(&[flags, divisors]) = read(ITM_TCR, 2).as_deref()
+                && flags & TSENA != 0
+            {
+                tell(1 << (2 * (divisors & 3)));
+            }
+        });
+    }
+
     /// Runs the oldest job. `read_words` fills its buffer from an aligned address.
     pub(crate) fn serve_one(&self, mut read_words: impl FnMut(u32, &mut [u32]) -> bool) {
         let Some(job) = self.jobs().pop_front() else { return };
@@ -51,7 +68,9 @@ impl TargetMemory {
             let mut words = vec![0; (skipped + length).div_ceil(size_of::<u32>())];
             let end = u64::from(start) + size_of_val(&words[..]) as u64;
             let is_plain = |range: &Range<u64>| range.start <= start.into() && end <= range.end;
-            let is_read = PLAIN_MEMORY.iter().any(is_plain) && read_words(start, &mut words);
+            let is_harmless =
+                PLAIN_MEMORY.iter().any(is_plain) || (start, words.len()) == (ITM_TCR, 1);
+            let is_read = is_harmless && read_words(start, &mut words);
             let bytes = words.into_iter().flat_map(u32::to_le_bytes);
             is_read.then(|| bytes.skip(skipped).take(length).collect())
         });

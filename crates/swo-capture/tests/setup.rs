@@ -33,7 +33,8 @@ fn a_baud_rate_within_three_percent_is_rounded_and_another_is_refused() {
 
 #[test]
 fn sampling_leaves_the_link_half_free() {
-    // 50 x 144 MHz / 1 Mbaud is 7,200 cycles; with 8 bytes a sample, 11,520. Next come 11 and 13 x 1,024.
+    // 50 x 144 MHz / 1 Mbaud is 7,200 cycles; with 8 bytes a sample, 11,520. Next come 11 and 13 x
+    // 1,024.
     let mut setup = sampling(144_000_000, 2_000_000);
     assert_eq!(setup.sampling_interval(), Ok(Some(11_264)));
     setup.timestamps = true;

@@ -89,7 +89,8 @@ impl<A: Analysis> Run<A> {
         drain(&mut self.engine.analysis).map(|_| false)
     }
 
-    /// Reads until the start of the stream has shown what things are called, and says what it has shown.
+    /// Reads until the start of the stream has shown what things are called, and says what it has
+    /// shown.
     pub fn survey<'a>(&mut self, target: &'a Target) -> Result<Labels<'a>> {
         while self.engine.is_surveying() && self.step(&mut |_| MORE, &mut |text| note(text))? {}
         let labels = self.engine.span().labels(&target.labels());

@@ -117,7 +117,7 @@ impl Source {
             self.inputs.claim(record)?;
         }
         stop_on_signals(options.stop.clone())?;
-        let capture = target.open(self.input, options.clone())?;
+        let capture = target.open(self.input, options.clone(), analysis.needs())?;
         let is_file = capture.length().is_some();
         if is_file && options.duration.is_some() {
             note_idle("--duration", "on a file, which is read whole");

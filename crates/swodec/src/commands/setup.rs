@@ -45,7 +45,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     let steps = setup.steps(core.unwrap_or(Core::M4))?;
     if let Some(number) = thread_comparator {
-        note(format_args!("read this trace with --threads {number}"));
+        note(format_args!(
+            "the thread pointer is on comparator {number}, as in --threads {number}"
+        ));
     }
     print(|out| out.write_all(script.write(&setup, &steps).as_bytes()))
 }

@@ -99,6 +99,8 @@ class Memory:
         }
         if scenario.firmware_traces:
             self.words |= {DEMCR: TRCENA | 1, ITM_TCR: 0x10009, ITM_TER: 1}
+        if scenario.divides_by_16:
+            self.words[ITM_TCR] |= 0x202
         if design.cpuid == M4 and not scenario.no_etm:
             self.words[ETMIDR] = 0x4114F250
         if scenario.kernel:

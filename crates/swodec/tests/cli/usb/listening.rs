@@ -108,3 +108,19 @@ fn orbtrace_is_told_its_mode_and_is_read_as_oflow() {
     assert_eq!(formatted.state["mode"], 0x11);
     assert!(formatted.state["baud"].is_null());
 }
+
+#[test]
+#[ignore = "needs umockdev"]
+fn a_probe_is_a_real_chip_and_reads_its_prescaler() {
+    for (trouble, prescaler, bias) in [("", 1, Some(1)), ("--divides-by-16", 16, None)] {
+        for model in DEBUG_PROBES {
+            let listened = listen(model, trouble, "--format json");
+            let report = listened.outcome.json();
+            assert_eq!(
+                (report["prescaler"].as_u64(), report["timestamp_bias"].as_u64()),
+                (Some(prescaler), bias)
+            );
+            assert!(listened.writes().is_empty());
+        }
+    }
+}
