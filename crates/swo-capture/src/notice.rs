@@ -208,8 +208,8 @@ impl fmt::Display for Notice {
                 let path = path.display();
                 write!(
                     f,
-                    "{path} is damaged or does not fit this recording, so it is not known where bytes are \
-                     missing; mend it, or delete it if it is another recording's"
+                    "{path} is damaged or does not fit this recording, so it is not known where \
+                     bytes are missing; mend it, or delete it if it is another recording's"
                 )
             }
             Self::BadRow { line, fault } => write!(f, "line {line}: {fault}"),

@@ -40,7 +40,8 @@ pub struct Summary {
     pub ends_in_noise: bool,
     /// For a live link, the time since it was opened.
     pub elapsed: Option<Duration>,
-    /// A live source ended, failed or was stopped before [`Options::duration`](crate::Options::duration) was up.
+    /// A live source ended, failed or was stopped before
+    /// [`Options::duration`](crate::Options::duration) was up.
     pub is_cut_short: bool,
 }
 

@@ -193,8 +193,8 @@ impl Sample {
 
     /// The interval to choose if it must be at least `cycles` long.
     ///
-    /// It is 7, 11 or 13 times 64 or 1024 if any of those will do. Round periods seldom have these factors,
-    /// so the samples then fall on many points of a period, and not on the same few.
+    /// It is 7, 11 or 13 times 64 or 1024 if any of those will do. Round periods seldom have these
+    /// factors, so the samples then fall on many points of a period, and not on the same few.
     pub fn interval_from(cycles: u32) -> Option<u32> {
         let mut long_enough = Self::intervals().filter(|&interval| interval >= cycles);
         let is_odd = |interval: &u32| {

@@ -5,7 +5,8 @@ use std::vec::Vec;
 
 use crate::framing::{Framing, bytes_needed, explain};
 
-/// Bytes that are no sound ITM are held back until there are this many, which is enough to show frames.
+/// Bytes that are no sound ITM are held back until there are this many, which is enough to show
+/// frames.
 const MOST_HELD: usize = 256;
 
 /// Passes a stream on, unless its start shows frames. Then it gives one error, and ends.
@@ -54,7 +55,8 @@ impl<R: Read> RawOnly<R> {
         if reading.framing != Framing::Raw {
             self.is_refused = true;
             let message = std::format!(
-                "this is {}, not raw ITM; read it with `swo_capture::packets`, or take the frames off first",
+                "this is {}, not raw ITM; read it with `swo_capture::packets`, or take the \
+                 frames off first",
                 reading.framing
             );
             return Err(io::Error::new(io::ErrorKind::InvalidData, message));

@@ -13,8 +13,8 @@ const BUFFER_BYTES: usize = 64 << 10;
 /// An iterator over the items of a raw ITM stream. It buffers for itself.
 ///
 /// **It reads raw ITM only.** On TPIU frames or OFLOW it gives one error of the kind
-/// [`InvalidData`](io::ErrorKind::InvalidData), and ends. For those, for captures saved as text, and for
-/// a form that you do not know, use `swo_capture::packets` from the `swo-capture` crate.
+/// [`InvalidData`](io::ErrorKind::InvalidData), and ends. For those, for captures saved as text,
+/// and for a form that you do not know, use `swo_capture::packets` from the `swo-capture` crate.
 ///
 /// ```
 /// let file: &[u8] = &[0x01, b'A', 0x70];

@@ -56,8 +56,8 @@ pub struct Report {
     /// How often each wrapped.
     #[serde(flatten)]
     pub wraps: ByCounter<u64>,
-    /// The cycles that those stand for. `None` for a counter that never wrapped, as it may be off, and
-    /// for `cyc` if the sampling interval is not known.
+    /// The cycles that those stand for. `None` for a counter that never wrapped, as it may be off,
+    /// and for `cyc` if the sampling interval is not known.
     pub cycles: ByCounter<Option<u64>>,
     /// The length of the stream. `None` without timestamps.
     pub total_cycles: Option<u64>,

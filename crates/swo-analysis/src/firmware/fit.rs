@@ -1,7 +1,8 @@
 //! Whether an ELF file is the program that was traced.
 //!
-//! Three signs decide alone: many samples in no function, samples in constants, and calls to where no
-//! function begins. The right program can show each of the other three, so it takes two of those.
+//! Three signs decide alone: many samples in no function, samples in constants, and calls to where
+//! no function begins. The right program can show each of the other three, so it takes two of
+//! those.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -106,7 +107,8 @@ fn is_unhandled(symbols: &Symbols, exception: u16) -> bool {
 }
 
 impl ElfMismatch {
-    /// All that these `places`, and the numbers of the `exceptions` that were traced, say against `symbols`.
+    /// All that these `places`, and the numbers of the `exceptions` that were traced, say against
+    /// `symbols`.
     pub(crate) fn gather(
         symbols: &Symbols,
         places: impl Iterator<Item = Sighting>,

@@ -87,12 +87,14 @@ impl<'a> Labels<'a> {
         handler.or(self.interrupts.name(number)).map_or_else(|| number.to_string(), String::from)
     }
 
-    /// The exception that has this number, or this name from the architecture, the ELF or the SVD file.
+    /// The exception that has this number, or this name from the architecture, the ELF or the SVD
+    /// file.
     pub(crate) fn exception_called(&self, name: &str) -> Option<ExceptionNumber> {
         let is_called = |&number: &ExceptionNumber| {
             let standard = number.to_string();
             let handler = self.symbols.and_then(|symbols| symbols.handler(number.0));
-            // A handler that the firmware leaves to the default one has no name of its own in the table.
+            // A handler that the firmware leaves to the default one has no name of its own in the
+            // table.
             let names = [
                 handler,
                 self.interrupts.name(number),
@@ -172,12 +174,14 @@ impl<'a> Labels<'a> {
         Self { fit: Some(Fit { file_name: symbols.name.clone(), mismatch, caveat }), ..self }
     }
 
-    /// Why the ELF file does not seem to be the traced program, if these are [a stream's](crate::Span::labels) labels.
+    /// Why the ELF file does not seem to be the traced program, if these are [a
+    /// stream's](crate::Span::labels) labels.
     pub fn misfit(&self) -> Option<&Caveat> {
         self.fit.as_ref()?.caveat.as_ref()
     }
 
-    /// What the one function of the ELF file that has this name, or this alias, is called in a table.
+    /// What the one function of the ELF file that has this name, or this alias, is called in a
+    /// table.
     pub(crate) fn function_called(&self, name: &str) -> Option<(u64, String)> {
         let address = self.symbols?.functions(name).first()?.address;
         Some((address, self.place(address)))

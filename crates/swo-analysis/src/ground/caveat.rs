@@ -85,7 +85,8 @@ impl Code {
         self.into()
     }
 
-    /// Whether it means that a table may be of something else than it seems, so that it proves nothing.
+    /// Whether it means that a table may be of something else than it seems, so that it proves
+    /// nothing.
     pub(crate) fn spoils_all(self) -> bool {
         matches!(self, Self::Noise | Self::ElfMismatch | Self::NotThreads)
     }
@@ -115,7 +116,8 @@ pub enum Remedy {
 
     /// Leave [`Settings::timestamp_bias`](crate::Settings::timestamp_bias) to the stream.
     TimestampBias,
-    /// Set [`Settings::trusts_elf`](crate::Settings::trusts_elf), if the ELF file is right after all.
+    /// Set [`Settings::trusts_elf`](crate::Settings::trusts_elf), if the ELF file is right after
+    /// all.
     TrustElf,
     /// State the clock.
     Clock,

@@ -66,8 +66,16 @@ impl Job {
         settings.threads = watched.map(Source::Pointer).or(settings.threads);
 
         let labels = self.labels.clone();
-        let mut target =
-            Target { settings, symbols, setup, caveats, labels, kernel: self.kernel, memory: None };
+        let mut target = Target {
+            settings,
+            symbols,
+            setup,
+            caveats,
+            labels,
+            kernel: self.kernel,
+            memory: None,
+            prescaler: Default::default(),
+        };
         target.add_names(self)?;
         // Looking for a kernel reads the debug information, which most jobs have no use for.
         let has_names = self.thread_names.is_some() || !self.dumps.is_empty();

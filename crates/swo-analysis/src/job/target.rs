@@ -1,5 +1,7 @@
 //! A job with its files read and its names found.
 
+use std::sync::{Arc, OnceLock};
+
 use swo_capture::setup::Setup;
 use swo_capture::{Capture, Input, Options, TargetMemory};
 
@@ -23,6 +25,8 @@ pub struct Target {
     pub(super) labels: Labels<'static>,
     /// Only if the names of threads are to be read through the probe.
     pub(super) memory: Option<TargetMemory>,
+    /// What a probe has read from the target.
+    pub(super) prescaler: Arc<OnceLock<u8>>,
 }
 
 impl Target {
@@ -45,6 +49,7 @@ impl Target {
         let wants_threads = analysis.needs().contains(Needs::THREADS);
         let clues = Clues {
             is_real_chip: false,
+            prescaler: self.prescaler.clone(),
             kernel: self.kernel.or_else(|| wants_threads.then(found).flatten()),
             is_named: self.labels.variables.0.each_ref().map(|variable| variable.name.is_some()),
             tag_port: self.labels.tag_port,
@@ -53,14 +58,28 @@ impl Target {
         Engine::after(start, clues, analysis)
     }
 
-    /// Opens a source of its trace, for [`Engine::read`]. A probe also reads the names of threads.
+    /// Opens a source of its trace, for an engine whose analysis has these `needs`. A probe also
+    /// reads the names of threads, and the prescaler if that matters and is not known.
     ///
     /// # Errors
     /// As for [`Capture::new`].
-    pub fn open(&self, input: Input, mut options: Options) -> Result<Capture, swo_capture::Error> {
+    pub fn open(
+        &self,
+        input: Input,
+        mut options: Options,
+        needs: Needs,
+    ) -> Result<Capture, swo_capture::Error> {
         // A thread must be seen while the probe is still there to read its name.
         options.streaming |= self.memory.is_some();
         options.memory = self.memory.clone();
+        let has_times = needs.contains(Needs::TRUST) || self.settings.window.is_some();
+        if has_times && self.settings.prescaler.is_none() {
+            let found = self.prescaler.clone();
+            options
+                .memory
+                .get_or_insert_default()
+                .read_prescaler(move |cycles| _ = found.set(cycles));
+        }
         Capture::new(input, options)
     }
 }

@@ -28,7 +28,8 @@ pub struct About {
     pub timestamp_bias: Option<u32>,
     /// The cycles that a timestamp's tick was taken for.
     pub prescaler: Option<u8>,
-    /// How the checks on it came out, for whoever has [judged](crate::budget::Budget::judge) it to fill in.
+    /// How the checks on it came out, for whoever has [judged](crate::budget::Budget::judge) it to
+    /// fill in.
     pub checks: Vec<Outcome>,
 }
 
@@ -60,7 +61,8 @@ impl About {
         about
     }
 
-    /// The same for a report that is called `what`, and rests on so many `records`, such as samples or runs.
+    /// The same for a report that is called `what`, and rests on so many `records`, such as
+    /// samples or runs.
     pub(crate) fn of(
         (what, records): (&str, u64),
         span: &Span,

@@ -194,7 +194,8 @@ impl<'de> Deserialize<'de> for Doubts {
     }
 }
 
-/// A part of a report that only checks have a use for. JSON lacks it, so it makes no two reports differ.
+/// A part of a report that only checks have a use for. JSON lacks it, so it makes no two reports
+/// differ.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Unsaved<T>(pub(crate) T);
 

@@ -48,7 +48,8 @@ pub enum News<'a> {
     End(&'a Span),
 }
 
-/// What an analysis is told of a stream beyond its [window](crate::Window), so that it knows what was open.
+/// What an analysis is told of a stream beyond its [window](crate::Window), so that it knows
+/// what was open.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Outside {
@@ -115,8 +116,8 @@ pub trait Analysis {
     }
 
     /// Comes before all else. `before` is the part of the stream that this analysis will not see,
-    /// which is usually none, and it carries the settings. It comes again, before the first event, once
-    /// the start of the stream has added to those.
+    /// which is usually none, and it carries the settings. It comes again, before the first event,
+    /// once the start of the stream has added to those.
     fn join_stream(&mut self, _before: &Span) {}
 
     /// Everything else that happens. This is compiled into the decoder's loop, so keep it short.

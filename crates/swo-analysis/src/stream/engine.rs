@@ -156,7 +156,8 @@ impl<A: Analysis> Engine<A> {
         self.read_bytes(&bytes[done..]);
     }
 
-    /// The same, if `is_time` says so of a survey that has seen bytes. Returns whether nothing is held.
+    /// The same, if `is_time` says so of a survey that has seen bytes. Returns whether nothing is
+    /// held.
     pub(super) fn stop_holding_if(&mut self, is_time: impl FnOnce(&Survey) -> bool) -> bool {
         match self.survey.as_deref().filter(|survey| survey.held.is_some()) {
             Some(survey) if survey.has_begun() && is_time(survey) => self.stop_holding(),
@@ -216,7 +217,8 @@ impl<A: Analysis> Engine<A> {
         self.survey.as_ref().is_some_and(|survey| survey.held.is_some())
     }
 
-    /// Says that reading ends before it was meant to, so that no check passes on what might yet have come.
+    /// Says that reading ends before it was meant to, so that no check passes on what might yet
+    /// have come.
     pub fn cut_short(&mut self) {
         self.is_cut_short = true;
     }

@@ -116,8 +116,8 @@ pub struct Run {
     pub own: u64,
     /// It begins or ends on a delayed timestamp.
     pub delayed: bool,
-    /// How much less and how much more `total` may truly be, and the same for `own`. It is kept small,
-    /// as every event has room for a run.
+    /// How much less and how much more `total` may truly be, and the same for `own`. It is kept
+    /// small, as every event has room for a run.
     margins: [[u32; 2]; 2],
 }
 
@@ -172,10 +172,12 @@ pub struct Switch {
     pub to: Option<Thread>,
     /// When, if that is known.
     pub time: Option<Time>,
-    /// The cycles since it became ready to run. Only [`Source::Orbcode`](crate::threads::Source::Orbcode) tells that.
+    /// The cycles since it became ready to run. Only
+    /// [`Source::Orbcode`](crate::threads::Source::Orbcode) tells that.
     pub waited: Option<u64>,
     /// The earlier switches did not happen: `to` has been running all along. A
-    /// [`Source::NextPointer`](crate::threads::Source::NextPointer) shows this at the first exception.
+    /// [`Source::NextPointer`](crate::threads::Source::NextPointer) shows this at the first
+    /// exception.
     pub undoes_earlier: bool,
     pub(crate) ready_at: Option<Time>,
 }

@@ -102,7 +102,8 @@ impl<A: Analysis> Gate<'_, A> {
         let Progress {
             window, phase, next_edge, last_gap, overflows, losses, unsure_at_edges, ..
         } = self.progress;
-        // The timestamp that crosses an edge may have lost its cycle on either side, so the window gets that.
+        // The timestamp that crosses an edge may have lost its cycle on either side, so the window
+        // gets that.
         let edge = |cycles, unsure| Time { unsure, ..Time::at(cycles) };
         if *phase == Phase::Before {
             *phase = Phase::Inside;

@@ -13,7 +13,8 @@ pub(super) struct SourceTrouble {
     pub(super) ends_in_noise: bool,
 }
 
-/// Says that reading ended early: because the source did, or as the wait for a window's last run was too long.
+/// Says that reading ended early: because the source did, or as the wait for a window's last run
+/// was too long.
 pub(super) fn early_end(is_cut_short: bool, has_given_up: bool) -> impl Iterator<Item = Caveat> {
     let cut = "the run was cut short: the source ended or was stopped before its time was up";
     let limit = format!(

@@ -10,8 +10,8 @@ pub struct Settings {
     pub clock: Option<u64>,
     /// Cycles in a timestamp tick: 1, 4, 16 or 64. `None` is 1, unless the stream shows otherwise.
     pub prescaler: Option<u8>,
-    /// Cycles to add for each local timestamp. Real chips lose one. `None` leaves it to the source and
-    /// the stream; if neither settles it, times are the plain sum, with bounds.
+    /// Cycles to add for each local timestamp. Real chips lose one. `None` leaves it to the source
+    /// and the stream; if neither settles it, times are the plain sum, with bounds.
     pub timestamp_bias: Option<u32>,
     /// Cycles between PC samples, and between `cyc` counter events.
     pub interval: Option<u32>,
@@ -20,7 +20,8 @@ pub struct Settings {
     /// The only part of the stream to analyse. Without timestamps, nothing is in it.
     pub window: Option<Window>,
     /// What in the stream says which thread runs. Its packets are then context, and no events.
-    /// With `None`, an analysis that [needs](crate::Needs::THREADS) threads gets those that the stream shows.
+    /// With `None`, an analysis that [needs](crate::Needs::THREADS) threads gets those that the
+    /// stream shows.
     pub threads: Option<Source>,
     /// Look for threads for any analysis, and take comparator 0 if the stream shows none.
     pub expects_threads: bool,

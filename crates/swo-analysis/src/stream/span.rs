@@ -30,8 +30,8 @@ pub struct Span {
     pub losses: u64,
     /// The stream is mostly not ITM.
     pub is_noise: bool,
-    /// The stream's periodic events show that each timestamp is a cycle short, as on real chips, but
-    /// [`Settings::timestamp_bias`] was set to 0.
+    /// The stream's periodic events show that each timestamp is a cycle short, as on real chips,
+    /// but [`Settings::timestamp_bias`] was set to 0.
     pub short_timestamps: bool,
     /// What speaks against the watched values being threads, if anything does.
     pub thread_doubt: Option<Doubt>,

@@ -128,8 +128,8 @@ proptest! {
         let stream = damaged_demo(if has_threads { "tasks.bin" } else { "demo.bin" }, &mut rng);
         let mut settings = Settings::default();
         settings.threads = has_threads.then_some(Source::Pointer(0));
-// A live stream may have to be read before it has shown these.
-(settings.prescaler, settings.timestamp_bias) = (Some(1), Some(0));
+        // A live stream may have to be read before it has shown these.
+        (settings.prescaler, settings.timestamp_bias) = (Some(1), Some(0));
 
         let sums = |span: &Span| (span.cycles(), span.timestamps, span.overflows, span.losses);
         let mut alone = All::new();

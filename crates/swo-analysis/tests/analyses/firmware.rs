@@ -135,7 +135,8 @@ impl Firmware {
     }
 }
 
-/// The true figures of a `window` of some happenings. The first only says what was running at the start.
+/// The true figures of a `window` of some happenings. The first only says what was running at the
+/// start.
 pub struct Truth<'a> {
     pub story: &'a [Happening],
     pub window: Range<u64>,
@@ -249,7 +250,8 @@ impl Truth<'_> {
         figures
     }
 
-    /// None if a call goes on from before the start until after the window, as no hook may tell of it.
+    /// None if a call goes on from before the start until after the window, as no hook may tell of
+    /// it.
     pub fn calls(&self) -> Figures {
         let is_ever_idle = |thread: usize| {
             self.story

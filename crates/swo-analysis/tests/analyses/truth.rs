@@ -135,7 +135,8 @@ proptest! {
         let length = story[story.len() - 1].time - story[0].time;
         let from = rng.u64(..length);
         let window = Window { from, to: from + 1 + (length >> rng.u8(..8)) };
-        assert_all_hold(story, Link { loses_cycles, overflows, ..Link::default() }, Some(window), &mut rng);
+        let link = Link { loses_cycles, overflows, ..Link::default() };
+        assert_all_hold(story, link, Some(window), &mut rng);
     }
 }
 

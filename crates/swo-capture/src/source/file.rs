@@ -23,7 +23,7 @@ pub(crate) struct FileSource {
     buffer: Vec<u8>,
     recorder: Recorder,
     stop: Stop,
-    gaps: Option<GapList>,
+    gaps: Option<Box<GapList>>,
     position: Position,
     /// Its gap list shows that it is a link's recording, and so binary.
     pub(super) is_from_link: bool,
@@ -37,7 +37,7 @@ impl FileSource {
         length: u64,
         options: &Options,
     ) -> Result<Self, Error> {
-        let gaps = GapList::open(gap_list::gap_list_path(path));
+        let gaps = GapList::open(gap_list::gap_list_path(path)).map(Box::new);
         let first_gap = gaps.as_ref().and_then(|list| list.next.as_ref());
         let recorder = Recorder::create(options)?;
         Ok(Self {

@@ -94,8 +94,8 @@ pub(super) struct GapList {
 }
 
 impl GapList {
-    /// `None` if there is no such file. One that is no list gets an entry that fits no recording, as
-    /// it may have told of gaps.
+    /// `None` if there is no such file. One that is no list gets an entry that fits no recording,
+    /// as it may have told of gaps.
     pub(super) fn open(path: PathBuf) -> Option<Self> {
         let file = File::open(path.is_file().then_some(&path)?).ok();
         // An editor may have saved it with a byte-order mark, or as UTF-16.

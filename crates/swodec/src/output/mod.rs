@@ -30,7 +30,8 @@ static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
 static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
 static HAS_READER_LEFT: AtomicBool = AtomicBool::new(false);
 
-/// From now on a closed stdout does not end the run, as there are checks to judge or files to write.
+/// From now on a closed stdout does not end the run, as there are checks to judge or files to
+/// write.
 pub fn outlive_reader() {
     OUTLIVES_READER.store(true, Ordering::Relaxed);
 }

@@ -14,7 +14,8 @@ pub fn shown<'a>(all: impl IntoIterator<Item = &'a Column>) -> Vec<Column> {
     shown
 }
 
-/// One cell, for people, with a sign if it is only a bound. Times are in seconds if there is a `clock`.
+/// One cell, for people, with a sign if it is only a bound. Times are in seconds if there is a
+/// `clock`.
 pub fn figure(row: &impl Tabular, column: &Column, clock: Option<u64>) -> String {
     if let Cell::Text(text) = row.cell(column.key) {
         return text.into();

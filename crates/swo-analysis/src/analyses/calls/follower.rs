@@ -23,7 +23,8 @@ pub(crate) struct Follower<'a> {
     spent_until: Option<Time>,
     /// How many have been given out since the last hook.
     spent: Length,
-    /// Of the time after `spent_until`, this much may belong to what ran before a delayed exception packet.
+    /// Of the time after `spent_until`, this much may belong to what ran before a delayed exception
+    /// packet.
     owed: u64,
     /// The time that was nobody's, as a switch had no timestamp.
     pub(super) unplaced: u64,
@@ -74,8 +75,8 @@ impl<'a> Follower<'a> {
         self.spend(then.until(now).less(owed));
     }
 
-    /// Something else has begun to run at some time before `latest`. The time since the last known one
-    /// counts as its, but may not be.
+    /// Something else has begun to run at some time before `latest`. The time since the last known
+    /// one counts as its, but may not be.
     fn change_by(&mut self, latest: Time) {
         if let Some(then) = self.spent_until {
             self.owed = then.until(latest).most;

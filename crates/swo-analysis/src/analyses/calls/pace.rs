@@ -9,8 +9,9 @@ use crate::ground::Length;
 const WIDE: u32 = (1 << 26) - 1;
 const NARROW: u32 = (1 << 24) - 1;
 
-/// Without timestamps, nothing shows that those bits have wrapped. What is left after a wrap is under
-/// this only once in 256 times, so a shorter interval is believed, and a longer one is a lower bound.
+/// Without timestamps, nothing shows that those bits have wrapped. What is left after a wrap is
+/// under this only once in 256 times, so a shorter interval is believed, and a longer one is a
+/// lower bound.
 const LONGEST_BELIEVED: u64 = 1 << 18;
 
 /// A hook that does not have to wait takes fewer cycles than this, even from slow flash.

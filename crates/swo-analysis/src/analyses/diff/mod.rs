@@ -148,8 +148,8 @@ fn doubt_change(doubts: &mut Doubts, [old, new]: [Interval; 2], reason: Reason) 
     );
 }
 
-/// The bounds of two sampled figures, narrowed so that they hold for their difference as often as each
-/// did alone. Two independent errors are seldom both at their worst.
+/// The bounds of two sampled figures, narrowed so that they hold for their difference as often as
+/// each did alone. Two independent errors are seldom both at their worst.
 fn together(old: Figure, new: Figure) -> [Interval; 2] {
     let sides = [old, new].map(|it| [it.value - it.sound.0.low, it.sound.0.high - it.value]);
     let [[old_below, old_above], [new_below, new_above]] = sides;
@@ -161,7 +161,8 @@ fn together(old: Figure, new: Figure) -> [Interval; 2] {
     ]
 }
 
-/// The doubts of a row with these figures. `is_chance` if their difference is within sampling error.
+/// The doubts of a row with these figures. `is_chance` if their difference is within sampling
+/// error.
 fn doubts(figures: [Option<Figure>; 2], is_chance: bool) -> Doubts {
     let mut doubts = Doubts::default();
     for (key, figure) in ["old", "new"].into_iter().zip(figures) {

@@ -168,8 +168,8 @@ impl Saved {
         part.as_f64().filter(|_| whole > 0.0).map(|part| part / whole)
     }
 
-    /// `value`, which `row` has for `column`, with its bounds. Earlier releases stated none, but had the fields that
-    /// they follow from.
+    /// `value`, which `row` has for `column`, with its bounds. Earlier releases stated none, but
+    /// had the fields that they follow from.
     pub(super) fn figure(&self, row: &Value, column: &Column, value: f64) -> Figure {
         let exact = Interval::exact(value);
         let stated =

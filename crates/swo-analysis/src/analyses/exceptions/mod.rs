@@ -229,7 +229,7 @@ impl Exceptions {
                 }
                 _ => {}
             }
-        } else if !is_open && !(self.is_past_window && self.is_anchored) {
+        } else if !is_open && (!self.is_past_window || !self.is_anchored) {
             (handler.open, handler.open_since) = (Some(OpenRun::CarriedIn), self.open_since);
             if self.is_past_window {
                 handler.carried_in = u64::MAX;
@@ -257,7 +257,8 @@ impl Exceptions {
 }
 
 impl Handler {
-    /// Takes the exit of a run whose entry was not counted. Only the first can have begun before `start`.
+    /// Takes the exit of a run whose entry was not counted. Only the first can have begun before
+    /// `start`.
     #[cold]
     fn end_unseen_run(&mut self, start: Time, exit: Time) {
         self.has_lost_entry |= self.sums.count > 0 || self.carried_in > 0;

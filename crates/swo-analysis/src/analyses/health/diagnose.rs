@@ -252,9 +252,9 @@ impl Evidence<'_> {
         let places = integrity.damaged_places + integrity.gaps - u64::from(idle_end);
         if let Some(offset) = integrity.map.cut_packet.filter(|_| places == 1) {
             let message = format!(
-                "A packet was cut just before offset {offset}, so the letter p there looks like an overflow. \
-         That happens when a bootloader jumps, or firmware sets the pin up again, while a packet \
-         is on its way. Wait for BUSY in ITM_TCR to clear first."
+                "A packet was cut just before offset {offset}, so the letter p there looks like \
+                 an overflow. That happens when a bootloader jumps, or firmware sets the pin up \
+                 again, while a packet is on its way. Wait for BUSY in ITM_TCR to clear first."
             );
             return Some(Caveat::new(Code::Damage, message));
         }

@@ -6,8 +6,8 @@ use crate::report::{Doubts, Interval, Reason};
 /// 95 % of a normal distribution lies within this many standard deviations.
 const Z: f64 = 1.96;
 
-/// Wilson's 95 % interval for a share that gave `hits` in `all` samples. Half a sample is allowed on
-/// each side, so that it holds for small counts too.
+/// Wilson's 95 % interval for a share that gave `hits` in `all` samples. Half a sample is allowed
+/// on each side, so that it holds for small counts too.
 pub(crate) fn wilson(hits: u64, all: u64) -> Interval {
     let all = all as f64;
     let end = |hits: f64, sign: f64| {

@@ -92,8 +92,8 @@ fn wide_bins(file: &gmon::File<'_>, symbols: &Symbols) -> Option<GmonFinding> {
     Some(GmonFinding { code: "wide-bins".into(), message })
 }
 
-/// The bins that their writer may have stopped counting in. A larger count can be written, as several
-/// histograms of one range, but then its last part is not full.
+/// The bins that their writer may have stopped counting in. A larger count can be written, as
+/// several histograms of one range, but then its last part is not full.
 fn full_bins(file: &gmon::File<'_>) -> Vec<gmon::Bin> {
     let mut full = BTreeMap::new();
     for bin in file.bins() {

@@ -41,8 +41,8 @@ impl IntervalMeter {
         self.breaks += u64::from(self.then.take().is_some());
     }
 
-    /// How many samples overflows have cost, if the clock shows that. A stream of this many `cycles`
-    /// has these `samples`, where there should be one in each `interval`.
+    /// How many samples overflows have cost, if the clock shows that. A stream of this many
+    /// `cycles` has these `samples`, where there should be one in each `interval`.
     pub(super) fn lost(&self, cycles: u64, samples: u64, interval: f64) -> Option<u64> {
         let lost = ((cycles as f64 / interval).ceil() as u64).saturating_sub(samples);
         // Where gaps swallow time too, the clock shows fewer lost samples than there are gaps.

@@ -59,17 +59,18 @@ pub(super) struct Phases {
     room: usize,
 }
 
-/// Two jumps of these heights can each lie anywhere between two phases. Together they gain or lose no
-/// more phases than this, 95 times in 100.
+/// Two jumps of these heights can each lie anywhere between two phases. Together they gain or lose
+/// no more phases than this, 95 times in 100.
 fn phases_off(a: f64, b: f64) -> f64 {
     (a + b) / 2.0 - (0.05 * a * b).sqrt()
 }
 
 impl Lock {
-    /// How far the share of a row may be off, given the places of its samples among the `kept` ones.
+    /// How far the share of a row may be off, given the places of its samples among the `kept`
+    /// ones.
     ///
-    /// Where a row's share jumps from one sampled point of the period to the next, it is not known where
-    /// between the two that happens. Code that is not in step has no such jumps.
+    /// Where a row's share jumps from one sampled point of the period to the next, it is not known
+    /// where between the two that happens. Code that is not in step has no such jumps.
     pub(super) fn error_of(&self, places: &[usize], kept: usize) -> f64 {
         let per_phase = kept as f64 / self.phases as f64;
         if per_phase < REPEATS as f64 {

@@ -68,7 +68,8 @@ impl Profiler {
         self.stated_rate.or_else(|| Some(span.settings.clock? as f64 / self.interval(span)?))
     }
 
-    /// `labels` as [the stream](Span::labels) has them. All the samples say whether the ELF file fits.
+    /// `labels` as [the stream](Span::labels) has them. All the samples say whether the ELF file
+    /// fits.
     pub fn labels<'a>(&self, labels: &Labels<'a>) -> Labels<'a> {
         let judge = |symbols: &Symbols| match self.start.settings.window {
             // The right program may well spend a whole window in ROM.

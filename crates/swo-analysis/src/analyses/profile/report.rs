@@ -32,7 +32,8 @@ pub const SECONDS: Column = Column::new(
 )
 .text(2);
 
-/// The column in which a table of text has the bounds of the shares, if those are more than sampling error.
+/// The column in which a table of text has the bounds of the shares, if those are more than
+/// sampling error.
 pub const RANGE: Column = Column::new(
     "range",
     Unit::Text,

@@ -58,7 +58,8 @@ pub(super) struct Account {
     unknown: Length,
     /// What of `unknown` came before the first change.
     lead: Length,
-    /// Since a gap, no change has gone back to tag 0. So it is not known which tags are around the open ones.
+    /// Since a gap, no change has gone back to tag 0. So it is not known which tags are around the
+    /// open ones.
     is_adrift: bool,
     /// The known time that has passed so.
     adrift: Length,

@@ -1,4 +1,5 @@
-//! Whether port 0 carries defmt messages or plain text, where the ELF file has a table for messages.
+//! Whether port 0 carries defmt messages or plain text, where the ELF file has a table for
+//! messages.
 //!
 //! Firmware may log with defmt through another channel, and still print to the port.
 
@@ -6,7 +7,8 @@ use swo::{Packet, Size};
 
 use crate::stream::Event;
 
-/// No frame has this many characters in a row, unless they are a string that reads well as text too.
+/// No frame has this many characters in a row, unless they are a string that reads well as text
+/// too.
 const LONGEST_WAIT: usize = 64;
 
 /// A frame may begin with the byte of a newline, but not with a line of this many bytes.

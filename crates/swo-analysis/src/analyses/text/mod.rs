@@ -44,7 +44,8 @@ pub struct Console {
     open_port: Option<u8>,
     /// Packets have been lost since the last text.
     follows_loss: bool,
-    /// Whether any text has come, and whether damage came before it. That may be the junk at the start.
+    /// Whether any text has come, and whether damage came before it. That may be the junk at the
+    /// start.
     has_text: bool,
     has_early_damage: bool,
 }

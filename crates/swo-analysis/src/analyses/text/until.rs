@@ -77,7 +77,8 @@ impl Endings {
         }
         self.has_text |= !fragment.bytes.is_empty();
         self.has_loss |= fragment.is_cut || fragment.follows_loss;
-        // No test passes on a text with a hole in it. A failure's text is taken seriously even then.
+        // No test passes on a text with a hole in it. A failure's text is taken seriously even
+        // then.
         let first_broken = if fragment.is_cut { 0 } else { self.failures };
         if fragment.is_cut || fragment.follows_loss {
             self.watched[first_broken..].iter_mut().for_each(|until| until.tails.clear());
@@ -101,7 +102,8 @@ impl Endings {
         })
     }
 
-    /// One outcome for each text, with those that fail the test first. `about` is the report of `console`.
+    /// One outcome for each text, with those that fail the test first. `about` is the report of
+    /// `console`.
     pub fn outcomes(&self, console: &Console, about: &About, labels: &Labels<'_>) -> Vec<Outcome> {
         let outcome = |(index, (watched, check)): (usize, (&Until, String))| {
             let text = String::from_utf8_lossy(&watched.wanted);

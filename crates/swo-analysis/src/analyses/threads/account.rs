@@ -16,7 +16,8 @@ use crate::stream::{
 /// After this many packets about PendSV, a pointer that never changed in it stands out.
 const PEND_SV_EVIDENCE: u64 = 16;
 
-/// Sums up the time of each thread, if the [settings](crate::Settings::threads) or the stream show any.
+/// Sums up the time of each thread, if the [settings](crate::Settings::threads) or the stream show
+/// any.
 #[derive(Clone, Debug, Default)]
 pub struct Threads {
     /// By the threads' indexes.
@@ -150,7 +151,8 @@ impl Threads {
         doubts
     }
 
-    /// The doubts of a thread with this own and total time. Any may have run in the time that is unplaced.
+    /// The doubts of a thread with this own and total time. Any may have run in the time that is
+    /// unplaced.
     fn doubts(&self, times: [Length; 2], span: &Span) -> Doubts {
         let mut doubts = Doubts::partial_if(self.is_partial(span));
         doubts.add_drift(span.end.unsure);
@@ -199,7 +201,8 @@ impl Threads {
             return self.unplaced += time;
         };
         let Some(thread) = self.thread else {
-            // The time in a handler is known to be that, but it is missing from some thread's total.
+            // The time in a handler is known to be that, but it is missing from some thread's
+            // total.
             self.unplaced += time;
             if exception != ExceptionNumber::THREAD {
                 self.busy += time;

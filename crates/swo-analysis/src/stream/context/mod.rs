@@ -32,7 +32,8 @@ use crate::stream::event::Time;
 use crate::stream::settings::Settings;
 use crate::stream::span::{Ending, Span};
 
-/// One timestamp stamps no more exception packets than this. With more, the timestamps have stopped.
+/// One timestamp stamps no more exception packets than this. With more, the timestamps have
+/// stopped.
 const MOST_IN_A_BURST: usize = 4;
 
 /// How long the events that have no timestamp yet go on waiting for one.
@@ -95,7 +96,8 @@ impl Context {
         Ending { open: self.state.handlers.open_runs(self.state.clock.now()), untimed: Vec::new() }
     }
 
-    /// Ends the stream. It may have been cut between some packets and their timestamp, which is no loss.
+    /// Ends the stream. It may have been cut between some packets and their timestamp, which is no
+    /// loss.
     pub(crate) fn finish(&mut self, analysis: &mut impl Analysis) {
         self.release(u64::MAX, Wait::From(0), analysis);
         let exception = |entry: &Entry| match entry.packet {

@@ -86,8 +86,8 @@ impl Queue {
         }
     }
 
-    /// A third of all bytes read as a watched access. So in the junk that a capture may begin with, one
-    /// packet alone does not show that a comparator is set up.
+    /// A third of all bytes read as a watched access. So in the junk that a capture may begin with,
+    /// one packet alone does not show that a comparator is set up.
     fn doubt_lone_values(&mut self) {
         let comparator_of = |entry: &Entry| match entry.packet {
             Packet::DataValue { comparator, .. }

@@ -98,7 +98,8 @@ impl Slips {
             && self.unusual_header(item.header(), last_byte(item.packet), item.offset..item.end())
     }
 
-    /// Whether the overflow at `offset` is the letter `p`, in text that a cut packet has shifted by a byte.
+    /// Whether the overflow at `offset` is the letter `p`, in text that a cut packet has shifted by
+    /// a byte.
     #[inline(always)]
     pub(super) fn is_slipped_text(&self, offset: u64) -> bool {
         self.slipped_text_end == Some(offset)

@@ -37,7 +37,8 @@ impl State {
         }
     }
 
-    /// Lets `entry` happen at `time`, and passes it on if it is wanted. One that is in doubt has no time.
+    /// Lets `entry` happen at `time`, and passes it on if it is wanted. One that is in doubt has no
+    /// time.
     #[inline(always)]
     pub(super) fn happen(
         &mut self,

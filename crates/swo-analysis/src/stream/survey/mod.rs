@@ -7,7 +7,7 @@ mod pace;
 pub(super) mod program;
 mod threads;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use swo::framing::Framing;
 use swo::{Decoder, Packet};
@@ -33,6 +33,8 @@ const MOST_MARKS: usize = 4096;
 pub(crate) struct Clues {
     /// The source is a probe or a UART, and so a real chip.
     pub(crate) is_real_chip: bool,
+    /// The prescaler in the target's register, once a probe has read it.
+    pub(crate) prescaler: Arc<OnceLock<u8>>,
     /// The kernel that the job names, or that the ELF file holds.
     pub(crate) kernel: Option<Kernel>,
     /// The comparators that the job has other names for.
@@ -46,6 +48,7 @@ impl Default for Clues {
         let is_named = [false; 4];
         Self {
             is_real_chip: false,
+            prescaler: Arc::default(),
             kernel: None,
             is_named,
             tag_port: TAG_PORT,
@@ -183,7 +186,8 @@ impl Survey {
     }
 
     fn prescaler(&self) -> u8 {
-        self.stated.prescaler.or(self.scout.pace.prescaler()).unwrap_or(1)
+        let of_register = self.clues.prescaler.get().copied();
+        self.stated.prescaler.or(self.scout.pace.prescaler()).or(of_register).unwrap_or(1)
     }
 
     fn bias(&self) -> Option<u32> {
@@ -202,7 +206,7 @@ impl Survey {
     pub(super) fn add_pace(&self, start: &mut Span) {
         let prescaler = self.prescaler();
         if self.stated.prescaler.is_none() && prescaler != start.settings.prescaler.unwrap_or(1) {
-            let source = self.scout.pace.prescaler_source();
+            let source = self.scout.pace.prescaler_source().unwrap_or("the target's ITM_TCR");
             let message =
                 format!("a timestamp's tick is taken as {prescaler} cycles, as {source} shows");
             start.caveats.retain(|caveat| caveat.code != Code::Timing);
@@ -232,7 +236,8 @@ impl Survey {
                 return;
             }
             Some(Source::NextPointer(number)) => format!(
-                "comparator {number} is taken to name the next thread of {kernel}, which runs from PendSV on"
+                "comparator {number} is taken to name the next thread of {kernel}, which runs \
+                 from PendSV on"
             ),
             Some(Source::Pointer(number)) => {
                 format!("comparator {number} is taken to name the running thread of {kernel}")

@@ -190,8 +190,10 @@ impl PaceVotes {
         winner(&self.by_cyccnt).or(winner(&self.by_interval)).map(|place| PRESCALERS[place])
     }
 
-    pub(super) fn prescaler_source(&self) -> &'static str {
-        winner(&self.by_cyccnt).map_or("the sampling interval", |_| "CYCCNT")
+    pub(super) fn prescaler_source(&self) -> Option<&'static str> {
+        winner(&self.by_cyccnt)
+            .map(|_| "CYCCNT")
+            .or(self.prescaler().map(|_| "the sampling interval"))
     }
 
     pub(super) fn loses_ticks(&self, prescaler: u8) -> Option<bool> {

@@ -14,7 +14,8 @@ const FEWEST_CHANGES: u64 = 4;
 /// Hardly any RAM lies below this address, and most counts and readings do.
 const LOWEST_RAM: u32 = 0x1000_0000;
 
-/// Whether `part` is at least three quarters of `whole`. Gaps and the kernel's start explain the rest.
+/// Whether `part` is at least three quarters of `whole`. Gaps and the kernel's start explain the
+/// rest.
 fn is_most(part: u64, whole: u64) -> bool {
     4 * part >= 3 * whole
 }
