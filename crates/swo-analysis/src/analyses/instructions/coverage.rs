@@ -24,8 +24,8 @@ impl Counts<'_> {
     /// The coverage so far.
     pub fn coverage(&self) -> Coverage {
         let symbols = self.symbols;
-        let counts: BTreeMap<u32, Turns> = self.by_address().collect();
-        let frames = counts.keys().flat_map(|&address| symbols.frames(address.into()));
+        let mut turns_at = self.turns();
+        let frames = self.by_address().flat_map(|(address, _)| symbols.frames(address.into()));
         // Static functions of different files may share a name.
         let have_run: BTreeSet<_> =
             frames.filter_map(|frame| Some((frame.line?.0, frame.function))).collect();
@@ -35,7 +35,7 @@ impl Counts<'_> {
                 let Some((path, line @ 1..)) = symbols.line(listed.address.into()) else {
                     continue;
                 };
-                let turns = counts.get(&listed.address).copied().unwrap_or_default();
+                let turns = turns_at(listed.address);
                 let file = coverage.file(path);
                 // A skipped instruction did nothing, but a branch that is not taken has decided.
                 let runs = if listed.is_choice { turns.all() } else { turns.executed };
@@ -45,7 +45,7 @@ impl Counts<'_> {
                     file.branches.entry(line).or_default().push(turns);
                 }
             }
-            let entries = counts.get(&(function.address as u32)).map_or(0, |turns| turns.all());
+            let entries = turns_at(function.address as u32).all();
             let outermost = symbols.frames(function.address).into_iter().next();
             if let Some(Frame { function: name, line: Some((path, line)), .. }) = outermost {
                 let has_run = have_run.contains(&(path.clone(), name.clone()));
