@@ -185,3 +185,11 @@ fn real_firmware_gives_what_defmt_print_gives() {
         assert!(shown.text().starts_with(printed.split("diff < left").next().unwrap()));
     }
 }
+
+#[test]
+fn a_newer_wire_format_asks_for_a_newer_swodec() {
+    let folder = Folder::new();
+    let symbols = [(8, "_defmt_encoding_ = raw".into()), (9, "_defmt_version_ = 99".into())];
+    folder.write("a.elf", elf(&symbols, &[]));
+    folder.swodec("text --defmt --elf a.elf demo.bin").says(1, "update swodec");
+}

@@ -1,7 +1,7 @@
 //! Walks a message's arguments before the decoder sees them.
 //!
 //! `defmt-decoder` trusts its input. A damaged length makes it reserve gigabytes, endless nesting
-//! overflows its stack, and an impossible date makes it panic.
+//! overflows its stack, and an impossible date or width makes it panic.
 
 use std::collections::BTreeMap;
 
@@ -12,6 +12,8 @@ use super::{Flaw, LONGEST_MESSAGE};
 
 /// Values are nested no deeper than this.
 const DEEPEST: usize = 32;
+/// No number is padded to more digits than this. A `u128` in binary has 128.
+const WIDEST: usize = 255;
 /// The end of the year 9999, in seconds since 1970.
 const LAST_DATE: u128 = 253_402_300_799;
 /// Ends text that was formatted on the target.
@@ -51,8 +53,17 @@ fn arguments(format: &str) -> Arguments {
         if let (Type::BitField(all), Type::BitField(bits)) = (&mut argument.kind, parameter.ty) {
             *all = all.start.min(bits.start)..all.end.max(bits.end);
         }
-        if let Some(DisplayHint::ISO8601(precision)) = parameter.hint {
-            argument.greatest = argument.greatest.min(LAST_DATE * per_second(&precision));
+        match parameter.hint {
+            Some(DisplayHint::ISO8601(precision)) => {
+                argument.greatest = argument.greatest.min(LAST_DATE * per_second(&precision));
+            }
+            Some(
+                DisplayHint::NoHint { zero_pad }
+                | DisplayHint::Hexadecimal { zero_pad, .. }
+                | DisplayHint::Octal { zero_pad, .. }
+                | DisplayHint::Binary { zero_pad, .. },
+            ) if zero_pad > WIDEST => return None,
+            _ => {}
         }
     }
     Some(by_index.into_values().collect())

@@ -19,6 +19,11 @@ pub enum Error {
     /// The decoder refuses the table, for this reason.
     #[error("the ELF file's defmt table cannot be read ({0}); build it again with defmt 1.x")]
     Unreadable(String),
+    /// The firmware sends this version of defmt's wire format, which is newer than the decoder.
+    #[error(
+        "the firmware uses version {0} of defmt's wire format, which is too new; update swodec"
+    )]
+    TooNew(u32),
 }
 
 #[derive(Debug)]
@@ -38,6 +43,10 @@ struct Entry {
 impl Table {
     pub(super) fn parse(elf: &[u8], folder: &Path) -> Result<Self, Error> {
         let elf = &without_cbor(elf)[..];
+        let file = object::File::parse(elf).map_err(unreadable)?;
+        if let Some(version) = newer_version(&file) {
+            return Err(Error::TooNew(version));
+        }
         let decoder =
             defmt_decoder::Table::parse(elf).map_err(unreadable)?.ok_or(Error::NoTable)?;
         // Messages are worth having without their places.
@@ -45,8 +54,7 @@ impl Table {
         for location in locations.values_mut() {
             location.file = location.file.strip_prefix(folder).unwrap_or(&location.file).into();
         }
-        let formats = read_formats(&object::File::parse(elf).map_err(unreadable)?);
-        Ok(Self { decoder, formats, locations })
+        Ok(Self { decoder, formats: read_formats(&file), locations })
     }
 
     pub(super) fn has_frames(&self) -> bool {
@@ -67,6 +75,16 @@ impl Table {
         };
         Ok((message, length))
     }
+}
+
+/// The firmware's wire format, if it is later than all that the decoder knows. A symbol names it.
+fn newer_version(file: &object::File<'_>) -> Option<u32> {
+    let known = defmt_decoder::DEFMT_VERSIONS.iter().filter_map(|it| it.parse().ok()).max();
+    let names = file.symbols().filter_map(|symbol| symbol.name().ok());
+    let mut versions = names.filter_map(|name| {
+        name.trim_matches('"').strip_prefix("_defmt_version_ = ")?.parse::<u32>().ok()
+    });
+    versions.find(|&version| Some(version) > known)
 }
 
 /// The decoder's CBOR printer panics on some bytes, so such arguments are shown in hex.
