@@ -60,5 +60,8 @@ pub(super) const OFLOW_LENGTH: u32 = 6 * BIT;
 pub(super) const BAD_FRAME: u32 = 16 * BIT;
 /// Chance seldom makes a long frame whose codes lead to its end, so this many bytes save a bit.
 pub(super) const CHECKED_PER_BIT: u32 = 64;
+/// What it saves if bytes are good frames from the first to the last, as a server's first message
+/// is. Chance hardly does that, so such frames need only be cheaper, and not clearly so.
+pub(super) const ALL_FRAMES: u32 = CLEARLY;
 /// With this many bad frames for each good one, a stream is not OFLOW.
 pub(super) const BAD_FRAMES_PER_GOOD: i32 = 4;

@@ -110,6 +110,7 @@ pub(super) fn oflow_saving(bytes: &[u8]) -> i64 {
     let mut rest = whole;
     let mut cost = 0;
     let mut checked = 0;
+    let mut is_all_frames = whole.len() == bytes.len();
     loop {
         let before = rest;
         let Some(frame) = deframer.next_frame(&mut rest) else { break };
@@ -120,12 +121,15 @@ pub(super) fn oflow_saving(bytes: &[u8]) -> i64 {
                 cost += OFLOW_LENGTH * (1 + spare_zeros) + tags.learn(frame.tag);
                 sources.add(frame.tag, frame.payload);
                 checked += frame.payload.len() as u32;
+                continue;
             }
             _ if before.len() == last_zero + 1 => whole = rest,
             // A frame that has lost a byte is no better or worse than its bytes read raw.
             _ => cost += BAD_FRAME + Source::of(wire).cost(),
         }
+        is_all_frames = false;
     }
     sources.finish();
-    i64::from(raw(whole).0 + checked * BIT / CHECKED_PER_BIT) - i64::from(cost + sources.cost())
+    let evidence = checked * BIT / CHECKED_PER_BIT + u32::from(is_all_frames) * ALL_FRAMES;
+    i64::from(raw(whole).0 + evidence) - i64::from(cost + sources.cost())
 }
