@@ -53,6 +53,10 @@ pub enum Hint {
     Binary,
     /// Set [`Options::framing`](crate::Options::framing) to raw.
     Raw,
+    /// Raise the UART's DTR line, with [`Options::dtr`](crate::Options::dtr).
+    Dtr,
+    /// Give the [trace clock](crate::setup::Setup::trace_clock).
+    TraceClock,
     /// Change the probe's SWD clock.
     Speed,
 }

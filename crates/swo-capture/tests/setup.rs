@@ -69,6 +69,8 @@ fn chips_and_codings_change_the_divider() {
     setup.chip = Some("nRF52840".parse().unwrap());
     assert_eq!(value(&setup, Core::M4, 0xe004_0010), Some(15));
     setup.chip = Some("STM32H743ZI".parse().unwrap());
+    assert!(matches!(setup.steps(Core::M7), Err(Error::NeedsTraceClock(_))));
+    setup.trace_clock = Some(64_000_000);
     assert_eq!(
         (value(&setup, Core::M7, 0xe004_0010), value(&setup, Core::M7, 0x5c00_3010)),
         (None, Some(31))
@@ -121,6 +123,7 @@ fn each_family_gets_its_vendors_writes_before_the_port_and_its_own_trace_clock()
         let chip: Chip = part.parse().unwrap();
         let mut setup = Setup::new(48_000_000, 1_000_000);
         setup.chip = Some(chip);
+        setup.trace_clock = ["STM32H7A3", "SAM E70"].contains(&part).then_some(48_000_000);
         let written = |address| value(&setup, chip.core(), address);
         assert_eq!(written(address), Some(bits), "{part}");
         assert_eq!(written(0xe004_0010).or(written(0x5c00_3010)), Some(divider - 1), "{part}");
@@ -136,10 +139,20 @@ fn a_doubtful_a_pinless_and_an_unknown_chip_say_so() {
     let mut setup = Setup::new(150_000_000, 1_000_000);
     setup.chip = chip("RP2350").ok();
     assert_eq!(setup.steps(Core::M33), Err(Error::NoSwoPin));
-    for (name, nearest) in
-        [("stm23f407", "stm32f4"), ("lpc54608", "lpc55"), ("efm32gg11b", "efm32")]
-    {
-        let Err(Error::UnknownName { known, .. }) = chip(name) else { panic!("{name} is known") };
-        assert!(known.starts_with(nearest) && known.split(", ").count() == 4, "{name}: {known}");
+    assert_eq!(chip("STM32WL33").unwrap().core(), Core::M0Plus);
+    // Each of these begins like a known chip, and has other registers.
+    for name in ["stm32h7s3", "lpc1769", "lpc54608", "efm32gg11b", "nRF54LV10A"] {
+        let advice = chip(name).expect_err(name).to_string();
+        assert!(!["stm32h7a", "lpc55"].iter().any(|other| advice.contains(other)), "{advice}");
     }
+}
+
+#[test]
+fn ports_that_were_not_asked_about_stay_as_they_are() {
+    const ITM_TER: u32 = 0xe000_0e00;
+    let mut setup = sampling(72_000_000, 2_000_000);
+    setup.text = false;
+    assert_eq!(value(&setup, Core::M4, ITM_TER), None);
+    setup.text = true;
+    assert_eq!(value(&setup, Core::M4, ITM_TER), Some(u32::MAX));
 }

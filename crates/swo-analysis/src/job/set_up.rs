@@ -1,7 +1,7 @@
 //! From the names in a set-up to addresses.
 
 use swo::Size;
-use swo_capture::setup::{Chip, Core, Direction, Etm, Setup, Watch};
+use swo_capture::setup::{self, Chip, Core, Direction, Etm, Setup, Watch};
 
 use super::error::{Cause, Error, Part};
 use crate::analyses::instructions::exits;
@@ -59,10 +59,27 @@ impl SetUp {
         if let Some(etm) = &mut setup.etm {
             self.place_etm(etm, symbols)?;
         }
+        setup.symbols = self.symbols_of(&setup, symbols);
         // The real core may be known only later, but a wrong job need not wait for it.
         let core = self.core.or(setup.chip.map(Chip::core)).unwrap_or(Core::M4);
         setup.steps(core).map_err(|error| Part::SetUp.fails(Cause::Setup(error)))?;
         Ok(setup)
+    }
+
+    /// What was given as a number stays one.
+    fn symbols_of(&self, setup: &Setup, symbols: Option<&Symbols>) -> Vec<setup::Symbol> {
+        let thread_pointer = self.threads.then_some("");
+        let watched = self.watched_names().chain(thread_pointer).map(Some);
+        let watched = watched.zip(setup.watches.iter().map(|watch| Some(watch.address)));
+        let etm = setup.etm.unwrap_or_default();
+        let ends = [(self.etm_from.as_deref(), etm.start), (self.etm_to.as_deref(), etm.stop)];
+        let symbol_of = |(name, address): (Option<&str>, Option<u32>)| {
+            let address = address.filter(|_| name.is_some_and(|name| !is_address(name)))?;
+            let symbol = symbols?.symbol_at(address.into())?;
+            let offset = address.wrapping_sub(symbol.address as u32);
+            Some(setup::Symbol { address, name: symbol.linker_name().into(), offset })
+        };
+        watched.chain(ends).filter_map(symbol_of).collect()
     }
 
     fn place_etm(&self, etm: &mut Etm, symbols: Option<&Symbols>) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! A family of chips, and what stands between its core's trace and the pin.
 
 use super::core::Core;
+use super::error::Error;
 use super::step::{Register, Step};
 
 /// A family of chips. It parses from any part number that begins with one, such as `STM32F407VG`.
@@ -10,9 +11,11 @@ pub struct Chip(pub(super) &'static Family);
 /// A row of the table in `families`.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Family {
-    /// How its part numbers begin, in lower case. An `x` after the first digit stands for any
-    /// character. The longest name that fits wins.
+    /// How its part numbers begin, in lower case, and no other chip's. An `x` after the first digit
+    /// stands for any character.
     pub(super) names: &'static [&'static str],
+    /// Shorter names for it. Other chips begin with these too, so nothing may follow.
+    pub(super) series: &'static [&'static str],
     pub(super) core: Core,
     pub(super) port: Port,
     pub(super) clock: TraceClock,
@@ -39,6 +42,8 @@ pub(super) enum TraceClock {
     Core,
     HalfCore,
     Hertz(u32),
+    /// One that the firmware chooses, described for the user.
+    Unknown(&'static str),
 }
 
 impl Chip {
@@ -56,11 +61,12 @@ impl Chip {
         self.0.port != Port::Absent
     }
 
-    pub(super) fn trace_clock(self, core_clock: u32) -> u32 {
+    pub(super) fn trace_clock(self, core_clock: u32) -> Result<u32, Error> {
         match self.0.clock {
-            TraceClock::Core => core_clock,
-            TraceClock::HalfCore => core_clock / 2,
-            TraceClock::Hertz(rate) => rate,
+            TraceClock::Core => Ok(core_clock),
+            TraceClock::HalfCore => Ok(core_clock / 2),
+            TraceClock::Hertz(rate) => Ok(rate),
+            TraceClock::Unknown(clock) => Err(Error::NeedsTraceClock(clock)),
         }
     }
 

@@ -60,12 +60,21 @@ pub enum Error {
     /// The prescaler is not one that the ITM has.
     #[error("the ITM has no timestamp prescaler of {0}; use 1, 4, 16 or 64")]
     Prescaler(u8),
-    /// The name of a core or chip is not known.
+    /// The chip's trace clock is not its core's, and has not been given.
+    #[error("this chip's SWO rate is divided from {0}; give that trace clock")]
+    NeedsTraceClock(&'static str),
+    /// The chip is not known. No other is offered, as a like name says nothing of the registers.
+    #[error(
+        "{0:?} is no known chip; check the part number, or name no chip, and let the firmware set \
+         up the SWO pin and its clock"
+    )]
+    UnknownChip(String),
+    /// The name of a core is not known.
     #[error("{name:?} is not known; use one of: {known}")]
     UnknownName {
         /// The name given.
         name: String,
-        /// The known names that are most like it.
+        /// The known names.
         known: String,
     },
 }
@@ -75,6 +84,7 @@ impl Error {
     pub fn hint(&self) -> Option<Hint> {
         match self {
             Self::LinkTooSlow { .. } => Some(Hint::Baud),
+            Self::NeedsTraceClock(_) => Some(Hint::TraceClock),
             Self::NoSwo(_) | Self::NoSwoPin => Some(Hint::Pcsr),
             Self::TooManyWatches(_) | Self::NoComparatorForEtm => Some(Hint::WatchLess),
             _ => None,

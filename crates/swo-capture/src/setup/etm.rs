@@ -8,8 +8,12 @@ use super::step::Step;
 
 /// In ETMCR: trace stops, and the other registers can be written. This also powers the unit up.
 const PROGRAMMING: u32 = 1 << 10;
+const POWER_DOWN: u32 = 1;
 const OUTPUT_ON: u32 = 1 << 11;
 const STALL_THE_CORE: u32 = 1 << 7;
+
+/// In ETMSR: the FIFO is empty, and the registers can be written.
+const HAS_STOPPED: u32 = 1 << 1;
 
 /// The ITM has 1.
 const TRACE_ID: u32 = 2;
@@ -42,7 +46,29 @@ impl Etm {
         self.start.iter().chain(&self.stop).count()
     }
 
-    /// The comparators from `first_free` on are its own.
+    pub(super) fn stop_steps() -> [Step; 4] {
+        [
+            ETMLAR.write(UNLOCK),
+            // The first write only wakes the unit.
+            ETMCR.write(PROGRAMMING),
+            ETMCR.write(PROGRAMMING),
+            Step::WaitSet { register: ETMSR, mask: HAS_STOPPED },
+        ]
+    }
+
+    /// Powers the unit down, and gives its comparators back.
+    pub(super) fn last_steps(&self, first_free: u32) -> Vec<Step> {
+        let functions =
+            (first_free..).take(self.comparators()).map(|it| comparator_registers(it)[2]);
+        let off = functions.map(|function| function.write(0));
+        Self::stop_steps()
+            .into_iter()
+            .chain(off)
+            .chain([ETMCR.write(POWER_DOWN | PROGRAMMING)])
+            .collect()
+    }
+
+    /// These follow the `stop_steps`. The comparators from `first_free` on are its own.
     pub(super) fn steps(&self, core: Core, first_free: u32) -> Result<Vec<Step>, Error> {
         if !matches!(core, Core::M3 | Core::M4) {
             return Err(Error::NoEtm(core));
@@ -52,9 +78,7 @@ impl Etm {
         {
             return Err(Error::EtmNeverStarts);
         }
-        // The first write only wakes the unit.
-        let mut steps =
-            vec![ETMLAR.write(UNLOCK), ETMCR.write(PROGRAMMING), ETMCR.write(PROGRAMMING)];
+        let mut steps = Vec::new();
         let mut inputs = 0;
         let points = self.start.iter().zip([0]).chain(self.stop.iter().zip([STOP_SHIFT]));
         for (comparator, (address, shift)) in (first_free..).zip(points) {

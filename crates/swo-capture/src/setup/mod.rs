@@ -27,6 +27,6 @@ mod step;
 pub use self::chip::Chip;
 pub use self::core::Core;
 pub use self::error::Error;
-pub use self::request::{Direction, Etm, Setup, Watch};
+pub use self::request::{Direction, Etm, Setup, Symbol, Watch};
 pub use self::script::Script;
 pub use self::step::{Register, Step};

@@ -1,10 +1,10 @@
-//! From a `Setup` to its list of writes.
+//! From a `Setup` to its list of writes. `registers` says where the bits come from.
 
 use super::chip::Chip;
 use super::core::Core;
 use super::error::Error;
 use super::registers::*;
-use super::request::{Direction, Setup, Watch};
+use super::request::{Direction, Etm, Setup, Watch};
 use super::step::Step;
 
 /// Comparators beyond these cannot send values.
@@ -58,15 +58,16 @@ impl Setup {
             DWT_LAR.write(UNLOCK),
             DWT_CTRL.write(0),
             ITM_TCR.write(0),
-            Step::WaitClear { register: ITM_TCR, mask: TCR_BUSY },
-            Step::StartCapture,
         ]);
+        // What an ETM that was left on still sends must not count as this run's.
+        steps.extend(self.etm.iter().flat_map(|_| Etm::stop_steps()));
+        steps.extend([Step::WaitClear { register: ITM_TCR, mask: TCR_BUSY }, Step::StartCapture]);
         steps.extend(self.port_steps()?);
-        steps.extend([
-            ITM_TCR.write(self.itm_control()?),
-            ITM_TPR.write(0),
-            ITM_TER.write(when(self.text, u32::MAX)),
-        ]);
+        steps.push(ITM_TCR.write(self.itm_control()?));
+        // Otherwise the ports stay as the firmware has set them.
+        if self.text {
+            steps.extend([ITM_TPR.write(0), ITM_TER.write(u32::MAX)]);
+        }
         for (comparator, watch) in (0..).zip(&self.watches) {
             steps.extend(watch.steps(comparator, core)?);
         }
@@ -85,6 +86,15 @@ impl Setup {
             steps.extend(etm.steps(core, self.watches.len() as u32)?);
         }
         Ok(steps)
+    }
+
+    /// The steps for when the capture is over. Instruction trace stalls the core, so it must not
+    /// outlast its reader.
+    pub fn last_steps(&self) -> Vec<Step> {
+        let Some(etm) = self.etm else { return Vec::new() };
+        let mut steps = etm.last_steps(self.watches.len() as u32);
+        steps.push(TPIU_FFCR.write(FORMATTER_OFF));
+        steps
     }
 
     fn port_steps(&self) -> Result<Vec<Step>, Error> {

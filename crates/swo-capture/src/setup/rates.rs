@@ -16,25 +16,25 @@ pub(crate) fn is_too_far(actual: u64, asked: u64) -> bool {
 
 impl Setup {
     /// The clock that the SWO rate is divided from.
-    pub(crate) fn swo_clock(&self) -> u32 {
-        let of_chip = self.chip.map(|chip| chip.trace_clock(self.clock));
-        self.trace_clock.or(of_chip).unwrap_or(self.clock)
+    pub(crate) fn swo_clock(&self) -> Result<u32, Error> {
+        let of_chip = || self.chip.map_or(Ok(self.clock), |chip| chip.trace_clock(self.clock));
+        self.trace_clock.map_or_else(of_chip, Ok)
     }
 
     /// Data bits a second with no divider. Manchester spends two clocks on each.
-    fn top_rate(&self) -> u64 {
-        u64::from(self.swo_clock()) >> u8::from(self.manchester)
+    fn top_rate(&self) -> Result<u64, Error> {
+        Ok(u64::from(self.swo_clock()?) >> u8::from(self.manchester))
     }
 
     pub(super) fn divider(&self) -> Result<u32, Error> {
-        let (top, baud) = (self.top_rate(), u64::from(self.baud.max(1)));
+        let (top, baud) = (self.top_rate()?, u64::from(self.baud.max(1)));
         let around = [top / baud + 1, top / baud].map(|divider| divider.clamp(1, LARGEST_DIVIDER));
         let miss = |divider: u64| (top / divider).abs_diff(baud);
         let best = if miss(around[0]) < miss(around[1]) { around[0] } else { around[1] };
         if is_too_far(top / best, baud) {
             let mut nearest = around.map(|divider| (top / divider) as u32).to_vec();
             nearest.dedup();
-            return Err(Error::Baud { baud: self.baud, clock: self.swo_clock(), nearest });
+            return Err(Error::Baud { baud: self.baud, clock: self.swo_clock()?, nearest });
         }
         Ok(best as u32)
     }
@@ -44,7 +44,7 @@ impl Setup {
     /// # Errors
     /// If that is more than 3 % from [`Setup::baud`].
     pub fn actual_baud(&self) -> Result<u32, Error> {
-        Ok((self.top_rate() / u64::from(self.divider()?)) as u32)
+        Ok((self.top_rate()? / u64::from(self.divider()?)) as u32)
     }
 
     /// The baud rate that PC samples alone fill at `interval`.

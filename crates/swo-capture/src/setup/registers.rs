@@ -1,4 +1,9 @@
 //! The architecture's debug and trace registers.
+//!
+//! DEMCR, the ITM, the DWT and the TPIU are in chapter C1 of the Armv7-M Architecture Reference
+//! Manual (DDI 0403), and the ETM in chapter 3 of the ETM Architecture Specification (IHI 0014).
+//! The values here were compared with those that `probe-rs`, pyOCD and other tools use, and not
+//! with a chip.
 
 use super::step::Register;
 
@@ -25,6 +30,7 @@ registers! {
     DWT_LAR 0xe000_1fb0,
     ETMCR 0xe004_1000,
     ETMTRIGGER 0xe004_1008,
+    ETMSR 0xe004_1010,
     ETMTEEVR 0xe004_1020,
     ETMTECR1 0xe004_1024,
     ETMFFLR 0xe004_102c,

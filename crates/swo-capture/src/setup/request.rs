@@ -14,7 +14,7 @@ pub struct Setup {
     pub baud: u32,
     /// Manchester coding instead of UART.
     pub manchester: bool,
-    /// Writes to all 32 stimulus ports.
+    /// Writes to all 32 stimulus ports. Without this, the ports stay as they are.
     pub text: bool,
     /// Periodic PC samples.
     pub pc: bool,
@@ -34,6 +34,20 @@ pub struct Setup {
     pub chip: Option<Chip>,
     /// Instruction trace. It puts everything into TPIU frames, and stalls the core to fit the link.
     pub etm: Option<Etm>,
+    /// Where the addresses of watches and of instruction trace come from. C code names these, as
+    /// it is built again with the firmware, and addresses move with each build.
+    pub symbols: Vec<Symbol>,
+}
+
+/// An address in the firmware, as its linker knows it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Symbol {
+    /// The address in this build.
+    pub address: u32,
+    /// The name in the symbol table.
+    pub name: String,
+    /// How far the address is beyond that name.
+    pub offset: u32,
 }
 
 /// Which instructions to trace. The default is all of them.
@@ -64,6 +78,7 @@ impl Setup {
             watches: Vec::new(),
             chip: None,
             etm: None,
+            symbols: Vec::new(),
         }
     }
 

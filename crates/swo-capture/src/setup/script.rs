@@ -1,6 +1,7 @@
 //! A list of steps, written for a debugger or for firmware.
 
-use super::request::Setup;
+use super::registers::DWT_COMP;
+use super::request::{Setup, Symbol};
 use super::serving;
 use super::step::{Register, Step};
 
@@ -18,6 +19,48 @@ pub enum Script {
     C,
 }
 
+const GDB_OPENING: &str = "set mem inaccessible-by-default off\ndefine swo-setup\nset language c\n";
+const GDB_CLOSING: &str = "\
+set language auto
+end
+# A server may write its own settings after a reset, which these commands can cause.
+define hookpost-load
+swo-setup
+end
+define hookpost-monitor
+swo-setup
+end
+swo-setup
+";
+
+/// Declares each symbol under a name of our own, which cannot clash with its real type.
+fn declarations(setup: &Setup) -> String {
+    let declare = |(index, symbol): (usize, &Symbol)| {
+        // The name is from an ELF file, and must not become code.
+        let name = symbol.name.replace(|c: char| !c.is_alphanumeric() && !".$".contains(c), "_");
+        format!("extern char swo_symbol_{index}[] __asm__(\"{name}\");\n")
+    };
+    let lines: String = setup.symbols.iter().enumerate().map(declare).collect();
+    if lines.is_empty() {
+        return lines;
+    }
+    format!("/* If one of these is static, include this file at the end of its own. */\n{lines}\n")
+}
+
+/// The C that writes a symbol's `address`, if it is one's.
+fn named_write(setup: &Setup, register: Register, address: u32) -> Option<String> {
+    let index = setup.symbols.iter().position(|symbol| symbol.address == address)?;
+    let mut value = format!("(uint32_t)(uintptr_t)swo_symbol_{index}");
+    if let offset @ 1.. = setup.symbols[index].offset {
+        value += &format!(" + {offset}");
+    }
+    // The address of a Thumb function has its lowest bit set.
+    if setup.etm.is_some_and(|etm| [etm.start, etm.stop].contains(&Some(address))) {
+        value = format!("({value}) & ~1u");
+    }
+    Some(format!("    {} /* {} */", Script::C.assign(register, &value), register.name))
+}
+
 impl Script {
     /// The text that carries out `steps`, which came from `setup`.
     pub fn write(self, setup: &Setup, steps: &[Step]) -> String {
@@ -27,21 +70,24 @@ impl Script {
         if let Ok(Some(interval)) = setup.sampling_interval() {
             title += &format!(", a PC sample every {interval} cycles");
         }
-        let (opening, closing) = match self {
-            Self::OpenOcd => (format!("# {title}\ninit\n"), ""),
+        let lines = steps.iter().filter_map(|&step| match (self, step) {
+            (Self::C, Step::Write { register, value }) if register.name == DWT_COMP.name => {
+                named_write(setup, register, value).or_else(|| self.line(step))
+            }
+            _ => self.line(step),
+        });
+        let body: String = lines.map(|line| line + "\n").collect();
+        match self {
+            Self::OpenOcd => format!("# {title}\ninit\n{body}"),
             Self::OpenOcdServing(port) => {
-                return format!("# {title}\n{}", serving::script(setup, steps, port));
+                format!("# {title}\n{}", serving::script(setup, steps, port))
             }
-            Self::Gdb => (
-                format!("# {title}\nset language c\nset mem inaccessible-by-default off\n"),
-                "set language auto\n",
-            ),
+            Self::Gdb => format!("# {title}\n{GDB_OPENING}{body}{GDB_CLOSING}"),
             Self::C => {
-                (format!("/* {title} */\n#include <stdint.h>\n\nvoid swo_setup(void)\n{{\n"), "}\n")
+                let head = format!("/* {title} */\n#include <stdint.h>\n\n{}", declarations(setup));
+                format!("{head}void swo_setup(void)\n{{\n{body}}}\n")
             }
-        };
-        let lines = steps.iter().filter_map(|&step| self.line(step));
-        lines.fold(opening, |text, line| text + &line + "\n") + closing
+        }
     }
 
     pub(super) fn line(self, step: Step) -> Option<String> {
@@ -57,6 +103,9 @@ impl Script {
             }
             Step::WaitClear { register, mask } => {
                 (register, self.wait(&format!("({} & {mask:#010x})", self.read(register))))
+            }
+            Step::WaitSet { register, mask } => {
+                (register, self.wait(&format!("!({} & {mask:#010x})", self.read(register))))
             }
             Step::StartCapture => return None,
         };

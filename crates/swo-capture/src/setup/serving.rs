@@ -17,7 +17,7 @@ pub(super) fn script(setup: &Setup, steps: &[Step], port: u16) -> String {
     let mode = if setup.manchester { "manchester" } else { "uart" };
     let pin = u64::from(setup.actual_baud().unwrap_or(setup.baud)) << u8::from(setup.manchester);
     let formatter = if setup.etm.is_some() { "on" } else { "off" };
-    let clock = setup.swo_clock();
+    let clock = setup.swo_clock().unwrap_or(setup.clock);
     let base = setup.chip.and_then(Chip::swo_block).unwrap_or(TPIU);
     let start = steps.iter().position(|&step| step == Step::StartCapture).unwrap_or(0);
     let prepare = procedure("swo_prepare", &steps[..start]);

@@ -36,6 +36,13 @@ pub enum Step {
         /// Which bits.
         mask: u32,
     },
+    /// Wait, but not for ever, until some bits are set.
+    WaitSet {
+        /// Where.
+        register: Register,
+        /// Which bits.
+        mask: u32,
+    },
     /// The old trace has stopped: start the receiver now.
     StartCapture,
 }

@@ -12,7 +12,7 @@ pub struct Args {
     /// The language to print
     #[arg(long, value_parser = one_of(SCRIPTS), ignore_case = true, default_value = "openocd")]
     emit: Script,
-    /// The core, such as m4 or m33 [default: that of --chip; needed only for watches and threads]
+    /// The core, such as m4 or m33 [default: that of --chip; needed for watches, threads and etm]
     #[arg(long)]
     core: Option<Core>,
     /// Also make OpenOCD capture the pin and serve it on this TCP port
@@ -42,6 +42,11 @@ pub fn run(args: Args) -> Result<()> {
     let Some(setup) = resolve(&job)?.setup else { return Ok(()) };
     if core.is_none() && !setup.watches.is_empty() {
         return Err(usage("watches are set up differently on Armv8-M, so give --core or --chip"));
+    }
+    if core.is_none() && setup.etm.is_some() {
+        return Err(usage(
+            "only a Cortex-M3 or M4 has this instruction trace; give --core or --chip",
+        ));
     }
     let steps = setup.steps(core.unwrap_or(Core::M4))?;
     if let Some(number) = thread_comparator {

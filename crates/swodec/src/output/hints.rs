@@ -59,7 +59,7 @@ pub fn caveat(caveat: &Caveat) -> String {
         }
         Some(SourceId) => ", and check --source-id",
         Some(Defmt) => "; if the port carries plain text, leave out --defmt",
-        Some(AllEvents) => "; `--show ~` shows every kind",
+        Some(AllEvents) => "; `--show \"~\"` shows every kind",
         _ => "",
     };
     format!("{caveat}{ending}")
@@ -144,6 +144,8 @@ fn ending(hint: Hint) -> &'static str {
         Hint::Tcp => " with --tcp",
         Hint::Uart => " with --uart",
         Hint::Baud => " with --baud",
+        Hint::Dtr => " with --dtr",
+        Hint::TraceClock => " with --trace-clock",
         Hint::Speed => " with --speed",
         Hint::Manchester => " (--manchester)",
         Hint::Chip => " with --chip",

@@ -17,13 +17,13 @@ fn written<const N: usize>(script: &Outcome, addresses: [u32; N]) -> [u32; N] {
 
 #[test]
 fn it_switches_the_formatter_and_the_etm_on_and_says_what_that_costs() {
-    let script = setup("--trace etm,text");
+    let script = setup("--core m3 --trace etm,text");
     // TPIU_FFCR, ETMCR, ETMTRACEIDR, ETMTEEVR, ETMTECR1 and ETMFFLR.
     let registers = [0xe004_0304, 0xe004_1000, 0xe004_1200, 0xe004_1020, 0xe004_1024, 0xe004_102c];
     assert_eq!(written(&script, registers), [0x102, 0x880, 2, 0x6f, 0x0100_0000, 24]);
     script.says(0, "about 1.0 million instructions a second");
     script.says(0, "timing is no longer real");
-    assert!(setup("--trace etm --serve 3443").text().contains("-formatter on"));
+    assert!(setup("--core m3 --trace etm --serve 3443").text().contains("-formatter on"));
 }
 
 #[test]
@@ -35,7 +35,7 @@ fn a_routine_takes_the_comparators_after_the_watches() {
     let comparators = [0xe000_1030, 0xe000_1038, 0xe000_1040, 0xe000_1048];
     assert_eq!(written(&script, comparators), [0x0800_02e4, 8, 0x0800_031e, 8]);
     assert_eq!(written(&script, [0xe004_11f0, 0xe004_1024]), [1 << 1 | 1 << 18, 0x0300_0000]);
-    let script = setup("--trace etm --etm-from 0x08000101 --etm-to main");
+    let script = setup("--core m3 --trace etm --etm-from 0x08000101 --etm-to main");
     assert_eq!(written(&script, [0xe000_1020, 0xe000_1030]), [0x0800_0100, 0x0800_0388]);
 }
 
@@ -44,10 +44,11 @@ fn what_cannot_work_is_refused() {
     let watches = "--core m4 --watch speed --watch speed --watch speed";
     for (flags, cause) in [
         ("--trace etm --core m7", "only Cortex-M3 and M4"),
+        ("--trace etm", "give --core or --chip"),
         ("--trace text --etm-from main", "add etm to --trace"),
         ("--trace etm --etm-from nothing", "no such function"),
         ("--trace etm --etm-from pid_step --etm-to pid_step", "0x080001a6 and 0x080001b2"),
-        ("--trace etm --etm-from 0x100 --etm-to 0x100", "never start"),
+        ("--core m3 --trace etm --etm-from 0x100 --etm-to 0x100", "never start"),
         (&format!("--trace etm {watches} --etm-from crc32 --etm-to main"), "drop one --watch"),
     ] {
         setup(flags).says(2, cause);

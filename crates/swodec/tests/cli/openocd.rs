@@ -132,7 +132,8 @@ fn serve_with_openocd(target: &str, chip: &str, cpuid: u32) -> HashMap<u32, u32>
 
     let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
     let trace = "--trace text,pc,exc,timestamps --interval 2048 --watch 0x20000000";
-    let flags = format!("--chip {chip} --clock 72M --baud 2M {trace}");
+    let trace_clock = if chip.starts_with("stm32h7") { "--trace-clock 72M" } else { "" };
+    let flags = format!("--chip {chip} --clock 72M {trace_clock} --baud 2M {trace}");
     // The mock has no reset of its own, so the comparator is cleared as a real one would be.
     folder.write("reset.cfg", format!("mww {DWT_FUNCTION0:#x} 0\nreset run\necho restarted\n"));
     folder.write(

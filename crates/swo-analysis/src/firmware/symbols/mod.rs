@@ -142,6 +142,12 @@ impl Symbols {
         self.table.function(address)
     }
 
+    /// The variable or function that holds `address`.
+    #[cfg(feature = "capture")]
+    pub(crate) fn symbol_at(&self, address: u64) -> Option<&Symbol> {
+        self.table.variable_at(address).or_else(|| self.function(address))
+    }
+
     /// The function that a return to `return_address` leads back into.
     pub(crate) fn caller(&self, return_address: u64) -> Option<&Symbol> {
         // A call may be a function's last instruction, and then returns to the function after it.

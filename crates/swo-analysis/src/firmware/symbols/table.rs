@@ -29,6 +29,11 @@ impl Symbol {
         self.name.get_or_init(|| addr2line::demangle_auto((*self.linker_name).into(), None).into())
     }
 
+    #[cfg(feature = "capture")]
+    pub(crate) fn linker_name(&self) -> &str {
+        &self.linker_name
+    }
+
     /// Its name without what GCC adds to keep static variables apart, such as `.0` or `.lto_priv.0`.
     pub(super) fn source_name(&self) -> &str {
         let stem = self.name().split('.').next().filter(|stem| !stem.is_empty());

@@ -1,7 +1,8 @@
 //! The chips that swodec knows, as data: one file for each vendor.
 //!
 //! To add a family, add a [`Family`] to its vendor's list, and a row to `docs/setup.md`. Take the
-//! addresses from the vendor's header. If one third party is the only source, give it a caveat.
+//! addresses from the vendor's header, and name the source. If one third party is the only source,
+//! give the family a caveat. None of these writes has run on a chip.
 
 mod nordic;
 mod nxp;
@@ -17,17 +18,21 @@ use super::step::{Register, Step};
 const VENDORS: [&[Family]; 5] =
     [st::FAMILIES, nordic::FAMILIES, silabs::FAMILIES, nxp::FAMILIES, others::FAMILIES];
 
-/// These begin like a family, but have other registers or no trace.
-pub(super) const LOOKALIKES: [&str; 6] =
-    ["stm32h7r", "stm32h7s", "nrf5280", "nrf5281", "nrf5282", "efm32gg1"];
-
 pub(super) fn all() -> impl Iterator<Item = &'static Family> {
     VENDORS.into_iter().flatten()
 }
 
 /// A chip that needs nothing but its core's own registers.
 const fn plain(core: Core) -> Family {
-    Family { names: &[], core, port: Port::Tpiu, clock: TraceClock::Core, steps: &[], caveat: None }
+    Family {
+        names: &[],
+        series: &[],
+        core,
+        port: Port::Tpiu,
+        clock: TraceClock::Core,
+        steps: &[],
+        caveat: None,
+    }
 }
 
 const fn write(name: &'static str, address: u32, value: u32) -> Step {

@@ -1,4 +1,7 @@
 //! Nordic's nRF.
+//!
+//! The writes are those of the start-up code in Nordic's nrfx: `system_nrf52.c`,
+//! `system_nrf5340_application.c` and `system_nrf54l.c`. The addresses are from its headers.
 
 use super::*;
 
@@ -8,7 +11,7 @@ const SECURE_ONLY: &str = "this chip's trace registers can be written only from 
 pub(super) const FAMILIES: &[Family] = &[
     Family { names: &["nrf51"], ..plain(Core::M0) },
     Family {
-        names: &["nrf52"],
+        series: &["nrf52"],
         clock: TraceClock::Hertz(32_000_000),
         steps: &[TRACECONFIG],
         ..plain(Core::M4)
@@ -27,7 +30,8 @@ pub(super) const FAMILIES: &[Family] = &[
     },
     // The application core, on P0.11.
     Family {
-        names: &["nrf53"],
+        names: &["nrf5340"],
+        series: &["nrf53"],
         clock: TraceClock::Hertz(64_000_000),
         caveat: Some(SECURE_ONLY),
         steps: &[
@@ -41,7 +45,8 @@ pub(super) const FAMILIES: &[Family] = &[
         ..plain(Core::M33)
     },
     Family {
-        names: &["nrf54l"],
+        names: &["nrf54l05", "nrf54l10", "nrf54l15"],
+        series: &["nrf54l"],
         clock: TraceClock::HalfCore,
         caveat: Some(SECURE_ONLY),
         steps: &[

@@ -1,4 +1,8 @@
 //! NXP's LPC, i.MX RT and Kinetis.
+//!
+//! The LPC55's writes are those of pyOCD, with the addresses of NXP's SYSCON header. Those for
+//! i.MX RT and Kinetis are the values in orbuculum's `gdbtrace.init`, and SIM_SCGC5 is from
+//! `MK20D5.svd`.
 
 use super::*;
 
@@ -6,9 +10,11 @@ const ONE_SOURCE: &str = "this chip's writes rest on one source, which is not it
 
 pub(super) const FAMILIES: &[Family] = &[
     Family {
-        names: &["lpc55"],
+        names: &["lpc552", "lpc55s2", "lpc55s6"],
+        series: &["lpc55"],
         caveat: Some(
-            "a reset stops this chip's trace clock but not its ITM, so firmware that prints then hangs until trace is set up again",
+            "a reset stops this chip's trace clock but not its ITM, so firmware that prints then \
+             hangs until trace is set up again",
         ),
         steps: &[
             write("TRACECLKSEL", 0x4000_0268, 0),
@@ -34,11 +40,14 @@ pub(super) const FAMILIES: &[Family] = &[
         ..plain(Core::M7)
     },
     Family {
-        names: &[
-            "kinetis", "mk1", "mk2", "mk3", "mk4", "mk5", "mk6", "mk7", "mk8", "k22", "k64", "k66",
-        ],
+        names: &["mk1", "mk2", "mk3", "mk4", "mk5", "mk6", "mk7", "mk8", "k22", "k64", "k66"],
+        series: &["kinetis", "kinetisk"],
         caveat: Some(ONE_SOURCE),
-        steps: &[modify("PORTA_PCR2", 0x4004_9008, 0, 0x700)],
+        // The port has no clock after a reset, and an access to it would then fault.
+        steps: &[
+            modify("SIM_SCGC5", 0x4004_8038, 0, 0x200),
+            modify("PORTA_PCR2", 0x4004_9008, 0, 0x700),
+        ],
         ..plain(Core::M4)
     },
     Family { names: &["mkl", "kinetisl", "kinetiskl"], ..plain(Core::M0Plus) },

@@ -1,4 +1,8 @@
 //! Microchip's SAM, and Raspberry Pi's chips.
+//!
+//! Addresses are from Microchip's `samd51` and `same70` headers. The D5x's values are those in
+//! orbuculum's `gdbtrace.init`, and the E70's follow section 16.7.4 of its data sheet as a third
+//! party quotes it. The RP2350's pin functions are in the Pico SDK's `io_bank0.h`.
 
 use super::*;
 
@@ -16,9 +20,7 @@ pub(super) const FAMILIES: &[Family] = &[
     // On PB5. Writes to the TPIU are lost while PCK3 is off.
     Family {
         names: &["same7", "sams7", "samv7", "atsame7", "atsams7", "atsamv7"],
-        caveat: Some(
-            "this chip's trace runs on MCK, which is often half the core's clock; if so, give that trace clock",
-        ),
+        clock: TraceClock::Unknown("MCK, often half the core's clock"),
         steps: &[
             write("PMC_PCK3", 0x400e_064c, 4),
             write("PMC_SCER", 0x400e_0600, 0x800),

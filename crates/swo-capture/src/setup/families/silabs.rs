@@ -1,4 +1,7 @@
 //! Silicon Labs' EFM32 and EFR32.
+//!
+//! The writes are those of `sl_debug_swo.c` in the Gecko SDK, with the addresses of its EFM32WG,
+//! EFR32MG12, BG22 and MG24 headers. AUXHFRCO's rates after a reset were not checked.
 
 use super::*;
 
@@ -30,7 +33,8 @@ const fn series_2(pin_mode: u32) -> [Step; 3] {
 
 pub(super) const FAMILIES: &[Family] = &[
     Family {
-        names: &["efm32gg", "efm32lg"],
+        names: &["efm32gg2", "efm32gg3", "efm32gg8", "efm32gg9", "efm32lg"],
+        series: &["efm32gg"],
         clock: TraceClock::Hertz(14_000_000),
         steps: SERIES_0,
         ..plain(Core::M3)
@@ -57,7 +61,8 @@ pub(super) const FAMILIES: &[Family] = &[
     Family {
         names: &["efr32xg24"],
         caveat: Some(
-            "the SDK moves this chip's trace to another clock than the core's; if it has, give that trace clock",
+            "the SDK moves this chip's trace to another clock than the core's; if it has, give \
+             that trace clock",
         ),
         steps: &series_2(0x4003_c034),
         ..plain(Core::M33)

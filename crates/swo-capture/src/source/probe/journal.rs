@@ -42,10 +42,11 @@ impl Journal {
                 self.0.push((register, old));
                 port.write(register.address, new)
             }
-            Step::WaitClear { register, mask } => {
-                // An ITM whose port has no clock yet stays busy, and the next steps mend that.
-                let start = Instant::now();
-                while port.read(register.address)? & mask != 0 && start.elapsed() < BUSY_LIMIT {}
+            Step::WaitClear { register, mask } | Step::WaitSet { register, mask } => {
+                let wanted = if matches!(step, Step::WaitSet { .. }) { mask } else { 0 };
+                // A unit whose port has no clock yet stays busy, and the next steps mend that.
+                let deadline = Instant::now() + BUSY_LIMIT;
+                while port.read(register.address)? & mask != wanted && Instant::now() < deadline {}
                 Ok(())
             }
             Step::StartCapture => Ok(()),
