@@ -80,7 +80,12 @@ fn every_form_gives_the_same_bytes_however_it_was_saved() {
         format!("name,type,start_time,\"data\"\n{}", rows(|b| format!("\"A, b\",\"data\",0.1,{b:#04x}\n"))),
         "[12:30:00] 01 41 01\n[12:30:01.250] ab 61 62\n".into(),
         "2024-03-11 12:30:00\n01 41 01\n12:30:01\nab 61 62\n".into(),
-        "12:30:00.123 -> 01 41 01\n2024-03-11T12:30:00Z RX: ab 61\n[   1234] 62\n".into(),
+        "12:30:00.123 -> 01 41 01\n2024-03-11T12:30:00Z ab 61\n1.5s 62\n".into(),
+        "2024-03-11T12:30:00Z RX: 01 41 01\n2024-03-11T12:30:01Z RX: ab 61 62\n".into(),
+        "[    998] 01 41 01\n[   1234] ab 61 62\n".into(),
+        "[Mon Mar 11 12:30:00.123 2024] 01 41 01\n[Tue Mar 12 00:00:01 2024] ab 61 62\n".into(),
+        "01 41 01 ab  .A..\n61 62  ab\n".into(),
+        rows(|b| format!("24-03-11 12:30:00 {b:02x}\n")),
         "01:41:01:ab:61:62\n".into(),
         "[12:30:00] 0000: 01 41 01 ab  .A..\n[12:30:01] 0004: 61 62  ab\n".into(),
         rows(|b| format!("uart-1: {b:02x}\n")),
@@ -190,7 +195,8 @@ fn what_lost_data_or_is_no_capture_is_refused_with_its_remedy() {
         ("1-9 UART: RX data: 01\n1-9 UART: TX data: 01\n".into(), "only the data of the SWO pin"),
     ];
     for (input, remedy) in cases {
-        assert!(read(input).said.contains(remedy), "{remedy}");
+        let (said, text) = (read(&input).said, String::from_utf8_lossy(&input));
+        assert!(said.contains(remedy), "{text:.40}: {said}");
     }
 }
 

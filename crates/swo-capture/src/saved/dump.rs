@@ -1,7 +1,7 @@
 //! Hex with offsets: `xxd`, `hexdump -C`, `od -t x1`, GDB and the NuttX shell.
 
+use super::columns::{LONGEST_PREFIX, shows, words};
 use super::hex::{prefixed_byte, push_pairs};
-use super::prefix;
 use super::row::{Fault, Output, quoted};
 use crate::error::Error;
 use crate::hint::Remedy;
@@ -20,9 +20,19 @@ pub(super) struct Dump {
     repeated: u64,
 }
 
-/// A row's offset, whether a colon ends it, and the text after it.
+/// A row's offset, whether a colon ends it, and the text after it. A logger's prefix may come first.
 fn split_offset(line: &str) -> Option<(&str, bool, &str)> {
-    let line = prefix::strip(line, false).trim_start();
+    let after_prefix = words(line).take(LONGEST_PREFIX).filter_map(|(_, rest)| offset_first(rest));
+    let is_set_apart = |&(offset, colon, text): &(&str, bool, &str)| {
+        colon || text.split_whitespace().next().is_none_or(|word| offset.len() > word.len())
+    };
+    let rows = offset_first(line).into_iter().chain(after_prefix.filter(is_set_apart));
+    // A prefix may begin with a number too.
+    rows.clone().find(|&(.., text)| row_bytes(text).is_ok()).or_else(|| rows.clone().next())
+}
+
+fn offset_first(line: &str) -> Option<(&str, bool, &str)> {
+    let line = line.trim_start_matches(|c: char| c.is_whitespace() || "->|".contains(c));
     let line = line.strip_prefix("0x").or(line.strip_prefix("0X")).unwrap_or(line);
     let (digits, rest) = line.split_at(line.bytes().take_while(u8::is_ascii_hexdigit).count());
     // GDB names the place too: `0x20000000 <buffer+8>:`.
@@ -59,14 +69,6 @@ pub(super) fn refuse_words(lines: &[&str]) -> Result<(), Error> {
         return Err(Error::bad_input(cause, Remedy::new("dump bytes, with `hexdump -C` or `xxd`")));
     }
     Ok(())
-}
-
-/// Whether `column` is `bytes` shown as characters, as the last column of a dump is.
-fn shows(column: &str, bytes: &[u8]) -> bool {
-    column.len() <= bytes.len() && {
-        let shown = |&byte: &u8| if (0x20..0x7f).contains(&byte) { char::from(byte) } else { '.' };
-        bytes.iter().map(shown).collect::<String>().trim().eq_ignore_ascii_case(column)
-    }
 }
 
 /// The character column can look like hex, so it is known by showing the bytes before it.

@@ -1,6 +1,6 @@
 //! Hex without offsets: a terminal's hex mode or log, `xxd -p`, or an array in source code.
 
-use super::prefix;
+use super::columns::Columns;
 use super::row::{Fault, quoted};
 
 /// So many bytes are no words of a title that happen to be hex.
@@ -13,7 +13,7 @@ pub(super) struct Hex {
     in_braces: bool,
     /// A part of this line has been read already.
     in_line: bool,
-    colons_join_bytes: bool,
+    pub(super) columns: Columns,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -22,7 +22,7 @@ enum Comment {
     Line,
 }
 
-fn is_separator(c: char) -> bool {
+pub(super) fn is_separator(c: char) -> bool {
     c.is_whitespace() || ",;:-{}[]()\"'\\".contains(c)
 }
 
@@ -41,6 +41,15 @@ pub(super) fn prefixed_byte(word: &str) -> Option<u8> {
 }
 
 impl Hex {
+    pub(super) fn new(columns: Columns) -> Self {
+        Self { columns, ..Self::default() }
+    }
+
+    /// Whether the words in `start` can be read before their line has ended.
+    pub(super) fn can_read(&self, start: &str) -> bool {
+        start.ends_with([' ', ',']) && (self.in_line || self.columns.can_split(start))
+    }
+
     /// Splits an unfinished line after its last whole word, or its last whole byte.
     pub(super) fn split_long(line: &str) -> (&str, &str) {
         let word = line.rsplit(is_separator).next().map_or(0, str::len);
@@ -51,7 +60,12 @@ impl Hex {
     /// Reads a line, or a part of one unless `whole`. Of a bad line, only a long good start is kept.
     pub(super) fn row(&mut self, line: &str, whole: bool, out: &mut Vec<u8>) -> Result<(), Fault> {
         let has_begun = std::mem::replace(&mut self.in_line, !whole) || self.comment.is_some();
-        let line = if has_begun { line } else { prefix::strip(line, self.colons_join_bytes) };
+        let line = line.trim_start_matches('\x1a');
+        // OpenOCD's Tcl port tells of halts and resets between the trace.
+        if line.starts_with("type target_") && !line.starts_with("type target_trace") {
+            return Ok(());
+        }
+        let line = if has_begun { line } else { self.columns.bytes_in(line) };
         let (start, mut rest, mut result) = (out.len(), line, Ok(()));
         while !rest.is_empty() {
             let code;
@@ -64,7 +78,6 @@ impl Hex {
         if result.is_err() && out.len() - start < LONG_START {
             out.truncate(start);
         }
-        self.colons_join_bytes |= out.len() > start && line.contains(':');
         result
     }
 

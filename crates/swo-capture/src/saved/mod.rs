@@ -1,9 +1,9 @@
 //! Turns a capture as people save it (a hex dump, an analyser's CSV, a PuTTY log) back into bytes.
 
 mod annotation;
+mod columns;
 mod dump;
 mod hex;
-mod prefix;
 mod prices;
 mod recognise;
 mod refuse;
@@ -150,6 +150,9 @@ impl Saved {
             }
             reading.feed(head, sink)?;
             self.reading = Some(reading);
+        } else if let (Some(Reading::Text(ours)), Reading::Text(new)) = (&mut self.reading, reading)
+        {
+            ours.learn_from(&new);
         }
         if is_final {
             self.head = None;

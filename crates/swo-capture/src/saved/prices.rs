@@ -36,3 +36,8 @@ pub(super) const NOT_UTF8: f64 = 16.0;
 
 /// So many rows of `0` and `1` are the levels of a pin.
 pub(super) const LEVEL_ROWS: usize = 8;
+
+/// A log of so many rows may have a column that only looks like bytes.
+pub(super) const COLUMN_ROWS: usize = 4;
+/// It has one if it is so many bits cheaper with that column taken as noise.
+pub(super) const STRAY_COLUMN: usize = 40;

@@ -8,6 +8,7 @@ use swo::framing::{self, Framing};
 use swo::{Item, Packet};
 
 use super::annotation::Annotations;
+use super::columns::Columns;
 use super::dump::{self, Dump};
 use super::hex::Hex;
 use super::prices::*;
@@ -78,9 +79,7 @@ fn binary_price(head: &[u8], is_pure_text: bool) -> f64 {
 }
 
 /// Reads `text` in `layout`, as the whole file would be read.
-fn form_cost(text: &str, layout: Layout) -> f64 {
-    let needs_bytes = matches!(layout, Layout::Hex(_) | Layout::Dump(_));
-    let price = if matches!(layout, Layout::Table(_)) { UNDER_HEADER } else { UNEXPLAINED };
+fn trial(text: &str, layout: Layout) -> (Text, Vec<u8>) {
     let mut reader = Text::new(layout.for_trial());
     let mut bytes = Vec::new();
     // A fault that ends the reading is reported when the file is really read.
@@ -89,6 +88,13 @@ fn form_cost(text: &str, layout: Layout) -> f64 {
             bytes.extend_from_slice(run);
         }
     });
+    (reader, bytes)
+}
+
+fn form_cost(text: &str, layout: Layout) -> f64 {
+    let needs_bytes = matches!(layout, Layout::Hex(_) | Layout::Dump(_));
+    let price = if matches!(layout, Layout::Table(_)) { UNDER_HEADER } else { UNEXPLAINED };
+    let (reader, mut bytes) = trial(text, layout);
     // Only `*` rows stand for more bytes than this, and those cost nothing.
     bytes.truncate(text.len() / 2);
     let trace = framing::explain(&bytes);
@@ -114,9 +120,15 @@ fn text_readings(text: &str, forced: Option<Form>) -> Vec<(f64, Verdict)> {
         }
     }
     if forced != Some(Form::Csv) {
-        readings.push(form(Layout::Hex(Hex::default())));
+        let has_offsets = lines.iter().any(|line| dump::is_row(line));
+        // Offsets that mostly follow each other are no mere prefix, as they show a missing row.
+        let is_dump = has_offsets
+            && 3 * trial(text, Layout::Dump(Dump::default())).0.bad_rows() < lines.len() as u64 - 1;
+        let hex = Hex::new(if is_dump { Columns::default() } else { Columns::find(&lines) });
+        let ambiguity = refuse::stray_column(&hex, &lines).filter(|_| forced.is_none());
+        readings.push(ambiguity.map_or_else(|| form(Layout::Hex(hex)), unusable));
         readings.extend(dump::refuse_words(&lines).err().map(unusable));
-        if lines.iter().any(|line| dump::is_row(line)) {
+        if has_offsets {
             readings.push(form(Layout::Dump(Dump::default())));
         }
         if lines.iter().any(|line| Annotations::is_row(line)) {

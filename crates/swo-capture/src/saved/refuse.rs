@@ -1,7 +1,10 @@
 //! Inputs that people mistake for a capture, and what to do about each.
 
 use encoding_rs::Encoding;
+use swo::framing::{Framing, explain};
 
+use super::hex::Hex;
+use super::prices::{COLUMN_ROWS, STRAY_COLUMN};
 use crate::error::Error;
 use crate::hint::{Hint, Remedy};
 
@@ -77,6 +80,38 @@ pub(super) fn is_level_row(line: &str) -> bool {
 pub(super) fn levels() -> Error {
     let remedy = "run the analyser's UART decoder first, and export its bytes in hex";
     Error::bad_input("these are the levels of a pin, not bytes", Remedy::new(remedy))
+}
+
+/// Refuses a log whose rows are trace only without their first or last bytes. Those may be a count
+/// or a checksum, but nothing in the text says so.
+pub(super) fn stray_column(hex: &Hex, lines: &[&str]) -> Option<Error> {
+    let mut hex = hex.clone();
+    let row = |line: &&str| {
+        let mut bytes = Vec::new();
+        hex.row(line, true, &mut bytes).ok().filter(|()| !bytes.is_empty()).map(|()| bytes)
+    };
+    let rows: Vec<_> = lines.iter().filter_map(row).collect();
+    let whole = rows.concat();
+    let plain = explain(&whole);
+    let is_better = |&(first, last, _): &(usize, usize, &str)| {
+        let inner = rows.iter().filter_map(|row| row.get(first..row.len().checked_sub(last)?));
+        let bytes = inner.collect::<Vec<_>>().concat();
+        let trace = explain(&bytes);
+        let bits = trace.bits as usize + 8 * (whole.len() - bytes.len()) + STRAY_COLUMN;
+        (trace.is_sound_raw || trace.framing != Framing::Raw) && bits < plain.bits as usize
+    };
+    let cuts = [
+        (1, 0, "first byte"),
+        (0, 1, "last byte"),
+        (2, 0, "first two bytes"),
+        (3, 0, "first three bytes"),
+    ];
+    let (.., column) = cuts.into_iter().filter(|_| rows.len() >= COLUMN_ROWS).find(is_better)?;
+    let cause = format!(
+        "this hex log is trace only without the {column} of each row, which may be a count, a time \
+         or a checksum"
+    );
+    Some(Error::bad_input(cause, Remedy::new("cut that column away, or log the bytes alone")))
 }
 
 pub(super) fn other_text(first_line: &str) -> Error {

@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use csv::{Reader, ReaderBuilder, StringRecord};
 
 use super::annotation::is_frame_part;
+use super::columns::commonest;
 use super::hex::prefixed_byte;
 use super::row::{Fault, quoted};
 use crate::error::Error;
@@ -16,7 +17,8 @@ pub(super) struct Table {
     header: Vec<String>,
     past_header: bool,
     value: usize,
-    errors: Vec<usize>,
+    /// The columns that mark errors, each with a spreadsheet's word for "false" if it has one.
+    errors: Vec<(usize, String)>,
     /// The column that names the analyser, and the first name in it.
     analyser: Option<(usize, Option<String>)>,
     /// `None` if no row has been seen.
@@ -77,6 +79,21 @@ fn cell(text: &str) -> &str {
     text.trim().trim_matches('"').trim()
 }
 
+fn is_no(mark: &str) -> bool {
+    ["", "0", "false"].iter().any(|no| mark.eq_ignore_ascii_case(no))
+}
+
+/// A spreadsheet writes "false" in its own language. Most rows have no error, so it is their word.
+fn translated_no(marks: Vec<String>) -> Option<String> {
+    let is_yes = |mark: &String| {
+        ["1", "true", "framing", "parity", "error"]
+            .iter()
+            .any(|yes| mark.to_lowercase().contains(yes))
+    };
+    let is_translated = !marks.iter().any(|mark| is_no(mark) || is_yes(mark));
+    commonest(marks.into_iter().map(|mark| (mark, 1))).filter(|_| is_translated)
+}
+
 /// The value of `0x17`, `0b0001 0111` or `A (0x41)`.
 fn marked_byte(text: &str) -> Option<u8> {
     let inner = text.strip_suffix(')').and_then(|text| text.rsplit_once('('));
@@ -103,8 +120,9 @@ impl Table {
                 .filter(|_| header.len() > 1);
             let value = find("value").or(find("data")).or(decoder)?;
             (forced || header.iter().any(|column| column.contains("time"))).then_some(())?;
+            let errors = (0..header.len()).filter(|&at| header[at].contains("error"));
             Some(Self {
-                errors: (0..header.len()).filter(|&at| header[at].contains("error")).collect(),
+                errors: errors.map(|column| (column, String::new())).collect(),
                 analyser: find("name").map(|column| (column, None)),
                 splitter,
                 header,
@@ -121,9 +139,16 @@ impl Table {
         let Some(mut table) = rows.find_map(|line| Self::from_header(line, forced)) else {
             return Ok(None);
         };
-        let column = table.value;
-        let values: Vec<String> = rows
-            .filter_map(|line| Some(cell(table.splitter.split(line)?.get(column)?).to_owned()))
+        let mut cells = |column| -> Vec<String> {
+            let of_row =
+                |line: &&str| Some(cell(table.splitter.split(line)?.get(column)?).to_owned());
+            rows.clone().filter_map(of_row).collect()
+        };
+        for (column, word_for_no) in &mut table.errors {
+            *word_for_no = translated_no(cells(*column)).unwrap_or_default();
+        }
+        let values: Vec<String> = cells(table.value)
+            .into_iter()
             .filter(|value| !value.is_empty() && !is_frame_part(value))
             .collect();
         if values.is_empty() {
@@ -161,9 +186,10 @@ impl Table {
         if !self.past_header || blank || is_comment {
             return Ok(());
         }
-        let is_set =
-            |text: &str| !["", "0", "false"].iter().any(|no| text.eq_ignore_ascii_case(no));
-        if self.errors.iter().any(|&column| field(column).is_some_and(is_set)) {
+        let is_set = |(column, no): &(usize, String)| {
+            field(*column).is_some_and(|it| !is_no(it) && it != no)
+        };
+        if self.errors.iter().any(is_set) {
             return Err(bad("the analyser marked a framing or parity error"));
         }
         let text =

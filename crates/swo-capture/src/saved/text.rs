@@ -71,6 +71,17 @@ impl Text {
         }
     }
 
+    /// Takes over the columns that `other` has found in more of a live log.
+    pub(super) fn learn_from(&mut self, other: &Self) {
+        if let (Layout::Hex(ours), Layout::Hex(theirs)) = (&mut self.layout, &other.layout) {
+            ours.columns = theirs.columns.clone();
+        }
+    }
+
+    pub(super) fn bad_rows(&self) -> u64 {
+        self.reports.bad_rows
+    }
+
     /// How much text has been in bad rows, apart from the digits of bytes that were kept.
     pub(super) fn unread_characters(&self) -> usize {
         self.unread_characters
@@ -95,7 +106,7 @@ impl Text {
 
     /// A terminal in hex mode ends a line only when it is full, so its whole words are read now.
     pub(super) fn release(&mut self, sink: Sink<'_>) -> Result<(), Error> {
-        if matches!(self.layout, Layout::Hex(_)) && self.pending.ends_with([' ', ',']) {
+        if matches!(&self.layout, Layout::Hex(hex) if hex.can_read(&self.pending)) {
             let words = std::mem::take(&mut self.pending);
             self.row(&words, false, sink)?;
             self.batch.flush(sink);
