@@ -108,6 +108,11 @@ impl Capture {
         refusal.and(more)
     }
 
+    /// Whether [`Capture::read`] has come to the end of the input.
+    pub fn has_ended(&self) -> bool {
+        self.ended
+    }
+
     /// What has been seen so far.
     pub fn summary(&self) -> Summary {
         let mut summary = self.summary.clone();

@@ -25,6 +25,9 @@ pub enum Error {
     /// The recording would replace a file.
     #[error("{} exists; choose another name, or replace it", .0.display())]
     RecordExists(PathBuf),
+    /// Another run is writing the recording.
+    #[error("another run is recording to {}; choose another name, or end that run", .0.display())]
+    RecordInUse(PathBuf),
     /// Reading a file was stopped, so any result would be partial.
     #[error("stopped before the end of {0}")]
     Interrupted(String),

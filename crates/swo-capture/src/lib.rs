@@ -41,6 +41,7 @@
 
 mod capture;
 mod error;
+pub mod files;
 mod hint;
 mod memory;
 mod notice;
@@ -62,7 +63,7 @@ pub use memory::TargetMemory;
 pub use notice::Notice;
 pub use options::{Form, Options, Stop};
 pub use packets::{Packets, packets};
-pub use piece::{Gap, Piece};
+pub use piece::{Age, Gap, Piece};
 pub use saved::read_saved;
 #[cfg(feature = "usb")]
 pub use source::probe;

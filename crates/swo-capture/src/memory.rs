@@ -15,7 +15,8 @@ const ITM_TCR: u32 = 0xe000_0e80;
 const TSENA: u8 = 1 << 1;
 
 type Read<'a> = &'a mut dyn FnMut(u32, usize) -> Option<Vec<u8>>;
-type Job = Box<dyn FnOnce(Read<'_>) + Send>;
+/// It returns whether it is done.
+type Job = Box<dyn FnMut(Read<'_>) -> bool + Send>;
 
 /// A way to read the running target's memory, through the probe that captures. It halts nothing.
 ///
@@ -43,6 +44,15 @@ impl TargetMemory {
         &self,
         job: impl FnOnce(&mut dyn FnMut(u32, usize) -> Option<Vec<u8>>) + Send + 'static,
     ) {
+        let mut job = Some(job);
+        self.until_done(move |read| job.take().map(|job| job(read)).is_some());
+    }
+
+    /// The same for a job that is run again, after the others, until it returns `true`.
+    pub fn until_done(
+        &self,
+        job: impl FnMut(&mut dyn FnMut(u32, usize) -> Option<Vec<u8>>) -> bool + Send + 'static,
+    ) {
         self.jobs().push_back(Box::new(job));
     }
 
@@ -60,8 +70,8 @@ impl TargetMemory {
 
     /// Runs the oldest job. `read_words` fills its buffer from an aligned address.
     pub(crate) fn serve_one(&self, mut read_words: impl FnMut(u32, &mut [u32]) -> bool) {
-        let Some(job) = self.jobs().pop_front() else { return };
-        job(&mut |address, length| {
+        let Some(mut job) = self.jobs().pop_front() else { return };
+        let is_done = job(&mut |address, length| {
             let length = length.min(LONGEST_READ);
             let skipped = address as usize % size_of::<u32>();
             let start = address - skipped as u32;
@@ -74,5 +84,8 @@ impl TargetMemory {
             let bytes = words.into_iter().flat_map(u32::to_le_bytes);
             is_read.then(|| bytes.skip(skipped).take(length).collect())
         });
+        if !is_done {
+            self.jobs().push_back(job);
+        }
     }
 }

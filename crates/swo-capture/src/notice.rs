@@ -67,6 +67,12 @@ pub enum Notice {
         /// The list.
         path: PathBuf,
     },
+    /// No byte came, so the file that was to be replaced still holds an earlier run.
+    #[non_exhaustive]
+    RecordingKept {
+        /// The recording.
+        path: PathBuf,
+    },
     /// A row of a saved form could not be read. Only the first few are named.
     #[non_exhaustive]
     BadRow {
@@ -211,6 +217,9 @@ impl fmt::Display for Notice {
                     "{path} is damaged or does not fit this recording, so it is not known where \
                      bytes are missing; mend it, or delete it if it is another recording's"
                 )
+            }
+            Self::RecordingKept { path } => {
+                write!(f, "no byte came, so {} still holds the earlier recording", path.display())
             }
             Self::BadRow { line, fault } => write!(f, "line {line}: {fault}"),
             Self::SourceIdIgnored { source_id } => {

@@ -32,11 +32,13 @@ pub struct Options {
     /// A `HOST:PORT` on which to serve a live source's bytes, as they come, to TCP clients. One that
     /// falls 8 MiB behind is dropped. A regular file is not served.
     pub share: Option<String>,
-    /// Let the recording replace a file.
+    /// Let the recording replace a file, once the source has given a byte.
     pub overwrite: bool,
     /// End a live run after this long. With `streaming`, what has not been taken a second later
     /// is dropped, as a gap.
     pub duration: Option<Duration>,
+    /// Raise a UART's DTR line. Some adapters send nothing without it, and some boards reset.
+    pub dtr: bool,
     /// Wait for a UART, server or probe that is absent or goes away.
     pub reconnect: bool,
     /// Prefer prompt output: judge the framing on what has come, and send ticks, pauses and

@@ -40,13 +40,27 @@ pub enum Piece<'a> {
     ///
     /// [`Options::etm`]: crate::Options::etm
     Etm(&'a [u8]),
+    /// Whether the bytes that follow are older than this run. Until it comes, they are not. Only
+    /// for a followed file, with [`Options::streaming`].
+    ///
+    /// [`Options::streaming`]: crate::Options::streaming
+    Age(Age),
+}
+
+/// When bytes were written to a followed file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Age {
+    /// Before it was opened.
+    Old,
+    /// Since then.
+    New,
 }
 
 /// Why bytes are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Gap {
-    /// The consumer stalled with the queue full, and this many bytes were dropped.
+    /// The consumer fell behind until the queue was full, and this many bytes were dropped.
     Dropped(u64),
     /// The probe said that its buffer overran.
     ProbeOverrun,
@@ -56,7 +70,7 @@ pub enum Gap {
     BadRow,
     /// An OFLOW frame was dropped, or TPIU frames lost their alignment.
     BadFrame,
-    /// The probe could not make out a byte on the pin, as when the target is reset.
+    /// The probe or UART could not make out a byte on the pin, as when the target is reset.
     LineError,
 }
 

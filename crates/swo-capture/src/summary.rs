@@ -28,7 +28,7 @@ pub struct Summary {
     pub dropped_bytes: u64,
     /// Overruns that the probe reported.
     pub probe_overruns: u64,
-    /// Places where the probe could not make out a byte on the pin.
+    /// Places where the probe or UART could not make out a byte on the pin.
     pub line_errors: u64,
     /// Times that the source came back, or that a followed file was cut back.
     pub restarts: u64,

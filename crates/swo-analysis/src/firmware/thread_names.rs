@@ -71,9 +71,44 @@ impl Learned {
         let Some((target, field)) = self.target.clone().filter(|_| thread != 0) else { return };
         // The target owns the queue of reads, so a read must not own the target.
         let learned = Self { names: self.names.clone(), target: None };
-        target.when_free(move |read| {
-            learned.learn(thread, field.read(thread, read).unwrap_or_default().as_bytes());
+        let mut reads = Reads::default();
+        target.until_done(move |read| {
+            let name = reads.confirm(field.read(thread, read));
+            name.inspect(|name| learned.learn(thread, name.as_bytes())).is_some()
+                || reads.is_spent()
         });
+    }
+}
+
+/// The reads of one name. A chip that sleeps may answer with zeros or junk, so a name is believed
+/// once two reads agree.
+#[cfg(feature = "capture")]
+#[derive(Default)]
+struct Reads {
+    count: usize,
+    seen: std::collections::VecDeque<String>,
+}
+
+#[cfg(feature = "capture")]
+impl Reads {
+    /// Enough for a chip that is awake for a hundredth of the time.
+    const MOST: usize = 1000;
+    const REMEMBERED: usize = 64;
+
+    fn confirm(&mut self, name: Option<String>) -> Option<String> {
+        self.count += 1;
+        let is_junk = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
+        let name = name.filter(|name| !name.contains(is_junk))?;
+        if self.seen.contains(&name) {
+            return Some(name);
+        }
+        self.seen.push_front(name);
+        self.seen.truncate(Self::REMEMBERED);
+        None
+    }
+
+    fn is_spent(&self) -> bool {
+        self.count >= Self::MOST
     }
 }
 

@@ -44,6 +44,9 @@ pub enum News<'a> {
     EtmGap,
     /// The source has lost bytes. Every event before them has been passed on.
     SourceGap,
+    /// Whether what follows was in a followed file before this run. Every event before it has been
+    /// passed on.
+    IsOld(bool),
     /// The stream has ended, and this was all of it. [`Analysis::finish`] follows.
     End(&'a Span),
 }

@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::path::Path;
 
-use swo_capture::{Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
+use swo_capture::{Age, Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
 
 use super::analysis::{Analysis, Needs, News};
 use super::engine::Engine;
@@ -120,6 +120,12 @@ impl<A: Analysis> Engine<A> {
             Piece::Notice(notice) => self.take_notice(notice),
             Piece::Tick => self.tick(),
             Piece::Pause if self.stop_holding_if(Survey::is_settled) => self.pause(),
+            Piece::Age(age) => {
+                if age == Age::New {
+                    self.pause();
+                }
+                self.analysis.news(News::IsOld(age == Age::Old));
+            }
             Piece::Second => {
                 // The stream may be in a pause that the survey has sat out.
                 let was_held = !self.stop_holding_if(|_| false);
@@ -136,7 +142,7 @@ impl<A: Analysis> Engine<A> {
 impl From<Summary> for SourceTrouble {
     fn from(summary: Summary) -> Self {
         let gaps = vec![
-            (summary.dropped_bytes, "byte", " dropped while the output was stalled"),
+            (summary.dropped_bytes, "byte", " dropped while the output was too slow"),
             (summary.probe_overruns, "probe overrun", ""),
             (summary.line_errors, "gap", " for framing errors on the pin"),
             (summary.restarts, "gap", " where the source restarted"),

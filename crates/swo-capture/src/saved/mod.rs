@@ -18,7 +18,7 @@ use crate::error::Error;
 use crate::hint::Remedy;
 use crate::notice::Notice;
 use crate::options::Form;
-use crate::piece::{Piece, Sink};
+use crate::piece::{Age, Gap, Piece, Sink};
 
 const PUTTY: &[u8] = b"=~=~=~=~=~=~=~=~=~=~=~= PuTTY log ";
 const PUTTY_LINE: usize = 128;
@@ -74,17 +74,22 @@ impl Saved {
     pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) -> Result<(), Error> {
         match piece {
             Piece::Bytes(bytes) => return self.feed(bytes, sink),
-            Piece::Tick | Piece::Pause => {
+            Piece::Tick | Piece::Pause | Piece::Age(Age::New) => {
                 let occasion = if piece == Piece::Tick { Occasion::Tick } else { Occasion::Pause };
                 self.judge(occasion, sink)?;
                 if let Some(Reading::Text(text)) = &mut self.reading {
                     text.release(sink)?;
                 }
+                // Read again in another form, old bytes would come as new ones.
+                if piece == Piece::Age(Age::New) && self.reading.is_some() {
+                    self.head = None;
+                }
             }
-            Piece::Gap(_) => {
-                // The file was cut back, so it starts anew.
+            Piece::Gap(gap) => {
+                // Only a link has other gaps, and a file that was cut back starts anew.
+                let form = (gap != Gap::Restart).then_some(Form::Binary);
                 self.finish(sink)?;
-                *self = Self::new(self.forced, self.allows_text);
+                *self = Self::new(self.forced.or(form), self.allows_text);
             }
             _ => {}
         }

@@ -5,22 +5,41 @@ use swo::framing::Framing;
 
 use crate::error::Error;
 use crate::hint::{Hint, Remedy};
-use crate::piece::Gap;
+use crate::notice::Notice;
+use crate::piece::{Age, Gap};
 
 /// What one read of a connection gave.
 pub(super) enum Received {
     /// Never empty.
     Bytes(Bytes),
     Gap(Gap),
+    Notice(Notice),
+    Age(Age),
     /// Nothing yet: ask again.
     Nothing,
     End,
+}
+
+impl Received {
+    pub(super) fn has_bytes(&self) -> bool {
+        matches!(self, Self::Bytes(_))
+    }
+
+    /// A copy of `bytes` with no spare room, which the queue would not count.
+    pub(super) fn bytes(bytes: &[u8]) -> Self {
+        if bytes.is_empty() { Self::Nothing } else { Self::Bytes(Bytes::copy_from_slice(bytes)) }
+    }
 }
 
 /// An open pipe, port, socket, probe or followed file.
 pub(super) trait Connection: Send {
     /// Waits for bytes, for at most about 100 ms if it can, so that a stop is noticed.
     fn read(&mut self) -> Result<Received, Error>;
+
+    /// Ends the capture, leaves the other end working, and returns what was still on its way.
+    fn close(&mut self) -> Result<Vec<Received>, Error> {
+        Ok(Vec::new())
+    }
 
     /// Fills `words` from the target's memory, and says whether it could.
     fn read_memory(&mut self, _address: u32, _words: &mut [u32]) -> bool {

@@ -4,11 +4,10 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use super::gap_list::{self, GapList, Position};
+use super::gap_list::{GapList, Listed, Position};
 use super::recorder::Recorder;
 use crate::error::Error;
 use crate::hint::Remedy;
-use crate::notice::Notice;
 use crate::options::{Options, Stop};
 use crate::piece::{Piece, Sink};
 
@@ -21,9 +20,11 @@ pub(crate) struct FileSource {
     name: String,
     pub(super) length: u64,
     buffer: Vec<u8>,
-    recorder: Recorder,
+    recorder: Option<Recorder>,
+    /// Why the recording has stopped. The file is still read to its end.
+    recorded: Result<(), Error>,
     stop: Stop,
-    gaps: Option<Box<GapList>>,
+    gaps: GapList,
     position: Position,
     /// Its gap list shows that it is a link's recording, and so binary.
     pub(super) is_from_link: bool,
@@ -37,18 +38,17 @@ impl FileSource {
         length: u64,
         options: &Options,
     ) -> Result<Self, Error> {
-        let gaps = GapList::open(gap_list::gap_list_path(path)).map(Box::new);
-        let first_gap = gaps.as_ref().and_then(|list| list.next.as_ref());
-        let recorder = Recorder::create(options)?;
+        let gaps = GapList::of(path);
         Ok(Self {
-            is_from_link: first_gap.is_some_and(|gap| gap.is_link),
+            is_from_link: gaps.is_from_link(),
             gaps,
             position: Position::default(),
             file,
             name,
             length,
             buffer: vec![0; CHUNK],
-            recorder,
+            recorder: Recorder::open(options, false)?,
+            recorded: Ok(()),
             stop: options.stop.clone(),
         })
     }
@@ -58,17 +58,15 @@ impl FileSource {
         if self.stop.requested() {
             return Err(Error::Interrupted(self.name.clone()));
         }
-        let room = self.pass_gaps(sink)?;
+        let room = self.pass_gaps(sink);
         match self.file.read(&mut self.buffer[..room]) {
-            Ok(0) => {
-                // A gap beyond the end shows that the recording has been cut since.
-                self.give_up_on_list(sink);
-                return Ok(false);
-            }
+            Ok(0) => return self.finish(sink).map(|()| false),
             Ok(count) => {
-                self.position.advance(&self.buffer[..count]);
-                self.recorder.write(&self.buffer[..count])?;
-                sink(Piece::Bytes(&self.buffer[..count]));
+                let bytes = &self.buffer[..count];
+                self.position.advance(bytes);
+                sink(Piece::Bytes(bytes));
+                let written = self.recorder.as_mut().map(|recorder| recorder.write(bytes));
+                self.note_recording(written);
             }
             Err(error) if error.kind() == io::ErrorKind::Interrupted => {}
             Err(error) => return Err(Error::io(&self.name, error, FILE_REMEDY)),
@@ -76,28 +74,30 @@ impl FileSource {
         Ok(true)
     }
 
-    fn give_up_on_list(&mut self, sink: Sink<'_>) {
-        if let Some(list) = self.gaps.take().filter(|list| list.next.is_some()) {
-            sink(Piece::Notice(&Notice::StrayGapList { path: list.path }));
+    fn note_recording(&mut self, written: Option<Result<(), Error>>) {
+        if let Some(Err(error)) = written {
+            (self.recorder, self.recorded) = (None, Err(error));
         }
     }
 
+    fn finish(&mut self, sink: Sink<'_>) -> Result<(), Error> {
+        let kept = self.recorder.take().map_or(Ok(None), Recorder::finish)?;
+        self.gaps.at_end().iter().chain(&kept).for_each(|notice| sink(Piece::Notice(notice)));
+        std::mem::replace(&mut self.recorded, Ok(()))
+    }
+
     /// Passes on the gaps that are listed for this place. Returns how far to read for the next.
-    fn pass_gaps(&mut self, sink: Sink<'_>) -> Result<usize, Error> {
-        while let Some(list) = &mut self.gaps
-            && let Some(entry) = &list.next
-        {
-            if entry.offset > self.position.offset {
-                return Ok((entry.offset - self.position.offset).min(CHUNK as u64) as usize);
+    fn pass_gaps(&mut self, sink: Sink<'_>) -> usize {
+        loop {
+            match self.gaps.at(&self.position) {
+                Listed::Nothing(room) => return room.min(CHUNK as u64) as usize,
+                Listed::Misfit(notice) => sink(Piece::Notice(&notice)),
+                Listed::Gap(gap, is_link) => {
+                    sink(Piece::Gap(gap));
+                    let written = self.recorder.as_mut().map(|it| it.gap(gap, is_link));
+                    self.note_recording(written);
+                }
             }
-            if entry.offset < self.position.offset || entry.witnesses != self.position.witnesses() {
-                self.give_up_on_list(sink);
-                break;
-            }
-            self.recorder.gap(entry.gap, entry.is_link)?;
-            sink(Piece::Gap(entry.gap));
-            list.advance();
         }
-        Ok(CHUNK)
     }
 }

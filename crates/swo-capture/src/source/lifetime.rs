@@ -2,8 +2,6 @@
 
 use std::time::{Duration, Instant};
 
-/// How long a stopped pump gets to hand over its last bytes. One blocked on a pipe never does.
-pub(super) const STOP_GRACE: Duration = Duration::from_millis(250);
 /// How long the consumer gets after the deadline to catch up.
 const CATCH_UP: Duration = Duration::from_secs(1);
 
@@ -40,8 +38,8 @@ impl Lifetime {
     }
 
     /// Whether the run was stopped so long ago that nothing more is waited for.
-    pub(super) fn is_past_grace(&self, now: Instant) -> bool {
-        self.stopped.is_some_and(|stopped| now >= stopped + STOP_GRACE)
+    pub(super) fn is_past_grace(&self, now: Instant, grace: Duration) -> bool {
+        self.stopped.is_some_and(|stopped| now >= stopped + grace)
     }
 
     /// How long the run has lasted, up to its stop.
@@ -62,11 +60,15 @@ mod tests {
         assert_eq!([999, 1000].map(|millis| lifetime.is_over(at(millis))), [false, true]);
         assert_eq!(lifetime.elapsed(at(700)), Duration::from_millis(700));
         assert_eq!([1999, 2000].map(|millis| lifetime.is_overdue(at(millis))), [false, true]);
-        assert!(!lifetime.is_past_grace(at(5000)));
+        let grace = Duration::from_millis(250);
+        assert!(!lifetime.is_past_grace(at(5000), grace));
 
         lifetime.stop(at(1000));
         lifetime.stop(at(1100));
-        assert_eq!([1249, 1250].map(|millis| lifetime.is_past_grace(at(millis))), [false, true]);
+        assert_eq!(
+            [1249, 1250].map(|millis| lifetime.is_past_grace(at(millis), grace)),
+            [false, true]
+        );
         assert_eq!(lifetime.elapsed(at(5000)), Duration::from_secs(1));
     }
 

@@ -6,7 +6,7 @@ use bytes::Bytes;
 use swo::framing::Framing;
 
 use super::connection::Connector;
-use super::lifetime::{Lifetime, STOP_GRACE};
+use super::lifetime::Lifetime;
 use super::pump;
 use super::queue::{Message, Receiver};
 use super::timer::{Arrival, Due, SILENCE, Timer};
@@ -19,6 +19,10 @@ use crate::piece::{Gap, Piece, Sink};
 const SLICE: usize = 2 << 10;
 /// A pin that is switched on or reset can make a receiver see a few bytes.
 const STRAY_BYTES: usize = 8;
+/// A pump that is blocked on a pipe never ends, so it is not waited for long.
+const PIPE_GRACE: Duration = Duration::from_millis(250);
+/// That of a link always ends, once it has put the target right and served its clients.
+const LINK_GRACE: Duration = Duration::from_secs(5);
 
 pub(crate) struct LiveSource {
     queue: Receiver,
@@ -30,6 +34,8 @@ pub(crate) struct LiveSource {
     stop: Stop,
     streaming: bool,
     lifetime: Lifetime,
+    /// How long a stopped pump gets to hand over its last bytes.
+    grace: Duration,
     timer: Timer,
     /// What is left of the last message.
     rest: Bytes,
@@ -54,6 +60,7 @@ impl LiveSource {
             stop: options.stop.clone(),
             streaming: options.streaming,
             lifetime: Lifetime::new(now, options.duration),
+            grace: if is_link { LINK_GRACE } else { PIPE_GRACE },
             timer: Timer::new(now, is_link),
             rest: Bytes::new(),
             is_punctual: options.streaming && options.duration.is_some(),
@@ -110,8 +117,14 @@ impl LiveSource {
                     _ => Arrival::News,
                 }
             }
+            Some(Message::Age(age)) => {
+                if self.streaming {
+                    sink(Piece::Age(age));
+                }
+                Arrival::News
+            }
             Some(Message::End(result)) => return result.map(|()| false),
-            None if self.lifetime.is_past_grace(now) => return Ok(false),
+            None if self.lifetime.is_past_grace(now, self.grace) => return Ok(false),
             None => Arrival::Nothing,
         };
         let due = self.timer.advance(now, arrival);
@@ -123,11 +136,12 @@ impl LiveSource {
     fn drop_backlog(&mut self, sink: Sink<'_>) -> Result<bool, Error> {
         let mut dropped = self.rest.len() as u64;
         let ending = loop {
-            match self.queue.receive(STOP_GRACE) {
+            match self.queue.receive(self.grace) {
                 Some(Message::Bytes(bytes)) => dropped += bytes.len() as u64,
                 Some(Message::Gap(Gap::Dropped(bytes))) => dropped += bytes,
                 Some(Message::Gap(gap)) => sink(Piece::Gap(gap)),
                 Some(Message::Notice(notice)) => sink(Piece::Notice(&notice)),
+                Some(Message::Age(_)) => {}
                 Some(Message::End(result)) => break result,
                 None => break Ok(()),
             }
@@ -168,7 +182,7 @@ impl Drop for LiveSource {
     fn drop(&mut self) {
         if self.is_link && !self.has_ended {
             self.queue.close();
-            let mut rest = std::iter::from_fn(|| self.queue.receive(STOP_GRACE));
+            let mut rest = std::iter::from_fn(|| self.queue.receive(self.grace));
             rest.find(|message| matches!(message, Message::End(_)));
         }
     }

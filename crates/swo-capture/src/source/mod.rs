@@ -7,7 +7,7 @@
 //!          the reading thread              | the consumer's thread
 //! ```
 //!
-//! `follow`, `stream` and `probe` are the kinds of connection.
+//! `follow`, `stream`, `tcp`, `uart` and `probe` are the kinds of connection.
 
 mod connection;
 mod file;
@@ -16,14 +16,18 @@ mod gap_list;
 mod input;
 mod lifetime;
 mod live;
+mod outlet;
 #[cfg(feature = "usb")]
 pub mod probe;
 mod pump;
 mod queue;
 mod recorder;
+mod relay;
 mod share;
 mod stream;
+mod tcp;
 mod timer;
+mod uart;
 
 use std::fs::File;
 use std::io;
@@ -37,31 +41,32 @@ use self::file::{FILE_REMEDY, FileSource};
 pub use self::gap_list::gap_list_path;
 pub use self::input::Input;
 use self::live::LiveSource;
-use self::recorder::Recorder;
-pub use self::stream::serial_ports;
+pub use self::uart::serial_ports;
 use crate::error::Error;
 use crate::options::Options;
 use crate::piece::Sink;
 
 /// An open input.
 pub(crate) enum Source {
-    File(FileSource),
-    Live(LiveSource),
+    File(Box<FileSource>),
+    Live(Box<LiveSource>),
 }
 
 impl Source {
     pub(crate) fn open(input: Input, options: &Options) -> Result<Self, Error> {
-        Recorder::check(options)?;
+        if let Input::File(path) | Input::Follow(path) = &input {
+            uart::refuse_as_file(path)?;
+        }
         let connector = match input {
             Input::File(path) => return Self::open_path(&path, options),
             Input::Stdin => return Self::open_stdin(options),
             Input::Reader(reader) => stream::pipe("the input".into(), move || Ok(reader)),
-            Input::Follow(path) if path.exists() && !path.is_file() => {
+            Input::Follow(path) if path.is_dir() => {
                 return Self::open_path(&path, options);
             }
             Input::Follow(path) => follow::connector(path),
-            Input::Uart { device, baud } => stream::uart(device, baud)?,
-            Input::Tcp(address) => stream::tcp(address, options.duration),
+            Input::Uart { device, baud } => uart::connector(device, baud, options.dtr)?,
+            Input::Tcp(address) => tcp::connector(address, options.duration),
             #[cfg(feature = "usb")]
             Input::Probe(config) => probe::connector(config, options),
         };
@@ -74,7 +79,9 @@ impl Source {
         let metadata = path.metadata().map_err(failed)?;
         if metadata.is_file() || metadata.is_dir() {
             let file = File::open(path).map_err(failed)?;
-            return FileSource::new(file, path, name, metadata.len(), options).map(Self::File);
+            return FileSource::new(file, path, name, metadata.len(), options)
+                .map(Box::new)
+                .map(Self::File);
         }
         let path = path.to_owned();
         Self::live(stream::pipe(name, move || Ok(Box::new(File::open(path)?))), options)
@@ -88,14 +95,16 @@ impl Source {
             Ok((metadata, file)) if metadata.is_file() => {
                 // Where the system has this link, it leads to the file, and so to its gap list.
                 let path = Path::new("/dev/stdin");
-                FileSource::new(file, path, name, metadata.len(), options).map(Self::File)
+                FileSource::new(file, path, name, metadata.len(), options)
+                    .map(Box::new)
+                    .map(Self::File)
             }
             _ => Self::live(stream::pipe(name, || Ok(Box::new(io::stdin()))), options),
         }
     }
 
     fn live(connector: Connector, options: &Options) -> Result<Self, Error> {
-        LiveSource::start(connector, options).map(Self::Live)
+        LiveSource::start(connector, options).map(Box::new).map(Self::Live)
     }
 
     /// Whether the bytes are those of a link, now or in a recording.

@@ -30,7 +30,7 @@ const STEADY: Duration = Duration::from_millis(500);
 struct Pump {
     connector: Connector,
     queue: Sender,
-    recorder: Recorder,
+    recorder: Option<Recorder>,
     share: Option<Share>,
     memory: Option<TargetMemory>,
     reconnect: bool,
@@ -46,11 +46,15 @@ pub(super) fn spawn(
     mut connector: Connector,
     options: &Options,
 ) -> Result<(Receiver, Option<Framing>), Error> {
-    // A port that is taken is found before the target is touched.
+    // A port or a recording that is taken is found before the target is touched.
     let share = options.share.as_deref().map(Share::listen).transpose()?;
+    let recorder = Recorder::open(options, connector.is_link)?;
     let reconnect = options.reconnect && connector.is_link;
     let first = match (connector.connect)() {
-        Err(error) if !(reconnect && may_pass(&error)) => return Err(error),
+        Err(error) if !(reconnect && may_pass(&error)) => {
+            recorder.into_iter().for_each(Recorder::abandon);
+            return Err(error);
+        }
         first => first,
     };
     let framing = first.as_ref().ok().and_then(|connection| connection.framing());
@@ -60,7 +64,7 @@ pub(super) fn spawn(
     let mut pump = Pump {
         connector,
         queue,
-        recorder: Recorder::create(options)?,
+        recorder,
         share,
         memory: options.memory.clone(),
         reconnect,
@@ -70,10 +74,9 @@ pub(super) fn spawn(
         has_been_there: false,
     };
     let run = move || {
-        pump.with_share(Share::admit);
+        pump.with_share(|_| {});
         let result = pump.run(first);
-        pump.with_share(Share::finish);
-        pump.queue.send(Message::End(result));
+        pump.finish(result);
     };
     let started = thread::Builder::new().name("swo-reader".into()).spawn(run);
     started.map_err(|error| {
@@ -108,7 +111,7 @@ impl Pump {
                 return if has_read { Ok(()) } else { ending };
             }
             if got_bytes {
-                self.gap(Gap::Restart)?;
+                self.pass_on(Received::Gap(Gap::Restart))?;
             }
             if self.away_since.is_none() {
                 self.away_since = Some(Instant::now());
@@ -116,25 +119,55 @@ impl Pump {
                 let cause = error.map(Error::to_string);
                 let hint = error.and_then(Error::hint);
                 let at = SystemTime::now();
-                self.queue.send(Message::Notice(Notice::Reconnecting { cause, hint, at }));
+                self.tell(Notice::Reconnecting { cause, hint, at });
             }
             thread::sleep(RETRY);
             attempt = (self.connector.connect)();
         }
     }
 
-    /// Does `work` if the source is shared, and passes the news on.
-    fn with_share(&mut self, work: impl FnOnce(&mut Share)) {
-        if let Some(share) = &mut self.share {
-            work(share);
-            share.notices.drain(..).for_each(|notice| self.queue.send(Message::Notice(notice)));
-        }
+    fn finish(mut self, result: Result<(), Error>) {
+        let recorded = self.recorder.take().map_or(Ok(None), Recorder::finish);
+        self.with_share(|share| share.finish(result.is_ok()));
+        let tell = |kept: Option<_>| kept.into_iter().for_each(|it| self.tell(it));
+        let result = result.and(recorded.map(tell));
+        self.queue.send(Message::End(result));
     }
 
-    fn gap(&mut self, gap: Gap) -> Result<(), Error> {
-        self.recorder.gap(gap, self.connector.is_link)?;
-        self.queue.send(Message::Gap(gap));
-        Ok(())
+    fn tell(&mut self, notice: Notice) {
+        self.queue.send(Message::Notice(notice));
+    }
+
+    /// Does `work` if the source is shared, and passes the news on.
+    fn with_share(&mut self, work: impl FnOnce(&Share)) {
+        let Some(share) = &self.share else { return };
+        work(share);
+        share.take_notices().into_iter().for_each(|notice| self.tell(notice));
+    }
+
+    /// A recording that fails costs the consumer nothing of what has come.
+    fn pass_on(&mut self, received: Received) -> Result<(), Error> {
+        let (recorder, is_link) = (self.recorder.as_mut(), self.connector.is_link);
+        let (recorded, message) = match received {
+            Received::Bytes(bytes) => {
+                let recorded = recorder.map(|recorder| recorder.write(&bytes));
+                self.with_share(|share| share.send(&bytes));
+                (recorded, Message::Bytes(bytes))
+            }
+            Received::Gap(gap) => {
+                let recorded = recorder.map(|recorder| recorder.gap(gap, is_link));
+                self.with_share(|share| share.gap(gap));
+                (recorded, Message::Gap(gap))
+            }
+            Received::Notice(notice) => (None, Message::Notice(notice)),
+            Received::Age(age) => (None, Message::Age(age)),
+            Received::Nothing | Received::End => {
+                self.with_share(|_| {});
+                return Ok(());
+            }
+        };
+        self.queue.send(message);
+        recorded.unwrap_or(Ok(()))
     }
 
     /// The connection that was made at `connected` has proved to work.
@@ -143,7 +176,7 @@ impl Pump {
         if let Some(since) = self.away_since.take() {
             let after = connected.saturating_duration_since(since);
             let at = SystemTime::now() - connected.elapsed();
-            self.queue.send(Message::Notice(Notice::Reconnected { after, at, is_back }));
+            self.tell(Notice::Reconnected { after, at, is_back });
         }
     }
 
@@ -154,24 +187,20 @@ impl Pump {
     ) -> Result<(), Error> {
         let connected = Instant::now();
         while !self.stopping() {
-            match connection.read()? {
-                Received::Bytes(bytes) => {
-                    *got_bytes = true;
-                    self.arrived(connected);
-                    self.recorder.write(&bytes)?;
-                    self.with_share(|share| share.send(&bytes));
-                    self.queue.send(Message::Bytes(bytes));
-                }
-                Received::Gap(gap) => self.gap(gap)?,
-                Received::Nothing if connected.elapsed() >= STEADY => self.arrived(connected),
-                Received::Nothing => {}
-                Received::End => break,
+            let received = connection.read()?;
+            let has_bytes = received.has_bytes();
+            *got_bytes |= has_bytes;
+            if matches!(received, Received::End) {
+                break;
+            } else if has_bytes || connected.elapsed() >= STEADY {
+                self.arrived(connected);
             }
+            self.pass_on(received)?;
             // One at a time, just after the probe's buffer has been emptied.
             if let Some(memory) = &self.memory {
                 memory.serve_one(|address, words| connection.read_memory(address, words));
             }
         }
-        Ok(())
+        connection.close()?.into_iter().try_for_each(|received| self.pass_on(received))
     }
 }

@@ -1,73 +1,144 @@
 //! The copy of a source's bytes that is kept in a file.
 
 use std::fs::{self, File};
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::time::Instant;
+
+use bytes::Bytes;
 
 use super::gap_list::{self, GapList, Position};
+use super::outlet::{GRACE, Outlet};
 use crate::error::Error;
+use crate::files::{is_stream, open_as_only_writer};
+use crate::notice::Notice;
 use crate::options::Options;
 use crate::piece::Gap;
 
-/// Writes unbuffered, so that a killed program leaves every byte that it read.
-pub(super) struct Recorder(Option<Recording>);
-
-struct Recording {
+pub(super) struct Recorder {
     path: PathBuf,
-    file: File,
+    destination: Destination,
     position: Position,
-    /// Where its gaps are listed, if it is a regular file.
-    gap_list: Option<PathBuf>,
+    /// A gap before the first byte, and whether it is a link's. It is listed once that byte comes.
+    first_gap: Option<(Gap, bool)>,
+    is_new: bool,
+}
+
+enum Destination {
+    /// A regular file. It is written unbuffered, so that a killed program leaves every byte.
+    File(File),
+    /// A FIFO or a device, for a source that can wait for it.
+    Stream(File),
+    /// The same, for a link.
+    Outlet(Outlet),
 }
 
 impl Recorder {
-    /// Refuses early, before a source is opened or a target touched.
-    pub(super) fn check(options: &Options) -> Result<(), Error> {
-        let new_file =
-            options.record.as_ref().filter(|path| !options.overwrite && !is_stream(path));
-        let Some(path) = new_file else { return Ok(()) };
-        let list = gap_list::gap_list_path(path);
-        if path.exists() {
-            Err(Error::RecordExists(path.clone()))
-        } else if list.exists() && GapList::open(list.clone()).is_none() {
-            Err(Error::RecordExists(list))
+    /// Claims the file, if there is one to record to. What it holds stays until a byte has come.
+    pub(super) fn open(options: &Options, is_link: bool) -> Result<Option<Self>, Error> {
+        let Some(path) = options.record.clone() else { return Ok(None) };
+        let is_new = !path.exists();
+        let opened = if is_stream(&path) {
+            File::options().append(true).open(&path).and_then(|file| match is_link {
+                true => Outlet::start(file).map(Destination::Outlet),
+                false => Ok(Destination::Stream(file)),
+            })
         } else {
-            Ok(())
-        }
-    }
-
-    pub(super) fn create(options: &Options) -> Result<Self, Error> {
-        let Some(path) = options.record.clone() else { return Ok(Self(None)) };
-        let file = match options.overwrite {
-            _ if is_stream(&path) => File::options().append(true).open(&path),
-            true => File::create(&path),
-            false => File::create_new(&path),
+            if !options.overwrite {
+                refuse_to_replace(&path)?;
+            }
+            open_as_only_writer(&path).map(Destination::File)
         };
-        let file = file.map_err(|cause| Error::Record { path: path.clone(), cause })?;
-        let gap_list = (!is_stream(&path)).then(|| gap_list::gap_list_path(&path));
-        // It would be that of an earlier recording.
-        if let Some(list) = gap_list.as_ref().filter(|list| list.exists()) {
-            fs::remove_file(list).map_err(|cause| Error::Record { path: list.clone(), cause })?;
+        match opened {
+            Ok(destination) => {
+                let position = Position::default();
+                Ok(Some(Self { path, destination, position, first_gap: None, is_new }))
+            }
+            Err(cause) if cause.kind() == io::ErrorKind::ResourceBusy => {
+                Err(Error::RecordInUse(path))
+            }
+            Err(cause) => Err(Error::Record { path, cause }),
         }
-        Ok(Self(Some(Recording { path, file, position: Position::default(), gap_list })))
     }
 
+    /// Leaves no empty file behind, as the source could not be opened.
+    pub(super) fn abandon(self) {
+        if self.is_new {
+            let _ = fs::remove_file(&self.path);
+        }
+    }
+
+    fn failed(&self, cause: io::Error) -> Error {
+        Error::Record { path: self.path.clone(), cause }
+    }
+
+    /// Removes the list and empties the file, which are those of an earlier run.
+    fn begin(&self) -> Result<(), Error> {
+        let Destination::File(file) = &self.destination else { return Ok(()) };
+        let list = gap_list::gap_list_path(&self.path);
+        if list.exists() {
+            fs::remove_file(&list).map_err(|cause| Error::Record { path: list, cause })?;
+        }
+        file.set_len(0).map_err(|cause| self.failed(cause))?;
+        self.first_gap.map_or(Ok(()), |(gap, is_link)| self.list(gap, is_link))
+    }
+
+    /// `bytes` must not be empty.
     pub(super) fn write(&mut self, bytes: &[u8]) -> Result<(), Error> {
-        let Some(Recording { path, file, position, .. }) = &mut self.0 else { return Ok(()) };
-        position.advance(bytes);
-        file.write_all(bytes).map_err(|cause| Error::Record { path: path.clone(), cause })
+        if self.position.offset == 0 {
+            self.begin()?;
+        }
+        self.position.advance(bytes);
+        let written = match &mut self.destination {
+            Destination::File(file) | Destination::Stream(file) => file.write_all(bytes),
+            Destination::Outlet(outlet) => {
+                outlet.send(Bytes::copy_from_slice(bytes)).map_err(io::Error::other)
+            }
+        };
+        written.map_err(|cause| self.failed(cause))
     }
 
     pub(super) fn gap(&mut self, gap: Gap, is_link: bool) -> Result<(), Error> {
-        let Some(Recording { position, gap_list: Some(list), .. }) = &self.0 else { return Ok(()) };
-        let written = gap_list::append(list, position, gap, is_link);
-        written.map_err(|cause| Error::Record { path: list.clone(), cause })
+        if self.position.offset > 0 {
+            return self.list(gap, is_link);
+        }
+        self.first_gap = Some((gap, is_link));
+        Ok(())
+    }
+
+    fn list(&self, gap: Gap, is_link: bool) -> Result<(), Error> {
+        let Destination::File(_) = self.destination else { return Ok(()) };
+        let list = gap_list::gap_list_path(&self.path);
+        let written = gap_list::append(&list, &self.position, gap, is_link);
+        written.map_err(|cause| Error::Record { path: list, cause })
+    }
+
+    /// Ends the recording. There is a notice if the file still holds an earlier run.
+    pub(super) fn finish(mut self) -> Result<Option<Notice>, Error> {
+        let is_old = match &mut self.destination {
+            Destination::File(file) => {
+                self.position.offset == 0 && file.metadata().is_ok_and(|it| it.len() > 0)
+            }
+            Destination::Stream(_) => false,
+            Destination::Outlet(outlet) => {
+                let flushed = outlet.flush(Instant::now() + GRACE);
+                return flushed
+                    .map(|()| None)
+                    .map_err(|cause| self.failed(io::Error::other(cause)));
+            }
+        };
+        Ok(is_old.then_some(Notice::RecordingKept { path: self.path }))
     }
 }
 
-/// A device, a FIFO or a file that the shell has opened already. Writing to it replaces nothing.
-fn is_stream(path: &Path) -> bool {
-    let names = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc/self/fd"];
-    path.exists() && !path.is_file() && !path.is_dir()
-        || names.iter().any(|name| path.starts_with(name))
+/// Refuses a file that exists, or something that is no list in the place of its list of gaps.
+fn refuse_to_replace(path: &Path) -> Result<(), Error> {
+    let list = gap_list::gap_list_path(path);
+    if path.exists() {
+        Err(Error::RecordExists(path.into()))
+    } else if list.exists() && !GapList::is_at(&list) {
+        Err(Error::RecordExists(list))
+    } else {
+        Ok(())
+    }
 }

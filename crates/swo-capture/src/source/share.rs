@@ -1,67 +1,56 @@
 //! Serves a live source's bytes to TCP clients, without ever waiting for one.
-//!
-//! Each client has a thread that writes to it. The chunks that wait are shared between them.
 
-use std::io::{self, Write};
-use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, mpsc};
-use std::thread::{self, JoinHandle};
+use std::io;
+use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream, UdpSocket};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::thread;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use socket2::SockRef;
 
-use super::queue::OVERHEAD;
+use super::outlet::{GRACE, Outlet, Shortfall};
+use super::relay;
 use crate::error::Error;
 use crate::notice::Notice;
+use crate::piece::Gap;
 
-/// A client is dropped once it is this far behind, which is over a second of the fastest probes.
-const LONGEST_BACKLOG: usize = 8 << 20;
 /// Each takes a thread and two file descriptors.
 const MOST_CLIENTS: usize = 256;
-/// At the end, clients get this long to take what is left.
-const GRACE: Duration = Duration::from_secs(1);
-const POLL: Duration = Duration::from_millis(5);
-const STACK: usize = 64 << 10;
+/// So many notices wait for a source that is silent.
+const MOST_NOTICES: usize = 256;
+/// How often new clients are taken in while the source is silent.
+const POLL: Duration = Duration::from_millis(20);
 
-pub(super) struct Share {
-    listener: TcpListener,
-    clients: Vec<Client>,
-    /// News for whoever takes it.
-    pub(super) notices: Vec<Notice>,
+pub(super) struct Share(Arc<Mutex<Clients>>);
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// Any program. It gets the bytes.
+    Plain,
+    /// A swodec. It gets [`relay`] records.
+    Relayed,
+}
+
+struct Clients {
+    listeners: [(TcpListener, Kind); 2],
+    connected: Vec<Client>,
+    notices: Vec<Notice>,
 }
 
 struct Client {
     address: SocketAddr,
+    kind: Kind,
     socket: TcpStream,
-    chunks: mpsc::Sender<Bytes>,
-    /// What the chunks that it has not taken cost in memory.
-    backlog: Arc<AtomicUsize>,
-    writer: JoinHandle<()>,
+    outlet: Outlet,
 }
 
 impl Client {
-    fn start(socket: TcpStream, address: SocketAddr) -> io::Result<Self> {
+    fn start(socket: TcpStream, address: SocketAddr, kind: Kind) -> io::Result<Self> {
         // Some systems pass the listener's mode on.
         socket.set_nonblocking(false)?;
         socket.set_nodelay(true)?;
-        let (chunks, to_write) = mpsc::channel::<Bytes>();
-        let backlog = Arc::new(AtomicUsize::new(0));
-        let (mut out, left) = (socket.try_clone()?, backlog.clone());
-        let write = move || {
-            while let Ok(chunk) = to_write.recv()
-                && out.write_all(&chunk).is_ok()
-            {
-                left.fetch_sub(OVERHEAD + chunk.len(), Ordering::Relaxed);
-            }
-        };
-        let writer =
-            thread::Builder::new().name("swo-share".into()).stack_size(STACK).spawn(write)?;
-        Ok(Self { address, socket, chunks, backlog, writer })
-    }
-
-    fn is_waiting_for_bytes(&self) -> bool {
-        !self.writer.is_finished() && self.backlog.load(Ordering::Relaxed) > 0
+        Ok(Self { address, kind, outlet: Outlet::start(socket.try_clone()?)?, socket })
     }
 }
 
@@ -72,50 +61,107 @@ impl Drop for Client {
     }
 }
 
-impl Share {
-    pub(super) fn listen(address: &str) -> Result<Self, Error> {
-        let listen = || {
-            let listener = TcpListener::bind(address)?;
-            listener.set_nonblocking(true)?;
-            let notices = vec![Notice::Sharing { address: listener.local_addr()? }];
-            Ok(Self { listener, clients: Vec::new(), notices })
-        };
-        listen().map_err(|cause| Error::Share { address: address.into(), cause })
-    }
+fn listen(address: impl std::net::ToSocketAddrs) -> io::Result<TcpListener> {
+    let listener = TcpListener::bind(address)?;
+    listener.set_nonblocking(true)?;
+    SockRef::from(&listener).listen(MOST_CLIENTS as i32)?;
+    Ok(listener)
+}
 
+fn lock(clients: &Mutex<Clients>) -> MutexGuard<'_, Clients> {
+    clients.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+impl Clients {
     /// Takes in the clients that have connected, and forgets those that have gone.
-    pub(super) fn admit(&mut self) {
-        self.clients.retain(|client| !client.writer.is_finished());
-        while let Ok((socket, address)) = self.listener.accept() {
-            let has_room = self.clients.len() < MOST_CLIENTS;
-            match has_room.then(|| Client::start(socket, address).ok()).flatten() {
-                Some(client) => self.clients.push(client),
-                None => self.notices.push(Notice::ClientRefused { address }),
+    fn admit(&mut self) {
+        self.connected.retain(|client| !client.outlet.has_failed());
+        for (listener, kind) in &self.listeners {
+            while let Ok((socket, address)) = listener.accept() {
+                let has_room = self.connected.len() < MOST_CLIENTS;
+                match has_room.then(|| Client::start(socket, address, *kind).ok()).flatten() {
+                    Some(client) => self.connected.push(client),
+                    None => self.notices.push(Notice::ClientRefused { address }),
+                }
+                self.notices.truncate(MOST_NOTICES);
             }
         }
     }
 
-    pub(super) fn send(&mut self, chunk: &Bytes) {
+    /// Does `work` for each client, and drops those for which it fails.
+    fn serve(&mut self, mut work: impl FnMut(&mut Client) -> Result<(), Shortfall>) {
         // A client gets every byte that comes after it has connected.
         self.admit();
-        let cost = OVERHEAD + chunk.len();
-        self.clients.retain(|client| {
-            let is_slow = client.backlog.fetch_add(cost, Ordering::Relaxed) > LONGEST_BACKLOG;
-            if is_slow {
+        self.connected.retain_mut(|client| {
+            let result = work(client);
+            if matches!(result, Err(Shortfall::TooSlow)) {
                 self.notices.push(Notice::ClientDropped { address: client.address });
             }
-            !is_slow && client.chunks.send(chunk.clone()).is_ok()
+            result.is_ok()
         });
     }
 
+    fn send_record(&mut self, record: &Bytes) {
+        self.serve(|client| match client.kind {
+            Kind::Plain => Ok(()),
+            Kind::Relayed => client.outlet.send(record.clone()),
+        });
+    }
+}
+
+impl Share {
+    pub(super) fn listen(address: &str) -> Result<Self, Error> {
+        Self::start(address).map_err(|cause| Error::Share { address: address.into(), cause })
+    }
+
+    fn start(address: &str) -> io::Result<Self> {
+        let plain = listen(address)?;
+        let address = plain.local_addr()?;
+        let questions = UdpSocket::bind(address)?;
+        questions.set_read_timeout(Some(POLL))?;
+        let relayed = listen((address.ip(), 0))?;
+        let relay_port = relayed.local_addr()?.port();
+        let clients = Arc::new(Mutex::new(Clients {
+            listeners: [(plain, Kind::Plain), (relayed, Kind::Relayed)],
+            connected: Vec::new(),
+            notices: vec![Notice::Sharing { address }],
+        }));
+        let while_shared = Arc::downgrade(&clients);
+        let keep_the_door = move || {
+            while while_shared.upgrade().map(|clients| lock(&clients).admit()).is_some() {
+                relay::answer(&questions, relay_port);
+            }
+        };
+        thread::Builder::new().name("swo-share".into()).spawn(keep_the_door)?;
+        Ok(Self(clients))
+    }
+
+    pub(super) fn take_notices(&self) -> Vec<Notice> {
+        std::mem::take(&mut lock(&self.0).notices)
+    }
+
+    pub(super) fn send(&self, chunk: &Bytes) {
+        let mut record = None;
+        lock(&self.0).serve(|client| {
+            client.outlet.send(match client.kind {
+                Kind::Plain => chunk.clone(),
+                Kind::Relayed => record.get_or_insert_with(|| relay::bytes_record(chunk)).clone(),
+            })
+        });
+    }
+
+    pub(super) fn gap(&self, gap: Gap) {
+        lock(&self.0).send_record(&relay::gap_record(gap));
+    }
+
     /// Lets the clients take the last bytes, and closes their connections.
-    pub(super) fn finish(&mut self) {
-        self.admit();
-        let deadline = Instant::now() + GRACE;
-        while self.clients.iter().any(Client::is_waiting_for_bytes) && Instant::now() < deadline {
-            thread::sleep(POLL);
+    pub(super) fn finish(&self, has_ended_well: bool) {
+        let mut clients = lock(&self.0);
+        if has_ended_well {
+            clients.send_record(&relay::end_record());
         }
-        let slow = self.clients.drain(..).filter(Client::is_waiting_for_bytes);
-        self.notices.extend(slow.map(|client| Notice::ClientDropped { address: client.address }));
+        let deadline = Instant::now() + GRACE;
+        clients.serve(|client| client.outlet.flush(deadline));
+        clients.connected.clear();
     }
 }

@@ -11,7 +11,7 @@ pub(crate) use self::etm::EtmSource;
 use self::frames::Frames;
 use self::start::Start;
 use crate::notice::Notice;
-use crate::piece::{Gap, Piece, Sink};
+use crate::piece::{Age, Gap, Piece, Sink};
 use crate::summary::Summary;
 
 pub(crate) struct Unframer {
@@ -38,6 +38,10 @@ impl Reading {
         match (&mut self.frames, piece) {
             (Some(frames), Piece::Bytes(bytes)) => frames.feed(bytes, sink),
             (Some(frames), Piece::Gap(gap)) => frames.gap(gap, sink),
+            (Some(frames), Piece::Age(Age::New)) => {
+                frames.release(true, sink);
+                sink(piece);
+            }
             _ => sink(piece),
         }
     }
@@ -69,6 +73,10 @@ impl Unframer {
             }
             Piece::Gap(gap) => {
                 self.start.iter_mut().for_each(|start| start.gap(gap));
+                self.pass_on(piece, sink);
+            }
+            Piece::Age(age) => {
+                self.start.iter_mut().for_each(|start| start.age(age));
                 self.pass_on(piece, sink);
             }
             Piece::Tick | Piece::Pause => {

@@ -2,7 +2,7 @@
 
 use swo::framing::{self, WINDOW};
 
-use crate::piece::{Gap, Piece, Sink};
+use crate::piece::{Age, Gap, Piece, Sink};
 
 /// An idle pin says nothing of the framing, so long runs of `00` or `FF` leave the window in blocks
 /// of this size. It is a whole number of TPIU frames.
@@ -21,6 +21,7 @@ pub(super) struct Start {
 
 enum Mark {
     Gap(Gap),
+    Age(Age),
     Idle { byte: u8, blocks: u64 },
 }
 
@@ -64,6 +65,11 @@ impl Start {
         self.marks.push((self.window.len(), Mark::Gap(gap)));
     }
 
+    pub(super) fn age(&mut self, age: Age) {
+        self.run = 0;
+        self.marks.push((self.window.len(), Mark::Age(age)));
+    }
+
     /// Passes everything on in order. Frames have no use for the idle blocks.
     pub(super) fn replay(&self, with_idle: bool, sink: Sink<'_>) {
         let mut from = 0;
@@ -72,6 +78,7 @@ impl Start {
             from = *at;
             match *mark {
                 Mark::Gap(gap) => sink(Piece::Gap(gap)),
+                Mark::Age(age) => sink(Piece::Age(age)),
                 Mark::Idle { byte, blocks } if with_idle => {
                     (0..blocks).for_each(|_| sink(Piece::Bytes(&[byte; IDLE_BLOCK])));
                 }

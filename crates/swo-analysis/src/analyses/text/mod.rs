@@ -48,6 +48,7 @@ pub struct Console {
     /// start.
     has_text: bool,
     has_early_damage: bool,
+    is_old: bool,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -269,6 +270,10 @@ impl Analysis for Console {
             News::Literal(item) if self.is_untimed => self.literal(item.packet),
             News::LiteralBytes([_, ..]) => self.activity.has_bytes = true,
             News::SourceGap => self.begin(0, None).is_cut = true,
+            News::IsOld(is_old) => {
+                self.end_guess(false);
+                self.is_old = is_old;
+            }
             News::Second => {
                 self.activity.seconds += 1;
                 self.end_guess(false);

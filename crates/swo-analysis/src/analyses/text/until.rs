@@ -47,6 +47,10 @@ impl Until {
 pub struct Endings {
     /// Take gaps to hide no text of a failure.
     pub allows_gaps: bool,
+    /// Let text that is older than the run pass it.
+    pub allows_old: bool,
+    is_old: bool,
+    has_old_pass: bool,
     /// The text that passes comes last, so a failure that ends at the same byte wins.
     watched: Vec<Until>,
     failures: usize,
@@ -62,6 +66,9 @@ impl Endings {
         let watched = fail_on.iter().map(String::as_str).chain(until).map(Until::new).collect();
         Self {
             allows_gaps: false,
+            allows_old: false,
+            is_old: false,
+            has_old_pass: false,
             watched,
             failures: fail_on.len(),
             found: None,
@@ -75,7 +82,7 @@ impl Endings {
         if self.has_ended() {
             return None;
         }
-        self.has_text |= !fragment.bytes.is_empty();
+        self.has_text |= !fragment.bytes.is_empty() && !self.is_old;
         self.has_loss |= fragment.is_cut || fragment.follows_loss;
         // No test passes on a text with a hole in it. A failure's text is taken seriously even
         // then.
@@ -84,9 +91,27 @@ impl Endings {
             self.watched[first_broken..].iter_mut().for_each(|until| until.tails.clear());
         }
         let ends = self.watched.iter_mut().map(|until| until.last_byte(fragment));
-        let first = ends.enumerate().filter_map(|(index, last)| Some((last?, index))).min();
+        let mut ends: Vec<_> =
+            ends.enumerate().filter_map(|(at, last)| Some((last?, at))).collect();
+        if self.is_old {
+            self.has_old_pass |= ends.pop_if(|(_, index)| *index == self.failures).is_some();
+        }
+        let first = ends.into_iter().min();
         self.found = first.map(|(_, index)| index);
         Some(first.map_or(fragment, |(last, _)| up_to_end_of_line(fragment, last)))
+    }
+
+    /// Learns how old the text is that `console` gives next. Call it after each drain.
+    pub fn follow(&mut self, console: &Console) {
+        let is_old = console.is_old && !self.allows_old;
+        if std::mem::replace(&mut self.is_old, is_old) != is_old {
+            self.watched[self.failures..].iter_mut().for_each(|until| until.tails.clear());
+        }
+    }
+
+    /// Whether the text that passes was in a followed file before the run, and so did not count.
+    pub fn has_old_pass(&self) -> bool {
+        self.has_old_pass
     }
 
     /// Whether one of the texts has come.

@@ -2,13 +2,16 @@
 
 use std::io;
 
+use nusb::MaybeFuture;
 use probe_rs::probe::{DebugProbeError, DebugProbeInfo, Probe, WireProtocol};
 use swo::framing::Framing;
 
+use super::cmsis_dap::CmsisDap;
 use super::config::{Config, Mode};
 use super::debug_port::DebugPort;
-use super::info::Info;
+use super::info::{Info, Model};
 use super::list::{self, Handle};
+use super::pin::Route;
 use super::{pcsr, pin, set_up, trace_port, usb};
 use crate::error::Error;
 use crate::hint::{Hint, Remedy};
@@ -45,15 +48,15 @@ fn open(
     let listed = match handle {
         Handle::Debug(listed) => listed,
         Handle::Trace(device) => {
-            let device = usb::Device::open(&device).map_err(|error| info.failed(error))?;
-            return Ok(Box::new(trace_port::open(device, info, &config.mode, framing)?));
+            let device = device.open().wait().map_err(|error| info.failed(error.into()))?;
+            return Ok(Box::new(trace_port::open(&device, info, &config.mode, framing)?));
         }
     };
     // The pin may be all that is wired, and is then still worth listening to.
     if let (true, &Mode::Listen { baud, manchester }) = (wants_memory, &config.mode)
         && let Ok(port) = DebugPort::open(attach(&listed, &info, config)?, &info)
     {
-        return Ok(Box::new(pin::listen_through(port, info, baud, manchester)?));
+        return Ok(Box::new(pin::listen_through(Route::Port(port), info, baud, manchester)?));
     }
     let probe = attach(&listed, &info, config)?;
     Ok(match &config.mode {
@@ -65,8 +68,12 @@ fn open(
 
 fn attach(listed: &DebugProbeInfo, info: &Info, config: &Config) -> Result<Probe, Error> {
     let failed = |error| info.failed(io::Error::other(error));
-    usb::check_free(listed).map_err(|error| info.failed(error.into()))?;
-    let mut probe = listed.open().map_err(failed)?;
+    let mut probe = if info.model == Model::CmsisDap {
+        Probe::new(CmsisDap::open(listed).map_err(|error| info.failed(error))?)
+    } else {
+        usb::check_free(listed).map_err(|error| info.failed(error.into()))?;
+        listed.open().map_err(failed)?
+    };
     probe.select_protocol(WireProtocol::Swd).map_err(failed)?;
     if let Some(speed) = config.speed {
         set_speed(&mut probe, info, speed)?;

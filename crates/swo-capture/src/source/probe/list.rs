@@ -16,7 +16,7 @@ use crate::hint::{Hint, Remedy};
 /// What opens a probe.
 pub(super) enum Handle {
     Debug(DebugProbeInfo),
-    Trace(nusb::DeviceInfo),
+    Trace(Box<nusb::DeviceInfo>),
 }
 
 /// The probes that are plugged in. Empty on a system without USB.
@@ -61,7 +61,10 @@ fn trace_port(device: nusb::DeviceInfo) -> Option<(Info, Handle)> {
     let ids = (device.vendor_id(), device.product_id());
     let model = Model::from_ids(ids.0, ids.1).filter(|model| model.has_trace_port())?;
     let permitted = usb_probe_accessibility(&device) == Accessibility::Accessible;
-    Some((Info::new(model, ids, device.serial_number(), permitted), Handle::Trace(device)))
+    Some((
+        Info::new(model, ids, device.serial_number(), permitted),
+        Handle::Trace(Box::new(device)),
+    ))
 }
 
 fn choose<H>(mut probes: Vec<(Info, H)>, wanted: &Selector) -> Result<(Info, H), Error> {

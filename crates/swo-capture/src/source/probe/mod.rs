@@ -4,6 +4,7 @@
 //! halted or reset. Black Magic Probe and ORBTrace have a trace interface of their own, which only
 //! listens. All of this has been run against simulated USB devices, and never against a real one.
 
+mod cmsis_dap;
 mod config;
 mod connect;
 mod debug_port;
@@ -17,8 +18,8 @@ mod pin;
 mod set_up;
 mod swd;
 mod trace_port;
+mod transfers;
 mod usb;
-mod warnings;
 
 pub use self::config::{Config, Mode};
 pub(super) use self::connect::connector;

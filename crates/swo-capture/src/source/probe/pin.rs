@@ -1,209 +1,194 @@
 //! The SWO pin through a CMSIS-DAP probe, an ST-Link or a J-Link.
 
 use std::any::Any;
-use std::error::Error as _;
+use std::collections::VecDeque;
 use std::io;
 use std::time::Duration;
 
-use probe_rs::architecture::arm::{ArmError, SwoAccess, SwoConfig, SwoMode};
+use probe_rs::architecture::arm::{SwoAccess, SwoConfig};
 use probe_rs::probe::jlink::JLink;
-use probe_rs::probe::{DebugProbeError, Probe};
+use probe_rs::probe::{DebugProbe, Probe};
 
+use super::cmsis_dap::CmsisDap;
 use super::debug_port::DebugPort;
 use super::info::{Info, Model};
-use super::{failure, jlink, swd, warnings};
+use super::journal::Journal;
+use super::{jlink, swd};
 use crate::error::Error;
 use crate::hint::Hint;
 use crate::piece::Gap;
+use crate::setup::Step;
 use crate::setup::rates::is_too_far;
 use crate::source::connection::{Connection, Received};
 
-/// A streaming CMSIS-DAP probe discards its transfer on a timeout, so timeouts must be rare.
-const STREAM_TIMEOUT: Duration = Duration::from_millis(100);
 const IDLE_SLEEP: Duration = Duration::from_millis(1);
 
 /// The way to the pin: the probe itself, or the debug port that has taken the probe over.
-pub(super) trait Route: Send {
-    fn swo(&mut self) -> Option<&mut dyn SwoAccess>;
-    fn jlink(&mut self) -> Option<&mut JLink>;
-
-    fn read_memory(&mut self, _address: u32, _words: &mut [u32]) -> bool {
-        false
-    }
+pub(super) enum Route {
+    Probe(Probe),
+    Port(DebugPort),
 }
 
-impl Route for Probe {
-    fn swo(&mut self) -> Option<&mut dyn SwoAccess> {
-        self.get_swo_interface_mut()
-    }
-
-    fn jlink(&mut self) -> Option<&mut JLink> {
-        Probe::try_into(self)
-    }
+enum Driver<'a> {
+    CmsisDap(&'a mut CmsisDap),
+    JLink(&'a mut JLink),
+    StLink(&'a mut dyn SwoAccess),
 }
 
-impl Route for DebugPort {
-    fn swo(&mut self) -> Option<&mut dyn SwoAccess> {
-        // The debug interface does not pass on every call, so the probe is asked where it can be.
-        if self.interface.try_dap_probe().is_some() {
-            return self.interface.try_dap_probe_mut()?.get_swo_interface_mut();
-        }
-        Some(&mut *self.interface)
-    }
-
-    fn jlink(&mut self) -> Option<&mut JLink> {
-        let probe: &mut dyn Any = self.interface.try_dap_probe_mut()?;
-        probe.downcast_mut()
-    }
-
-    fn read_memory(&mut self, address: u32, words: &mut [u32]) -> bool {
-        self.read_words(address, words).is_ok()
-    }
-}
-
-/// The probe's SWO input, with settings that it is not known to refuse.
-pub(super) struct Receiver {
-    info: Info,
-    config: SwoConfig,
-    jlink_buffer: Option<jlink::Buffer>,
-    /// The bytes that came with news of an overrun, to follow its gap.
-    after_gap: Vec<u8>,
-}
-
-impl Receiver {
-    /// Refuses what the probe cannot do: `probe-rs` would capture garbage without a word.
-    pub(super) fn new(
-        route: &mut dyn Route,
-        info: Info,
-        baud: u32,
-        manchester: bool,
-    ) -> Result<Self, Error> {
-        let limit = highest_baud(route, info.model);
-        let limit = limit.map_err(|error| info.failed(io::Error::other(error)))?;
-        let limit = limit.ok_or_else(|| no_input(&info))?;
-        if manchester && info.model != Model::CmsisDap {
-            return Err(info.refusal("cannot capture Manchester; use UART mode", None));
-        }
-        if baud > limit {
-            let what = format!("captures at most {limit} baud, not {baud}; lower the rate");
-            return Err(info.refusal(what, Some(Hint::Baud)));
-        }
-        let mode = if manchester { SwoMode::Manchester } else { SwoMode::Uart };
-        // The clock matters only to the target set-up of `probe-rs`, which is not used.
-        let config = SwoConfig::new(baud).set_baud(baud).set_mode(mode);
-        Ok(Self { info, config, jlink_buffer: None, after_gap: Vec::new() })
-    }
-
-    pub(super) fn start(&mut self, route: &mut dyn Route) -> Result<(), Error> {
-        let info = &self.info;
-        let asked = self.config.baud();
-        if let Some(jlink) = route.jlink() {
-            let buffer = jlink::Buffer::start(jlink, asked);
-            self.jlink_buffer = Some(buffer.map_err(|error| info.failed(io::Error::other(error)))?);
-            return Ok(());
-        }
-        let swo = route.swo().ok_or_else(|| no_input(info))?;
-        let (result, offered) = warnings::with_other_baud(|| swo.enable_swo(&self.config));
-        result.map_err(|error| self.start_error(error))?;
-        match offered.filter(|&rate| is_too_far(rate.into(), asked.into())) {
-            Some(rate) => {
-                let what = format!("offers {rate} baud instead of {asked}; use that rate");
-                Err(info.refusal(what, Some(Hint::Baud)))
-            }
-            None => Ok(()),
-        }
-    }
-
-    fn start_error(&self, error: ArmError) -> Error {
-        let is_refusal = self.is_cmsis_dap_verdict(&error) || !failure::is_probe_failure(&error);
-        if !is_refusal {
-            return self.info.failed(io::Error::other(error));
-        }
-        let reason = format!(
-            "the {} cannot capture SWO in this mode at this rate ({}); change one of them",
-            self.info.model,
-            failure::chain(&error)
-        );
-        Error::Unsupported { reason, source: Some(io::Error::other(error)), hint: None }
-    }
-
-    /// Whether a CMSIS-DAP probe did answer, with a "no" or with an error flag.
-    ///
-    /// The driver's error type is private. But each failure of USB has a source, and a verdict
-    /// has none.
-    fn is_cmsis_dap_verdict(&self, error: &ArmError) -> bool {
-        let ArmError::Probe(DebugProbeError::ProbeSpecific(specific)) = error else { return false };
-        self.info.model == Model::CmsisDap && specific.source().is_none()
-    }
-
-    pub(super) fn stop(&mut self, route: &mut dyn Route) {
-        // A probe that is gone has nothing left to stop.
-        let _ = route.swo().map(|swo| swo.disable_swo());
-    }
-
-    fn read(&mut self, route: &mut dyn Route) -> Result<Received, Error> {
-        if !self.after_gap.is_empty() {
-            return Ok(received(std::mem::take(&mut self.after_gap)));
-        }
-        if let Some((buffer, jlink)) = self.jlink_buffer.as_mut().zip(route.jlink()) {
-            let read = buffer.read(jlink);
-            let (bytes, overran) =
-                read.map_err(|error| self.info.failed(io::Error::other(error)))?;
-            if overran {
-                self.after_gap = bytes;
-                return Ok(Received::Gap(Gap::ProbeOverrun));
-            }
-            return Ok(received(bytes));
-        }
-        let swo = route.swo().ok_or_else(|| no_input(&self.info))?;
-        let outcome = match swo.read_swo_timeout(STREAM_TIMEOUT) {
-            Ok(bytes) => received(bytes),
-            // The only verdict on a read is a framing error, and that read's bytes are lost.
-            Err(error) if self.is_cmsis_dap_verdict(&error) => Received::Gap(Gap::LineError),
-            Err(error) => return Err(self.info.failed(io::Error::other(error))),
+impl Route {
+    fn driver(&mut self, model: Model) -> io::Result<Driver<'_>> {
+        let driver = match (model, self) {
+            (Model::CmsisDap, route) => route.downcast().map(Driver::CmsisDap),
+            (Model::JLink, route) => route.downcast().map(Driver::JLink),
+            (_, Self::Probe(probe)) => probe.get_swo_interface_mut().map(Driver::StLink),
+            (_, Self::Port(port)) => Some(Driver::StLink(&mut *port.interface)),
         };
-        if !matches!(outcome, Received::Bytes(_)) {
-            std::thread::sleep(IDLE_SLEEP);
+        driver.ok_or_else(|| io::Error::other("its driver gives no access to SWO"))
+    }
+
+    fn downcast<P: DebugProbe>(&mut self) -> Option<&mut P> {
+        match self {
+            Self::Probe(probe) => Probe::try_into(probe),
+            Self::Port(port) => {
+                (port.interface.try_dap_probe_mut()? as &mut dyn Any).downcast_mut()
+            }
         }
-        Ok(outcome)
-    }
-}
-
-/// The highest rate that need not be refused, or `None` if the probe has no SWO input.
-fn highest_baud(route: &mut dyn Route, model: Model) -> Result<Option<u32>, DebugProbeError> {
-    if let Some(jlink) = route.jlink() {
-        return jlink::highest_baud(jlink);
-    }
-    Ok(match model {
-        Model::StLinkV2 => Some(2_250_000),
-        Model::StLinkV3 => Some(24_000_000),
-        // A CMSIS-DAP probe has a buffer if it has an input, and tells its rate only as it starts.
-        _ => route.swo().and_then(|swo| swo.swo_buffer_size()).map(|_| u32::MAX),
-    })
-}
-
-fn no_input(info: &Info) -> Error {
-    info.refusal("has no SWO input; use a UART adapter", Some(Hint::Uart))
-}
-
-fn received(bytes: Vec<u8>) -> Received {
-    // A boxed slice has no spare room, which the queue would not count.
-    if bytes.is_empty() {
-        Received::Nothing
-    } else {
-        Received::Bytes(bytes.into_boxed_slice().into())
     }
 }
 
 /// A capture of the pin, which stops when this is dropped.
 pub(super) struct Pin {
-    route: Box<dyn Route>,
-    receiver: Receiver,
+    route: Route,
+    info: Info,
+    baud: u32,
+    is_started: bool,
+    jlink_buffer: Option<jlink::Buffer>,
+    ready: VecDeque<Received>,
+    /// What leaves the target working once nobody takes its trace.
+    pub(super) last_steps: Vec<Step>,
 }
 
 impl Pin {
-    pub(super) fn new(route: impl Route + 'static, receiver: Receiver) -> Self {
-        Self { route: Box::new(route), receiver }
+    /// Refuses what the probe cannot do, as it would capture garbage without a word.
+    pub(super) fn new(
+        route: Route,
+        info: Info,
+        baud: u32,
+        manchester: bool,
+    ) -> Result<Self, Error> {
+        let mut pin = Self {
+            route,
+            info,
+            baud,
+            is_started: false,
+            jlink_buffer: None,
+            ready: VecDeque::new(),
+            last_steps: Vec::new(),
+        };
+        match pin.objection(manchester).map_err(|error| pin.info.failed(error))? {
+            Some((what, hint)) => Err(pin.info.refusal(what, hint)),
+            None => Ok(pin),
+        }
+    }
+
+    fn objection(&mut self, manchester: bool) -> io::Result<Option<(String, Option<Hint>)>> {
+        let (baud, model) = (self.baud, self.info.model);
+        let highest_baud = match self.route.driver(model)? {
+            Driver::CmsisDap(probe) if probe.has_swo() => {
+                return Ok(match probe.prepare_swo(baud, manchester)? {
+                    Some(rate) if !is_too_far(rate.into(), baud.into()) => None,
+                    Some(rate) => {
+                        let what = format!("offers {rate} baud instead of {baud}; use that rate");
+                        Some((what, Some(Hint::Baud)))
+                    }
+                    None => {
+                        let what =
+                            "cannot capture SWO in this mode at this rate; change one of them";
+                        Some((what.into(), None))
+                    }
+                });
+            }
+            Driver::CmsisDap(_) => None,
+            Driver::JLink(probe) => jlink::highest_baud(probe).map_err(io::Error::other)?,
+            Driver::StLink(_) if model == Model::StLinkV2 => Some(2_250_000),
+            Driver::StLink(_) => Some(24_000_000),
+        };
+        Ok(match highest_baud {
+            None => Some(("has no SWO input; use a UART adapter".into(), Some(Hint::Uart))),
+            Some(_) if manchester => {
+                Some(("cannot capture Manchester; use UART mode".into(), None))
+            }
+            Some(limit) => (baud > limit).then(|| {
+                let what = format!("captures at most {limit} baud, not {baud}; lower the rate");
+                (what, Some(Hint::Baud))
+            }),
+        })
+    }
+
+    /// The target's memory, unless the probe only listens.
+    pub(super) fn port(&mut self) -> Option<&mut DebugPort> {
+        if let Route::Port(port) = &mut self.route { Some(port) } else { None }
+    }
+
+    pub(super) fn start(&mut self) -> Result<(), Error> {
+        self.is_started = true;
+        self.start_driver().map_err(|error| self.info.failed(error))
+    }
+
+    fn start_driver(&mut self) -> io::Result<()> {
+        match self.route.driver(self.info.model)? {
+            Driver::CmsisDap(probe) => probe.start_swo(),
+            Driver::JLink(probe) => {
+                let buffer = jlink::Buffer::start(probe, self.baud).map_err(io::Error::other)?;
+                self.jlink_buffer = Some(buffer);
+                Ok(())
+            }
+            Driver::StLink(probe) => {
+                // A program that was killed has left its capture running. If none has, this may fail.
+                let _ = probe.disable_swo();
+                // The clock matters only to the target set-up of `probe-rs`, which is not used.
+                let config = SwoConfig::new(self.baud).set_baud(self.baud);
+                probe.enable_swo(&config).map_err(io::Error::other)
+            }
+        }
+    }
+
+    fn read_driver(&mut self) -> io::Result<Vec<Received>> {
+        match (self.route.driver(self.info.model)?, &mut self.jlink_buffer) {
+            (Driver::CmsisDap(probe), _) => probe.read_swo(),
+            (Driver::JLink(probe), Some(buffer)) => {
+                let (bytes, overran) = buffer.read(probe).map_err(io::Error::other)?;
+                let gap = overran.then_some(Received::Gap(Gap::ProbeOverrun));
+                Ok(gap.into_iter().chain([Received::bytes(&bytes)]).collect())
+            }
+            (Driver::JLink(_), None) => Ok(Vec::new()),
+            (Driver::StLink(probe), _) => {
+                Ok(vec![Received::bytes(&probe.read_swo().map_err(io::Error::other)?)])
+            }
+        }
+    }
+
+    /// Returns what the probe still held.
+    fn stop_driver(&mut self) -> io::Result<Vec<Received>> {
+        let probe: &mut dyn SwoAccess = match self.route.driver(self.info.model)? {
+            Driver::CmsisDap(probe) => return probe.stop_swo(),
+            Driver::JLink(probe) => probe,
+            Driver::StLink(probe) => probe,
+        };
+        probe.disable_swo().map(|()| Vec::new()).map_err(io::Error::other)
+    }
+
+    fn leave_target(&mut self) -> Result<(), Error> {
+        let steps = std::mem::take(&mut self.last_steps);
+        let Some(port) = self.port() else { return Ok(()) };
+        let done = steps.into_iter().try_for_each(|step| Journal::default().apply(port, step));
+        done.map_err(|error| {
+            let reason = format!(
+                "instruction trace could not be switched off ({error}), so it still slows the \
+                 core; switch the target off and on"
+            );
+            Error::unsupported(reason, None)
+        })
     }
 }
 
@@ -213,44 +198,56 @@ pub(super) fn listen(
     baud: Option<u32>,
     manchester: bool,
 ) -> Result<Pin, Error> {
-    let mut receiver = Receiver::new(&mut probe, info.clone(), given(baud, &info)?, manchester)?;
     if let Some(wire) = probe.try_as_dap_probe() {
         // No answer is needed: the pin may be all that is wired.
         swd::switch_from_jtag(wire).map_err(|error| info.unreachable(error))?;
     }
-    receiver.start(&mut probe)?;
-    Ok(Pin::new(probe, receiver))
+    listen_through(Route::Probe(probe), info, baud, manchester)
 }
 
-/// Listens, and can also read the target's memory.
 pub(super) fn listen_through(
-    mut port: DebugPort,
+    route: Route,
     info: Info,
     baud: Option<u32>,
     manchester: bool,
 ) -> Result<Pin, Error> {
-    let mut receiver = Receiver::new(&mut port, info.clone(), given(baud, &info)?, manchester)?;
-    receiver.start(&mut port)?;
-    Ok(Pin::new(port, receiver))
-}
-
-fn given(baud: Option<u32>, info: &Info) -> Result<u32, Error> {
     let baud = baud.filter(|&baud| baud > 0);
-    baud.ok_or_else(|| info.refusal("needs the pin's rate; give it", Some(Hint::Baud)))
+    let baud =
+        baud.ok_or_else(|| info.refusal("needs the pin's rate; give it", Some(Hint::Baud)))?;
+    let mut pin = Pin::new(route, info, baud, manchester)?;
+    pin.start()?;
+    Ok(pin)
 }
 
 impl Connection for Pin {
     fn read_memory(&mut self, address: u32, words: &mut [u32]) -> bool {
-        self.route.read_memory(address, words)
+        self.port().is_some_and(|port| port.read_words(address, words).is_ok())
     }
 
     fn read(&mut self) -> Result<Received, Error> {
-        self.receiver.read(&mut *self.route)
+        if self.ready.is_empty() {
+            let received = self.read_driver().map_err(|error| self.info.failed(error))?;
+            if !received.iter().any(Received::has_bytes) {
+                std::thread::sleep(IDLE_SLEEP);
+            }
+            self.ready.extend(received);
+        }
+        Ok(self.ready.pop_front().unwrap_or(Received::Nothing))
+    }
+
+    fn close(&mut self) -> Result<Vec<Received>, Error> {
+        if std::mem::take(&mut self.is_started) {
+            // A probe that is gone has nothing left to give or to stop.
+            let last = [self.read_driver(), self.stop_driver()];
+            self.ready.extend(last.into_iter().flatten().flatten());
+        }
+        self.leave_target()?;
+        Ok(self.ready.drain(..).collect())
     }
 }
 
 impl Drop for Pin {
     fn drop(&mut self) {
-        self.receiver.stop(&mut *self.route);
+        let _ = self.close();
     }
 }

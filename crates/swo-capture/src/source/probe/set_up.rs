@@ -6,7 +6,7 @@ use super::debug_port::DebugPort;
 use super::failure;
 use super::info::Info;
 use super::journal::Journal;
-use super::pin::{Pin, Receiver};
+use super::pin::{Pin, Route};
 use crate::error::Error;
 use crate::hint::Hint;
 use crate::setup::registers::{DWT_CTRL, ETMIDR, TPIU_DEVID};
@@ -29,33 +29,29 @@ const TRACE_UNITS: [u32; 3] = [0xe000_0000, 0xe000_1000, 0xe004_0000];
 
 pub(super) fn trace(probe: Probe, info: Info, setup: &Setup) -> Result<Pin, Error> {
     let baud = setup.actual_baud()?;
-    let mut port = DebugPort::open(probe, &info)?;
+    let port = DebugPort::open(probe, &info)?;
     let steps = setup.steps(core(&port, setup)?)?;
-    let mut receiver = Receiver::new(&mut port, info.clone(), baud, setup.manchester)?;
-    // A trial, so that a probe that refuses does so before the target is touched.
-    let trial = receiver.start(&mut port);
-    receiver.stop(&mut port);
-    trial?;
-
+    let mut pin = Pin::new(Route::Port(port), info.clone(), baud, setup.manchester)?;
     let mut journal = Journal::default();
     let first_trace_step = steps.iter().position(writes_trace_unit);
     let outcome = steps.into_iter().enumerate().try_for_each(|(index, step)| {
+        if step == Step::StartCapture {
+            return pin.start();
+        }
+        let Some(port) = pin.port() else { return Ok(()) };
         // The trace units answer only once the steps before theirs have given them power and clock.
         if Some(index) == first_trace_step {
-            check_dwt(&mut port, &info, setup)?;
-            check_tpiu(&mut port, &info, setup)?;
-            check_etm(&mut port, &info, setup)?;
+            check_dwt(port, &info, setup)?;
+            check_tpiu(port, &info, setup)?;
+            check_etm(port, &info, setup)?;
         }
-        if step == Step::StartCapture {
-            receiver.start(&mut port)?;
-        }
-        journal.apply(&mut port, step).map_err(|error| info.unreachable(error))
+        journal.apply(port, step).map_err(|error| info.unreachable(error))
     });
-    if let Err(error) = outcome {
-        receiver.stop(&mut port);
-        return Err(journal.undo(&mut port, error));
+    if let Some(port) = pin.port() {
+        outcome.map_err(|error| journal.undo(port, error))?;
     }
-    Ok(Pin::new(port, receiver))
+    pin.last_steps = setup.last_steps();
+    Ok(pin)
 }
 
 fn core(port: &DebugPort, setup: &Setup) -> Result<Core, Error> {
