@@ -13,12 +13,19 @@
 //! ```
 
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Read, Take};
 use std::str::FromStr;
 
+use encoding_rs_io::DecodeReaderBytesBuilder;
 use quick_xml::Reader;
 use quick_xml::escape::unescape;
 use quick_xml::events::Event;
 use swo::ExceptionNumber;
+
+/// These keep memory small, and are far beyond what vendors' files have.
+const DEEPEST: usize = 64;
+const LONGEST_PIECE: u64 = 256 << 10;
+const LONGEST_VALUE: usize = 4096;
 
 /// The exception number of interrupt 0, and the number after the last.
 const FIRST_INTERRUPT: i64 = 16;
@@ -57,20 +64,19 @@ impl Interrupts {
         self.0.get(&number.0).map(String::as_str)
     }
 
-    /// Takes each name with its value, in the file's order.
-    fn new(listed: Vec<(String, i64)>) -> Self {
-        // A few files give exception numbers, which shows in the one that they give SysTick.
-        let is_sys_tick = |name: &str| name.to_lowercase().starts_with("systick");
-        let has_exception_numbers = listed.iter().any(|(n, v)| *v == SYS_TICK && is_sys_tick(n));
-        let first = if has_exception_numbers { 0 } else { FIRST_INTERRUPT };
-        let mut names = BTreeMap::new();
-        for (name, value) in listed {
-            let number = value.saturating_add(first);
-            if (FIRST_INTERRUPT..EXCEPTIONS).contains(&number) {
-                names.entry(number as u16).or_insert(name);
-            }
+    /// Reads an SVD file of any size in little memory.
+    ///
+    /// # Errors
+    /// If it cannot be read, or is no sound SVD file.
+    pub fn read(file: impl Read) -> Result<Self, Error> {
+        let text = BufReader::new(DecodeReaderBytesBuilder::new().strip_bom(true).build(file));
+        let mut walk = Walk::default();
+        let result = walk.run(Reader::from_reader(text.take(0)));
+        match result {
+            Err(_) if !walk.is_device => Err(Error::NoDevice),
+            Err(cause) => Err(Error::Xml { line: 1 + walk.newlines, cause }),
+            Ok(()) => Ok(walk.interrupts()),
         }
-        Self(names)
     }
 }
 
@@ -78,56 +84,105 @@ impl FromStr for Interrupts {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let mut reader = Reader::from_str(text);
-        let root = loop {
-            match reader.read_event() {
-                Ok(Event::Start(root) | Event::Empty(root)) => break root,
-                Ok(Event::Eof) | Err(_) => return Err(Error::NoDevice),
-                Ok(_) => {}
-            }
-        };
-        if root.local_name().as_ref() != b"device" {
-            return Err(Error::NoDevice);
-        }
-        read_device(&mut reader, text).map(Self::new).map_err(|cause| {
-            let before = text.bytes().take(reader.buffer_position() as usize);
-            Error::Xml { line: 1 + before.filter(|&byte| byte == b'\n').count(), cause }
-        })
+        Self::read(text.as_bytes())
     }
 }
 
-/// Reads up to the end of `<device>`.
-fn read_device(reader: &mut Reader<&[u8]>, text: &str) -> Result<Vec<(String, i64)>, String> {
-    let mut listed = Vec::new();
-    // The name and the value of the `<interrupt>` that is open.
-    let mut open: Option<(Option<String>, Option<i64>)> = None;
-    loop {
-        match reader.read_event().map_err(|error| error.to_string())? {
-            Event::Start(tag) if tag.local_name().as_ref() == b"interrupt" => {
-                open = Some((None, None));
+#[derive(Default)]
+struct Walk {
+    is_device: bool,
+    newlines: usize,
+    depth: usize,
+    /// The depth inside the `<interrupt>` that is open.
+    interrupt_depth: Option<usize>,
+    /// The text of the element that is open in it.
+    text: String,
+    name: Option<String>,
+    value: Option<i64>,
+    /// The first name for each value.
+    listed: BTreeMap<i64, String>,
+    /// A few files give exception numbers, which shows in the one that they give SysTick.
+    has_exception_numbers: bool,
+}
+
+impl Walk {
+    /// Reads up to the end of `<device>`.
+    fn run(&mut self, mut reader: Reader<Take<impl BufRead>>) -> Result<(), String> {
+        reader.config_mut().expand_empty_elements = true;
+        let mut buffer = Vec::new();
+        loop {
+            buffer.clear();
+            reader.get_mut().set_limit(LONGEST_PIECE);
+            let event = reader.read_event_into(&mut buffer);
+            if reader.get_ref().limit() == 0 {
+                return Err(format!("a tag or text is longer than {} KiB", LONGEST_PIECE >> 10));
             }
-            Event::Start(tag) => {
-                let Some((name, value)) = &mut open else { continue };
-                let inside = reader.read_to_end(tag.name()).map_err(|error| error.to_string())?;
-                let inside = text.get(inside.start as usize..inside.end as usize).unwrap_or("");
-                let inside = unescape(inside).unwrap_or(inside.into());
-                match tag.local_name().as_ref() {
-                    b"name" => {
-                        *name = Some(inside.split_whitespace().collect::<Vec<_>>().join(" "))
-                    }
-                    b"value" => *value = number(&inside),
-                    _ => {}
+            match event.map_err(|error| error.to_string())? {
+                Event::Start(tag) => self.open(tag.local_name().as_ref())?,
+                Event::End(_) if self.depth <= 1 => return Ok(()),
+                Event::End(tag) => self.close(tag.local_name().as_ref()),
+                Event::Text(text) => self.add_text(&text),
+                Event::CData(text) => self.add_text(&text),
+                Event::GeneralRef(entity) => {
+                    let entity = format!("&{};", String::from_utf8_lossy(&entity));
+                    self.add_text(unescape(&entity).as_deref().unwrap_or(&entity).as_bytes());
                 }
-                // Some files put several pairs into one element.
-                if name.is_some() && value.is_some() {
-                    listed.extend(name.take().filter(|name| !name.is_empty()).zip(value.take()));
-                }
+                Event::Eof => return Err("it ends before </device>".into()),
+                _ => {}
             }
-            Event::End(tag) if tag.local_name().as_ref() == b"device" => return Ok(listed),
-            Event::End(_) => open = None,
-            Event::Eof => return Err("it ends before </device>".into()),
+            self.newlines += buffer.iter().filter(|&&byte| byte == b'\n').count();
+        }
+    }
+
+    fn open(&mut self, tag: &[u8]) -> Result<(), String> {
+        self.is_device |= self.depth == 0 && tag == b"device";
+        self.depth += 1;
+        if !self.is_device || self.depth > DEEPEST {
+            return Err(format!("its elements are nested over {DEEPEST} deep"));
+        }
+        if tag == b"interrupt" {
+            (self.interrupt_depth, self.name, self.value) = (Some(self.depth), None, None);
+        }
+        self.text.clear();
+        Ok(())
+    }
+
+    fn add_text(&mut self, text: &[u8]) {
+        if self.interrupt_depth.is_some() {
+            let room = LONGEST_VALUE.saturating_sub(self.text.len());
+            self.text += &String::from_utf8_lossy(&text[..text.len().min(room)]);
+        }
+    }
+
+    fn close(&mut self, tag: &[u8]) {
+        self.depth -= 1;
+        self.interrupt_depth.take_if(|inside| *inside > self.depth);
+        match tag {
+            _ if self.interrupt_depth != Some(self.depth) => return,
+            b"name" => {
+                // In an array of peripherals this stands for the index, which one value cannot tell.
+                let name = self.text.replace("[%s]", "").replace("%s", "");
+                self.name = Some(name.split_whitespace().collect::<Vec<_>>().join(" "));
+            }
+            b"value" => self.value = number(&self.text),
             _ => {}
         }
+        // Some files put several pairs into one element.
+        let Some(value) = self.value.take_if(|_| self.name.is_some()) else { return };
+        let Some(name) = self.name.take().filter(|name| !name.is_empty()) else { return };
+        self.has_exception_numbers |=
+            value == SYS_TICK && name.to_lowercase().starts_with("systick");
+        if (0..EXCEPTIONS).contains(&value) {
+            self.listed.entry(value).or_insert(name);
+        }
+    }
+
+    fn interrupts(self) -> Interrupts {
+        let first = if self.has_exception_numbers { 0 } else { FIRST_INTERRUPT };
+        let numbered = self.listed.into_iter().map(|(value, name)| (value + first, name));
+        let external =
+            numbered.filter(|(number, _)| (FIRST_INTERRUPT..EXCEPTIONS).contains(number));
+        Interrupts(external.map(|(number, name)| (number as u16, name)).collect())
     }
 }
 

@@ -23,12 +23,17 @@ pub(crate) fn parse<N: Ord>(
     let is_separator = |c: char| c.is_whitespace() || ",;:=\"".contains(c);
     let mut names = BTreeMap::new();
     for (line, text) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
-        let text = text.split_once(" #").map_or(text, |(text, _)| text);
+        let comment =
+            text.match_indices('#').find(|&(at, _)| text[..at].ends_with(char::is_whitespace));
+        let text = comment.map_or(text, |(at, _)| &text[..at]);
         let text = text.trim_matches(|c| is_separator(c) || c == '\x1a');
         if text.is_empty() || text.starts_with('#') {
             continue;
         }
         let wrong = |cause| NamesError { line, cause, form };
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(wrong("not UTF-8, in which the file must be saved"));
+        }
         let (word, name) = text.split_once(is_separator).ok_or(wrong("no name"))?;
         let key = number(&word.to_lowercase()).ok_or(wrong(lack))?;
         let name = name.trim_start_matches(is_separator);

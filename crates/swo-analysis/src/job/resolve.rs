@@ -10,12 +10,12 @@ use super::{Job, Target};
 use crate::firmware::defmt::{self, Defmt};
 use crate::firmware::fit;
 use crate::firmware::memory::Dump;
+use crate::firmware::svd::Interrupts;
 use crate::firmware::{Kernel, Source, Symbols, Variable};
 use crate::ground::files::{read_at_most, read_text};
 use crate::ground::{Caveat, Code, Remedy};
 
 const LARGEST_NAMES_MIB: u64 = 1;
-const LARGEST_SVD_MIB: u64 = 128;
 const LARGEST_DUMP_MIB: u64 = 64;
 
 /// A clock or a baud rate below these has most likely lost its `M`.
@@ -28,8 +28,8 @@ fn read<T>(part: Part, path: &Path, work: impl FnOnce() -> Result<T, Failure>) -
     work().map_err(|error| part.fails_at(path.display(), Cause::File(error)))
 }
 
-fn parse<T: FromStr<Err: Into<Failure>>>(part: Part, path: &Path, mib: u64) -> Result<T, Error> {
-    let text = || read_text(File::open(path)?, mib, "is it the right file?");
+fn parse<T: FromStr<Err: Into<Failure>>>(part: Part, path: &Path) -> Result<T, Error> {
+    let text = || read_text(File::open(path)?, LARGEST_NAMES_MIB, "is it the right file?");
     read(part, path, || text()?.parse::<T>().map_err(Into::into))
 }
 
@@ -110,13 +110,14 @@ impl Target {
     /// Adds all names but those of threads.
     fn add_names(&mut self, job: &Job) -> Result<(), Error> {
         if let Some(path) = &job.svd {
-            self.labels.interrupts = parse(Part::Svd, path, LARGEST_SVD_MIB)?;
+            self.labels.interrupts =
+                read(Part::Svd, path, || Ok(Interrupts::read(File::open(path)?)?))?;
             if self.labels.interrupts.is_empty() {
                 self.warn(format!("the SVD file {} names no interrupts", path.display()));
             }
         }
         if let Some(path) = &job.tag_names {
-            self.labels.tag_names = parse(Part::TagNames, path, LARGEST_NAMES_MIB)?;
+            self.labels.tag_names = parse(Part::TagNames, path)?;
         }
         let is_text = self.labels.text_ports.contains(&defmt::PORT)
             && self.labels.port_type(defmt::PORT).is_none();
@@ -171,7 +172,7 @@ impl Target {
     /// Adds the job's list and dumps, and where in memory `kernel` keeps a thread's name.
     fn add_threads(&mut self, job: &Job, kernel: Option<Kernel>) -> Result<(), Error> {
         if let Some(path) = &job.thread_names {
-            self.labels.threads = parse(Part::ThreadNames, path, LARGEST_NAMES_MIB)?;
+            self.labels.threads = parse(Part::ThreadNames, path)?;
         }
         for (path, address) in &job.dumps {
             let advice = "dump only the RAM that holds the threads";

@@ -68,3 +68,47 @@ fn raw_streams_that_look_like_something_else_are_raw() {
     let report = swodec("doctor --format json", &case("glitch-idle-tpiu.bin")).json();
     assert_eq!(report["framing"], "tpiu");
 }
+
+#[test]
+#[ignore = "needs SWODEC_SHARED"]
+fn every_layout_of_a_hex_log_gives_its_bytes() {
+    let expected = swodec("", &case("forms/ref.bin"));
+    for layout in ["yy-date", "ms", "ascii", "teraterm"] {
+        let log = case(&format!("forms/hex-{layout}.txt"));
+        assert_eq!(swodec("", &log).text(), expected.text(), "{layout}");
+        assert_eq!(swodec("profile --format json", &log).json()["samples"], 105);
+    }
+    let folder = Folder::new();
+    folder.write("german.csv", case("forms/saleae-falsch.csv"));
+    let (listed, whole) = (folder.swodec("german.csv"), expected.text());
+    let sound: Vec<_> = listed.text().lines().filter(|line| !line.contains("Unknown")).collect();
+    assert!(sound.len() > 5 && whole.starts_with(&sound.join("\n")));
+}
+
+#[test]
+fn a_column_that_only_looks_like_bytes_is_refused_with_its_cause() {
+    let capture = read("testdata/demo.bin");
+    let row = |(count, bytes): (usize, &[u8])| {
+        let words = bytes.iter().map(|byte| format!(" {byte:02x}"));
+        format!("{:02x}{}\n", count % 256, words.collect::<String>())
+    };
+    let log: String = capture.chunks(16).enumerate().map(row).collect();
+    swodec("profile", log.as_bytes()).says(1, "only without the first byte of each row");
+}
+
+#[test]
+#[ignore = "needs SWODEC_SHARED"]
+fn names_files_and_svd_files_are_read_as_they_were_saved() {
+    let run = |arguments| in_shared("cases/forms", arguments);
+    let refused = run("tags --names names-cp1252.txt T/demo.bin");
+    assert!(refused.code != 0 && refused.stderr.contains("not UTF-8"), "{refused:?}");
+    assert!(refused.stderr.contains("line "));
+    row(&run("tags --format json --names names-tab-comment.txt T/demo.bin").json(), "main");
+    let report =
+        run("exceptions --format json --svd ../names/svd-odd.svd ../names/svd-odd.bin").json();
+    let names = columns(&report["rows"], &["name"]).to_string();
+    assert!(
+        names.contains(r#""CD""#) && names.contains(r#""CM""#) && !names.contains('%'),
+        "{names}"
+    );
+}
