@@ -28,10 +28,14 @@ fn is_among(flag: &Arg, ids: &[&str]) -> bool {
     ids.contains(&flag.get_id().as_str())
 }
 
+pub(super) fn is_source(flag: &Arg) -> bool {
+    is_among(flag, &SOURCES)
+}
+
 /// Whether the two cannot both be given.
 fn excludes(command: &Command, a: &Arg, b: &Arg) -> bool {
     let conflicts = |a, b| command.get_arg_conflicts_with(a).contains(&b);
-    a == b || is_among(a, &SOURCES) && is_among(b, &SOURCES) || conflicts(a, b) || conflicts(b, a)
+    a == b || is_source(a) && is_source(b) || conflicts(a, b) || conflicts(b, a)
 }
 
 /// Whether stdin is a file or a pipe, and not a terminal or `/dev/null`.
@@ -67,8 +71,8 @@ pub(super) fn choose<'a>(
     let is_typed =
         |flag: &&Arg| given.value_source(flag.get_id().as_str()) == Some(ValueSource::CommandLine);
     let typed: Vec<&Arg> = command.get_arguments().filter(is_typed).collect();
-    let typed_source = typed.iter().copied().find(|flag| is_among(flag, &SOURCES));
-    let own_source = offered.iter().map(|&(_, flag)| flag).find(|flag| is_among(flag, &SOURCES));
+    let typed_source = typed.iter().copied().find(|flag| is_source(flag));
+    let own_source = offered.iter().map(|&(_, flag)| flag).find(|flag| is_source(flag));
     let stdin_wins = own_source.is_some() && typed_source.is_none() && stdin_has_trace();
     let is_beaten = stdin_wins || own_source.is_some() && typed_source.is_some();
     let reads_trace = command.get_arguments().any(|flag| flag.get_id() == "probe");

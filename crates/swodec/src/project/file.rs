@@ -5,6 +5,8 @@ use toml::de::{DeTable, DeValue};
 pub(super) const BACKSLASHES: &str =
     r#"between double quotes \ begins an escape, so write paths with / or in 'single quotes'"#;
 
+const MOST_MARKS: usize = 16_384;
+
 /// One `key = value`.
 pub(super) struct Setting {
     /// The command whose table it is in. Empty at the top.
@@ -45,6 +47,13 @@ impl Newlines {
 /// The settings, in the order of their lines.
 pub(super) fn parse(text: &str) -> Result<Vec<Setting>, Fault> {
     let newlines = Newlines(text.match_indices('\n').map(|(offset, _)| offset).collect());
+    // The parser keeps much for each of these, and for each line.
+    let mut marks = text.match_indices([',', '.', '=', '[', '{', '\n']);
+    if let Some((offset, _)) = marks.nth(MOST_MARKS) {
+        let cause =
+            format!("there are over {MOST_MARKS} lines, keys and values; is it the right file?");
+        return Err(Fault { line: newlines.line_at(offset), cause });
+    }
     let top = DeTable::parse(text).map_err(|error| {
         let line = newlines.line_at(error.span().map_or(0, |span| span.start));
         let has_backslash = text.lines().nth(line - 1).is_some_and(|line| line.contains('\\'));
@@ -92,6 +101,10 @@ fn gather(
         };
         let cause = || format!("`{key}` must be text, a number, true, false, or a list of texts");
         let value = words.ok_or_else(|| Fault { line, cause: cause() })?;
+        if matches!(&value, Value::Words(words) if words.concat().contains(char::REPLACEMENT_CHARACTER))
+        {
+            return Err(Fault { line, cause: "this is not UTF-8; save the file as UTF-8".into() });
+        }
         settings.push(Setting { table: names.into(), key: Some(key), value, line });
     }
     Ok(())

@@ -5,6 +5,7 @@
 
 mod choose;
 mod file;
+mod find;
 mod keys;
 
 use std::ffi::OsString;
@@ -19,7 +20,6 @@ use swo_analysis::files::read_text;
 use crate::failure::usage;
 use crate::output::note;
 
-const FILE_NAME: &str = "swodec.toml";
 const LARGEST_MIB: u64 = 1;
 
 /// The file that was used, and the flags that came from it.
@@ -28,7 +28,7 @@ static USED: OnceLock<(PathBuf, Vec<String>)> = OnceLock::new();
 #[derive(clap::Args)]
 #[command(next_help_heading = "Project file")]
 pub struct ProjectArgs {
-    /// Take the flags that are not given from this file [default: swodec.toml, here or above]
+    /// Take the flags that are not given from this file [default: swodec.toml, here or above in this repository]
     #[arg(long, value_name = "FILE", global = true)]
     config: Option<PathBuf>,
     /// Read no project file
@@ -54,13 +54,6 @@ pub fn note_idle(flag: &str, reason: impl std::fmt::Display) {
     }
 }
 
-/// The nearest one, by a path that is short enough to print.
-fn find() -> Option<PathBuf> {
-    let here = std::env::current_dir().ok()?;
-    let levels = here.ancestors().position(|folder| folder.join(FILE_NAME).is_file())?;
-    Some(std::iter::repeat_n("..", levels).chain([FILE_NAME]).collect())
-}
-
 /// The names that lead to the command that was called, and what that was given.
 fn called(mut matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
     let mut names = Vec::new();
@@ -83,7 +76,7 @@ pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsStri
     let command = names.iter().try_fold(&cli, |outer, name| outer.find_subcommand(name));
     let command = command.filter(|command| !is_refused && keys::has_any(command));
     let Some((command, path)) =
-        command.and_then(|command| Some((command, named.cloned().or_else(find)?)))
+        command.and_then(|command| Some((command, named.cloned().or_else(find::nearest)?)))
     else {
         return Ok(arguments);
     };
@@ -99,13 +92,19 @@ pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsStri
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut added = Vec::new();
     let mut flags = Vec::new();
+    let mut source =
+        String::from(if choice.stdin_wins { ", but stdin in place of its source" } else { "" });
     for (setting, flag) in choice.settings {
-        added.extend(keys::words(setting, flag, folder).map_err(wrong)?);
+        let words = keys::words(setting, flag, folder).map_err(wrong)?;
+        if choose::is_source(flag) {
+            let typed = words.iter().map(|word| word.to_string_lossy().replacen('=', " ", 1));
+            source = format!(", which chooses {}", typed.collect::<String>());
+        }
+        added.extend(words);
         flags.extend(flag.get_long().map(|long| format!("--{long}")));
     }
     if !added.is_empty() {
-        let but = if choice.stdin_wins { ", but stdin in place of its source" } else { "" };
-        note(format_args!("using {}{but}", path.display()));
+        note(format_args!("using {}{source}", path.display()));
         USED.get_or_init(|| (path.clone(), flags));
     }
     let is_command = |pair: &[OsString]| {

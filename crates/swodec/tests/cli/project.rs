@@ -167,3 +167,38 @@ fn it_cannot_name_anything_to_write_or_to_listen_on() {
     }
     project("clock = 72e6").swodec("profile --gmon swodec.toml demo.bin").says(2, "also an input");
 }
+
+#[test]
+fn it_is_not_looked_for_above_the_repository() {
+    let folder = project("clock = '72M'");
+    std::fs::create_dir_all(folder.path("repo/src")).unwrap();
+    let notice = || {
+        let mut command = folder.command(SWODEC, "profile ../../demo.bin");
+        Outcome::from(command.current_dir(folder.path("repo/src")).output().unwrap()).stderr
+    };
+    assert!(notice().contains("using"));
+    std::fs::create_dir(folder.path("repo/.git")).unwrap();
+    assert_eq!(notice(), "");
+}
+
+#[test]
+fn the_notice_names_the_source_that_it_chose() {
+    let outcome = project("uart = 'no-such-port'\nbaud = '2M'").swodec("text --duration 1s");
+    let notice = outcome.stderr.lines().next().unwrap();
+    assert!(notice.contains("swodec.toml") && notice.contains("no-such-port"), "{notice}");
+}
+
+#[cfg(unix)]
+#[test]
+#[ignore = "needs root, to give a file away"]
+fn another_users_file_is_used_only_when_named() {
+    let folder = project("format = 'json'");
+    std::os::unix::fs::chown(folder.path("swodec.toml"), Some(54_321), None).unwrap();
+    let outcome = folder.swodec("profile demo.bin");
+    outcome.says(0, "may be another user's");
+    assert_eq!(outcome.stdout, plain("profile demo.bin"));
+    folder.swodec("profile --config swodec.toml demo.bin").json();
+    // The owner of the current folder is trusted, as in a container with a mounted checkout.
+    std::os::unix::fs::chown(folder.path(""), Some(54_321), None).unwrap();
+    folder.swodec("profile demo.bin").json();
+}
