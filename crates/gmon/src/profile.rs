@@ -50,6 +50,11 @@ impl Profile {
         &self.samples
     }
 
+    /// Whether it has no samples, arcs or blocks.
+    pub fn is_empty(&self) -> bool {
+        self.samples.is_empty() && self.arcs.is_empty() && self.blocks.is_empty()
+    }
+
     /// Adds `other`, address by address.
     ///
     /// # Errors

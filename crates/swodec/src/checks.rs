@@ -9,7 +9,7 @@ use swo_analysis::{About, Labels};
 
 use crate::args::{BudgetArgs, VerdictArgs};
 use crate::failure::{AlreadySaid, usage};
-use crate::output::{self, Inputs, OutputFile, junit, note};
+use crate::output::{self, Inputs, Kind, OutputFile, junit, note};
 
 /// Where outcomes go. If it is dropped before it has told any, the JUnit file says that.
 pub struct Verdicts {
@@ -28,7 +28,11 @@ impl Verdicts {
         if !checks.is_empty() {
             output::outlive_reader();
         }
-        Ok(Self { command, checks, junit: OutputFile::create_if_named(&args.junit, inputs)? })
+        Ok(Self {
+            command,
+            checks,
+            junit: OutputFile::create_if_named(&args.junit, Kind::Junit, inputs)?,
+        })
     }
 
     /// Says each outcome, and fails unless all have passed.
@@ -80,7 +84,7 @@ impl Checks {
         let mut budget =
             Budget::new(&args.checks, columns, clock).map_err(|error| match error {
                 Error::NoClock(check) => {
-                    usage(format!("--assert '{check}' needs --clock; or give cycles"))
+                    usage(format!("--assert \"{check}\" needs --clock; or give cycles"))
                 }
                 other => usage(format!("--assert {other}")),
             })?;

@@ -29,6 +29,7 @@ fn main() -> ExitCode {
             output::note(output::hints::failure(&error));
             ExitCode::from(if error.is::<Usage>() { 2 } else { 1 })
         }
+        _ if output::has_side_failure() => ExitCode::FAILURE,
         _ => ExitCode::SUCCESS,
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
+use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -11,6 +12,7 @@ use swo_analysis::job::Target;
 use swo_analysis::{About, Analysis, Engine, Labels};
 use swo_capture::{Capture, Error, Options, Piece, Stop};
 
+use crate::failure::OutputClosed;
 use crate::output::{has_reader_left, hints, note};
 
 /// Shorter files are done before a bar could be read.
@@ -33,6 +35,7 @@ pub struct Run<A> {
     /// Nothing but a signal would end it.
     pub is_endless: bool,
     is_over: bool,
+    recording: Option<PathBuf>,
     defmt: Option<Defmt>,
 }
 
@@ -47,6 +50,7 @@ impl<A: Analysis> Run<A> {
             is_streaming: options.streaming,
             is_endless: false,
             is_over: false,
+            recording: options.record.clone(),
             defmt: target.labels().defmt,
         }
     }
@@ -59,6 +63,7 @@ impl<A: Analysis> Run<A> {
         if self.is_endless && has_reader_left() {
             self.engine.cut_short();
             self.stop.request();
+            self.note_short_recording(tell);
         }
         let mut drained = MORE;
         let more = self.engine.step(&mut self.capture, |analysis, piece| {
@@ -72,11 +77,19 @@ impl<A: Analysis> Run<A> {
             tell(&hints::caveat(&stop));
             self.said.push(stop);
         }
+        let is_reader_gone = drained.as_ref().is_err_and(|error| error.is::<OutputClosed>());
+        let is_unread = !matches!(more, Ok(true)) && !self.capture.has_ended();
+        // A text that ends a test is the end that was asked for, unless more of a file follows.
+        let is_as_asked = matches!(drained, Ok(ControlFlow::Break(()))) && self.is_live();
+        if is_reader_gone || is_unread && !is_as_asked {
+            self.note_short_recording(tell);
+        }
         match (drained?, more) {
             (ControlFlow::Break(()), _) => return Ok(false),
             (_, Ok(true)) => return Ok(true),
             (_, Ok(false)) => {}
             // A report on part of a file, or on nothing, would only mislead.
+            (_, Err(error @ Error::Record { .. })) => self.failure = Some(error),
             (_, Err(error)) if !self.is_live() || self.capture.summary().bytes == 0 => {
                 return Err(error.into());
             }
@@ -87,6 +100,15 @@ impl<A: Analysis> Run<A> {
         }
         self.is_over = true;
         drain(&mut self.engine.analysis).map(|_| false)
+    }
+
+    fn note_short_recording(&mut self, tell: &mut dyn FnMut(&str)) {
+        let is_whole = self.capture.length() == Some(self.capture.summary().bytes_read);
+        if let Some(path) = self.recording.take().filter(|_| !is_whole && !self.capture.has_ended())
+        {
+            let path = path.display();
+            tell(&format!("the run ends before its source does, so {path} holds only the start"));
+        }
     }
 
     /// Reads until the start of the stream has shown what things are called, and says what it has

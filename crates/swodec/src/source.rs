@@ -41,7 +41,7 @@ pub fn prepare(args: &TraceArgs, job: &Job) -> Result<(Target, Source)> {
         .collect();
     let paths = args.input.path().into_iter().chain(project::path()).chain(job.paths());
     let paths = paths.chain(gap_lists.iter().map(AsRef::as_ref));
-    let inputs = Inputs::new(paths, args.input.is_stdin());
+    let inputs = Inputs::new(paths, args.input.is_stdin(), args.input.force);
     let idle = idle_flags(args, job, &target);
     Ok((
         target,
@@ -62,7 +62,8 @@ fn idle_flags(args: &TraceArgs, job: &Job, target: &Target) -> Vec<(&'static str
     let has_link = has_pin || input.tcp.is_some();
     let all = [
         (input.reconnect && !has_link, "--reconnect", "without --uart, --tcp or --probe"),
-        (input.force && input.record.is_none(), "--force", "without --record"),
+        (input.force, "--force", "without a file to write"),
+        (input.dtr && input.uart.is_none(), "--dtr", "without --uart"),
         (flags.baud.is_some() && !has_pin, "--baud", "without --uart or --probe"),
         (flags.manchester && !job.has_probe, "--manchester", "without --probe"),
         (input.speed.is_some() && !job.has_probe, "--speed", "without --probe"),
@@ -109,12 +110,15 @@ impl Source {
 
     /// The command's own outputs must have been claimed.
     pub fn open<A: Analysis>(mut self, target: &Target, analysis: A) -> Result<Run<A>> {
-        let options = self.options;
+        let options = std::mem::take(&mut self.options);
         if let Some(record) = &options.record {
             if is_dash(record) {
                 return Err(usage("stdout is for the results; --record needs a file or a FIFO"));
             }
             self.inputs.claim(record)?;
+        }
+        if self.inputs.has_outputs {
+            self.uses("--force");
         }
         stop_on_signals(options.stop.clone())?;
         let capture = target.open(self.input, options.clone(), analysis.needs())?;

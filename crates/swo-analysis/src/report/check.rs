@@ -26,7 +26,7 @@ impl FromStr for Check {
     type Err = &'static str;
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const FORM: &str = "expected NAME.FIELD OP VALUE, such as 'ADC_IRQHandler.max < 20us', \
+        const FORM: &str = "expected NAME.FIELD OP VALUE, such as \"ADC_IRQHandler.max < 20us\", \
                             where OP is <, <=, >, >= or ==";
         // A name may hold these characters too, but a value does not.
         let (left, value) = text.split_at(text.rfind(['<', '>', '=']).ok_or(FORM)? + 1);

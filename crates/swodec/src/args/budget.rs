@@ -6,9 +6,9 @@ use swo_analysis::budget::Check;
 
 #[derive(clap::Args)]
 pub struct BudgetArgs {
-    /// Exit 1 unless this is proven, such as 'ADC_IRQHandler.max < 20us'; NAME may hold *, and the
+    /// Exit 1 unless this is proven, such as "ADC_IRQHandler.max < 20us"; NAME may hold *, and the
     /// flag may be repeated
-    #[arg(long = "assert", value_name = "'NAME.FIELD OP VALUE'")]
+    #[arg(long = "assert", value_name = "\"NAME.FIELD OP VALUE\"")]
     pub checks: Vec<Check>,
     #[command(flatten)]
     pub verdicts: VerdictArgs,

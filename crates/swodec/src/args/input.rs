@@ -25,10 +25,13 @@ pub struct InputArgs {
     input_file: Option<PathBuf>,
     /// Read FILE from its start, then wait for more
     #[arg(long)]
-    follow: bool,
+    pub follow: bool,
     /// Read a serial port, at --baud
     #[arg(long, value_name = "DEVICE", group = "source", requires = "baud")]
     pub uart: Option<String>,
+    /// Raise the serial port's DTR line, which some adapters need, and which resets some boards
+    #[arg(long)]
+    pub dtr: bool,
     /// Read the SWO port of OpenOCD, J-Link, pyOCD or orbuculum
     #[arg(long, value_name = "HOST:PORT", group = "source", value_parser = host_and_port)]
     pub tcp: Option<String>,
@@ -51,7 +54,7 @@ pub struct InputArgs {
     /// Also serve a live source's bytes to other programs, on this computer unless HOST is given
     #[arg(long, value_name = "[HOST:]PORT", value_parser = listening_address)]
     pub share: Option<String>,
-    /// Let --record and --split replace files
+    /// Let an output replace any file, even with an empty result
     #[arg(long)]
     pub force: bool,
     /// What wraps the ITM bytes
@@ -156,6 +159,7 @@ impl InputArgs {
         options.share = self.share.clone();
         options.overwrite = self.force;
         options.duration = self.duration;
+        options.dtr = self.dtr;
         options.reconnect = self.reconnect;
         options
     }

@@ -29,7 +29,7 @@ use self::window::WindowArgs;
 use crate::failure::usage;
 pub use crate::output::formats::TableFormat;
 use crate::output::safe::shell_word;
-use crate::output::{Inputs, OutputFile, hints, is_dash, note};
+use crate::output::{Inputs, Kind, OutputFile, hints, is_dash, note};
 
 /// What every command that reads trace takes.
 #[derive(clap::Args)]
@@ -158,8 +158,8 @@ impl StackArgs {
         if self.format != StackFormat::Text {
             inputs.claim_stdout()?;
         }
-        let gmon = OutputFile::create_if_named(&self.gmon, inputs)?;
-        Ok([gmon, OutputFile::create_if_named(&self.flamegraph, inputs)?])
+        let gmon = OutputFile::create_if_named(&self.gmon, Kind::Gmon, inputs)?;
+        Ok([gmon, OutputFile::create_if_named(&self.flamegraph, Kind::Svg, inputs)?])
     }
 
     pub fn has_table(&self) -> bool {

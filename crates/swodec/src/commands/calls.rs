@@ -14,11 +14,10 @@ use super::instructions::{check_traced, program};
 use crate::args::lists::check_port;
 use crate::args::{BudgetArgs, StackArgs, StackFormat, TraceArgs, numbers};
 use crate::checks::Checks;
-use crate::output::profile::{
-    note_what_gprof_needs, write_arcs, write_flame_graph, write_folded, write_gmon,
-};
+use crate::output::profile::{note_what_gprof_needs, write_arcs, write_gmon};
+use crate::output::stacks::{write_flame_graph, write_folded};
 use crate::output::table::{self, Csv};
-use crate::output::{json_line, print, units};
+use crate::output::{carry_on, json_line, print, units};
 use crate::source::prepare;
 
 #[derive(clap::Args)]
@@ -59,12 +58,12 @@ pub fn run(args: Args) -> Result<()> {
     // The files come before the report is made, so that the two are not in memory together.
     let show = |tree: &CallTree, labels: &Labels<'_>, report: &dyn Fn() -> Report| {
         if let Some(file) = gmon {
-            write_gmon(&tree.to_gmon(clock), file)?;
+            carry_on(write_gmon(&tree.to_gmon(clock), file));
             note_what_gprof_needs(labels.symbols, args.trace_args.target.elf.as_deref());
         }
         if let Some(file) = flame_graph {
             let unit = if args.etm { "instructions" } else { "cycles" };
-            write_flame_graph(tree.stacks(labels), ("Calls", unit), file)?;
+            carry_on(write_flame_graph(tree.stacks(labels), ("Calls", unit), file));
         }
         let report = checks.judge(report(), labels);
         print(|out| match args.stacks.format {

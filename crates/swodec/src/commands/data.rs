@@ -10,7 +10,7 @@ use swo_analysis::data::{Curves, Data, Record, Variables};
 
 use crate::args::{TableFormat, TraceArgs, VariableArgs};
 use crate::output::backwards::Backwards;
-use crate::output::{OutputFile, hints, is_dash, plot, safe, table, units};
+use crate::output::{Kind, OutputFile, carry_on, hints, is_dash, plot, safe, table, units};
 use crate::run::MORE;
 use crate::source::prepare;
 
@@ -97,7 +97,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.format != TableFormat::Text {
         source.inputs.claim_stdout()?;
     }
-    let svg = OutputFile::create_if_named(&args.plot, &mut source.inputs)?;
+    let svg = OutputFile::create_if_named(&args.plot, Kind::Svg, &mut source.inputs)?;
     let has_records = !args.plot.as_deref().is_some_and(is_dash);
     let mut data = Data::new();
     data.curves = svg.is_some().then(|| Curves::new(variables.clone()));
@@ -120,7 +120,7 @@ pub fn run(args: Args) -> Result<()> {
     })?;
 
     if let Some((file, curves)) = svg.zip(run.engine.analysis.curves.as_ref()) {
-        write_plot(file, curves, &variables, clock)?;
+        carry_on(write_plot(file, curves, &variables, clock));
     }
     let report = run.engine.analysis.report(&run.engine.span());
     run.conclude(&report.about)

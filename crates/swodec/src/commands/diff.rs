@@ -35,6 +35,9 @@ pub struct Args {
     limit: Limit,
     #[command(flatten)]
     budget: BudgetArgs,
+    /// Let --junit replace a file of another kind
+    #[arg(long, requires = "junit")]
+    force: bool,
 }
 
 fn load(path: &Path) -> Result<Saved> {
@@ -47,7 +50,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut report = compare(&load(&args.old)?, &load(&args.new)?, &args.field)?;
     report.clock = args.clock.map(u64::from).or(report.clock);
     let paths = [args.old.as_path(), args.new.as_path()];
-    let mut inputs = Inputs::new(paths.into_iter(), paths.into_iter().any(is_dash));
+    let mut inputs = Inputs::new(paths.into_iter(), paths.into_iter().any(is_dash), args.force);
     let checks = Checks::new("diff", &args.budget, (&report.columns(), report.clock), &mut inputs)?;
     let report = checks.judge(report, &Labels::default());
     args.format.print_report(&report, |out| write_table(out, &report, &args))?;

@@ -12,7 +12,7 @@ use swo_analysis::profile::{By, GmonReport, LARGEST_GMON_MIB, Report, several_ra
 use crate::args::{Limit, TableFormat};
 use crate::output::profile::{write_arcs, write_csv, write_gmon, write_table};
 use crate::output::{
-    self, Inputs, OutputFile, hints, is_dash, json_line, note, open_input, print, units,
+    self, Inputs, Kind, OutputFile, hints, is_dash, json_line, note, open_input, print, units,
 };
 
 #[derive(clap::Subcommand)]
@@ -50,6 +50,9 @@ pub struct Merge {
     /// If rates differ, scale all counts to the highest instead of refusing
     #[arg(long)]
     rescale: bool,
+    /// Let OUT replace a file of another kind
+    #[arg(long)]
+    force: bool,
 }
 
 pub fn run(command: Command) -> Result<()> {
@@ -71,8 +74,8 @@ fn with_file<T>(path: &Path, work: impl FnOnce(&File<'_>) -> Result<T>) -> Resul
 
 fn merge(args: &Merge) -> Result<()> {
     let is_stdin = args.files.iter().any(|path| is_dash(path));
-    let mut inputs = Inputs::new(args.files.iter().map(PathBuf::as_path), is_stdin);
-    let output = OutputFile::create(&args.output, &mut inputs)?;
+    let mut inputs = Inputs::new(args.files.iter().map(PathBuf::as_path), is_stdin, args.force);
+    let output = OutputFile::create(&args.output, Kind::Gmon, &mut inputs)?;
     let mut sum: Option<Profile> = None;
     for path in &args.files {
         let mut profile = with_file(path, |file| {

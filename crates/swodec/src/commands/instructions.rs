@@ -15,7 +15,9 @@ use swo_analysis::table::Tabular;
 use crate::args::{BY, Limit, TableFormat, TraceArgs, one_of};
 use crate::failure::usage;
 use crate::output::safe::printable;
-use crate::output::{OutputFile, hints, is_dash, json_line, note, print, table, units};
+use crate::output::{
+    self, OutputFile, carry_on, hints, is_dash, json_line, note, print, table, units,
+};
 use crate::run::{MORE, Run};
 use crate::source::prepare;
 
@@ -74,7 +76,8 @@ pub fn run(args: Args) -> Result<()> {
     if args.path || args.format != TableFormat::Text {
         source.inputs.claim_stdout()?;
     }
-    let lcov_file = OutputFile::create_if_named(&args.lcov, &mut source.inputs)?;
+    let lcov_file =
+        OutputFile::create_if_named(&args.lcov, output::Kind::Lcov, &mut source.inputs)?;
     let counts = Counts::new(symbols);
     if !args.path {
         let run = source.read(&target, Tracer::new(symbols, counts))?;
@@ -109,12 +112,8 @@ fn finish<'a, O: Observer>(
     let labels = tracer.totals().labels(&target.labels());
     let lacks_lines = lcov_file.is_some() && labels.symbols.is_none();
     let counts = counts(&tracer.observer);
-    if let Some(mut file) = lcov_file.filter(|_| !lacks_lines) {
-        let coverage = counts.coverage();
-        file.write(|out| coverage.write_lcov(out))?;
-        file.commit()?;
-        let (run, all) = coverage.lines();
-        note(format_args!("{run} of {all} lines with code ran while they were traced"));
+    if let Some(file) = lcov_file.filter(|_| !lacks_lines) {
+        carry_on(write_lcov(counts, file));
     }
     if !args.path && !args.lcov.as_deref().is_some_and(is_dash) {
         let report = counts.report(tracer.totals(), &labels, args.by());
@@ -126,6 +125,16 @@ fn finish<'a, O: Observer>(
         !lacks_lines,
         "no coverage was written, as the lines would be those of another program"
     );
+    Ok(())
+}
+
+fn write_lcov(counts: &Counts<'_>, mut file: OutputFile) -> Result<()> {
+    let coverage = counts.coverage();
+    let (run, all) = coverage.lines();
+    file.spare_old_if(run == 0)?;
+    file.write(|out| coverage.write_lcov(out))?;
+    file.commit()?;
+    note(format_args!("{run} of {all} lines with code ran while they were traced"));
     Ok(())
 }
 

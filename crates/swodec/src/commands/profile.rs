@@ -10,10 +10,9 @@ use swo_analysis::table::Tabular;
 use crate::args::{BY, BudgetArgs, StackArgs, StackFormat, TraceArgs, numbers, one_of};
 use crate::checks::Checks;
 use crate::failure::usage;
-use crate::output::profile::{
-    note_what_gprof_needs, write_csv, write_flame_graph, write_folded, write_gmon, write_table,
-};
-use crate::output::{json_line, note, print, units};
+use crate::output::profile::{note_what_gprof_needs, write_csv, write_gmon, write_table};
+use crate::output::stacks::{write_flame_graph, write_folded};
+use crate::output::{carry_on, json_line, note, print, units};
 use crate::source::prepare;
 
 #[derive(clap::Args)]
@@ -75,10 +74,10 @@ pub fn run(args: Args) -> Result<()> {
     let labels = profiler.labels(&target.labels());
     let symbols = labels.symbols;
     if let Some(file) = gmon_file {
-        write_gmon(&profiler.to_gmon(&span, symbols), file)?;
+        carry_on(write_gmon(&profiler.to_gmon(&span, symbols), file));
     }
     if let Some(file) = svg_file {
-        write_flame_graph(profiler.stacks(&labels), ("PC samples", "samples"), file)?;
+        carry_on(write_flame_graph(profiler.stacks(&labels), ("PC samples", "samples"), file));
     }
     if args.stacks.format == StackFormat::Folded {
         print(|out| write_folded(out, profiler.stacks(&labels)))?;

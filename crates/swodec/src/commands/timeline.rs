@@ -9,7 +9,7 @@ use swo_analysis::timeline::{Report, Timeline};
 
 use crate::args::lists::check_port;
 use crate::args::{Format, LabelArgs, TraceArgs, numbers};
-use crate::output::{OutputFile, hints, json_line, note, print};
+use crate::output::{Kind, OutputFile, hints, json_line, note, print};
 use crate::run::MORE;
 use crate::source::prepare;
 
@@ -39,7 +39,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.format == Format::Json {
         source.inputs.claim_stdout()?;
     }
-    let mut file = OutputFile::create(&args.output, &mut source.inputs)?;
+    let mut file = OutputFile::create(&args.output, Kind::Perfetto, &mut source.inputs)?;
     let mut run = source.open(&target, Timeline::new(target.labels()))?;
     run.stream(|timeline| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
 
@@ -48,8 +48,9 @@ pub fn run(args: Args) -> Result<()> {
         run.conclude(&About::new(&span, &target.labels(), []))?;
         bail!(hints::needs_time("a timeline needs time, and this stream has none;"));
     }
-    file.commit()?;
     let report = run.engine.analysis.report(&span);
+    file.spare_old_if(report.events == 0)?;
+    file.commit()?;
     if args.format == Format::Json {
         print(|out| json_line(out, &report))?;
     }

@@ -1,12 +1,14 @@
-//! Files that are complete or absent, and never take an input's place.
+//! Files that are complete or absent, and take the place of no input and no other kind of file.
 
 use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Seek, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail, ensure};
 use same_file::Handle;
+use swo_capture::files::{is_device, is_stream, open_as_only_writer};
 
+use super::kind::Kind;
 use super::{outlive_reader, print};
 use crate::failure::usage;
 
@@ -15,11 +17,15 @@ pub struct Inputs {
     paths: Vec<PathBuf>,
     stdin: bool,
     stdout: bool,
+    /// `--force` was given.
+    pub force: bool,
+    pub has_outputs: bool,
 }
 
 impl Inputs {
-    pub fn new<'a>(paths: impl Iterator<Item = &'a Path>, stdin: bool) -> Self {
-        Self { paths: paths.map(Path::to_owned).collect(), stdin, stdout: false }
+    pub fn new<'a>(paths: impl Iterator<Item = &'a Path>, stdin: bool, force: bool) -> Self {
+        let paths = paths.map(Path::to_owned).collect();
+        Self { paths, stdin, stdout: false, force, has_outputs: false }
     }
 
     /// Refuses a second use of stdout.
@@ -47,6 +53,7 @@ impl Inputs {
             )));
         }
         self.paths.push(output.to_owned());
+        self.has_outputs = true;
         Ok(())
     }
 }
@@ -87,14 +94,13 @@ impl Way {
     fn to(path: &Path) -> Self {
         let file = path.is_file().then(|| Handle::from_path(path).ok()).flatten();
         let is_open_as = |stream: io::Result<Handle>| file.is_some() && stream.ok() == file;
-        let is_descriptor = ["/dev/fd", "/proc/self/fd"].iter().any(|fds| path.starts_with(fds));
         if is_dash(path) || is_open_as(Handle::stdout()) {
             Self::Stdout
         } else if is_open_as(Handle::stderr()) {
             Self::Stderr
         } else if is_device(path) {
             Self::Device
-        } else if is_descriptor || path.exists() && !path.is_file() {
+        } else if is_stream(path) || path.is_dir() {
             Self::InPlace
         } else {
             Self::Replace
@@ -102,32 +108,27 @@ impl Way {
     }
 }
 
-#[cfg(unix)]
-fn is_device(path: &Path) -> bool {
-    use std::os::unix::fs::FileTypeExt;
-    path.metadata().is_ok_and(|metadata| metadata.file_type().is_char_device())
-}
-
-#[cfg(not(unix))]
-fn is_device(_: &Path) -> bool {
-    false
-}
-
 /// Gathers a file's bytes where a killed program leaves nothing behind, until `commit`.
 pub struct OutputFile {
     path: PathBuf,
+    kind: Kind,
+    force: bool,
     way: Way,
     spool: BufWriter<File>,
 }
 
 impl OutputFile {
     /// The file of a flag that may have been left out.
-    pub fn create_if_named(path: &Option<PathBuf>, inputs: &mut Inputs) -> Result<Option<Self>> {
-        path.as_deref().map(|path| Self::create(path, inputs)).transpose()
+    pub fn create_if_named(
+        path: &Option<PathBuf>,
+        kind: Kind,
+        inputs: &mut Inputs,
+    ) -> Result<Option<Self>> {
+        path.as_deref().map(|path| Self::create(path, kind, inputs)).transpose()
     }
 
-    /// Fails now, not after a long capture, if the folder cannot be written.
-    pub fn create(path: &Path, inputs: &mut Inputs) -> Result<Self> {
+    /// Fails now, not after a long capture, if the file must not or cannot be written.
+    pub fn create(path: &Path, kind: Kind, inputs: &mut Inputs) -> Result<Self> {
         if !is_dash(path) {
             inputs.claim(path)?;
         } else if io::stdout().is_terminal() {
@@ -146,7 +147,39 @@ impl OutputFile {
             _ => tempfile::tempfile(),
         };
         let spool = BufWriter::new(spool.with_context(|| failure(path))?);
-        Ok(Self { path: path.into(), way, spool })
+        let file = Self { path: path.into(), kind, force: inputs.force, way, spool };
+        file.check_old()?;
+        Ok(file)
+    }
+
+    /// Whether committing would cost what a file holds.
+    fn replaces_something(&self) -> bool {
+        self.way == Way::Replace && self.path.metadata().is_ok_and(|old| old.len() > 0)
+    }
+
+    fn check_old(&self) -> Result<()> {
+        let (name, kind) = (self.path.display(), self.kind);
+        if self.way == Way::Replace && self.path.exists() {
+            let is_busy = |error: io::Error| error.kind() == io::ErrorKind::ResourceBusy;
+            let is_recording = open_as_only_writer(&self.path).is_err_and(is_busy);
+            ensure!(!is_recording, "another run is recording to {name}; choose another name");
+        }
+        if self.replaces_something() && !self.force && !kind.is_that_of(&self.path) {
+            bail!(
+                "{name} exists, and is not {kind}; choose another name, or replace it with --force"
+            );
+        }
+        Ok(())
+    }
+
+    /// Fails if the result `is_empty`, and an earlier one would be lost or be taken for it.
+    pub fn spare_old_if(&self, is_empty: bool) -> Result<()> {
+        ensure!(
+            !is_empty || self.force || !self.replaces_something(),
+            "the result is empty, so {} still holds an earlier run's; --force replaces it",
+            self.path.display()
+        );
+        Ok(())
     }
 
     pub fn write(&mut self, write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
@@ -154,6 +187,8 @@ impl OutputFile {
     }
 
     pub fn commit(mut self) -> Result<()> {
+        // Another program may have made the file during the capture.
+        self.check_old()?;
         let ready = if self.way == Way::Device { self.spool.flush() } else { self.spool.rewind() };
         ready.with_context(|| failure(&self.path))?;
         let spool = self.spool.get_mut();

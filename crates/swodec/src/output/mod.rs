@@ -5,9 +5,11 @@ mod file;
 pub mod formats;
 pub mod hints;
 pub mod junit;
+mod kind;
 pub mod plot;
 pub mod profile;
 pub mod safe;
+pub mod stacks;
 pub mod table;
 pub mod units;
 
@@ -16,11 +18,12 @@ use std::io::{self, BufWriter, IsTerminal, Write};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, bail};
 use same_file::Handle;
 use serde::Serialize;
 
 pub use self::file::{Inputs, OutputFile, is_dash, open_input};
+pub use self::kind::Kind;
 use crate::failure::OutputClosed;
 
 /// Whether stdout has begun a line that neither it nor a note has ended.
@@ -29,6 +32,20 @@ static IS_MID_LINE: AtomicBool = AtomicBool::new(false);
 /// Whether the run has more to do than to print, and whether the reader of stdout has left it.
 static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
 static HAS_READER_LEFT: AtomicBool = AtomicBool::new(false);
+
+static HAS_SIDE_FAILURE: AtomicBool = AtomicBool::new(false);
+
+/// Says a failure that must not cost the other results. The command fails once those are out.
+pub fn carry_on(result: Result<()>) {
+    if let Err(error) = result {
+        note(hints::failure(&error));
+        HAS_SIDE_FAILURE.store(true, Ordering::Relaxed);
+    }
+}
+
+pub fn has_side_failure() -> bool {
+    HAS_SIDE_FAILURE.load(Ordering::Relaxed)
+}
 
 /// From now on a closed stdout does not end the run, as there are checks to judge or files to
 /// write.
@@ -58,22 +75,53 @@ pub fn print_and_clear(bytes: &mut Vec<u8>) -> Result<()> {
     result
 }
 
+/// Prints a target's bytes: unchanged into a file or a pipe, and made harmless for a terminal.
+pub struct TargetText(Option<(encoding_rs::Decoder, safe::Terminal)>);
+
+impl TargetText {
+    pub fn new() -> Self {
+        let decoder = encoding_rs::UTF_8.new_decoder_without_bom_handling();
+        Self(io::stdout().is_terminal().then(|| (decoder, safe::Terminal::default())))
+    }
+
+    pub fn is_on_terminal(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn print_and_clear(&mut self, bytes: &mut Vec<u8>, is_last: bool) -> Result<()> {
+        if let Some((decoder, terminal)) = &mut self.0 {
+            let room = decoder.max_utf8_buffer_length(bytes.len()).unwrap_or(0);
+            let mut text = String::with_capacity(room);
+            let _ = decoder.decode_to_string(bytes, &mut text, is_last);
+            *bytes = terminal.show(&text, is_last).into();
+        }
+        print_and_clear(bytes)
+    }
+}
+
 /// Runs `write` on a buffered stdout, and flushes it.
 pub fn print(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> Result<()> {
     if has_reader_left() {
         return Ok(());
     }
     let mut out = BufWriter::new(io::stdout().lock());
-    write(&mut out).and_then(|()| out.flush()).or_else(|error| match error.kind() {
-        io::ErrorKind::BrokenPipe if OUTLIVES_READER.load(Ordering::Relaxed) => {
+    match write(&mut out).and_then(|()| out.flush()) {
+        Ok(()) => Ok(()),
+        Err(error) if !is_closed_pipe(&error) => {
+            bail!("cannot write the output: {error}; check where it goes, and the space there")
+        }
+        Err(_) if OUTLIVES_READER.load(Ordering::Relaxed) => {
             HAS_READER_LEFT.store(true, Ordering::Relaxed);
             Ok(())
         }
-        io::ErrorKind::BrokenPipe => Err(OutputClosed.into()),
-        _ => Err(anyhow!(
-            "cannot write the output: {error}; check where it goes, and the space there"
-        )),
-    })
+        Err(_) => Err(OutputClosed.into()),
+    }
+}
+
+fn is_closed_pipe(error: &io::Error) -> bool {
+    const ERROR_PIPE_NOT_CONNECTED: i32 = 233;
+    error.kind() == io::ErrorKind::BrokenPipe
+        || cfg!(windows) && error.raw_os_error() == Some(ERROR_PIPE_NOT_CONNECTED)
 }
 
 /// Writes `value` as JSON that is bound for stdout.

@@ -1,19 +1,14 @@
-//! A profile as a table, folded stacks, a flame graph or a gmon file.
+//! A profile as a table or a gmon file.
 
 use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use inferno::flamegraph::color::{Color, PaletteMap};
-use swo_analysis::profile::{Call, Name, RANGE, Report, Row, SECONDS, Stack};
+use swo_analysis::profile::{Call, Name, RANGE, Report, Row, SECONDS};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::table::{Extended, Reading, Table, Tabular};
 
 use super::{OutputFile, note, safe, table, units};
-
-/// Stacks beyond these are narrower than a tenth of a pixel.
-const MOST_FLAMES: usize = 12_000;
-const TOO_NARROW: &str = "[too narrow to draw]";
 
 /// A row's name, and for an address also where that is.
 fn describe(row: &Row, symbols: Option<&Symbols>) -> String {
@@ -73,54 +68,9 @@ pub fn write_arcs(out: &mut dyn Write, arcs: &[Call], limit: usize) -> io::Resul
     table::align(out, &["calls", "arc"], arcs.iter().take(limit).map(cells))
 }
 
-pub fn write_folded(out: &mut dyn Write, mut all: impl Iterator<Item = Stack>) -> io::Result<()> {
-    all.try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
-}
-
-fn folded(stack: &Stack) -> String {
-    let frames = stack.frames.iter().map(|frame| safe::frame(frame));
-    format!("{} {}", frames.collect::<Vec<_>>().join(";"), stack.samples)
-}
-
-pub fn write_flame_graph(
-    stacks: impl Iterator<Item = Stack>,
-    (title, unit): (&str, &str),
-    mut file: OutputFile,
-) -> Result<()> {
-    let mut lines = Vec::new();
-    let mut slivers = 0;
-    for stack in stacks {
-        let is_summary = stack.frames.iter().all(|frame| frame.starts_with('['));
-        if lines.len() < MOST_FLAMES || is_summary {
-            lines.push(folded(&stack));
-        } else {
-            slivers += stack.samples;
-        }
-    }
-    lines.extend((slivers > 0).then(|| format!("{TOO_NARROW} {slivers}")));
-    if lines.is_empty() {
-        note("no flame graph was written, as there is nothing to draw");
-        return Ok(());
-    }
-    // Code is drawn in warm colours, so what is no code must not be.
-    let mut palette = PaletteMap::default();
-    palette.insert("[sleep]", Color::new(150, 190, 230));
-    for name in ["[outside]", "[suspect]", TOO_NARROW] {
-        palette.insert(name, Color::new(190, 190, 190));
-    }
-    let mut options = inferno::flamegraph::Options::default();
-    options.title = title.into();
-    options.count_name = unit.into();
-    options.deterministic = true;
-    options.palette_map = Some(&mut palette);
-    file.write(|out| {
-        inferno::flamegraph::from_lines(&mut options, lines.iter().map(|l| &l[..]), out)
-    })?;
-    file.commit()
-}
-
 /// Writes `profile`, and says what the file could not hold.
 pub fn write_gmon(profile: &gmon::Profile, mut file: OutputFile) -> Result<()> {
+    file.spare_old_if(profile.is_empty())?;
     let written = profile.write()?;
     file.write(|out| out.write_all(&written.bytes))?;
     file.commit()?;
@@ -137,7 +87,8 @@ pub fn note_what_gprof_needs(symbols: Option<&Symbols>, elf: Option<&Path>) {
     let Some((symbols, elf)) = symbols.zip(elf) else { return };
     let Some(section) = symbols.text_section_substitute() else { return };
     let rename = safe::shell_word(&format!("{section}=.text"));
-    let strip = if symbols.has_iar_labels() { " --wildcard --strip-symbol '[?][?]*'" } else { "" };
+    let strip =
+        if symbols.has_iar_labels() { " --wildcard --strip-symbol \"[?][?]*\"" } else { "" };
     let original = safe::shell_word(&elf.display().to_string());
     let copy = safe::shell_word(&format!("{}.gprof", elf.display()));
     note(format_args!(

@@ -55,9 +55,25 @@ pub fn frame(text: &str) -> String {
         + &numbers.replace(' ', "\u{a0}")
 }
 
-/// `text` as one word of a POSIX shell, whatever it holds.
+/// `text` as one word of this system's shells, whatever it holds.
 pub fn shell_word(text: &str) -> String {
+    if cfg!(windows) {
+        return windows_word(text);
+    }
     shlex::Quoter::new().allow_nul(true).quote(text).unwrap_or_default().into()
+}
+
+/// cmd.exe and PowerShell share only double quotes, in which each still acts on some characters.
+/// Those become `?`, which no file's name holds, so the command fails and does nothing else.
+fn windows_word(text: &str) -> String {
+    let is_plain = |c: char| c.is_alphanumeric() || r"_-./\:".contains(c);
+    if !text.is_empty() && !text.starts_with('-') && text.chars().all(is_plain) {
+        return text.into();
+    }
+    let inside = text.replace(['"', '%', '$', '`', '\u{201c}', '\u{201d}', '\u{201e}'], "?");
+    // A backslash before the closing quote would escape it.
+    let backslashes = &inside[inside.trim_end_matches('\\').len()..];
+    format!("\"{inside}{backslashes}\"")
 }
 
 /// Whether an escape sequence does nothing but set colours.
@@ -137,6 +153,13 @@ mod tests {
     fn frames_are_neither_counts_nor_comments() {
         let frames = ["foo 5", "foo 1.5 2", "# x", "a;b c2"].map(frame);
         assert_eq!(frames, ["foo\u{a0}5", "foo\u{a0}1.5\u{a0}2", "#\u{a0}x", "a,b c2"]);
+    }
+
+    #[test]
+    fn a_word_for_windows_is_plain_or_in_double_quotes() {
+        let words = [r"C:\fw\app.elf", "my app & co.elf", r"a b\", "$(calc)%PATH%\""];
+        let quoted = [r"C:\fw\app.elf", "\"my app & co.elf\"", r#""a b\\""#, "\"?(calc)?PATH??\""];
+        assert_eq!(words.map(windows_word), quoted);
     }
 
     #[test]

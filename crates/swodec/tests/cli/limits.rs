@@ -21,7 +21,7 @@ fn check(stream: Vec<u8>) {
         "tags in",
         "counters in",
         "doctor in",
-        "profile --gmon g --flamegraph f.svg in",
+        "profile --gmon g --flamegraph f.svg --force in",
         "profile --format json in",
         "timeline --threads 0 -o /dev/null in",
         "gmon inspect in",
@@ -33,17 +33,24 @@ fn check_commands(stream: Vec<u8>, commands: &[&str]) {
     let folder = Folder::new();
     folder.write("in", &stream[..LENGTH]);
     for command in commands {
-        let mut timed = folder.command("time", &format!("-q -f %M -o peak {SWODEC} {command}"));
-        let outcome = Outcome::from(timed.stdout(Stdio::null()).output().unwrap());
+        let outcome = in_little_memory(&folder, command);
         let may_refuse = command.starts_with("timeline") || command.starts_with("gmon");
-        let kibibytes: usize =
-            String::from_utf8(read(folder.path("peak"))).unwrap().trim().parse().unwrap();
         assert!(
             outcome.code <= i32::from(may_refuse) && outcome.stderr.lines().count() <= 6,
             "{command}: {outcome:?}"
         );
-        assert!(kibibytes < 64 << 10, "{command}: {kibibytes} KiB");
     }
+}
+
+/// Runs under a cap on address space and processor time, and fails if it uses 64 MiB.
+fn in_little_memory(folder: &Folder, command: &str) -> Outcome {
+    let caps = "prlimit --as=2000000000 --cpu=300";
+    let mut timed = folder.command("time", &format!("-q -f %M -o peak {caps} {SWODEC} {command}"));
+    let outcome = Outcome::from(timed.stdout(Stdio::null()).output().unwrap());
+    let peak = String::from_utf8(read(folder.path("peak"))).unwrap();
+    let kibibytes: usize = peak.trim().parse().unwrap();
+    assert!(kibibytes < 64 << 10, "{command}: {kibibytes} KiB");
+    outcome
 }
 
 fn repeated(text: &str) -> Vec<u8> {
@@ -99,4 +106,48 @@ fn instruction_trace_that_leads_anywhere() {
         "calls --etm --trust-elf --elf demo.elf --gmon g --flamegraph f.svg in",
     ];
     check_commands(workloads::framed(2, &etm), &commands);
+}
+
+#[test]
+#[ignore = "needs GNU time and arm-none-eabi-gcc"]
+fn four_mebibytes_of_code_that_all_runs() {
+    const NOPS: usize = 2 << 20;
+    let folder = Folder::new();
+    let source = format!(r#"void nops(void) {{ __asm(".fill {NOPS}, 2, 0xbf00"); }}"#);
+    folder.compile(&source, "-g -O2");
+    // An I-sync at the first NOP, and packets of 15 atoms.
+    let start = (folder.address("nops") | 1).to_le_bytes();
+    let etm = [&hex("000000000080 08 21")[..], &start, &vec![0xbc; NOPS / 15]].concat();
+    folder.write("in", workloads::framed(2, &etm));
+    let command = "instructions --elf a.elf --by address --framing tpiu --source-id 2 in";
+    in_little_memory(&folder, &format!("{command} --format json")).says(0, "100000 busiest");
+    in_little_memory(&folder, &format!("{command} --lcov c")).text();
+    let report = folder.swodec(&format!("{command} --format json")).json();
+    let listed = report["rows"].as_array().unwrap().iter().map(|row| row["executed"].as_u64());
+    assert_eq!(listed.sum::<Option<u64>>(), report["instructions"].as_u64());
+    assert!(report["instructions"].as_u64() > Some(2_000_000));
+}
+
+#[test]
+#[ignore = "needs GNU time and SWODEC_SHARED"]
+fn files_that_are_made_to_swell() {
+    let folder = Folder::new();
+    for name in ["defaults/deep", "verdicts/defmt-width"] {
+        for ending in ["elf", "bin"] {
+            let short = name.split('/').next_back().unwrap();
+            folder.write(&format!("{short}.{ending}"), shared(&format!("cases/{name}.{ending}")));
+        }
+    }
+    in_little_memory(&folder, "calls --elf deep.elf --flamegraph f.svg deep.bin").text();
+    assert!(String::from_utf8(read(folder.path("f.svg"))).unwrap().contains("[too deep to draw]"));
+    #[cfg(feature = "defmt")]
+    in_little_memory(&folder, "text --defmt --elf defmt-width.elf defmt-width.bin")
+        .says(0, "defmt");
+
+    folder.write("nested.svd", "<a>".repeat(40_000_000));
+    in_little_memory(&folder, "exceptions --svd nested.svd demo.bin").says(1, "nested");
+    folder.write("long.toml", format!("port = [{}]", "1,".repeat(480_000)));
+    in_little_memory(&folder, "text --config long.toml demo.bin").says(2, "is it the right file?");
+    folder.write("line", console(0, &"x".repeat(70_000)));
+    in_little_memory(&folder, "events line").says(0, "was broken, 1 time");
 }

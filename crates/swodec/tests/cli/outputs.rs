@@ -29,7 +29,7 @@ fn an_open_file_or_a_fifo_is_written_in_place() {
 fn a_dash_is_stdout_and_has_it_alone() {
     let folder = Folder::new();
     for call in ["profile demo.bin --gmon", "timeline demo.bin -o"] {
-        folder.swodec(&format!("{call} file")).text();
+        folder.swodec(&format!("{call} file --force")).text();
         let piped = folder.swodec(&format!("{call} -"));
         assert!(piped.stdout == std::fs::read(folder.path("file")).unwrap(), "{call}");
         folder.swodec(&format!("{call} - --format json")).says(2, "only one output");
@@ -45,7 +45,7 @@ fn a_replaced_file_keeps_its_mode() {
     let folder = Folder::new();
     folder.write("out", "old");
     std::fs::set_permissions(folder.path("out"), PermissionsExt::from_mode(0o640)).unwrap();
-    folder.swodec("profile demo.bin --gmon out").text();
+    folder.swodec("profile demo.bin --gmon out --force").text();
     let new = folder.path("out").metadata().unwrap();
     assert!(new.len() > 3 && new.permissions().mode() & 0o777 == 0o640);
 }

@@ -44,7 +44,7 @@ fn gprof_agrees_with_our_table() {
     let folder = Folder::new();
     for (case, stream, flags) in cases {
         let ours = folder.swodec_on(
-            &format!("profile --elf demo.elf --trust-elf --gmon g --format json {flags}"),
+            &format!("profile --elf demo.elf --trust-elf --gmon g --force --format json {flags}"),
             &stream,
         );
         // With no rate, the time column counts samples. At 0.5 Hz it counts minutes.
@@ -120,8 +120,9 @@ fn the_firmware_the_tag_header_and_the_emitted_c_compile() {
     let (folder, firmware) = (Folder::new(), root().join("examples/firmware"));
     folder.tool(firmware.join("build.sh").to_str().unwrap(), "new.elf").text();
     folder.write("swo_tag.h", read(firmware.join("swo_tag.h")));
-    let setup =
-        folder.swodec("setup --emit c --chip stm32h743 --clock 400M --baud 2M --trace text,pc");
+    let setup = folder.swodec(
+        "setup --emit c --chip stm32h743 --clock 400M --trace-clock 200M --baud 2M --trace text,pc",
+    );
     let user = "#include \"swo_tag.h\"\nvoid work(void) { swo_tag_leave(swo_tag_enter(1)); }\n";
     folder.write("a.c", format!("{}{user}", setup.text()));
     let flags = "-mcpu=cortex-m4 -mthumb -O2 -ffreestanding -Wall -Wextra -Werror -DSWO_TAG_CYCCNT=1 -S a.c -o -";
@@ -148,4 +149,43 @@ fn the_tag_headers_real_writes_give_exact_cycles() {
             [json!([1, 1, 30, 107]), json!([127, 1, 77, 77])]
         );
     }
+}
+
+#[test]
+#[ignore = "needs arm-none-eabi-gcc"]
+fn emitted_c_follows_a_watched_variable_to_its_new_address() {
+    let folder = Folder::new();
+    let variables = "struct { int mode, limit; } motor = { 1, 2 };";
+    folder.compile(variables, "-g");
+    let setup = "setup --emit c --core m4 --clock 72M --baud 2M --elf a.elf --watch motor.limit";
+    let setup = folder.swodec(setup);
+    let source = format!("int added[5] = {{ 1 }}; {variables}\n{}", setup.text());
+    folder.compile(&source, "-O2 -fno-toplevel-reorder -Wall -Wextra -Werror");
+    assert_eq!(folder.address("motor"), 0x2000_0014);
+    let code = folder.tool("arm-none-eabi-objdump", "-d a.elf");
+    assert!(code.text().contains(".word\t0x20000018") && !code.text().contains("0x20000004"));
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+#[ignore = "needs gcc and gdb"]
+fn the_gdb_script_sets_trace_up_again_after_a_servers_command() {
+    let folder = Folder::new();
+    // A program of this computer, with memory in the place of the registers.
+    let source = "#include <sys/mman.h>\nvoid ready(void) {}\nint main(void) {\n\
+        mmap((void *)0xe0000000, 1 << 20, 3, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0); ready(); }";
+    folder.write("a.c", source);
+    folder.tool("gcc", "-g a.c -o a").text();
+    folder.write("swo.gdb", folder.swodec("setup --emit gdb --clock 72M --baud 2M").stdout);
+    let tcr = "*(unsigned int *)0xe0000e80";
+    let show = format!("printf \"TCR %x\\n\", {tcr}");
+    // GDB runs the hook after `monitor`, which needs a server.
+    let session = format!(
+        "break ready\nrun\nsource swo.gdb\n{show}\nset {tcr} = 0\nhookpost-monitor\n{show}\n"
+    );
+    folder.write("session", session);
+    assert_eq!(
+        folder.tool("gdb", "-batch -nx -x session a").text().matches("TCR 1000d").count(),
+        2
+    );
 }

@@ -14,6 +14,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use swo::{ExceptionNumber, Packet, Size};
 
+pub use self::proto::is_timeline;
 use self::threads::ThreadTracks;
 use self::writer::{Mark, Track, Writer};
 use crate::analyses::data::Data;

@@ -41,6 +41,14 @@ pub(super) struct TrackDescriptor {
 #[derive(Message)]
 pub(super) struct CounterDescriptor {}
 
+/// Whether a file that begins with `head` is a timeline. Its first packet describes a track.
+pub fn is_timeline(head: &[u8]) -> bool {
+    let Some(mut rest) = head.strip_prefix(&[0x0a]) else { return false };
+    // The packet's length is followed by the sequence's id, and by the key of the descriptor.
+    prost::decode_length_delimiter(&mut rest).is_ok()
+        && rest.starts_with(&[0x50, SEQUENCE as u8, 0xe2, 0x03])
+}
+
 /// What happens on a track.
 #[derive(Clone, Copy)]
 pub(super) enum Mark<'a> {

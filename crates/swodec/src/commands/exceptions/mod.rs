@@ -16,7 +16,7 @@ use crate::checks::Checks;
 use crate::failure::usage;
 use crate::output::safe::printable;
 use crate::output::table::{self, Csv};
-use crate::output::{OutputFile, is_dash, print, units};
+use crate::output::{Kind, OutputFile, carry_on, is_dash, print, units};
 use crate::run::{MORE, Run};
 use crate::source::prepare;
 
@@ -49,7 +49,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.runs || !is_text {
         source.inputs.claim_stdout()?;
     }
-    let svg = OutputFile::create_if_named(&args.plot, &mut source.inputs)?;
+    let svg = OutputFile::create_if_named(&args.plot, Kind::Svg, &mut source.inputs)?;
     let labels = target.labels();
     let print_table = |report: &Report| {
         args.table.format.print_report(report, |out| write_table(out, &args.table, &target, report))
@@ -75,11 +75,8 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
     if let Some(file) = svg {
-        histograms.plot(
-            file,
-            named.map_or_else(|| report.gravest_first(), |row| vec![row]),
-            clock,
-        )?;
+        let rows = named.map_or_else(|| report.gravest_first(), |row| vec![row]);
+        carry_on(histograms.plot(file, rows, clock));
     }
     checks.conclude(run.conclude(&report), &report)
 }

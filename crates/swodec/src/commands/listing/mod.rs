@@ -14,7 +14,7 @@ use self::text::Text;
 use crate::args::lists::{Kinds, Ports};
 use crate::args::{Format, TargetArgs, TraceArgs};
 use crate::failure::usage;
-use crate::output::{note, print_and_clear};
+use crate::output::{TargetText, note};
 use crate::project;
 use crate::run::MORE;
 use crate::source::prepare;
@@ -28,7 +28,7 @@ pub struct Args {
     /// Of instrumentation packets, show only these ports, or with a leading ~ all others
     #[arg(long, value_name = "LIST", value_parser = Ports::parse, default_value = "~", hide_default_value = true)]
     filter_inst: Ports,
-    /// Write the raw payloads of instrumentation packets, and nothing else
+    /// Write the raw payloads of instrumentation packets, and nothing else; a terminal gets them spelled out
     #[arg(long, conflicts_with = "format")]
     dump_inst: bool,
     /// Lines of text, or one JSON object a line
@@ -49,6 +49,10 @@ impl Args {
 trait Render {
     fn put(&mut self, item: Item);
     fn flush(&mut self) -> Result<()>;
+
+    fn finish(&mut self) -> Result<()> {
+        Ok(())
+    }
 }
 
 struct Listing<R> {
@@ -81,21 +85,28 @@ impl<R: Render> Analysis for Listing<R> {
     }
 }
 
-struct Payloads(Vec<u8>);
+struct Payloads {
+    bytes: Vec<u8>,
+    printer: TargetText,
+}
 
 impl Render for Payloads {
     #[inline(always)]
     fn put(&mut self, item: Item) {
         if let Packet::Instrumentation { size, value, .. } = item.packet {
             // A copy of fixed length is one store.
-            let end = self.0.len() + size.bytes();
-            self.0.extend_from_slice(&value.to_le_bytes());
-            self.0.truncate(end);
+            let end = self.bytes.len() + size.bytes();
+            self.bytes.extend_from_slice(&value.to_le_bytes());
+            self.bytes.truncate(end);
         }
     }
 
     fn flush(&mut self) -> Result<()> {
-        print_and_clear(&mut self.0)
+        self.printer.print_and_clear(&mut self.bytes, false)
+    }
+
+    fn finish(&mut self) -> Result<()> {
+        self.printer.print_and_clear(&mut self.bytes, true)
     }
 }
 
@@ -110,7 +121,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     let kinds = args.filter.unwrap_or(Kinds::ALL);
     match args.format {
-        _ if args.dump_inst => list(&args, Kinds::ALL, Payloads(Vec::new())),
+        _ if args.dump_inst => {
+            list(&args, Kinds::ALL, Payloads { bytes: Vec::new(), printer: TargetText::new() })
+        }
         Format::Text => list(&args, kinds, LineBuffer::new(Text::new())),
         Format::Json => list(&args, kinds, LineBuffer::new(Json::new())),
     }
@@ -122,6 +135,7 @@ fn list(args: &Args, kinds: Kinds, render: impl Render) -> Result<()> {
     let (target, source) = prepare(&args.trace, &args.trace.job()?)?;
     let mut run = source.follow(&target, Listing { kinds, ports, render })?;
     run.stream(|listing| listing.render.flush().and(MORE))?;
+    run.engine.analysis.render.finish()?;
     let about = About::new(&run.engine.span(), &target.labels(), []);
     run.conclude(&about)
 }

@@ -1,5 +1,6 @@
 //! `swodec text`: the printf console.
 
+mod folder;
 mod layout;
 mod outputs;
 
@@ -13,12 +14,13 @@ use swo_analysis::job::Target;
 use swo_analysis::text::{Console, Endings};
 use swo_analysis::{Labels, ValueType, defmt};
 
+use self::folder::Folder;
 use self::layout::Style;
 use self::outputs::Outputs;
 use crate::args::lists::Ports;
 use crate::args::{ConsoleArgs, TableFormat, TraceArgs, VerdictArgs};
 use crate::checks::Verdicts;
-use crate::output::{hints, note, outlive_reader};
+use crate::output::{hints, note};
 use crate::project::note_idle;
 use crate::run::Run;
 use crate::source::{Source, prepare};
@@ -39,6 +41,9 @@ pub struct Args {
     /// Stop and exit 0 on seeing this text; any other ending exits 1
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
     until: Option<String>,
+    /// With --follow, let what the file held at the start satisfy --until
+    #[arg(long)]
+    from_start: bool,
     /// Stop and exit 1 on seeing this text; may be repeated
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
     fail_on: Vec<String>,
@@ -75,6 +80,10 @@ fn type_the_rest(labels: &mut Labels<'_>, numbers: ValueType) {
 fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
     let mut endings = Endings::new(args.until.as_deref(), &args.fail_on);
     endings.allows_gaps = args.verdicts.allow_gaps;
+    endings.allows_old = args.from_start;
+    if args.from_start && !args.trace_args.input.follow {
+        note_idle("--from-start", "without --follow");
+    }
     let verdicts =
         Verdicts::new("text", endings.checks().collect(), &args.verdicts, &mut source.inputs)?;
     let mut labels = target.labels();
@@ -82,13 +91,8 @@ fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
     if let Some(numbers) = args.numbers {
         type_the_rest(&mut labels, numbers);
     }
-    let mut files = Default::default();
-    if let Some(folder) = &args.split {
-        source.uses("--force");
-        outlive_reader();
-        let force = args.trace_args.input.force;
-        files = outputs::claim_files(folder, &labels, args.format, force, &mut source.inputs)?;
-    }
+    let claim = |folder| Folder::claim(folder, &labels, args.format, &mut source.inputs);
+    let folder = args.split.as_deref().map(claim).transpose()?;
 
     let console = Console::with_labels(&labels);
     // Time is paid for only when it is shown.
@@ -107,11 +111,11 @@ fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
         labels: &labels,
         clock: target.settings.clock,
     };
-    let mut outputs = Outputs::new(style, files);
+    let mut outputs = Outputs::new(style, folder);
     let streamed = stream(&mut run, &mut outputs, &mut endings);
     let mut about = run.engine.analysis.report(&run.engine.span(), &labels);
     about.checks = endings.outcomes(&run.engine.analysis, &about, &labels);
-    let finished = outputs.finish(&mut about);
+    let finished = outputs.finish(&mut about, run.capture.summary().bytes_read > 0);
     streamed.and(finished)?;
     // JSON and CSV show which lines have no time.
     about.caveats.retain(|caveat| args.timestamps || caveat.code != Code::Untimed);
@@ -121,11 +125,14 @@ fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
 fn stream(run: &mut Run<Console>, outputs: &mut Outputs<'_>, endings: &mut Endings) -> Result<()> {
     let mut early = None;
     run.stream(|console| {
-        console
-            .drain(|fragment| endings.push(fragment).into_iter().for_each(|it| outputs.push(it)));
-
+        let had_old_pass = endings.has_old_pass();
+        console.drain(|fragment| endings.push(fragment).into_iter().for_each(|it| outputs.push(it)));
+        endings.follow(console);
         outputs.flush()?;
-        if early.is_none() {
+        if endings.has_old_pass() && !had_old_pass {
+            note("the file held the text of --until before this run; that counts only with --from-start");
+        }
+if early.is_none() {
             early = console.early_caveat().inspect(|caveat| note(hints::caveat(caveat)));
         }
         Ok(if endings.has_ended() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
