@@ -6,7 +6,7 @@ The command is unchanged and uses its real USB drivers. No other process sees th
 prints "hello 1" to "hello 5" on stimulus port 0. The exit status is the command's.
 
 It needs x86-64 Linux 5.9 or later, and umockdev. The models follow the drivers' source and the
-protocols' descriptions, so they show no quirk of real firmware.
+protocols' descriptions. Of real firmware's quirks they show only those that a flag names.
 """
 
 import argparse

@@ -1,6 +1,6 @@
 """A Black Magic Probe on which GDB has already attached and enabled SWO."""
 
-from probe import Interface, Probe
+from probe import Interface, Probe, Stalled
 
 GDB_SERIAL = Interface(1, (0x0A, 0, 0), "Black Magic GDB Server", (0x01, 0x81))
 
@@ -24,6 +24,18 @@ class BlackMagic(Probe):
 
 
 class OldBlackMagic(BlackMagic):
-    """Firmware v1.10."""
+    """Firmware v1.10, which stalls the endpoint when it has to drop bytes."""
 
     swo_endpoint = 0x85
+    is_halted = False
+
+    def bulk_in(self, endpoint: int, length: int) -> bytes | None:
+        if self.line + 1 == self.scenario.overrun_at:
+            self.line += 1
+            self.is_halted = True
+        if self.is_halted:
+            raise Stalled
+        return super().bulk_in(endpoint, length)
+
+    def clear_halt(self) -> None:
+        self.is_halted = False

@@ -1,5 +1,6 @@
 """A Cortex-M chip as a debugger sees it: debug port, access ports and memory (ADIv5 and ADIv6)."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 from scenario import Scenario
@@ -16,11 +17,22 @@ DWT_COMP0 = 0xE0001020
 DWT_FUNCTION0 = 0xE0001028
 TPIU = 0xE0040000
 TPIU_DEVID = 0xE0040FC8
+ETM = ETMCR = 0xE0041000
+ETMSR = 0xE0041010
 ETMIDR = 0xE00411E4
 H5_DBGMCU_CR = 0x44024004
+KINETIS_SCGC5 = 0x40048038
+KINETIS_PORTA = 0x40049000
+RAM = range(0x20000000, 0x20010000)
 
 TRCENA = 1 << 24
 H5_TRACE_CLOCK = 1 << 5
+KINETIS_PORTA_CLOCK = 1 << 9
+ETM_PROGRAMMING, ETM_PORT, ETM_HAS_STOPPED = 1 << 10, 1 << 11, 1 << 1
+# ETMSR shows that the ETM has stopped at this read.
+READS_UNTIL_STOPPED = 3
+# What a word of a sleeping chip's RAM reads as, before it reads right.
+SLEEPY_READS = (0, 0x6B6E756A, 0, 0)
 # A unit's lock: where it is opened, where it is read, its key, and what is read.
 LOCK_ACCESS, LOCK_STATUS, KEY, LOCKED, UNLOCKED = 0xFB0, 0xFB4, 0xC5ACCE55, 3, 1
 # What DWT_PCSR reads as, in turn.
@@ -58,6 +70,7 @@ class Design:
     # It shares the wire with other debug ports, so it answers only after its TARGETSEL.
     is_multidrop: bool = False
     has_gated_tpiu: bool = False
+    has_gated_pins: bool = False
 
     @property
     def is_adiv6(self) -> bool:
@@ -66,6 +79,7 @@ class Design:
 
 DESIGNS = {
     "stm32f4": Design(M4, 0x2BA01477, {0: AHB3}),
+    "kinetis": Design(M4, 0x2BA01477, {0: AHB3}, has_gated_pins=True),
     "stm32g0": Design(M0_PLUS, 0x0BC11477, {0: AHB3}),
     "stm32wba": Design(M33, 0x0BE12477, {0: APB, 1: AHB5}, core_port=1),
     "stm32h5": Design(M33, 0x6BA02477, {0: APB, 1: AHB5}, core_port=1, has_gated_tpiu=True),
@@ -103,6 +117,7 @@ class Memory:
             self.words[ITM_TCR] |= 0x202
         if design.cpuid == M4 and not scenario.no_etm:
             self.words[ETMIDR] = 0x4114F250
+            self.words[ETMCR] = ETM_PORT if scenario.etm_left_on else ETM_PROGRAMMING | 1
         if scenario.kernel:
             for task, name in TASKS.items():
                 for at in range(0, len(name), 4):
@@ -110,6 +125,7 @@ class Memory:
         self.at_start = dict(self.words)
         self.writes: list[tuple[int, int]] = []
         self.samples = 0
+        self.reads: Counter[int] = Counter()
 
     def has(self, address: int, bits: int) -> bool:
         return self.words.get(address, 0) & bits == bits
@@ -117,9 +133,16 @@ class Memory:
     def is_tpiu_clocked(self) -> bool:
         return not self.design.has_gated_tpiu or self.has(H5_DBGMCU_CR, H5_TRACE_CLOCK)
 
+    def is_etm_running(self) -> bool:
+        return self.has(ETMCR, ETM_PORT) and not self.has(ETMCR, ETM_PROGRAMMING)
+
+    def has_etm_stopped(self) -> bool:
+        return self.has(ETMCR, ETM_PROGRAMMING) and self.reads[ETMSR] >= READS_UNTIL_STOPPED
+
     def sends_text(self) -> bool:
         is_enabled = self.has(DEMCR, TRCENA) and self.has(ITM_TCR, 1) and self.has(ITM_TER, 1)
-        return is_enabled and self.is_tpiu_clocked()
+        # The cycle counter is the last thing that a set-up switches on.
+        return is_enabled and self.has(DWT_CTRL, 1) and self.is_tpiu_clocked()
 
     def task_switch(self, turn: int) -> bytes:
         """The packet for a write of the kernel's pointer, if comparator 0 watches it."""
@@ -131,9 +154,17 @@ class Memory:
     def check_clock(self, address: int) -> None:
         if address & ~0xFFF == TPIU and not self.is_tpiu_clocked():
             raise Fault
+        is_gated_pin = self.design.has_gated_pins and address & ~0xFFF == KINETIS_PORTA
+        if is_gated_pin and not self.has(KINETIS_SCGC5, KINETIS_PORTA_CLOCK):
+            raise Fault
 
     def read(self, address: int) -> int:
         self.check_clock(address)
+        self.reads[address] += 1
+        if address == ETMSR:
+            return ETM_HAS_STOPPED * self.has_etm_stopped()
+        if self.scenario.sleeps and address in RAM and self.reads[address] <= len(SLEEPY_READS):
+            return SLEEPY_READS[self.reads[address] - 1]
         if address & ~0xFFF == DWT and not self.has(DEMCR, TRCENA):
             return 0
         return self.sample() if address == DWT_PCSR else self.words.get(address, 0)
@@ -157,6 +188,8 @@ class Memory:
         if unit in (ITM, DWT) and address == unit + LOCK_ACCESS:
             self.words[unit + LOCK_STATUS] = UNLOCKED if value == KEY else LOCKED
         elif self.has(unit + LOCK_STATUS, LOCKED):
+            return
+        elif ETM < address < ETM + LOCK_ACCESS and not self.has_etm_stopped():
             return
         elif address == DWT_CTRL:
             read_only = 0xFF000000

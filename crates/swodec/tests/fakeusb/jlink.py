@@ -66,7 +66,9 @@ class JLink(Probe):
         if command == START:
             assert parameters[BUFFER_SIZE] <= FREE_BYTES, "the buffer does not fit"
             self.settings |= {"baud": parameters[BAUD], "buffer": parameters[BUFFER_SIZE]}
-        self.is_capturing = {START: True, STOP: False}[command]
+        self.is_capturing = False
+        if {START: True, STOP: False}[command]:
+            self.start_capture()
         return [bytes(4)]
 
     def clock_bits(self, body: bytes) -> bytes:

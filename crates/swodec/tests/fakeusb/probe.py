@@ -1,5 +1,6 @@
 """What every model of probe has: USB descriptors, answers that wait, and an SWO receiver."""
 
+import time
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
@@ -7,6 +8,7 @@ from chip import Chip
 from scenario import Scenario
 
 LINES = 5
+SLOW_LINE_SECONDS = 0.15
 
 
 @dataclass(frozen=True)
@@ -26,16 +28,25 @@ class Unplugged(Exception):
     """The scenario pulls the cable now."""
 
 
+class Stalled(Exception):
+    """The endpoint has halted."""
+
+
 class Probe:
     vendor_id: int
     product_id: int
     product: str
     interfaces: tuple[Interface, ...]
+    # On this endpoint a transfer ends only when it is full, or at a short packet.
+    stream_endpoint: int | None = None
 
     def __init__(self, chip: Chip, scenario: Scenario) -> None:
         self.chip = chip
         self.scenario = scenario
         self.line = 0
+        self.last_line = scenario.lines or LINES
+        self.next_line_at = 0.0
+        self.is_host_waiting = False
         self.was_unplugged = False
         # What the host has chosen, for the end state.
         self.settings: dict[str, object] = {}
@@ -63,6 +74,16 @@ class Probe:
     def control_out(self, setup: bytes, data: bytes) -> None:
         raise ValueError(f"the {self.product} takes no control requests")
 
+    def clear_halt(self) -> None:
+        raise ValueError(f"the {self.product} never stalls")
+
+    def pass_time(self, seconds: float) -> None:
+        """Only a pin at full rate depends on it."""
+
+    def start_capture(self) -> None:
+        self.is_capturing = True
+        self.settings["captured_old_etm"] = self.chip.memory.is_etm_running()
+
     def unplug_if_due(self, progress: int) -> None:
         due = self.scenario.unplug_after
         if due is not None and progress >= due and not self.was_unplugged:
@@ -72,8 +93,12 @@ class Probe:
     def receive_swo(self) -> bytes:
         """The chip's next line as ITM packets, or nothing."""
         self.unplug_if_due(self.line)
-        if not self.is_capturing or not self.chip.sends_text() or self.line == LINES:
+        if not self.is_capturing or not self.chip.sends_text() or self.line == self.last_line:
             return b""
+        if self.scenario.slow_lines:
+            if time.monotonic() < self.next_line_at:
+                return b""
+            self.next_line_at = time.monotonic() + SLOW_LINE_SECONDS
         self.line += 1
         if self.line == self.scenario.overrun_at:
             self.has_overrun = True

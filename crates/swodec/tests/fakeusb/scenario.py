@@ -20,12 +20,19 @@ class Scenario:
     no_tty: bool = switch("there is no /sys/class/tty, as in some containers")
     unplug_after: int | None = number("unplug the probe after N lines or N PC samples")
     replug: bool = switch("plug it in again")
-    interrupt_after: int | None = number("send the command SIGINT after N PC samples")
+    interrupt_after: int | None = number("send the command SIGINT after N lines or N PC samples")
 
     no_swo: bool = switch("the probe has no SWO input (CMSIS-DAP, J-Link, Black Magic)")
     offered_baud: int | None = number("the only rate that the probe has (CMSIS-DAP)")
     framing_error_at: int | None = number("line N has a framing error (polled CMSIS-DAP)")
     overrun_at: int | None = number("the probe's buffer overruns, and loses line N")
+    overfills: bool = switch("the firmware sends all that is asked, fit or not (polled CMSIS-DAP)")
+    left_running: bool = switch("another program has left a capture running (ST-Link)")
+
+    lines: int | None = number("the chip prints N lines, not five")
+    slow_lines: bool = switch("lines are 150 ms apart, or come just as a transfer is cancelled")
+    full_rate: bool = switch("the pin is never idle, and a submit takes 1 ms (streaming CMSIS-DAP)")
+    wall_clock: bool = switch("with that, time passes also while the command is busy")
 
     firmware_traces: bool = switch("the firmware has set trace up itself")
     divides_by_16: bool = switch("that firmware has set a timestamp prescaler of 16")
@@ -34,5 +41,7 @@ class Scenario:
     fail_from_write: int | None = number("every write from the Nth on faults")
     comparators: int | None = number("the DWT has N comparators, not four")
     no_etm: bool = switch("the chip has no ETM")
+    etm_left_on: bool = switch("another program has left the ETM running")
+    sleeps: bool = switch("the first reads of RAM give zeros or junk, as on a sleeping STM32")
     halted: bool = switch("the core is halted")
     no_pcsr: bool = switch("the core has no DWT_PCSR")

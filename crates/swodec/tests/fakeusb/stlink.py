@@ -28,6 +28,7 @@ class StLinkV2(Probe):
         super().power_up()
         self.mode = IDLE_MODE
         self.status = OK
+        self.is_capturing = self.scenario.left_running
         # The access port and address of a write whose data is still to come.
         self.pending_write: tuple[int, int] | None = None
 
@@ -90,8 +91,10 @@ class StLinkV2(Probe):
             self.mode = DEBUG_MODE
             self.chip.protocol = "swd"
         elif command == START_SWO:
-            self.settings["buffer"], self.settings["baud"] = unpack_from("<HI", body)
-            self.is_capturing = True
+            # What real firmware does with a second start is not known. This one keeps its rate.
+            if not self.is_capturing:
+                self.settings["buffer"], self.settings["baud"] = unpack_from("<HI", body)
+            self.start_capture()
         elif command == STOP_SWO:
             self.is_capturing = False
         elif command == SET_DIVIDER:

@@ -21,18 +21,20 @@ from pathlib import Path
 from struct import pack, unpack
 
 from child import DEVICE_FDS, OPEN, READ, become
-from probe import Probe, Unplugged
+from probe import Probe, Stalled, Unplugged
 from scenario import Scenario
 from sysfs import descriptors, write_attributes, write_sysfs
 
 NODE = "/dev/bus/usb/009/002"
 REPLUG_SECONDS = 0.3
+SUBMIT_SECONDS = 0.001
+STREAM_PACKET = 64
 # A command that hangs must fail its test, not stall it.
 LIMIT_SECONDS = 60
 
 # Requests from linux/seccomp.h and linux/usbdevice_fs.h.
 RECEIVE_CALL, ANSWER_CALL, ADD_FD = 0xC0502100, 0xC0182101, 0x40182103
-SET_INTERFACE, SUBMIT, DISCARD, REAP, CLAIM = 4, 10, 11, 13, 15
+SET_INTERFACE, SUBMIT, DISCARD, REAP, CLAIM, CLEAR_HALT = 4, 10, 11, 13, 15, 21
 CONTROL_TRANSFER = 2
 
 
@@ -44,6 +46,7 @@ class Transfer:
     endpoint: int
     buffer: int
     length: int
+    filled: int = 0
 
 
 class Handle:
@@ -75,6 +78,7 @@ class Bus:
         self.has_interrupted = False
         self.transfers = 0
         self.alternate = 0
+        self.pin_time = time.monotonic()
 
     def state(self) -> dict[str, object]:
         return {"transfers": self.transfers, "alternate": self.alternate}
@@ -113,6 +117,8 @@ class Bus:
             try:
                 if any(events & select.POLLIN for _, events in poller.poll(5)):
                     self.answer_call()
+                else:
+                    self.idle()
                 self.follow_scenario()
             except OSError as error:
                 # The caller has ended, or a signal has cut its call short.
@@ -120,13 +126,34 @@ class Bus:
                     raise
         raise TimeoutError(f"the command still runs after {LIMIT_SECONDS} s")
 
+    def idle(self) -> None:
+        """Trace arrives while the command waits for it."""
+        for handle in self.handles:
+            if handle.waiting and not handle.finished:
+                self.pass_time(SUBMIT_SECONDS)
+            self.let_trace_arrive(handle)
+
+    def let_trace_arrive(self, handle: Handle) -> None:
+        self.probe.is_host_waiting = True
+        self.complete_transfers(handle)
+        self.probe.is_host_waiting = False
+
+    def pass_time(self, seconds: float) -> None:
+        """The pin's time is counted, so that a busy machine cannot change a test's result."""
+        if self.scenario.wall_clock:
+            now = time.monotonic()
+            seconds, self.pin_time = now - self.pin_time, now
+        if self.scenario.full_rate:
+            self.probe.pass_time(seconds)
+
     def follow_scenario(self) -> None:
         if self.scenario.replug and self.unplugged_at is not None:
             if time.monotonic() > self.unplugged_at + REPLUG_SECONDS:
                 self.unplugged_at = None
                 self.unplugged.rename(self.plugged)
         due = self.scenario.interrupt_after
-        if due is not None and self.probe.chip.memory.samples >= due and not self.has_interrupted:
+        progress = max(self.probe.chip.memory.samples, self.probe.line)
+        if due is not None and progress >= due and not self.has_interrupted:
             self.has_interrupted = True
             os.kill(self.child, signal.SIGINT)
 
@@ -187,11 +214,10 @@ class Bus:
             return -errno.EBUSY
         if request == SET_INTERFACE:
             self.alternate = unpack("<4xI", self.peek(argument, 8))[0]
+        if request == CLEAR_HALT:
+            self.probe.clear_halt()
         if request == DISCARD:
-            if all(transfer.urb != argument for transfer in handle.waiting):
-                return -errno.EINVAL
-            handle.waiting = [transfer for transfer in handle.waiting if transfer.urb != argument]
-            self.finish(handle, argument, -errno.ENOENT, 0)
+            return self.discard(handle, argument)
         if request == SUBMIT:
             try:
                 self.submit(handle, argument)
@@ -200,7 +226,20 @@ class Bus:
                 return -errno.ENODEV
         return 0
 
+    def discard(self, handle: Handle, urb: int) -> int:
+        # A slow line arrives at the worst moment.
+        self.probe.next_line_at = 0
+        self.let_trace_arrive(handle)
+        for transfer in handle.waiting:
+            if transfer.urb == urb:
+                self.end(handle, transfer, -errno.ENOENT)
+                return 0
+        return -errno.EINVAL
+
     def submit(self, handle: Handle, urb: int) -> None:
+        if self.scenario.wall_clock:
+            time.sleep(SUBMIT_SECONDS)
+        self.pass_time(SUBMIT_SECONDS)
         kind, endpoint, buffer, length = unpack("<BB14xQi", self.peek(urb, 28))
         self.transfers += 1
         if kind == CONTROL_TRANSFER:
@@ -214,14 +253,34 @@ class Bus:
             self.probe.bulk_out(self.peek(buffer, length))
             self.finish(handle, urb, 0, length)
 
+    def fill(self, handle: Handle, transfer: Transfer) -> bool:
+        """Returns whether the transfer has ended."""
+        try:
+            data = self.probe.bulk_in(transfer.endpoint, transfer.length - transfer.filled)
+        except Stalled:
+            self.end(handle, transfer, -errno.EPIPE)
+            return True
+        if data is None:
+            return False
+        self.poke(transfer.buffer + transfer.filled, data)
+        transfer.filled += len(data)
+        is_open = transfer.filled < transfer.length and len(data) % STREAM_PACKET == 0
+        if is_open and transfer.endpoint == self.probe.stream_endpoint:
+            return False
+        self.end(handle, transfer, 0)
+        return True
+
+    def end(self, handle: Handle, transfer: Transfer, status: int) -> None:
+        handle.waiting.remove(transfer)
+        self.finish(handle, transfer.urb, status, transfer.filled)
+
     def complete_transfers(self, handle: Handle) -> None:
+        # An endpoint's transfers are filled in order.
+        held_up: set[int] = set()
         try:
             for transfer in list(handle.waiting):
-                data = self.probe.bulk_in(transfer.endpoint, transfer.length)
-                if data is not None:
-                    handle.waiting.remove(transfer)
-                    self.poke(transfer.buffer, data)
-                    self.finish(handle, transfer.urb, 0, len(data))
+                if transfer.endpoint not in held_up and not self.fill(handle, transfer):
+                    held_up.add(transfer.endpoint)
         except Unplugged:
             self.unplug()
         handle.update_event()
@@ -233,7 +292,7 @@ class Bus:
         for handle in self.handles:
             handle.is_dead = True
             while handle.waiting:
-                self.finish(handle, handle.waiting.pop(0).urb, -errno.ESHUTDOWN, 0)
+                self.end(handle, handle.waiting[0], -errno.ESHUTDOWN)
 
     def finish(self, handle: Handle, urb: int, status: int, length: int) -> None:
         self.poke(urb + 4, pack("<i", status))

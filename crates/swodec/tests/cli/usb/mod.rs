@@ -3,6 +3,7 @@
 mod listening;
 mod opening;
 mod pcsr;
+mod quirks;
 mod set_up;
 mod threads;
 

@@ -129,7 +129,7 @@ fn the_etm_is_switched_on_only_where_there_is_one() {
     let arguments = TRACE.replace("--trace text", "--trace text,etm");
     let with_etm = run("dap", &arguments);
     with_etm.prints_every_line();
-    assert_eq!(with_etm.writes().last(), Some(&"e0041000=880"));
+    assert!(with_etm.writes().contains(&"e0041000=880"));
     let without = run("dap --no-etm", &arguments);
     without.outcome.says(1, "built without an ETM");
     without.leaves_all_as_it_was();

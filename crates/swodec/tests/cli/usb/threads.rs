@@ -15,7 +15,7 @@ fn one_flag_watches_the_kernel_and_the_probe_reads_the_names() {
     folder.compile(source, "-g");
     let elf = folder.path("a.elf");
     let flags = "--probe auto --clock 72M --baud 2M --trace threads,text --duration 1s";
-    for model in DEBUG_PROBES {
+    for model in DEBUG_PROBES.into_iter().chain(["stlink-v3 --sleeps"]) {
         let arguments = format!("threads {flags} --format json --elf {}", elf.display());
         let run = run(&format!("{model} --kernel"), &arguments);
         let rows = &run.outcome.json()["rows"];
