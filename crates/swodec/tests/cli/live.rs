@@ -24,7 +24,7 @@ pub fn listen(folder: &Folder, arguments: &str) -> (Child, TcpListener, TcpStrea
 /// Reads stdout while the source is still open, so this only passes if nothing is held back.
 /// Every caller has a `--duration`, which turns a hang into a failure.
 #[track_caller]
-fn expect(child: &mut Child, text: &str) {
+pub fn expect(child: &mut Child, text: &str) {
     let mut bytes = vec![0; text.len()];
     child.stdout.as_mut().unwrap().read_exact(&mut bytes).unwrap();
     assert_eq!((String::from_utf8_lossy(&bytes), child.try_wait().unwrap()), (text.into(), None));
@@ -155,7 +155,7 @@ fn a_stalled_consumer_costs_a_counted_gap_but_not_the_recording() {
     // The last chunk is recorded a moment before it is dropped.
     sleep(Duration::from_millis(300));
     let outcome = end(child);
-    outcome.says(0, "dropped while the output was stalled");
+    outcome.says(0, "dropped while the output was too slow");
     let count = outcome.stderr.split(" bytes dropped").next().unwrap().rsplit(' ').next().unwrap();
     assert_eq!((stream.len() - count.parse::<usize>().unwrap()) / 5, outcome.stdout.len() / 4);
 }
@@ -188,32 +188,11 @@ fn the_silence_of_a_link_that_has_worked_is_not_blamed_on_its_set_up() {
 
 /// A pty's two ends. The second is given by name, since a child would inherit an open one.
 #[cfg(target_os = "linux")]
-fn pty() -> (TTYPort, String) {
+pub fn pty() -> (TTYPort, String) {
     let (mut master, slave) = TTYPort::pair().unwrap();
     master.set_timeout(Duration::from_secs(20)).unwrap();
     // Unlike the original, a clone is not inherited either.
     (master.try_clone_native().unwrap(), slave.name().unwrap())
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn a_uart_that_goes_away_gives_the_report_so_far() {
-    let (folder, (mut master, name)) = (Folder::new(), pty());
-    let arguments =
-        format!("profile --format json --record r --uart {name} --baud 1234567 --duration 30s");
-    let child = folder.command(SWODEC, &arguments).spawn().unwrap();
-    wait_for_recording(&folder, 0);
-    let every_byte = samples((0..=255).map(|byte| byte << 8));
-    master.write_all(&every_byte).unwrap();
-    wait_for_recording(&folder, every_byte.len());
-    drop(master);
-    let outcome = end(child);
-    outcome.says(1, "--reconnect");
-    assert_eq!(
-        serde_json::from_slice::<serde_json::Value>(&outcome.stdout).unwrap()["samples"],
-        256
-    );
-    assert_eq!(read(folder.path("r")), every_byte);
 }
 
 #[cfg(target_os = "linux")]
@@ -228,6 +207,11 @@ fn terminals_get_a_hint_instead_of_a_hang_and_only_harmless_text() {
     let mut shown = [0; 17];
     master.read_exact(&mut shown).unwrap();
     assert_eq!(&shown, b"\x1b[31mA\\x1b[2J\x1b[0m");
+    folder.write("t", console(0, "\x1b]0;title\x07"));
+    folder.command(SWODEC, "--dump-inst t").stdout(terminal.try_clone().unwrap()).output().unwrap();
+    master.read_exact(&mut shown[..16]).unwrap();
+    assert_eq!(&shown[..16], br"\x1b]0;title\x07");
+    assert_eq!(folder.swodec("--dump-inst t").stdout, b"\x1b]0;title\x07");
 }
 
 #[cfg(target_os = "linux")]
@@ -263,7 +247,7 @@ fn fifos_and_pipes_end_with_their_writer_or_their_duration() {
     let folder = Folder::new();
     folder.tool("mkfifo", "f").text();
     folder.swodec("text f --until never --duration 100ms").says(1, "without the text");
-    let child = folder.command(SWODEC, "text --follow f").spawn().unwrap();
+    let child = folder.command(SWODEC, "text f").spawn().unwrap();
     folder.write("f", console(0, "hi"));
     assert_eq!(end(child).text(), "hi");
 

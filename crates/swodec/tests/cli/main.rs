@@ -28,6 +28,8 @@ mod live;
 #[cfg(unix)]
 mod long_runs;
 #[cfg(unix)]
+mod losses;
+#[cfg(unix)]
 mod manual;
 mod openocd;
 mod outputs;
@@ -44,6 +46,8 @@ mod symbols;
 mod threads;
 mod toolchain;
 mod types;
+#[cfg(target_os = "linux")]
+mod uart;
 #[cfg(all(feature = "usb", target_os = "linux", target_arch = "x86_64"))]
 mod usb;
 mod verdicts;

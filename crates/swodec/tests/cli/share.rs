@@ -85,3 +85,16 @@ fn a_port_that_is_taken_and_a_file_are_named() {
     folder.swodec(&format!("text --follow log --share {port}")).says(1, "choose another port");
     folder.swodec("text --share 0 demo.bin").says(0, "--share has no effect on a file");
 }
+
+#[test]
+fn clients_are_accepted_while_the_source_is_silent() {
+    let folder = Folder::new();
+    let (child, mut source, address) = share(&folder, "text");
+    let connect =
+        |_| TcpStream::connect_timeout(&address.parse().unwrap(), Duration::from_secs(20));
+    let clients: Vec<_> = (0..200).map(connect).collect();
+    source.write_all(&console(0, "A")).unwrap();
+    clients.into_iter().for_each(|client| expect(&mut client.unwrap(), &console(0, "A")));
+    drop(source);
+    assert_eq!(end(child).text(), "A");
+}
