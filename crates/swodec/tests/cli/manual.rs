@@ -162,3 +162,17 @@ fn every_project_file_in_the_manual_is_accepted() {
         folder.swodec("text --elf demo.elf demo.bin").text();
     }
 }
+
+#[test]
+fn the_manuals_commands_use_only_what_sh_cmd_and_powershell_share() {
+    let pages = pages().concat();
+    let lines = pages.lines().map(|line| line.trim_start_matches("$ "));
+    let is_command = |line: &&str| ["swodec ", "cargo "].iter().any(|it| line.starts_with(it));
+    let commands = lines.filter(is_command).filter(|line| line.contains(" --"));
+    let commands: Vec<_> = commands.filter(|line| !line.contains('`')).collect();
+    assert!(commands.len() >= 40);
+    for command in commands {
+        let unquoted: String = command.split('"').step_by(2).collect();
+        assert!(!unquoted.contains(['\'', '\\', '#', '<', '*', '$']), "{command}");
+    }
+}
