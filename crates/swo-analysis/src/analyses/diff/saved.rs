@@ -89,7 +89,8 @@ impl FromStr for Saved {
             let others = ["sleep", "outside", "suspect"].map(
                 |field| serde_json::json!({"name": format!("[{field}]"), "samples": json[field]}),
             );
-            let others = others.into_iter().filter(|row| row["samples"].as_u64() > Some(0));
+            let is_empty = |count: &Value| count.is_null() || count.as_f64() == Some(0.0);
+            let others = others.into_iter().filter(|row| !is_empty(&row["samples"]));
             json["rows"].as_array_mut().ok_or(Error::NoReport)?.extend(others);
         }
         if kind == Kind::Threads {
