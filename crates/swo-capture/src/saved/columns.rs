@@ -64,7 +64,7 @@ fn push_word(word: &str, bytes: &mut Vec<u8>) -> bool {
 
 /// Each word without the punctuation around it, and the text after it.
 pub(super) fn words(line: &str) -> impl Iterator<Item = (&str, &str)> + Clone {
-    let tokens = line.split_inclusive([' ', '\t', ']', '>', ',', ';', '|']);
+    let tokens = line.split_inclusive(|c: char| c.is_whitespace() || "]>,;|".contains(c));
     let all = tokens.scan(line, |rest, token| {
         *rest = &rest[token.len()..];
         Some((token.trim_matches(|c: char| !c.is_alphanumeric()), *rest))

@@ -126,7 +126,8 @@ fn text_readings(text: &str, forced: Option<Form>) -> Vec<(f64, Verdict)> {
             && 3 * trial(text, Layout::Dump(Dump::default())).0.bad_rows() < lines.len() as u64 - 1;
         let hex = Hex::new(if is_dump { Columns::default() } else { Columns::find(&lines) });
         let ambiguity = refuse::stray_column(&hex, &lines).filter(|_| forced.is_none());
-        readings.push(ambiguity.map_or_else(|| form(Layout::Hex(hex)), unusable));
+        let (cost, verdict) = form(Layout::Hex(hex));
+        readings.push((cost, ambiguity.map_or(verdict, Verdict::Unusable)));
         readings.extend(dump::refuse_words(&lines).err().map(unusable));
         if has_offsets {
             readings.push(form(Layout::Dump(Dump::default())));

@@ -49,6 +49,11 @@ fn other_programs_text_forms_give_what_their_bytes_give() {
             assert_eq!(outcome.stderr.split_once('\n').unwrap().1, expected.stderr, "{form}");
         }
     }
+    let german = String::from_utf8(case("dsview.csv")).unwrap().replace(',', ";").replace('.', ",");
+    assert_eq!(
+        swodec("", german.as_bytes()).text(),
+        swodec("", &case("text-forms-ref.bin")).text()
+    );
     swodec("doctor", &case("pin-samples.csv")).says(1, "run the analyser's UART decoder first");
 }
 
