@@ -18,7 +18,7 @@ from pathlib import Path
 
 from black_magic import BlackMagic, OldBlackMagic
 from chip import DESIGNS, Chip
-from cmsis_dap import CmsisDap, StreamingCmsisDap
+from cmsis_dap import CmsisDap, HidCmsisDap, StreamingCmsisDap
 from jlink import JLink
 from orbtrace import Orbtrace
 from probe import Probe
@@ -28,6 +28,7 @@ from usbfs import Bus
 
 MODELS: dict[str, Callable[[Chip, Scenario], Probe]] = {
     "dap": CmsisDap,
+    "dap-hid": HidCmsisDap,
     "dap-stream": StreamingCmsisDap,
     "stlink-v2": StLinkV2,
     "stlink-v3": StLinkV3,

@@ -11,19 +11,23 @@ from typing import NoReturn
 READ, OPEN, IOCTL, SECCOMP = 0, 2, 16, 317
 # The child gets the device under numbers that it would never reach itself.
 DEVICE_FDS = range(700, 1000)
+# HIDIOCGRDESCSIZE, by which a program knows a hidraw device.
+ASK_HID_SIZE = 0x80044801
 
 
 def hand_over_own_calls() -> int:
     """From now on `open`, and `read` and `ioctl` on the device, wait for the returned listener."""
     load, if_equal, if_at_least, finish = 0x20, 0x15, 0x35, 0x06
-    call_number, first_argument = 0, 16
+    call_number, first_argument, second_argument = 0, 16, 24
     hand_over, allow = 0x7FC00000, 0x7FFF0000
     # An operation, how many to skip if it is true and if it is false, and its operand.
     program = [
         (load, 0, 0, call_number),
-        (if_equal, 4, 0, OPEN),
-        (if_equal, 1, 0, READ),
-        (if_equal, 0, 3, IOCTL),
+        (if_equal, 6, 0, OPEN),
+        (if_equal, 3, 0, READ),
+        (if_equal, 0, 5, IOCTL),
+        (load, 0, 0, second_argument),
+        (if_equal, 2, 0, ASK_HID_SIZE),
         (load, 0, 0, first_argument),
         (if_at_least, 0, 1, DEVICE_FDS.start),
         (finish, 0, 0, hand_over),

@@ -1,8 +1,8 @@
-"""A CMSIS-DAP v2 probe, whose SWO is polled or has an endpoint of its own."""
+"""A CMSIS-DAP probe, whose SWO is polled or has an endpoint of its own."""
 
 from struct import pack, unpack_from
 
-from probe import Interface, Probe
+from probe import HID_CLASS, Interface, Probe
 from swd import OK, Wire, to_bits
 
 INFO, HOST_STATUS, CONNECT, DISCONNECT, TRANSFER_CONFIGURE, TRANSFER, TRANSFER_BLOCK = range(7)
@@ -121,6 +121,12 @@ class CmsisDap(Probe):
         data = self.take(asked if self.scenario.overfills else min(asked, PACKET_SIZE - DATA_HEADER))
         is_broken = bool(data) and self.line == self.scenario.framing_error_at
         return pack("<BH", self.status() | STREAM_ERROR * is_broken, len(data)) + data
+
+
+class HidCmsisDap(CmsisDap):
+    """Version 1, which takes its commands as HID reports."""
+
+    interfaces = (Interface(0, (HID_CLASS, 0, 0), "CMSIS-DAP", (0x01, ANSWER_ENDPOINT)),)
 
 
 class StreamingCmsisDap(CmsisDap):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from chip import Chip
 from scenario import Scenario
 
+HID_CLASS = 3
 LINES = 5
 SLOW_LINE_SECONDS = 0.15
 

@@ -20,8 +20,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from struct import pack, unpack
 
-from child import DEVICE_FDS, OPEN, READ, become
-from probe import Probe, Stalled, Unplugged
+from child import ASK_HID_SIZE, DEVICE_FDS, OPEN, READ, become
+from hidraw import Hidraw
+from probe import HID_CLASS, Probe, Stalled, Unplugged
 from scenario import Scenario
 from sysfs import descriptors, write_attributes, write_sysfs
 
@@ -94,6 +95,8 @@ class Bus:
             write_attributes(node.parent, **{node.name: ""})
             if not self.scenario.no_tty:
                 (root / "sys/class/tty").mkdir(parents=True)
+            is_hid = self.probe.interfaces[0].kind[0] == HID_CLASS
+            self.hidraw = Hidraw(self.probe, root, self.plugged) if is_hid else None
             ours, theirs = socket.socketpair()
             self.child = os.fork()
             if self.child == 0:
@@ -110,13 +113,18 @@ class Bus:
         deadline = time.monotonic() + LIMIT_SECONDS
         poller = select.poll()
         poller.register(self.listener, select.POLLIN)
+        if self.hidraw:
+            poller.register(self.hidraw.master, select.POLLIN)
         while time.monotonic() < deadline:
             ended, status = os.waitpid(self.child, os.WNOHANG)
             if ended:
                 return os.waitstatus_to_exitcode(status)
             try:
-                if any(events & select.POLLIN for _, events in poller.poll(5)):
+                ready = [number for number, events in poller.poll(5) if events & select.POLLIN]
+                if self.listener in ready:
                     self.answer_call()
+                elif ready and self.hidraw:
+                    self.hidraw.answer()
                 else:
                     self.idle()
                 self.follow_scenario()
@@ -164,6 +172,8 @@ class Bus:
         result = None
         if call == OPEN:
             result = self.open(ticket, first)
+        elif second & 0xFFFFFFFF == ASK_HID_SIZE:
+            result = 0
         elif 0 <= first - DEVICE_FDS.start < len(self.handles):
             handle = self.handles[first - DEVICE_FDS.start]
             if call == READ:

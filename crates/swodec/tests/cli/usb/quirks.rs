@@ -82,3 +82,14 @@ fn an_etm_is_stopped_before_the_capture_and_after_it() {
         }
     }
 }
+
+#[test]
+#[ignore = "needs umockdev"]
+fn a_probe_that_takes_hid_reports_listens_sets_up_and_samples() {
+    run("dap-hid --firmware-traces --overfills", LISTEN).prints_every_line();
+    let traced = run("dap-hid", TRACE);
+    traced.prints_every_line();
+    assert_eq!(traced.writes(), run("dap", TRACE).writes());
+    let sampled = run("dap-hid --interrupt-after 100", PCSR).outcome.json();
+    assert_eq!(sampled["rows"][0]["name"], "0x08000100");
+}
