@@ -115,11 +115,12 @@ fn finish<'a, O: Observer>(
     if let Some(file) = lcov_file.filter(|_| !lacks_lines) {
         carry_on(write_lcov(counts, file));
     }
+    let mut about = tracer.totals().about(&labels);
     if !args.path && !args.lcov.as_deref().is_some_and(is_dash) {
         let report = counts.report(tracer.totals(), &labels, args.by());
         print(|out| write_report(out, &report, args))?;
+        about = report.about;
     }
-    let about = tracer.totals().about(&labels);
     run.conclude(&about)?;
     ensure!(
         !lacks_lines,
