@@ -64,7 +64,8 @@ fn the_manual_says_which_probes_report_overruns() {
         let is_reported = listened.outcome.stderr.contains("1 probe overrun");
         let row = manual.lines().find(|line| line.starts_with(&format!("| {name} |"))).unwrap();
         let promise = row.split(" | ").nth(4).unwrap();
-        assert_eq!(promise, if is_reported { "Yes" } else { "No" });
+        let otherwise = if model == "bmp" { "Only with firmware v1.10" } else { "No" };
+        assert_eq!(promise, if is_reported { "Yes" } else { otherwise });
     }
 }
 
