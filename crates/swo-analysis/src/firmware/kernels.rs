@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use super::symbols::Symbols;
+use super::symbols::{LocateError, Symbols};
 
 /// Where a thread's name is, counted in bytes from the start of its control block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -159,6 +159,9 @@ pub enum KernelError {
         pointer = .0.0.pointers[0]
     )]
     NoPointer(Kernel),
+    /// Several images have this pointer, and these are their variables.
+    #[error("several ELF files have `{0}`; watch one of them, with the file's name before it: {1}")]
+    Several(&'static str, String),
     /// No kernel has that name.
     #[error("a kernel is one of: {}", list(|facts| facts.key))]
     UnknownName,
@@ -191,7 +194,9 @@ impl Kernel {
     /// If it has no known kernel's pointer.
     pub fn find(symbols: &Symbols) -> Result<Self, KernelError> {
         let mut kernels = KERNELS.iter().map(Self);
-        kernels.find(|kernel| kernel.pointer(symbols).is_ok()).ok_or(KernelError::NotFound)
+        kernels
+            .find(|kernel| !matches!(kernel.pointer(symbols), Err(KernelError::NoPointer(_))))
+            .ok_or(KernelError::NotFound)
     }
 
     /// The word that it parses from.
@@ -204,16 +209,21 @@ impl Kernel {
     /// # Errors
     /// If the program has no such variable.
     pub fn pointer(self, symbols: &Symbols) -> Result<(&'static str, u32), KernelError> {
-        let locate = |&path: &&'static str| {
+        for &path in self.0.pointers {
             // Where there is a type, an offset that is merely usual must not overrule it.
-            if let Some((symbol, _)) = path.split_once('+')
-                && symbols.locate(symbol).ok()?.is_typed()
-            {
-                return None;
+            let is_typed = |(symbol, _)| symbols.locate(symbol).is_ok_and(|it| it.is_typed());
+            match symbols.locate(path) {
+                Err(LocateError::Ambiguous(choices)) if symbols.images.len() > 1 => {
+                    return Err(KernelError::Several(path, choices));
+                }
+                Ok(found) if !path.split_once('+').is_some_and(is_typed) => {
+                    let address = found.address.try_into().or(Err(KernelError::NoPointer(self)))?;
+                    return Ok((path, address));
+                }
+                _ => {}
             }
-            Some((path, symbols.locate(path).ok()?.address.try_into().ok()?))
-        };
-        self.0.pointers.iter().find_map(locate).ok_or(KernelError::NoPointer(self))
+        }
+        Err(KernelError::NoPointer(self))
     }
 
     /// How to read `comparator`, if it watches this kernel's pointer.

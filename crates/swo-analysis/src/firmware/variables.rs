@@ -10,6 +10,8 @@ pub struct Variable {
     pub name: Option<String>,
     /// How to read its values; unsigned if `None`.
     pub value_type: Option<ValueType>,
+    /// Its size in bytes, if the ELF file gives one.
+    pub size: Option<u64>,
     /// What its values stand for, if they are more than numbers.
     pub meaning: Option<Meaning>,
 }

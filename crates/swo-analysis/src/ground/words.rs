@@ -71,3 +71,12 @@ pub fn most_alike<T: AsRef<str>>(word: &str, known: impl Iterator<Item = T>) -> 
 pub fn share(part: Option<u64>, whole: Option<u64>) -> Option<f64> {
     Some(part? as f64 / whole.filter(|&whole| whole > 0)? as f64)
 }
+
+/// Numbers the `names` that come more than once, in their order: `worker (#1)` and `worker (#2)`.
+pub(crate) fn number_twins<'a>(names: impl IntoIterator<Item = &'a mut String>) {
+    let mut names: Vec<_> = names.into_iter().collect();
+    names.sort();
+    for twins in names.chunk_by_mut(|a, b| a == b).filter(|twins| twins.len() > 1) {
+        (1..).zip(twins).for_each(|(number, name)| **name += &format!(" (#{number})"));
+    }
+}

@@ -4,6 +4,8 @@ use std::fs::File;
 use std::path::Path;
 use std::str::FromStr;
 
+use swo::Size;
+
 use super::error::{Cause, Error, Part};
 use super::set_up::{self, SetUp, is_address};
 use super::{Job, Target};
@@ -11,6 +13,7 @@ use crate::firmware::defmt::{self, Defmt};
 use crate::firmware::fit;
 use crate::firmware::memory::Dump;
 use crate::firmware::svd::Interrupts;
+use crate::firmware::symbols::Image;
 use crate::firmware::{Kernel, Source, Symbols, Variable};
 use crate::ground::files::{read_at_most, read_text};
 use crate::ground::{Caveat, Code, Remedy};
@@ -43,17 +46,49 @@ fn read_defmt(_: &Path) -> Result<Defmt, Failure> {
     Err("this program was built without defmt; build it with that feature".into())
 }
 
+fn path_of(image: &Image) -> &Path {
+    image.path.as_deref().unwrap_or(Path::new(""))
+}
+
+/// What the ELF files will not be able to name.
+fn lacks_of(symbols: &Symbols) -> impl Iterator<Item = Caveat> {
+    let debug_faults = symbols.images.iter().filter_map(|image| {
+        Some(format!("{} {}", path_of(image).display(), image.debug_fault.as_ref()?))
+    });
+    let dispute = symbols.first_dispute().map(|(address, images)| {
+        let [one, other] = images.map(|image| path_of(image).display());
+        format!(
+            "{one} and {other} put different code at the same addresses, first at {address:#010x}; \
+             those get no name"
+        )
+    });
+    debug_faults.chain(dispute).map(|message| Caveat::new(Code::Names, message))
+}
+
+/// The ELF file that has the table of messages. A message does not say which image has sent it.
+fn logging_file(symbols: &Symbols) -> Result<&Path, Failure> {
+    let mut logging = symbols.images.iter().filter(|image| image.has_defmt);
+    match (logging.next().or(symbols.images.first()), logging.next()) {
+        (Some(image), None) => Ok(path_of(image)),
+        _ => {
+            Err("several ELF files have a table of messages; give only the one that sends them"
+                .into())
+        }
+    }
+}
+
 impl Job {
     /// Reads the job's files, and finds what it names.
     ///
     /// # Errors
     /// If a file cannot be used, a name is not found, or the target cannot be set up so.
     pub fn resolve(&self) -> Result<Target, Error> {
-        let symbols = self.elf.as_ref().map(Symbols::open).transpose();
+        let symbols = (!self.elf.is_empty()).then(|| Symbols::open_all(&self.elf)).transpose();
         let symbols = symbols.map_err(|error| Part::Elf.fails(Cause::File(error.into())))?;
         let mut caveats = self.unlikely_rates();
         let wrong_processor = symbols.as_ref().and_then(fit::wrong_processor);
         caveats.extend(wrong_processor.map(|reason| fit::misfit(reason, self.settings.trusts_elf)));
+        caveats.extend(symbols.iter().flat_map(lacks_of));
         let mut settings = self.settings;
         let setup = self.set_up.as_ref().map(|it| it.resolve(self.kernel, symbols.as_ref()));
         let setup = setup.transpose()?;
@@ -122,15 +157,12 @@ impl Target {
         let is_text = self.labels.text_ports.contains(&defmt::PORT)
             && self.labels.port_type(defmt::PORT).is_none();
         if job.defmt {
-            let elf = job.elf.as_ref().ok_or(Part::Defmt.fails(Cause::NeedsElf))?;
+            let symbols = self.symbols.as_ref().ok_or(Part::Defmt.fails(Cause::NeedsElf))?;
+            let elf = logging_file(symbols).map_err(|it| Part::Defmt.fails(Cause::File(it)))?;
             self.labels.defmt = Some(read(Part::Defmt, elf, || read_defmt(elf))?);
-        } else if let Some(elf) = job
-            .elf
-            .as_ref()
-            .filter(|_| is_text && self.symbols.as_ref().is_some_and(Symbols::has_defmt))
-        {
+        } else if let Some(symbols) = self.symbols.as_ref().filter(|it| is_text && it.has_defmt()) {
             self.labels.is_defmt_guessed = true;
-            match read_defmt(elf) {
+            match logging_file(symbols).and_then(read_defmt) {
                 Ok(defmt) => self.labels.defmt = Some(defmt),
                 Err(cause) => self.warn(format!(
                     "this firmware logs with defmt, and its messages cannot be read: {cause}"
@@ -154,11 +186,20 @@ impl Target {
             let stated = variable.name.clone();
             let path = watches.next().map(String::from).or(stated.clone());
             variable.name = stated.or(path.clone());
-            let untyped = path.filter(|path| !is_address(path) && variable.value_type.is_none());
-            let Some((path, symbols)) = untyped.zip(self.symbols.as_ref()) else { continue };
-            let cause = match symbols.locate(&path).map(|found| found.variable) {
+            let path = path.filter(|path| !is_address(path));
+            let Some((path, symbols)) = path.zip(self.symbols.as_ref()) else { continue };
+            let found = symbols.locate(&path).map(|found| found.variable);
+            variable.size = found.as_ref().ok().and_then(|found| found.size);
+            let cause = match found {
+                _ if variable.value_type.is_some() => continue,
                 Ok(typed) if typed.value_type.is_some() => {
                     *variable = Variable { name: variable.name.take(), ..typed };
+                    continue;
+                }
+                Ok(_) if variable.size > Some(Size::Word.bytes() as u64) => {
+                    let message =
+                        format!("{path} is wider than any access, so each is shown as partial");
+                    self.caveats.push(Caveat::new(Code::Names, message));
                     continue;
                 }
                 Ok(_) => "the ELF does not type it as a number of up to 4 bytes".into(),

@@ -171,7 +171,13 @@ fn function<'a>(name: &str, symbols: &'a Symbols) -> Result<&'a Symbol, Cause> {
     match symbols.functions(name)[..] {
         [function] => Ok(function),
         [] => Err(wrong("the ELF has no such function; was it inlined?")),
-        _ => Err(wrong("several functions have this name; give the address")),
+        ref several => {
+            let names: Vec<_> = several.iter().map(|function| function.name()).collect();
+            Err(wrong(format!(
+                "several functions have this name; give one of: {}",
+                names.join("; ")
+            )))
+        }
     }
 }
 

@@ -70,6 +70,14 @@ fn limit(check: &Check, columns: &[Column], clock: Option<u64>) -> Result<f64, E
     check.value.resolve(clock).ok_or_else(|| Error::NoClock(check.clone()))
 }
 
+/// Whether `row` is `name` with what tells it from others that are called so.
+fn is_twin_called(row: &str, name: &str) -> bool {
+    row.strip_prefix(name).is_some_and(|rest| {
+        rest.starts_with(" (") && rest.ends_with(')')
+            || rest.starts_with('<') && rest.ends_with('>')
+    })
+}
+
 /// The rows that `name` stands for. A name that a row has beats a pattern, as `operator*` is one.
 fn rows_named<T: Table>(
     name: &str,
@@ -78,6 +86,9 @@ fn rows_named<T: Table>(
     labels: &Labels<'_>,
 ) -> impl Iterator<Item = T::Row> {
     let mut named: Vec<_> = table.all_rows().filter(|row| row.name() == name).collect();
+    if named.is_empty() {
+        named.extend(table.rows_to_match(column).filter(|row| is_twin_called(&row.name(), name)));
+    }
     if named.is_empty() {
         named.extend(table.row_for(name, labels));
     }

@@ -15,9 +15,9 @@ use crate::output::safe::shell_word;
 #[derive(clap::Args)]
 #[command(next_help_heading = "Target")]
 pub struct TargetArgs {
-    /// The firmware, for names and lines
+    /// The firmware, for names and lines; repeat it for a bootloader or another image
     #[arg(long, value_name = "FILE")]
-    pub elf: Option<PathBuf>,
+    pub elf: Vec<PathBuf>,
     /// Use the names of --elf even if it does not seem to be the traced program
     #[arg(long)]
     trust_elf: bool,
@@ -104,8 +104,9 @@ impl TargetArgs {
 
     /// The flags that another command needs for the same names and times.
     pub fn reading_flags(&self) -> impl Iterator<Item = String> {
+        let files =
+            self.elf.iter().map(|elf| format!("--elf {}", shell_word(&elf.to_string_lossy())));
         let flags = [
-            self.elf.as_ref().map(|elf| format!("--elf {}", shell_word(&elf.to_string_lossy()))),
             self.kernel.map(|kernel| format!("--kernel {}", kernel.key())),
             self.clock.map(|hertz| match hertz % 1_000_000 {
                 0 => format!("--clock {}M", hertz / 1_000_000),
@@ -117,7 +118,7 @@ impl TargetArgs {
             self.trust_elf.then(|| "--trust-elf".into()),
             self.port_pages.then(|| "--port-pages".into()),
         ];
-        flags.into_iter().flatten()
+        files.chain(flags.into_iter().flatten())
     }
 
     /// Whether anything is to be written to the target.

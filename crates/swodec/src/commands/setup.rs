@@ -38,7 +38,7 @@ pub fn run(args: Args) -> Result<()> {
     let mut job = args.target.job();
     job.set_up = Some(set_up);
     // The firmware may be waiting for this very code, and not have been built yet.
-    job.elf.take_if(|_| !args.target.setup_has_names());
+    job.elf.retain(|_| args.target.setup_has_names());
     let Some(setup) = resolve(&job)?.setup else { return Ok(()) };
     if core.is_none() && !setup.watches.is_empty() {
         return Err(usage("watches are set up differently on Armv8-M, so give --core or --chip"));

@@ -1,7 +1,7 @@
 //! A profile as a table or a gmon file.
 
 use std::io::{self, Write};
-use std::path::Path;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use swo_analysis::profile::{Call, Name, RANGE, Report, Row, SECONDS};
@@ -83,8 +83,8 @@ pub fn write_gmon(profile: &gmon::Profile, mut file: OutputFile) -> Result<()> {
 }
 
 /// gprof refuses an ELF file without a `.text` section, as Keil, IAR and Zephyr write them.
-pub fn note_what_gprof_needs(symbols: Option<&Symbols>, elf: Option<&Path>) {
-    let Some((symbols, elf)) = symbols.zip(elf) else { return };
+pub fn note_what_gprof_needs(symbols: Option<&Symbols>, elf: &[PathBuf]) {
+    let Some((symbols, elf)) = symbols.zip(elf.first()) else { return };
     let Some(section) = symbols.text_section_substitute() else { return };
     let rename = safe::shell_word(&format!("{section}=.text"));
     let strip =

@@ -33,7 +33,7 @@ fn names(outcome: &Outcome) -> Value {
 fn values_are_decimal_or_hex_and_the_first_name_wins() {
     let svd =
         device(&[("A", "027"), ("B", " 0x4 "), ("LATER", "4"), ("C&amp;D", "0"), ("A", "28")]);
-    let expected = json!(["SysTick", "C&D", "External interrupt 1", "B", "A", "A"]);
+    let expected = json!(["SysTick", "C&D", "External interrupt 1", "B", "A (#1)", "A (#2)"]);
     let utf16: Vec<_> =
         "\u{feff}".encode_utf16().chain(svd.encode_utf16()).flat_map(u16::to_le_bytes).collect();
     let latin1 = svd.bytes().map(|byte| if byte == b'T' { 0xb5 } else { byte }).collect();

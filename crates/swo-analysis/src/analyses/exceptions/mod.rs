@@ -17,7 +17,7 @@ pub use self::report::{PER_SECOND, Report, Row};
 pub use self::runs::{RunRecord, Runs};
 use self::sums::{End, HandlerSums, overhang};
 use crate::firmware::Labels;
-use crate::ground::{Caveat, Code};
+use crate::ground::{Caveat, Code, number_twins};
 use crate::report::{About, Unsaved, too_deep, unfinished};
 use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Time, Window};
 
@@ -116,6 +116,7 @@ impl Exceptions {
                 unlisted.push(sums.row(number, end, span, labels));
             }
         }
+        number_twins(rows.iter_mut().map(|row| &mut row.name));
         let nothing = End { is_partial: self.is_partial(span), ..End::default() };
         let blank = HandlerSums::default().row(ExceptionNumber::THREAD, nothing, span, labels);
         let runs = rows.iter().map(|row| row.count).sum();

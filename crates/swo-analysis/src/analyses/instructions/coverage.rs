@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, Write};
 
 use super::counts::{Counts, Turns};
-use super::listing::listing;
-use crate::firmware::symbols::Frame;
+use super::listing::{Listed, listing};
+use crate::firmware::symbols::Symbol;
 
 /// The coverage of every function that has line information, whether or not it ran.
 #[derive(Clone, Debug, Default)]
@@ -25,13 +25,17 @@ impl Counts<'_> {
     pub fn coverage(&self) -> Coverage {
         let symbols = self.symbols;
         let mut turns_at = self.turns();
-        let frames = self.by_address().flat_map(|(address, _)| symbols.frames(address.into()));
+        let inlined =
+            self.by_address().flat_map(|(at, _)| symbols.frames(at.into()).into_iter().skip(1));
         // Static functions of different files may share a name.
-        let have_run: BTreeSet<_> =
-            frames.filter_map(|frame| Some((frame.line?.0, frame.function))).collect();
+        let ran_inlined: BTreeSet<_> =
+            inlined.filter_map(|it| Some((it.line?.0, it.function))).collect();
         let mut coverage = Coverage::default();
-        for function in symbols.functions_in(0..u64::MAX).collect::<Vec<_>>().into_iter().rev() {
-            for listed in listing(symbols, function) {
+        let mut functions: Vec<_> = symbols.functions_in(0..u64::MAX).collect();
+        functions.sort_by_key(|function| function.address);
+        for function in functions {
+            let instructions = listing(symbols, function);
+            for listed in &instructions {
                 let Some((path, line @ 1..)) = symbols.line(listed.address.into()) else {
                     continue;
                 };
@@ -45,12 +49,16 @@ impl Counts<'_> {
                     file.branches.entry(line).or_default().push(turns);
                 }
             }
-            let entries = turns_at(function.address as u32).all();
-            let outermost = symbols.frames(function.address).into_iter().next();
-            if let Some(Frame { function: name, line: Some((path, line)), .. }) = outermost {
-                let has_run = have_run.contains(&(path.clone(), name.clone()));
-                coverage.file(&path).add_function(name, line, entries.max(has_run.into()));
-            }
+            // Its first instruction need not be of its first line, and lcov wants none before that.
+            let own_line = |at: &Listed| symbols.frames(at.address.into()).into_iter().next()?.line;
+            let mut lines = instructions.iter().filter_map(own_line);
+            let Some((path, first)) = lines.next() else { continue };
+            let in_file = lines.filter(|(other, _)| *other == path);
+            let lowest = in_file.map(|(_, line)| line).fold(first, u32::min);
+            let has_run = instructions.iter().any(|listed| turns_at(listed.address).all() > 0)
+                || ran_inlined.contains(&(path.clone(), function.plain_name().into()));
+            let entries = turns_at(function.address as u32).all().max(has_run.into());
+            coverage.file(&path).add_function(function, lowest, entries);
         }
         coverage
     }
@@ -100,7 +108,13 @@ fn write_sums(
 }
 
 impl File {
-    fn add_function(&mut self, name: String, line: u32, entries: u64) {
+    /// The copies that each unit makes of a header's function count as one.
+    fn add_function(&mut self, function: &Symbol, line: u32, entries: u64) {
+        // lcov 1 cuts a name at its first comma.
+        let [plain, unique] =
+            [function.plain_name(), function.name()].map(|it| it.replace(',', ";"));
+        let is_taken = self.functions.get(&plain).is_some_and(|&(other, _)| other != line);
+        let name = if is_taken { unique } else { plain };
         self.functions.entry(name).or_insert((line, 0)).1 += entries;
         self.lines.entry(line).or_insert(entries);
     }

@@ -2,7 +2,7 @@
 
 use swo_etm::{Flow, Instruction};
 
-use crate::firmware::symbols::{Content, Symbol, Symbols};
+use crate::firmware::symbols::{Symbol, Symbols};
 
 /// An instruction, as it is found by reading a function from its start.
 #[derive(Clone, Copy, Debug)]
@@ -16,22 +16,14 @@ pub(super) struct Listed {
 /// The instructions of `function`, without the constants that the ELF file marks in it.
 pub(super) fn listing(symbols: &Symbols, function: &Symbol) -> Vec<Listed> {
     let mut listed = Vec::new();
-    let mut address = function.address;
     let mut conditional: u8 = 0;
-    while address.wrapping_sub(function.address) < function.size
-        && let Some(bytes) = symbols.constants_from(address)
-        && let Some(Instruction { length, flow, .. }) = Instruction::decode(address as u32, bytes)
-    {
-        if symbols.content(address) == Some(Content::Constants) {
-            address = address.wrapping_add(2);
-            continue;
-        }
+    let image = symbols.owner(function.address).into_iter();
+    for (address, Instruction { flow, .. }) in image.flat_map(|(it, _)| it.instructions(function)) {
         let is_choice =
             matches!(flow, Flow::ConditionalJump(_)) || conditional > 0 && flow.is_branch();
         listed.push(Listed { address: address as u32, flow, is_choice });
         conditional =
             if let Flow::IfThen(count) = flow { count } else { conditional.saturating_sub(1) };
-        address = address.wrapping_add(length.into());
     }
     listed
 }

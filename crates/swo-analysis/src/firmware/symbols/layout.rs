@@ -19,6 +19,8 @@ pub(super) struct Layout {
     sections: RangeMap<Content>,
     /// Constants often lie in the code's section, where only symbols show them.
     data: RangeMap<()>,
+    /// What mapping symbols mark as Thumb code. Without those, constants cannot be told from code.
+    thumb: RangeMap<()>,
     /// The address and the bytes of each section that the program does not change.
     constants: Vec<(u64, Box<[u8]>)>,
     /// The largest section of code, unless some section is called `.text`.
@@ -26,8 +28,13 @@ pub(super) struct Layout {
 }
 
 impl Layout {
-    /// `size` is that of the whole file.
-    pub(super) fn read(file: &object::File<'_>, size: usize, table: &Table) -> Self {
+    /// `size` is that of the whole file, and its symbols are `listed_in` that one or another.
+    pub(super) fn read(
+        file: &object::File<'_>,
+        listed_in: &object::File<'_>,
+        size: usize,
+        table: &Table,
+    ) -> Self {
         let sections = file.sections().filter_map(|section| {
             let content = match section.kind() {
                 SectionKind::Text => Content::Code,
@@ -38,7 +45,8 @@ impl Layout {
             Some((section.address()..section.address().saturating_add(section.size()), content))
         });
         let variables = table.all_variables().iter().map(Symbol::range);
-        let data = variables.chain(marked_as_data(file, table)).map(|range| (range, ()));
+        let [marked_data, thumb] = marked(file, listed_in, table);
+        let data = variables.chain(marked_data).map(|range| (range, ()));
         let constants = file.sections().filter_map(|section| {
             use SectionKind::{ReadOnlyData, ReadOnlyString, Text};
             let is_constant = matches!(section.kind(), Text | ReadOnlyData | ReadOnlyString);
@@ -58,6 +66,7 @@ impl Layout {
             constants: constants.collect(),
             sections: sections.collect(),
             data: data.collect(),
+            thumb: thumb.into_iter().map(|range| (range, ())).collect(),
             text_substitute: text_substitute(file),
         }
     }
@@ -84,26 +93,50 @@ impl Layout {
             content => Some(content),
         }
     }
+
+    pub(super) fn is_marked_as_thumb(&self, address: u64) -> bool {
+        self.content(address) == Some(Content::Code) && self.thumb.get(address).is_some()
+    }
 }
 
-/// What Arm's mapping symbols mark as data: from each `$d` to the next mark or function.
-fn marked_as_data(file: &object::File<'_>, table: &Table) -> Vec<Range<u64>> {
-    let mut starts = Vec::new();
-    let mut ends: Vec<u64> = table.functions_in(0..u64::MAX).map(|code| code.address).collect();
-    for symbol in file.symbols() {
+/// What Arm's mapping symbols mark as data, from each `$d` to the next code, and as Thumb code with
+/// such data in it.
+fn marked(
+    file: &object::File<'_>,
+    listed_in: &object::File<'_>,
+    table: &Table,
+) -> [Vec<Range<u64>>; 2] {
+    let (mut data, mut thumb) = (Vec::new(), Vec::new());
+    let mut data_ends: Vec<u64> =
+        table.functions_in(0..u64::MAX).map(|code| code.address).collect();
+    let mut thumb_ends = Vec::new();
+    for symbol in listed_in.symbols() {
         let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
         let Some(section) = section.filter(|s| s.kind() == SectionKind::Text) else { continue };
-        let mark = symbol.name().unwrap_or_default().split('.').next();
-        if mark == Some("$d") {
-            starts.push(symbol.address());
-            ends.push(section.address().saturating_add(section.size()));
-        } else if matches!(mark, Some("$t" | "$a" | "$x")) {
-            ends.push(symbol.address());
+        let section_end = section.address().saturating_add(section.size());
+        let address = symbol.address();
+        match symbol.name().unwrap_or_default().split('.').next() {
+            Some("$d") => {
+                data.push(address);
+                data_ends.push(section_end);
+            }
+            Some("$t") => {
+                thumb.push(address & !1);
+                thumb_ends.push(section_end);
+                data_ends.push(address);
+            }
+            Some("$a" | "$x") => {
+                thumb_ends.push(address);
+                data_ends.push(address);
+            }
+            _ => {}
         }
     }
-    ends.sort_unstable();
-    let range = |start| Some(start..*ends.get(ends.partition_point(|&end| end < start))?);
-    starts.into_iter().filter_map(range).collect()
+    [(data, data_ends), (thumb, thumb_ends)].map(|(starts, mut ends)| {
+        ends.sort_unstable();
+        let range = |start| Some(start..*ends.get(ends.partition_point(|&end| end < start))?);
+        starts.into_iter().filter_map(range).collect()
+    })
 }
 
 fn text_substitute(file: &object::File<'_>) -> Option<String> {

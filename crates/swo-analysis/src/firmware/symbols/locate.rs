@@ -3,7 +3,7 @@
 use swo::Size;
 
 use super::dwarf::types::{DEEPEST, Member, Shape, TypeId, Types};
-use super::{Symbol, Symbols};
+use super::{Image, Owned, Symbol, Symbols, scopes};
 use crate::firmware::variables::{Meaning, Variable};
 use crate::ground::ValueType;
 
@@ -36,11 +36,13 @@ pub enum LocateError {
     /// No symbol has its first name.
     #[error("the ELF has no such variable; was it optimised away?")]
     NoVariable,
-    /// Several have.
-    #[error("several variables have this name; give the address")]
-    Ambiguous,
+    /// Several have, and these are they.
+    #[error("several variables have this name; give one of them, or its address: {0}")]
+    Ambiguous(String),
     /// It has a member or an index, but the variable has no type.
-    #[error("the ELF has no type for this variable; build with -g, or give an offset as in name+4")]
+    #[error(
+        "the ELF has no type for this variable; build with -g and keep any .dwo files, or give an offset as in name+4"
+    )]
     NoType,
     /// The member that was asked for, and those that there are.
     #[error("there is no member `{0}` there; the members are: {1}")]
@@ -60,6 +62,7 @@ pub enum LocateError {
 }
 
 /// A member of a struct, as a kernel's table needs it.
+#[derive(Clone, PartialEq)]
 pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) offset: u64,
@@ -191,25 +194,17 @@ impl Cursor {
     }
 }
 
-impl Symbols {
-    fn types(&self) -> Option<Types<'_>> {
-        Some(self.debug_info.as_ref()?.types(&self.table))
-    }
-
+impl Image {
     fn start_of(&self, symbol: &Symbol) -> Cursor {
-        let type_id = self.types().and_then(|types| types.variable(symbol.address, symbol.name()));
+        let type_id =
+            self.types().and_then(|types| types.variable(symbol.address, symbol.plain_name()));
         let size = Some(symbol.size).filter(|&size| size > 0);
         let size = size.or_else(|| self.types()?.size(type_id?));
         Cursor { address: symbol.address, type_id, size }
     }
 
-    fn follow(&self, path: &str) -> Result<Cursor, LocateError> {
-        // A symbol's own name may hold a dot, as `count.0` does, so the longest is tried first.
-        let ends = path.match_indices(['.', '[', '+', '-']).map(|(at, _)| at).chain([path.len()]);
-        let mut found = ends.rev().map(|end| (self.variables(path[..end].trim()), &path[end..]));
-        let found = found.find(|(symbols, _)| !symbols.is_empty());
-        let (symbols, mut rest) = found.ok_or(LocateError::NoVariable)?;
-        let [symbol] = symbols[..] else { return Err(LocateError::Ambiguous) };
+    /// Goes from `symbol` along the `rest` of a path.
+    fn follow(&self, symbol: &Symbol, mut rest: &str) -> Result<Cursor, LocateError> {
         let mut cursor = self.start_of(symbol);
         let types = self.types().ok_or(LocateError::NoType);
         while !rest.is_empty() {
@@ -245,24 +240,10 @@ impl Symbols {
         Ok(typed.unwrap_or(Cursor { address, type_id: None, size: None }))
     }
 
-    /// Finds a variable or a part of one, such as `speed`, `motor.phases[1].current` or `motor+4`.
-    ///
-    /// # Errors
-    /// If there is no such thing at a fixed address.
-    pub fn locate(&self, path: &str) -> Result<Location, LocateError> {
-        let cursor = self.follow(path)?;
-        let mut variable = Variable { name: Some(path.into()), ..Variable::default() };
-        if let Some(types) = self.types() {
-            cursor.describe(types, &mut variable);
-        }
-        let Cursor { address, size, type_id } = cursor;
-        Ok(Location { address, size, variable, is_typed: type_id.is_some() })
-    }
-
-    /// The members of the struct that the pointer at `path` points to.
-    pub(crate) fn members_behind(&self, path: &str) -> Option<Vec<Field>> {
+    /// The members of the struct that `pointer` points to.
+    fn members_behind(&self, pointer: Cursor) -> Option<Vec<Field>> {
         let types = self.types()?;
-        let Shape::Pointer(target) = types.shape(self.follow(path).ok()?.type_id?) else {
+        let Shape::Pointer(target) = types.shape(pointer.type_id?) else {
             return None;
         };
         let Shape::Record(members) = types.shape(target?) else { return None };
@@ -279,7 +260,7 @@ impl Symbols {
 
     /// What C calls the outermost struct that begins at `address`, such as `workers[1]`. For
     /// anything else, the variable that holds the address and the offset in it.
-    pub(crate) fn variable_path(&self, address: u64) -> Option<String> {
+    fn variable_path(&self, address: u64) -> Option<String> {
         let symbol = self.table.variable_at(address)?;
         let name = symbol.source_name();
         let inner = self.types().and_then(|types| {
@@ -297,6 +278,52 @@ impl Symbols {
             None
         });
         Some(inner.unwrap_or_else(|| with_offset(name, address - symbol.address)))
+    }
+}
+
+impl Symbols {
+    /// The variables that `path` may begin with, and the rest of it.
+    fn starts_of<'p>(&self, path: &'p str) -> Result<(Vec<Owned<'_>>, &'p str), LocateError> {
+        // A symbol's own name may hold a dot, as `count.0` does, so the longest is tried first.
+        let ends = path.match_indices(['.', '[', '+', '-']).map(|(at, _)| at).chain([path.len()]);
+        let mut found =
+            ends.rev().map(|end| (self.variables_called(path[..end].trim()), &path[end..]));
+        found.find(|(symbols, _)| !symbols.is_empty()).ok_or(LocateError::NoVariable)
+    }
+
+    /// Finds a variable or a part of one, such as `speed`, `motor.phases[1].current`, `motor+4` or
+    /// `uart.c::count`.
+    ///
+    /// # Errors
+    /// If there is no such thing at a fixed address.
+    pub fn locate(&self, path: &str) -> Result<Location, LocateError> {
+        let (symbols, rest) = self.starts_of(path)?;
+        let [(image, symbol)] = symbols[..] else {
+            return Err(LocateError::Ambiguous(scopes::choices(&symbols)));
+        };
+        let cursor = image.follow(symbol, rest)?;
+        let Cursor { address, size, type_id } = cursor;
+        let mut variable = Variable { name: Some(path.into()), size, ..Variable::default() };
+        if let Some(types) = image.types() {
+            cursor.describe(types, &mut variable);
+        }
+        Ok(Location { address, size, variable, is_typed: type_id.is_some() })
+    }
+
+    /// The members of the struct that the pointer at `path` points to.
+    pub(crate) fn members_behind(&self, path: &str) -> Option<Vec<Field>> {
+        let (pointers, rest) = self.starts_of(path).ok()?;
+        let members = |image: &Image| {
+            let (_, pointer) = pointers.iter().find(|(owner, _)| std::ptr::eq(*owner, image))?;
+            image.members_behind(image.follow(pointer, rest).ok()?)
+        };
+        self.agreed(members, Vec::clone)
+    }
+
+    /// The variable, member or element at `address`. Images that run one after the other use the same
+    /// RAM, so they must agree on it.
+    pub(crate) fn variable_path(&self, address: u64) -> Option<String> {
+        self.agreed(|image| image.variable_path(address), String::clone)
     }
 
     /// The variable or function that `pointer` points to or into.

@@ -1,29 +1,31 @@
-//! Functions, lines and variables from an ELF file, with no outside program.
+//! Functions, lines and variables from ELF files, with no outside program.
 
 mod dwarf;
+mod files;
+mod image;
 mod layout;
 mod locate;
+mod owners;
 mod ranges;
+mod scopes;
 mod table;
+mod twins;
 mod vectors;
 
-use std::fs::File;
-use std::io::{self, Read};
+use std::cell::OnceCell;
+use std::io;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
-use object::{Architecture, Object, ObjectSection};
+use rustc_hash::FxHashMap;
 use swo_etm::{Flow, Instruction};
 
-use self::dwarf::DebugInfo;
 pub use self::dwarf::Frame;
+pub(crate) use self::image::{Image, Owned};
 pub(crate) use self::layout::Content;
-use self::layout::Layout;
 pub use self::locate::{LocateError, Location};
 pub use self::table::Symbol;
-use self::table::Table;
 pub(crate) use self::vectors::Vector;
-use self::vectors::Vectors;
 
 /// Why an ELF file cannot name addresses.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -64,48 +66,40 @@ pub enum OpenError {
     },
 }
 
-const SIGNATURE: &[u8] = b"\x7fELF";
-
-/// What an ELF file says about addresses.
+/// What the ELF files of one core say about addresses. Several files are a bootloader and its
+/// application, or TrustZone's two halves.
 pub struct Symbols {
-    /// The name of the file, if it was read from one.
-    pub(crate) name: Option<String>,
-    table: Table,
-    debug_info: Option<DebugInfo>,
-    layout: Layout,
-    vectors: Vectors,
-    has_defmt: bool,
-    is_for_arm: bool,
-    pub(crate) is_big_endian: bool,
+    pub(crate) images: Vec<Image>,
+    /// The addresses of the functions that have each name. Made on first use.
+    by_name: OnceCell<FxHashMap<Box<str>, Vec<u64>>>,
 }
 
 pub(crate) fn is_defmt_section(name: &str) -> bool {
     name.split('.').take(2).eq(["", "defmt"])
 }
 
-/// Reads the signature first, so that a huge capture given by mistake is not read whole.
-fn read_if_elf(path: &Path) -> io::Result<Vec<u8>> {
-    let mut file = File::open(path)?;
-    let mut bytes = Vec::new();
-    file.by_ref().take(SIGNATURE.len() as u64).read_to_end(&mut bytes)?;
-    if bytes == SIGNATURE {
-        file.read_to_end(&mut bytes)?;
-    }
-    Ok(bytes)
-}
-
 impl Symbols {
-    /// Reads the ELF file at `path`.
+    /// Reads the ELF file at `path`, with the debug information that it keeps in other files.
     ///
     /// # Errors
     /// If it cannot be read, or as for [`Symbols::parse`].
     pub fn open(path: impl AsRef<Path>) -> Result<Self, OpenError> {
-        let path = path.as_ref();
-        let elf =
-            read_if_elf(path).map_err(|source| OpenError::Read { path: path.into(), source })?;
-        let symbols =
-            Self::parse(&elf).map_err(|source| OpenError::Parse { path: path.into(), source })?;
-        Ok(Self { name: path.file_name().map(|name| name.to_string_lossy().into()), ..symbols })
+        Self::open_all([path])
+    }
+
+    /// The same for several files. An address at which two put different code is in no function.
+    ///
+    /// # Errors
+    /// As for [`Symbols::open`].
+    pub fn open_all(paths: impl IntoIterator<Item: AsRef<Path>>) -> Result<Self, OpenError> {
+        let open = |path: &Path| {
+            let elf = files::read_if_elf(path)
+                .map_err(|source| OpenError::Read { path: path.into(), source })?;
+            Image::parse(&elf, Some(path))
+                .map_err(|source| OpenError::Parse { path: path.into(), source })
+        };
+        let images = paths.into_iter().map(|path| open(path.as_ref())).collect::<Result<_, _>>()?;
+        Ok(Self { images, by_name: OnceCell::new() })
     }
 
     /// Reads an ELF file. Missing or unreadable debug information only means no lines.
@@ -113,39 +107,49 @@ impl Symbols {
     /// # Errors
     /// If it is no ELF file, is damaged, or is stripped.
     pub fn parse(elf: &[u8]) -> Result<Self, Error> {
-        if !elf.starts_with(SIGNATURE) {
-            return Err(Error::NotElf);
+        Ok(Self { images: vec![Image::parse(elf, None)?], by_name: OnceCell::new() })
+    }
+
+    /// The names of the files that it was read from.
+    pub(crate) fn file_names(&self) -> Vec<String> {
+        self.images.iter().filter_map(Image::file_name).collect()
+    }
+
+    /// `function`, once no other has its name.
+    #[inline]
+    fn with_unique_name<'a>(&'a self, function: &'a Symbol) -> &'a Symbol {
+        if function.unique_name.get().is_none() {
+            self.compare_names(function);
         }
-        let file = object::File::parse(elf).map_err(|error| Error::Damaged(error.to_string()))?;
-        let has_defmt = file.sections().any(|section| section.name().is_ok_and(is_defmt_section));
-        let table = Table::read(&file);
-        // The table of log messages is of use by itself.
-        if !table.has_functions() && !has_defmt {
-            return Err(Error::Stripped);
+        function
+    }
+
+    #[cold]
+    fn compare_names(&self, function: &Symbol) {
+        let by_name = self.by_name.get_or_init(|| {
+            let mut by_name = FxHashMap::<Box<str>, Vec<u64>>::default();
+            for (_, function) in self.owners_in(0..u64::MAX) {
+                by_name.entry(function.plain_name().into()).or_default().push(function.address);
+            }
+            by_name
+        });
+        if let Some(addresses) = by_name.get(function.plain_name()).filter(|it| it.len() > 1) {
+            twins::tell_apart(addresses.iter().filter_map(|&it| self.owner(it)).collect());
         }
-        let layout = Layout::read(&file, elf.len(), &table);
-        let vectors = Vectors::read(&file, &table, &layout);
-        Ok(Self {
-            name: None,
-            table,
-            debug_info: DebugInfo::read(&file),
-            layout,
-            vectors,
-            has_defmt,
-            is_for_arm: file.architecture() == Architecture::Arm,
-            is_big_endian: !file.is_little_endian(),
-        })
+        function.unique_name.get_or_init(|| None);
     }
 
     /// The function that holds `address`. An address between functions is in none.
+    #[inline]
     pub fn function(&self, address: u64) -> Option<&Symbol> {
-        self.table.function(address)
+        Some(self.with_unique_name(self.owner(address)?.1))
     }
 
     /// The variable or function that holds `address`.
     #[cfg(feature = "capture")]
     pub(crate) fn symbol_at(&self, address: u64) -> Option<&Symbol> {
-        self.table.variable_at(address).or_else(|| self.function(address))
+        self.agreed(|image| image.table.variable_at(address), |it| it.linker_name.clone())
+            .or_else(|| self.function(address))
     }
 
     /// The function that a return to `return_address` leads back into.
@@ -162,95 +166,121 @@ impl Symbols {
         self.function(if follows_call { return_address - 2 } else { return_address })
     }
 
-    /// The functions whose name, or the last part of whose path, is `name`.
+    /// The functions that a table calls `name`, or whose path ends in it. A file may begin the path,
+    /// as in `uart.c::poll`.
     pub fn functions(&self, name: &str) -> Vec<&Symbol> {
-        table::named(self.functions_in(0..u64::MAX).collect(), name)
+        let all = || self.owners_in(0..u64::MAX);
+        let stem = name.split([' ', '<', '{']).next().unwrap_or(name);
+        let near = all().map(|(_, it)| it).filter(|it| it.plain_name().starts_with(stem));
+        if let Some(function) =
+            near.map(|it| self.with_unique_name(it)).find(|it| it.name() == name)
+        {
+            return vec![function];
+        }
+        scopes::named(all(), name).into_iter().map(|(_, it)| self.with_unique_name(it)).collect()
     }
 
-    /// The variables whose name, or the last part of whose path, is `name`.
+    /// The variables whose path ends in `name`. A function or a file may begin the path, as in
+    /// `step::phase` or `uart.c::count`.
     pub fn variables(&self, name: &str) -> Vec<&Symbol> {
-        self.table.variables(name)
+        self.variables_called(name).into_iter().map(|(_, variable)| variable).collect()
+    }
+
+    fn variables_called(&self, name: &str) -> Vec<Owned<'_>> {
+        let images = self.images.iter();
+        let all =
+            images.flat_map(|it| it.table.all_variables().iter().map(move |symbol| (it, symbol)));
+        scopes::named(all, name)
     }
 
     /// The name of the function that the vector table gives for an exception.
     ///
-    /// `None` also for a default handler that several exceptions share: it tells them not apart.
+    /// `None` also for a default handler that several exceptions share: it tells them not apart. With
+    /// several tables it is not known which is in force, so they must agree.
     pub fn handler(&self, exception: u16) -> Option<&str> {
-        match self.vector(exception) {
-            Vector::Own(function) => Some(function.name()),
-            _ => None,
+        let mut handlers = Vec::new();
+        for vector in self.images.iter().map(|image| image.vector(exception)) {
+            match vector {
+                Vector::Own(function) => handlers.push(function),
+                Vector::Shared(_) if !vector.is_unhandled() => return None,
+                _ => {}
+            }
         }
+        let (first, others) = handlers.split_first()?;
+        if others.is_empty() {
+            return self.function(first.address).map(Symbol::name);
+        }
+        Some(first.plain_name()).filter(|&name| others.iter().all(|it| it.plain_name() == name))
     }
 
-    pub(crate) fn vector(&self, exception: u16) -> Vector<'_> {
-        self.vectors.get(exception, &self.table)
-    }
-
-    /// What the file puts at `address`. `None` outside the sections that the program occupies.
+    /// What the files put at `address`. `None` outside the sections that they occupy.
     pub(crate) fn content(&self, address: u64) -> Option<Content> {
-        self.layout.content(address)
+        self.agreed(|image| image.layout.content(address), |&content| content)
     }
 
     /// The code or constants from `address` to the end of their section.
     pub(crate) fn constants_from(&self, address: u64) -> Option<&[u8]> {
-        self.layout.constants_from(address)
-    }
-
-    /// The address and the bytes of each section that holds code.
-    pub(crate) fn code(&self) -> impl Iterator<Item = (u64, &[u8])> {
-        self.layout.code(&self.table)
+        self.agreed(
+            |image| image.layout.constants_from(address),
+            |bytes| bytes.first_chunk::<4>().copied(),
+        )
     }
 
     /// The functions that have code in `range`.
     pub(crate) fn functions_in(&self, range: Range<u64>) -> impl Iterator<Item = &Symbol> {
-        self.table.functions_in(range)
+        self.owners_in(range).map(|(_, function)| self.with_unique_name(function))
     }
 
-    /// The name of the largest section of code, if no section is called `.text`.
+    /// The name of the largest section of code, if the one file has no section called `.text`.
     ///
     /// gprof refuses such a file until that section is renamed.
     pub fn text_section_substitute(&self) -> Option<&str> {
-        self.layout.text_substitute.as_deref()
+        let [image] = &self.images[..] else { return None };
+        image.layout.text_substitute.as_deref()
     }
 
-    /// Whether the file has IAR's `??` labels. They name nothing here, but gprof takes them for
+    /// Whether a file has IAR's `??` labels. They name nothing here, but gprof takes them for
     /// functions.
     pub fn has_iar_labels(&self) -> bool {
-        self.table.has_iar_labels
+        self.images.iter().any(|image| image.table.has_iar_labels)
     }
 
-    /// Whether the program is built for a 32-bit Arm core. No other kind sends SWO trace.
+    /// Whether every file is built for a 32-bit Arm core. No other kind sends SWO trace.
     pub fn is_for_arm(&self) -> bool {
-        self.is_for_arm
+        self.images.iter().all(|image| image.is_for_arm)
     }
 
-    /// Whether the program logs with [defmt](crate::defmt).
+    pub(crate) fn is_big_endian(&self) -> bool {
+        self.images.iter().any(|image| image.is_big_endian)
+    }
+
+    /// Whether a program logs with [defmt](crate::defmt).
     pub fn has_defmt(&self) -> bool {
-        self.has_defmt
+        self.images.iter().any(|image| image.has_defmt)
     }
 
     /// Whether there is debug information to take lines from.
     pub fn has_lines(&self) -> bool {
-        self.debug_info.as_ref().is_some_and(|debug_info| debug_info.has_lines)
+        self.images.iter().filter_map(|image| image.debug_info.as_ref()).any(|it| it.has_lines)
     }
 
     /// The function at `address` and then each function inlined into it, with their lines.
     /// Empty for an address in no function.
     pub fn frames(&self, address: u64) -> Vec<Frame> {
-        let Some(function) = self.function(address) else { return Vec::new() };
-        let mut frames = match &self.debug_info {
-            Some(debug_info) => debug_info.frames(address, &self.table),
+        let Some((image, function)) = self.owner(address) else { return Vec::new() };
+        let mut frames = match &image.debug_info {
+            Some(debug_info) => debug_info.frames(address, &image.table),
             None => vec![Frame::default()],
         };
         // The symbol table names the outermost, so that every report agrees on it.
-        frames[0].function = function.name().into();
+        frames[0].function = self.with_unique_name(function).name().into();
         frames
     }
 
     /// The file and line of `address`, within the innermost inlined function. `None` in no function.
     pub fn line(&self, address: u64) -> Option<(&str, u32)> {
-        self.function(address)?;
-        self.debug_info.as_ref()?.line(address, &self.table)
+        let (image, _) = self.owner(address)?;
+        image.debug_info.as_ref()?.line(address, &image.table)
     }
 }
 

@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::cmp::Reverse;
 use std::ops::Range;
+use std::sync::Arc;
 
 use object::{Architecture, Object, ObjectSection, ObjectSymbol, SectionKind, SymbolKind};
 
@@ -18,15 +19,34 @@ pub struct Symbol {
     pub address: u64,
     /// Its size in bytes.
     pub size: u64,
-    linker_name: Box<str>,
+    pub(super) linker_name: Box<str>,
+    /// The source file that the symbol table gives for a local symbol.
+    pub(super) file: Option<Arc<str>>,
     /// Demangled on first use: a large program has many symbols, and few are hit.
     name: OnceCell<Box<str>>,
+    /// For a function, once it has been compared with the others: its name among those that share
+    /// the plain one, if any do.
+    pub(super) unique_name: OnceCell<Option<Box<str>>>,
 }
 
 impl Symbol {
-    /// Its name as the source has it.
+    /// Its name as the source has it. Functions that share one get what tells them apart, as in
+    /// `poll (uart.c)`.
     pub fn name(&self) -> &str {
-        self.name.get_or_init(|| addr2line::demangle_auto((*self.linker_name).into(), None).into())
+        self.unique_name.get().and_then(Option::as_deref).unwrap_or_else(|| self.plain_name())
+    }
+
+    /// The same, with nothing added.
+    pub(crate) fn plain_name(&self) -> &str {
+        self.name.get_or_init(|| {
+            // Link-time optimisation numbers static symbols, and differently in each build.
+            let mut parts = self.linker_name.split('.');
+            let mut kept = Vec::from_iter(parts.next());
+            while let Some(part) = parts.next() {
+                if matches!(part, "lto_priv" | "llvm") { _ = parts.next() } else { kept.push(part) }
+            }
+            addr2line::demangle_auto(kept.join(".").into(), None).into()
+        })
     }
 
     #[cfg(feature = "capture")]
@@ -34,10 +54,10 @@ impl Symbol {
         &self.linker_name
     }
 
-    /// Its name without what GCC adds to keep static variables apart, such as `.0` or `.lto_priv.0`.
+    /// Its name without what GCC adds to keep static variables apart, such as `.0`.
     pub(super) fn source_name(&self) -> &str {
-        let stem = self.name().split('.').next().filter(|stem| !stem.is_empty());
-        let stem = stem.unwrap_or(self.name());
+        let stem = self.plain_name().split('.').next().filter(|stem| !stem.is_empty());
+        let stem = stem.unwrap_or(self.plain_name());
         // The C++ demangler puts such a suffix into brackets.
         stem.trim_end_matches(" [clone ")
     }
@@ -71,13 +91,18 @@ pub(super) struct Table {
 }
 
 impl Table {
-    pub(super) fn read(file: &object::File<'_>) -> Self {
+    /// The symbols of `file`, which are `listed_in` that one or another.
+    pub(super) fn read(file: &object::File<'_>, listed_in: &object::File<'_>) -> Self {
         let thumb_bit = u64::from(file.architecture() == Architecture::Arm);
         let mut code = Vec::new();
         let mut variables = Vec::new();
         let mut starts = Vec::new();
-        for entry in file.symbols().filter(|entry| !entry.is_undefined()) {
+        let mut source_file = None;
+        for entry in listed_in.symbols().filter(|entry| !entry.is_undefined()) {
             let name = String::from_utf8_lossy(entry.name_bytes().unwrap_or_default());
+            if entry.kind() == SymbolKind::File {
+                source_file = (!name.is_empty()).then(|| Arc::from(&*name));
+            }
             if name.is_empty() || is_mapping_symbol(&name) {
                 continue;
             }
@@ -95,7 +120,9 @@ impl Table {
                 address: entry.address(),
                 size: entry.size(),
                 linker_name: name.into(),
+                file: source_file.clone().filter(|_| entry.is_local()),
                 name: OnceCell::new(),
+                unique_name: OnceCell::new(),
             };
             if entry.kind() == SymbolKind::Data || is_untyped_static {
                 // An absolute symbol is often a mere number, as Zephyr's settings are.
@@ -174,28 +201,11 @@ impl Table {
         self.variables.iter().find(|variable| &*variable.linker_name == name)
     }
 
-    pub(super) fn variables(&self, name: &str) -> Vec<&Symbol> {
-        named(self.variables.iter().collect(), name)
-    }
-
     /// The size of the variable or function that begins at `address`.
     pub(super) fn size_at(&self, address: u64) -> Option<u64> {
         let mut all = self.variables.iter().chain(self.function(address));
         all.find(|symbol| symbol.address == address && symbol.size > 0).map(|symbol| symbol.size)
     }
-}
-
-/// Those of `symbols` that have just this name, or else those whose path ends in it.
-pub(super) fn named<'a>(mut symbols: Vec<&'a Symbol>, name: &str) -> Vec<&'a Symbol> {
-    let is_exact = |symbol: &&Symbol| symbol.name() == name || &*symbol.linker_name == name;
-    // A C++ function's name ends in its parameters.
-    let ends_in_it = |symbol: &&Symbol| {
-        let path = symbol.source_name().split('(').next().unwrap_or_default();
-        path == name || path.rsplit("::").next() == Some(name)
-    };
-    let has_exact = symbols.iter().any(is_exact);
-    symbols.retain(|symbol| if has_exact { is_exact(symbol) } else { ends_in_it(symbol) });
-    symbols
 }
 
 /// `$t` and `$d` only mark where code and data begin. Keil's `$Sub$$main` is a function.

@@ -10,6 +10,12 @@ const SYSTEM_ENTRIES: usize = 16;
 /// LPC parts keep a checksum among these entries.
 const RESERVED_ENTRIES: std::ops::RangeInclusive<usize> = 7..=10;
 const MOST_ENTRIES: usize = 512;
+/// The core takes a table only at a multiple of this.
+const ALIGNMENT: usize = 128;
+/// A bootloader's header, such as MCUboot's, may come first in the table's section.
+const LONGEST_HEADER: usize = 16 << 10;
+/// A shared handler of up to this size is an endless loop. A longer one may be a dispatcher.
+const TRAP_BYTES: u64 = 8;
 
 /// Zephyr's interrupts share one vector, which calls on through this table.
 const ZEPHYR_WRAPPER: &str = "_isr_wrapper";
@@ -29,16 +35,30 @@ pub(crate) enum Vector<'a> {
     Unknown,
 }
 
+impl Vector<'_> {
+    /// Whether the program does not expect the exception.
+    pub(crate) fn is_unhandled(self) -> bool {
+        match self {
+            Self::Empty => true,
+            Self::Shared(function) => function.size <= TRAP_BYTES,
+            Self::Own(_) | Self::Unknown => false,
+        }
+    }
+}
+
 /// The handler's address for each exception number, or 0. Empty if there is no table.
 pub(super) struct Vectors(Vec<u64>);
 
 impl Vectors {
     pub(super) fn read(file: &object::File<'_>, table: &Table, layout: &Layout) -> Self {
-        let image = Image { file, table, layout };
-        let mut handlers = image.vector_table().unwrap_or_default();
-        let indirect = image.zephyr_handlers().unwrap_or_default();
+        let memory = Memory { file, table, layout };
+        let mut handlers = memory.vector_table().unwrap_or_default();
+        let indirect = memory.zephyr_handlers().unwrap_or_default();
         for (vector, handler) in handlers.iter_mut().skip(SYSTEM_ENTRIES).zip(indirect) {
-            if table.function(*vector).is_some_and(|function| function.name() == ZEPHYR_WRAPPER) {
+            if table
+                .function(*vector)
+                .is_some_and(|function| function.plain_name() == ZEPHYR_WRAPPER)
+            {
                 *vector = handler;
             }
         }
@@ -63,35 +83,60 @@ impl Vectors {
 }
 
 /// The program as it lies in memory.
-struct Image<'a> {
+struct Memory<'a> {
     file: &'a object::File<'a>,
     table: &'a Table,
     layout: &'a Layout,
 }
 
-impl<'a> Image<'a> {
+impl<'a> Memory<'a> {
     fn loaded_sections(&self) -> impl Iterator<Item = object::Section<'a, 'a>> {
         use SectionKind::{Data, ReadOnlyData, Text};
         self.file.sections().filter(|section| matches!(section.kind(), Text | Data | ReadOnlyData))
     }
 
-    /// The start of the section that looks most like a vector table.
+    /// What looks most like a vector table, at the start of a section or behind a header there.
     fn vector_table(&self) -> Option<Vec<u64>> {
-        let candidates = self.loaded_sections().filter_map(|section| {
-            // A symbol may cover the whole table, or only its first word or system entries.
-            let stated = self.table.size_at(section.address());
-            let stated = stated.filter(|&size| size > 4 * SYSTEM_ENTRIES as u64);
-            let whole = stated.and_then(|size| section.data_range(section.address(), size).ok()?);
-            let data = whole.or(section.data().ok())?;
-            let handlers = self.handlers(data)?;
-            let has_stack = self.words(data).next() != Some(0);
-            let has_reset = handlers.get(1).is_some_and(|&reset| reset != 0);
-            let filled = handlers.iter().filter(|&&address| address != 0);
-            let named = filled.filter_map(|&address| self.table.function_starting_at(address));
-            let named = named.count();
-            (named > 0).then_some(((has_reset, has_stack, named), handlers))
+        let candidates = self.loaded_sections().flat_map(|section| {
+            let (start, data) = (section.address(), section.data().unwrap_or_default());
+            let first_aligned = ALIGNMENT - start as usize % ALIGNMENT;
+            let offsets =
+                [0].into_iter().chain((first_aligned..=LONGEST_HEADER).step_by(ALIGNMENT));
+            let rests = offsets.map_while(|offset| Some((offset, data.get(offset..)?)));
+            rests.filter_map(move |(offset, rest)| {
+                self.ranked(start.wrapping_add(offset as u64), rest, offset == 0)
+            })
         });
         candidates.max_by_key(|(rank, _)| *rank).map(|(_, handlers)| handlers)
+    }
+
+    /// The table that begins `data` and lies at `address`, after how likely it is to be the real one.
+    fn ranked(
+        &self,
+        address: u64,
+        data: &[u8],
+        is_first: bool,
+    ) -> Option<(impl Ord + Copy + use<>, Vec<u64>)> {
+        // A symbol may cover the whole table, or only its first word or system entries.
+        let is_whole = |size: &u64| *size > 4 * SYSTEM_ENTRIES as u64;
+        let mut handlers = self.handlers(data)?;
+        let reset = handlers.get(1).copied().filter(|&reset| reset != 0);
+        let has_stack = self.words(data).next() != Some(0);
+        // Tables of callbacks look much the same, but they do not lead to where the program starts.
+        let starts_program = has_stack && reset == Some(self.file.entry() & !1);
+        let has_faults = handlers.get(2..4).is_some_and(|faults| !faults.contains(&0));
+        let is_complete =
+            has_stack && reset.is_some() && has_faults && handlers.len() >= SYSTEM_ENTRIES;
+        if !(is_first || starts_program || is_complete) {
+            return None;
+        }
+        if let Some(size) = self.table.size_at(address).filter(is_whole) {
+            handlers.truncate((size / 4).try_into().unwrap_or(usize::MAX));
+        }
+        let filled = handlers.iter().filter(|&&address| address != 0);
+        let named = filled.filter_map(|&address| self.table.function_starting_at(address)).count();
+        let rank = (starts_program, reset.is_some(), has_stack, is_first, named);
+        (named > 0).then_some((rank, handlers))
     }
 
     /// Reads `data` as a stack pointer and then Thumb pointers, up to the first word that is neither.

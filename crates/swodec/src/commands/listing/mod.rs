@@ -116,7 +116,7 @@ pub fn run(args: Args) -> Result<()> {
     }
     let TargetArgs { elf, clock, .. } = &args.trace.target;
     let is_typed = |flag, is_set| is_set && !project::has_set(flag);
-    if is_typed("--elf", elf.is_some()) || is_typed("--clock", clock.is_some()) {
+    if is_typed("--elf", !elf.is_empty()) || is_typed("--clock", clock.is_some()) {
         note("the listing shows neither names nor times; `swodec events` does");
     }
     let kinds = args.filter.unwrap_or(Kinds::ALL);
@@ -133,7 +133,7 @@ fn list(args: &Args, kinds: Kinds, render: impl Render) -> Result<()> {
     let shown = args.filter_inst.resolve(args.trace.target.port_pages)?;
     let ports = std::array::from_fn(|port| shown.contains(&(port as u8)));
     let (target, source) = prepare(&args.trace, &args.trace.job()?)?;
-    let mut run = source.follow(&target, Listing { kinds, ports, render })?;
+    let mut run = source.follow(Listing { kinds, ports, render })?;
     run.stream(|listing| listing.render.flush().and(MORE))?;
     run.engine.analysis.render.finish()?;
     let about = About::new(&run.engine.span(), &target.labels(), []);

@@ -4,17 +4,14 @@ use std::cell::OnceCell;
 use std::iter;
 use std::ops::Range;
 
-use gimli::{AttributeValue, DwAt, Reader as _, UnitOffset};
+use gimli::{AttributeValue, UnitOffset};
+use rustc_hash::FxHashMap;
 
 use super::lines::Place;
-use super::{Reader, Unit, UnitRef};
+use super::units::{EntryId, Units};
+use super::{Entry, UnitRef};
 use crate::firmware::symbols::ranges::RangeMap;
 use crate::firmware::symbols::table::Table;
-
-type Entry = gimli::DebuggingInformationEntry<Reader>;
-
-/// A name is a few references away at most. The limit ends a cycle in a damaged file.
-const MOST_REFERENCES: usize = 16;
 
 /// One inlined call.
 pub(super) struct InlinedCall {
@@ -38,6 +35,8 @@ struct Scope {
 pub(super) struct InlinedCalls {
     calls: Vec<InlinedCall>,
     indices: RangeMap<usize>,
+    /// The entry of each function that is not inlined, by where it begins.
+    pub(super) functions: FxHashMap<u64, UnitOffset>,
 }
 
 impl InlinedCalls {
@@ -45,13 +44,18 @@ impl InlinedCalls {
     pub(super) fn read(unit: UnitRef<'_>, table: &Table) -> Self {
         let mut calls = Vec::new();
         let mut indices = Vec::new();
+        let mut functions = FxHashMap::default();
         let mut scopes: Vec<Scope> = Vec::new();
         let mut entries = unit.entries();
         while let Ok(Some(entry)) = entries.next_dfs() {
             let depth = entry.depth();
             scopes.truncate(scopes.partition_point(|scope| scope.depth < depth));
             if entry.tag() == gimli::DW_TAG_subprogram {
-                let is_linked = ranges(unit, entry).any(|range| table.is_linked_function(&range));
+                let mut is_linked = false;
+                for range in ranges(unit, entry).filter(|range| table.is_linked_function(range)) {
+                    functions.insert(range.start, entry.offset());
+                    is_linked = true;
+                }
                 scopes.push(Scope { depth, is_linked, call: None });
             } else if entry.tag() == gimli::DW_TAG_inlined_subroutine
                 && let Some(caller) = scopes.last().filter(|scope| scope.is_linked)
@@ -62,7 +66,7 @@ impl InlinedCalls {
                 scopes.push(Scope { depth, is_linked: true, call: Some(index) });
             }
         }
-        Self { calls, indices: indices.into_iter().collect() }
+        Self { calls, indices: indices.into_iter().collect(), functions }
     }
 
     /// The calls that `address` is inside, innermost first.
@@ -84,35 +88,19 @@ impl InlinedCall {
     }
 
     /// The name of the function that was inlined. It may stand in another of the `units`.
-    pub(super) fn callee(&self, unit: UnitRef<'_>, units: &[Unit]) -> &str {
-        self.callee.get_or_init(|| name(unit, self.entry, units).unwrap_or("(inlined)".into()))
+    pub(super) fn callee(&self, unit: usize, units: &Units) -> &str {
+        self.callee.get_or_init(|| {
+            let kinds =
+                [gimli::DW_AT_linkage_name, gimli::DW_AT_MIPS_linkage_name, gimli::DW_AT_name];
+            let name = units.name(EntryId(unit, self.entry), &kinds);
+            name.map_or("(inlined)".into(), |name| {
+                addr2line::demangle_auto(name.into(), None).into()
+            })
+        })
     }
 }
 
 fn ranges(unit: UnitRef<'_>, entry: &Entry) -> impl Iterator<Item = Range<u64>> {
     let mut list = unit.die_ranges(entry).ok();
     iter::from_fn(move || list.as_mut()?.next().ok()?).map(|range| range.begin..range.end)
-}
-
-/// Follows an entry's references until one has a name.
-fn name<'a>(mut unit: UnitRef<'a>, mut offset: UnitOffset, units: &'a [Unit]) -> Option<Box<str>> {
-    for _ in 0..MOST_REFERENCES {
-        let entry = unit.entry(offset).ok()?;
-        let first_of = |names: &[DwAt]| names.iter().find_map(|&name| entry.attr_value(name));
-        let names = [gimli::DW_AT_linkage_name, gimli::DW_AT_MIPS_linkage_name, gimli::DW_AT_name];
-        if let Some(name) = first_of(&names) {
-            let name = unit.attr_string(name).ok()?;
-            return Some(addr2line::demangle_auto(name.to_string_lossy().ok()?, None).into());
-        }
-        match first_of(&[gimli::DW_AT_abstract_origin, gimli::DW_AT_specification])? {
-            AttributeValue::UnitRef(target) => offset = target,
-            AttributeValue::DebugInfoRef(target) => {
-                let after = units.partition_point(|unit| unit.header.offset().0 <= target.0);
-                unit = units[..after].last()?.unit_ref(unit.dwarf);
-                offset = target.to_unit_offset(&unit.header)?;
-            }
-            _ => return None,
-        }
-    }
-    None
 }

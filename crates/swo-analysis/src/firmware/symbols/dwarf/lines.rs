@@ -96,7 +96,8 @@ impl Lines {
 /// Units of types and of shared declarations point at a line table too, but hold no code.
 fn is_compile_unit(unit: &Unit) -> bool {
     let mut entries = unit.entries();
-    matches!(entries.next_dfs(), Ok(Some(root)) if root.tag() == gimli::DW_TAG_compile_unit)
+    let tags = [gimli::DW_TAG_compile_unit, gimli::DW_TAG_skeleton_unit];
+    matches!(entries.next_dfs(), Ok(Some(root)) if tags.contains(&root.tag()))
 }
 
 fn decode(

@@ -1,18 +1,13 @@
 //! The types of variables (DWARF 5, chapter 5).
 
-use gimli::{AttributeValue, DwAt, Reader as _, UnitOffset};
+use gimli::{AttributeValue, DwAt, Operation};
 use rustc_hash::FxHashMap;
 
-use super::{Dwarf, Reader, Unit, UnitRef};
-
-type Entry = gimli::DebuggingInformationEntry<Reader>;
+use super::units::{EntryId, Units, text};
+use super::{Entry, Reader, UnitRef};
 
 /// Types refer to each other only so many times in a row. The limit ends a cycle in a damaged file.
 pub(in crate::firmware::symbols) const DEEPEST: usize = 32;
-
-/// Where an entry is: the index of its unit, and its offset there.
-#[derive(Clone, Copy, Debug)]
-struct EntryId(usize, UnitOffset);
 
 /// A type. For an array of several dimensions, it may be one of the inner arrays.
 #[derive(Clone, Copy, Debug)]
@@ -57,10 +52,10 @@ pub(super) struct Declarations {
 }
 
 impl Declarations {
-    pub(super) fn read(dwarf: &Dwarf, units: &[Unit]) -> Self {
+    pub(super) fn read(units: &Units) -> Self {
         let mut all = Self::default();
-        for (index, unit) in units.iter().enumerate() {
-            let unit = unit.unit_ref(dwarf);
+        for index in 0..units.all.len() {
+            let unit = units.get(index);
             let mut entries = unit.entries();
             while let Ok(Some(entry)) = entries.next_dfs() {
                 all.add(unit, entry, EntryId(index, entry.offset()));
@@ -102,29 +97,31 @@ fn is_alias(entry: &Entry) -> bool {
 }
 
 fn name(unit: UnitRef<'_>, entry: &Entry) -> Option<String> {
-    let name = unit.attr_string(entry.attr_value(gimli::DW_AT_name)?).ok()?;
-    Some(name.to_string_lossy().ok()?.into())
+    text(&unit.attr_string(entry.attr_value(gimli::DW_AT_name)?).ok()?)
 }
 
 fn number(entry: &Entry, attribute: DwAt) -> Option<u64> {
     entry.attr_value(attribute)?.udata_value()
 }
 
-/// The expression in `attribute`, if it is a single operation.
-fn operation(
-    unit: UnitRef<'_>,
-    entry: &Entry,
-    attribute: DwAt,
-) -> Option<gimli::Operation<Reader>> {
-    let mut operations = entry.attr_value(attribute)?.exprloc_value()?.operations(unit.encoding());
-    let first = operations.next().ok()??;
-    operations.next().ok()?.is_none().then_some(first)
+/// The operations of the expression in `attribute`. Longer ones than these say nothing of use here.
+fn operations(unit: UnitRef<'_>, entry: &Entry, attribute: DwAt) -> Vec<Operation<Reader>> {
+    let expression = entry.attr_value(attribute).and_then(|value| value.exprloc_value());
+    let mut all = expression.map(|expression| expression.operations(unit.encoding()));
+    std::iter::from_fn(|| all.as_mut()?.next().ok()?).take(3).collect()
 }
 
+/// LLVM merges small statics into one, and then gives each as that address and an offset.
 fn fixed_address(unit: UnitRef<'_>, entry: &Entry) -> Option<u64> {
-    match operation(unit, entry, gimli::DW_AT_location)? {
-        gimli::Operation::Address { address } => Some(address),
-        gimli::Operation::AddressIndex { index } => unit.address(index).ok(),
+    let operations = operations(unit, entry, gimli::DW_AT_location);
+    let (start, offset) = match &operations[..] {
+        [start] => (start, 0),
+        [start, Operation::PlusConstant { value }] => (start, *value),
+        _ => return None,
+    };
+    match *start {
+        Operation::Address { address } => address.checked_add(offset),
+        Operation::AddressIndex { index } => unit.address(index).ok()?.checked_add(offset),
         _ => None,
     }
 }
@@ -132,57 +129,42 @@ fn fixed_address(unit: UnitRef<'_>, entry: &Entry) -> Option<u64> {
 /// Answers questions about types.
 #[derive(Clone, Copy)]
 pub(in crate::firmware::symbols) struct Types<'a> {
-    pub(super) dwarf: &'a Dwarf,
-    pub(super) units: &'a [Unit],
+    pub(super) units: &'a Units,
     pub(super) declarations: &'a Declarations,
 }
 
 impl<'a> Types<'a> {
     fn unit(self, EntryId(index, _): EntryId) -> UnitRef<'a> {
-        self.units[index].unit_ref(self.dwarf)
-    }
-
-    fn entry(self, id: EntryId) -> Option<Entry> {
-        self.unit(id).entry(id.1).ok()
-    }
-
-    /// The entry that `attribute` of `entry` refers to. `entry` is in the same unit as `near`.
-    fn follow(self, near: EntryId, entry: &Entry, attribute: DwAt) -> Option<EntryId> {
-        match entry.attr_value(attribute)? {
-            AttributeValue::UnitRef(offset) => Some(EntryId(near.0, offset)),
-            AttributeValue::DebugInfoRef(target) => {
-                let after = self.units.partition_point(|unit| unit.header.offset().0 <= target.0);
-                let index = after.checked_sub(1)?;
-                Some(EntryId(index, target.to_unit_offset(&self.units[index].header)?))
-            }
-            _ => None,
-        }
+        self.units.get(index)
     }
 
     fn type_of(self, near: EntryId, entry: &Entry) -> Option<TypeId> {
-        Some(TypeId { entry: self.follow(near, entry, gimli::DW_AT_type)?, dimensions_used: 0 })
+        let entry = self.units.follow(near, entry, gimli::DW_AT_type)?;
+        Some(TypeId { entry, dimensions_used: 0 })
     }
 
     /// The type of the variable at `address`, which the symbol table calls `name`.
     pub(in crate::firmware::symbols) fn variable(self, address: u64, name: &str) -> Option<TypeId> {
         let Declarations { by_address, external, .. } = self.declarations;
-        let mut id = *by_address.get(&address).or_else(|| external.get(name))?;
-        for _ in 0..DEEPEST {
-            let entry = self.entry(id)?;
-            if let Some(type_id) = self.type_of(id, &entry) {
-                return Some(type_id);
-            }
-            let origins = [gimli::DW_AT_specification, gimli::DW_AT_abstract_origin];
-            id = origins.into_iter().find_map(|origin| self.follow(id, &entry, origin))?;
-        }
-        None
+        let id = *by_address.get(&address).or_else(|| external.get(name))?;
+        self.units.origins(id).find_map(|(id, entry)| self.type_of(id, &entry))
+    }
+
+    /// The source file that declares the variable at `address`, and the function if it is in one.
+    pub(in crate::firmware::symbols) fn home(self, address: u64) -> [Option<String>; 2] {
+        let id = self.declarations.by_address.get(&address);
+        let Some((id, _)) = id.and_then(|&id| self.units.origins(id).last()) else {
+            return [None, None];
+        };
+        let function = self.units.function_around(id);
+        [self.units.source(id.0), function.and_then(|it| self.units.name(it, &[gimli::DW_AT_name]))]
     }
 
     /// The entry that defines a type, past typedefs, qualifiers and forward declarations.
     fn definition(self, type_id: TypeId) -> Option<(EntryId, Entry)> {
         let mut id = type_id.entry;
         for _ in 0..DEEPEST {
-            let entry = self.entry(id)?;
+            let entry = self.units.entry(id)?;
             id = if is_alias(&entry) {
                 self.type_of(id, &entry)?.entry
             } else if is_record(&entry) && is_declaration(&entry) {
@@ -246,10 +228,10 @@ impl<'a> Types<'a> {
         }
         let unit = self.unit(record);
         // Before DWARF 4 the offset is an expression. A union's members have none.
-        let offset = match operation(unit, entry, gimli::DW_AT_data_member_location) {
-            Some(gimli::Operation::PlusConstant { value }) => value,
-            Some(_) => return None,
-            None => number(entry, gimli::DW_AT_data_member_location).unwrap_or(0),
+        let offset = match operations(unit, entry, gimli::DW_AT_data_member_location)[..] {
+            [Operation::PlusConstant { value }] => value,
+            [] => number(entry, gimli::DW_AT_data_member_location).unwrap_or(0),
+            _ => return None,
         };
         Some(Member {
             name: name(unit, entry).filter(|name| !name.is_empty()),
