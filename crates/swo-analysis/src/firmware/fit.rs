@@ -1,8 +1,8 @@
 //! Whether an ELF file is the program that was traced.
 //!
-//! Three signs decide alone: many samples in no function, samples in constants, and calls to where
-//! no function begins. The right program can show each of the other three, so it takes two of
-//! those.
+//! Four signs decide alone: many samples in no function, samples in constants, samples where no
+//! instruction begins, and calls to where no function begins. The right program can show each of the
+//! other three, so it takes two of those.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -10,21 +10,14 @@ use std::fmt;
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 
-use swo::ExceptionNumber;
-
-use super::symbols::{Content, Symbols, Vector};
+use super::shift::{STRAY_PERCENT, STRAY_SAMPLES, Seen, Shift, Sighting};
+use super::symbols::{Content, Image, Symbols, Vector};
 use crate::ground::{Caveat, Code, Remedy};
 
 /// What DWT_PCSR reads as on a halted core.
 pub(crate) const HALTED: u32 = u32::MAX;
 /// ROM code, a bootloader or a radio stack can put this many samples outside the right ELF file.
 const OUTSIDE_PERCENT: u64 = 30;
-/// Damage that went unnoticed can put up to this many samples where no code runs.
-const STRAY_PERCENT: u64 = 1;
-/// In a short capture, this many stray samples are over that share and still prove nothing.
-const STRAY_SAMPLES: u64 = 2;
-/// A shared handler of up to this size is an endless loop. A longer one may be a dispatcher.
-const TRAP_BYTES: u64 = 8;
 /// How many of the signs that the right program can show must come together.
 const WEAK_SIGNS_NEEDED: usize = 2;
 
@@ -45,6 +38,13 @@ pub struct ElfMismatch {
     pub in_constants: u64,
     /// Of `in_no_function`: those in the file's variables. The right program may copy code there.
     pub in_variables: u64,
+    /// Samples in a function, but where none of its instructions begins. The core is never found
+    /// there, so the code has moved.
+    #[serde(default)]
+    pub between_instructions: u64,
+    /// Those samples, or such PCs of watched accesses, are too many for damage or chance.
+    #[serde(default)]
+    pub has_moved_code: bool,
     /// Samples in handlers that were only ever sampled outside their own exception. The right
     /// program may call a handler as a function.
     pub in_misplaced_handlers: u64,
@@ -59,13 +59,10 @@ pub struct ElfMismatch {
     pub stray_calls: u64,
 }
 
-/// Where a core was found, with the exception that was running if that is known, and how often.
-pub(crate) type Sighting = (u32, Option<ExceptionNumber>, u64);
-
 /// What the start of a stream shows of the program that sent it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Sightings {
-    pub(crate) places: FxHashMap<(u32, Option<ExceptionNumber>), u64>,
+    pub(crate) places: FxHashMap<(u32, Seen), u64>,
     pub(crate) exceptions: BTreeSet<u16>,
     /// How often each address was called.
     pub(crate) calls: BTreeMap<u32, u64>,
@@ -73,7 +70,7 @@ pub(crate) struct Sightings {
 
 impl Sightings {
     pub(crate) fn mismatch(&self, symbols: &Symbols) -> Option<ElfMismatch> {
-        let places = self.places.iter().map(|(&(pc, running), &count)| (pc, running, count));
+        let places = self.places.iter().map(|(&(pc, seen), &count)| (pc, seen, count));
         let mut evidence = ElfMismatch::gather(symbols, places, self.exceptions.iter().copied());
         evidence.add_calls(symbols, &self.calls);
         evidence.if_enough()
@@ -89,21 +86,18 @@ struct Handler {
 
 /// By their addresses.
 fn handlers(symbols: &Symbols) -> FxHashMap<u64, Handler> {
-    let own = |exception| match symbols.vector(exception) {
+    let own = |image: &Image, exception| match image.vector(exception) {
         Vector::Own(function) => {
             Some((function.address, Handler { exception, samples: 0, was_in_place: false }))
         }
         _ => None,
     };
-    (FIRST_HANDLED..EXCEPTION_NUMBERS).filter_map(own).collect()
+    let of_image = |image| (FIRST_HANDLED..EXCEPTION_NUMBERS).filter_map(move |it| own(image, it));
+    symbols.images.iter().flat_map(of_image).collect()
 }
 
 fn is_unhandled(symbols: &Symbols, exception: u16) -> bool {
-    match symbols.vector(exception) {
-        Vector::Empty => true,
-        Vector::Shared(function) => function.size <= TRAP_BYTES,
-        Vector::Own(_) | Vector::Unknown => false,
-    }
+    symbols.images.iter().all(|image| image.vector(exception).is_unhandled())
 }
 
 impl ElfMismatch {
@@ -122,9 +116,13 @@ impl ElfMismatch {
         // Without exception trace, every sample seems to be in thread mode.
         let mut handlers =
             if exceptions.is_empty() { Default::default() } else { handlers(symbols) };
-        for (pc, running, count) in places.filter(|&(pc, ..)| pc != HALTED) {
+        let mut shift = Shift::default();
+        for (pc, seen, count) in places.filter(|&(pc, ..)| pc != HALTED) {
             evidence.samples += count;
-            let Some(function) = symbols.function(pc.into()) else {
+            let Some((image, function)) = symbols.owner(pc.into()) else {
+                if symbols.is_disputed(pc.into()) {
+                    continue;
+                }
                 evidence.in_no_function += count;
                 match symbols.content(pc.into()) {
                     Some(Content::Constants) => evidence.in_constants += count,
@@ -133,11 +131,15 @@ impl ElfMismatch {
                 }
                 continue;
             };
-            if let Some((handler, running)) = handlers.get_mut(&function.address).zip(running) {
+            shift.add((image, function), (pc, seen, count));
+            if let (Some(handler), Seen::Sample(Some(running))) =
+                (handlers.get_mut(&function.address), seen)
+            {
                 handler.samples += count;
                 handler.was_in_place |= running.0 == handler.exception;
             }
         }
+        (evidence.between_instructions, evidence.has_moved_code) = shift.verdict();
         let misplaced = handlers.values().filter(|handler| !handler.was_in_place);
         evidence.in_misplaced_handlers = misplaced.map(|handler| handler.samples).sum();
         evidence
@@ -145,8 +147,8 @@ impl ElfMismatch {
 
     /// Adds how often each address was called.
     pub(crate) fn add_calls(&mut self, symbols: &Symbols, calls: &BTreeMap<u32, u64>) {
-        for (&address, count) in calls {
-            let start = symbols.function(address.into()).map(|function| function.address);
+        for (&address, count) in calls.iter().filter(|&(&it, _)| !symbols.is_disputed(it.into())) {
+            let start = symbols.owner(address.into()).map(|(_, function)| function.address);
             self.calls += count;
             self.stray_calls += if start == Some(address.into()) { 0 } else { *count };
         }
@@ -167,7 +169,11 @@ impl ElfMismatch {
         let unhandled = self.unhandled_exceptions;
         let has_stray_calls = self.stray_calls > STRAY_SAMPLES
             && 100 * self.stray_calls > OUTSIDE_PERCENT * self.calls;
+        let missed = self.between_instructions;
         let signs = [
+            self.has_moved_code.then(|| {
+                format!("{missed} PC samples are where no instruction of the ELF file begins.")
+            }),
             has_stray_calls.then(|| "Calls go to where no function of the ELF file begins.".into()),
             sign(self.in_no_function, OUTSIDE_PERCENT, 0, "no function of the ELF file"),
             stray(self.in_constants, "the ELF file's constants or vector table"),
@@ -177,7 +183,7 @@ impl ElfMismatch {
                 format!("The ELF file has no handler for {unhandled} of the exceptions that ran.")
             }),
         ];
-        let is_decisive = signs[..3].iter().any(Option::is_some);
+        let is_decisive = signs[..4].iter().any(Option::is_some);
         let signs: Vec<_> = signs.into_iter().flatten().collect();
         if is_decisive || signs.len() >= WEAK_SIGNS_NEEDED { signs } else { Vec::new() }
     }
@@ -192,7 +198,7 @@ impl fmt::Display for ElfMismatch {
             reasons.join(" ")
         )?;
         if reasons.len() == 1 && 100 * self.in_no_function > OUTSIDE_PERCENT * self.samples {
-            f.write_str(" If it is, that time goes to ROM, a bootloader or another image.")?;
+            f.write_str(" If it is, that time goes to ROM, or to a bootloader or another image whose ELF file can be given too.")?;
         }
         Ok(())
     }

@@ -51,7 +51,7 @@ pub struct Labels<'a> {
 /// The verdict on an ELF file.
 #[derive(Clone, Debug)]
 pub(crate) struct Fit {
-    pub(crate) file_name: Option<String>,
+    pub(crate) file_names: Vec<String>,
     pub(crate) mismatch: Option<ElfMismatch>,
     pub(crate) caveat: Option<Caveat>,
 }
@@ -166,12 +166,16 @@ impl<'a> Labels<'a> {
         is_trusting: bool,
     ) -> Self {
         let Some(symbols) = self.symbols else { return self };
-        if reason.is_some() && !is_trusting {
+        let is_distrusted = reason.is_some() && !is_trusting;
+        // Time in ROM or in a radio stack says nothing against the table of messages.
+        let is_other_build = mismatch.is_some_and(|mismatch| mismatch.has_moved_code);
+        self.defmt.iter().for_each(|defmt| defmt.set_distrusted(is_distrusted && is_other_build));
+        if is_distrusted {
             self.symbols = None;
             self.variables.0.iter_mut().for_each(|variable| variable.meaning = None);
         }
         let caveat = reason.map(|reason| fit::misfit(reason, is_trusting));
-        Self { fit: Some(Fit { file_name: symbols.name.clone(), mismatch, caveat }), ..self }
+        Self { fit: Some(Fit { file_names: symbols.file_names(), mismatch, caveat }), ..self }
     }
 
     /// Why the ELF file does not seem to be the traced program, if these are [a
@@ -183,8 +187,8 @@ impl<'a> Labels<'a> {
     /// What the one function of the ELF file that has this name, or this alias, is called in a
     /// table.
     pub(crate) fn function_called(&self, name: &str) -> Option<(u64, String)> {
-        let address = self.symbols?.functions(name).first()?.address;
-        Some((address, self.place(address)))
+        let [function] = self.symbols?.functions(name)[..] else { return None };
+        Some((function.address, function.name().into()))
     }
 
     /// A stimulus port's name, or else `port N`.

@@ -5,6 +5,7 @@ pub(crate) mod fit;
 mod kernels;
 mod labels;
 pub(crate) mod memory;
+pub(crate) mod shift;
 pub mod svd;
 pub mod symbols;
 pub(crate) mod tag_names;

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use gmon::{File, Profile};
 use swo_analysis::files::read_at_most;
 use swo_analysis::job::Job;
-use swo_analysis::profile::{By, GmonReport, LARGEST_GMON_MIB, Report, several_rates};
+use swo_analysis::profile::{By, GmonReport, LARGEST_GMON_MIB, Report, gmon_labels, several_rates};
 
 use crate::args::{Limit, TableFormat};
 use crate::output::profile::{write_arcs, write_csv, write_gmon, write_table};
@@ -31,7 +31,10 @@ pub struct Inspect {
     file: PathBuf,
     /// The program, for function names
     #[arg(long, value_name = "FILE")]
-    elf: Option<PathBuf>,
+    elf: Vec<PathBuf>,
+    /// Use the names of --elf even if it does not seem to be the profiled program
+    #[arg(long)]
+    trust_elf: bool,
     /// How to print the result
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: TableFormat,
@@ -111,11 +114,13 @@ fn inspect(args: &Inspect) -> Result<()> {
     job.elf.clone_from(&args.elf);
     // A gmon file may be that of any processor, so the job's caveats do not apply.
     let target = job.resolve().map_err(hints::job_error)?;
-    let symbols = target.symbols.as_ref();
     with_file(&args.file, |file| {
+        let labels = gmon_labels(file, target.labels(), args.trust_elf);
+        let symbols = labels.symbols;
         let flat = Report::of_gmon(file, By::Function, symbols);
-        let report = GmonReport::new(file, &flat, symbols);
-        report.about.caveats.iter().for_each(note);
+        let mut report = GmonReport::new(file, &flat, symbols);
+        report.about.add(labels.misfit().cloned());
+        report.about.caveats.iter().map(hints::caveat).for_each(note);
         print(|out| match args.format {
             TableFormat::Json => json_line(out, &report),
             TableFormat::Csv => write_csv(out, &flat),

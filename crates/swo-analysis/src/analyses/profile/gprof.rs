@@ -9,6 +9,8 @@ use super::counts::MOST_ADDRESSES;
 use super::profiler::Profiler;
 use super::report::{BoundedRows, Report};
 use super::rows::{By, Row, rows};
+use crate::firmware::fit::ElfMismatch;
+use crate::firmware::shift::Seen;
 use crate::firmware::{Labels, Symbols};
 use crate::ground::{Caveat, Code, count};
 use crate::report::{About, Unsaved, has_about, row};
@@ -231,6 +233,21 @@ impl GmonReport {
     }
 }
 
+/// `labels`, without the names of an ELF file that `file` shows to be of another build. Only bins of
+/// one instruction each can show that.
+pub fn gmon_labels<'a>(file: &gmon::File<'_>, labels: Labels<'a>, is_trusting: bool) -> Labels<'a> {
+    let Some(symbols) = labels.symbols.filter(|symbols| symbols.is_for_arm()) else {
+        return labels;
+    };
+    let exact = file.bins().filter(|bin| bin.end.saturating_sub(bin.address) <= 2);
+    let places = exact.filter_map(|bin| {
+        Some((bin.address.try_into().ok()?, Seen::Sample(None), bin.count.into()))
+    });
+    let mismatch = ElfMismatch::gather(symbols, places, std::iter::empty());
+    let mismatch = Some(mismatch).filter(|it| it.has_moved_code);
+    labels.with_verdict(mismatch.map(|it| it.to_string()), mismatch, is_trusting)
+}
+
 impl Report {
     /// The flat profile of a gmon file. A bin that covers two functions goes to the first.
     pub fn of_gmon(file: &gmon::File<'_>, by: By, symbols: Option<&Symbols>) -> Self {
@@ -273,7 +290,7 @@ impl Profiler {
         samples.retain(|&(pc, _)| symbols.is_none_or(|symbols| symbols.function(pc).is_some()));
         let mut profile = gmon::Profile::from_samples(samples);
         profile.rate = self.rate(span);
-        if symbols.is_some_and(|symbols| symbols.is_big_endian) {
+        if symbols.is_some_and(Symbols::is_big_endian) {
             profile.order = gmon::ByteOrder::Big;
         }
         profile

@@ -14,7 +14,9 @@ mod stacks;
 pub use self::counts::MOST_ADDRESSES;
 
 pub(crate) use self::error::wilson;
-pub use self::gprof::{Call, GmonFinding, GmonReport, LARGEST_GMON_MIB, several_rates};
+pub use self::gprof::{
+    Call, GmonFinding, GmonReport, LARGEST_GMON_MIB, gmon_labels, several_rates,
+};
 pub use self::profiler::Profiler;
 pub use self::report::{RANGE, Report, SECONDS};
 pub use self::rows::{By, Name, Row};
