@@ -102,7 +102,7 @@ fn tags_take_their_names_from_a_file() {
 fn data_is_named_and_typed() {
     let stream = hex("47e0000008 8f0000c03f 30 5e3412 95ff");
     let flags = "data --elf demo.elf --comparator 0==speed:f32 --comparator 1=trim:i8 --format";
-    let rows = "3,0,true,4,1.5,134217952,,'=speed,crc32\n,1,false,1,-1,,4660,trim,\n";
+    let rows = "3,0,true,4,1.5,134217952,,'=speed,crc32,false,1069547520\n,1,false,1,-1,,4660,trim,,false,255\n";
     assert_eq!(swodec(&format!("{flags} csv"), &stream).text().split_once('\n').unwrap().1, rows);
     let records = json!(swodec(&format!("{flags} json"), &stream).json_lines());
     assert_eq!(

@@ -72,7 +72,11 @@ impl Curves {
     }
 
     pub(super) fn add(&mut self, access: &Access, stretch: u64) {
-        let Some(value) = self.1.value(access).map(|value| value.as_f64()) else { return };
+        let value = match self.1.value(access) {
+            Some(value) => value.as_f64(),
+            None if access.write == Some(true) => f64::NAN,
+            None => return,
+        };
         let curve = &mut self.0[usize::from(access.comparator & 3)];
         match access.time.filter(|_| value.is_finite()) {
             Some(time) => curve.add(time.cycles, value, stretch),

@@ -22,7 +22,7 @@ row! {
         write: Option<bool> => Text;
         /// The width of the access.
         size: Option<Size> => Number;
-        /// What was read or written, as the variable's type reads it.
+        /// What was read or written, as the variable's type reads it. A partial access has none.
         value: Option<Value> => Number;
         /// The instruction that did it, or its low bits.
         pc: Option<u32> => Address;
@@ -32,8 +32,6 @@ row! {
         name: Option<Cow<'a, str>> => Text;
         /// The function that holds `pc`.
         function: Option<Cow<'a, str>> => Text;
-        /// The bits of `value`.
-        raw: Option<u32> => Number.json_only();
         /// How many bytes of `pc` were sent.
         pc_size: Option<Size> => Number.json_only();
         /// How many bytes of `address` were sent.
@@ -43,6 +41,11 @@ row! {
         /// What `value` is called: an enum's name, or the symbol that a pointer points to.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         label: Option<String> => Text;
+        /// The access is smaller than the variable, so the variable's value is not known.
+        #[serde(default)]
+        partial: bool => Text;
+        /// The bits that were read or written.
+        raw: Option<u32> => Number;
     }
 }
 
@@ -62,6 +65,7 @@ impl<'a> Record<'a> {
             address: access.address.map(|part| part.value),
             name: variables.of(access.comparator).name.as_deref().map(Cow::from),
             function: function.map(|function| function.name().into()),
+            partial: variables.is_partial(access),
             raw: access.value.map(|part| part.value),
             pc_size: access.pc.map(|part| part.size),
             address_size: access.address.map(|part| part.size),

@@ -7,10 +7,23 @@ use crate::firmware::{Meaning, Symbols, Variables};
 use crate::ground::{Value, ValueType};
 
 impl Variables {
-    /// The value of `access`, as its variable's type reads it.
+    /// Whether `access` is smaller than its variable, and so does not show the variable's value.
+    #[inline]
+    pub fn is_partial(&self, access: &Access) -> bool {
+        let variable = self.of(access.comparator);
+        let whole = match variable.value_type {
+            Some(ValueType::Unsigned(size) | ValueType::Signed(size)) => Some(size.bytes() as u64),
+            Some(ValueType::Float) => Some(Size::Word.bytes() as u64),
+            _ => variable.size,
+        };
+        access.value.zip(whole).is_some_and(|(part, whole)| (part.size.bytes() as u64) < whole)
+    }
+
+    /// The value of the variable, as its type reads `access`. `None` if that is
+    /// [partial](Variables::is_partial).
     pub fn value(&self, access: &Access) -> Option<Value> {
         let value_type = self.of(access.comparator).value_type;
-        let Part { value, size } = access.value?;
+        let Part { value, size } = access.value.filter(|_| !self.is_partial(access))?;
         Some(value_type.unwrap_or(ValueType::Unsigned(Size::Word)).read(value, size))
     }
 

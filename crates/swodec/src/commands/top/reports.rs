@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use swo_analysis::data::Access;
 use swo_analysis::exceptions::PER_SECOND;
 use swo_analysis::profile::{self, By};
 use swo_analysis::table::{self as declared, Column, Extended, Table as _, Tabular, Unit};
@@ -97,8 +98,11 @@ pub(super) fn watched(model: &Model, labels: &Labels<'_>) -> Table {
     let seen = (0..).zip(&model.accesses).filter(|(_, (count, _))| *count > 0);
     let comparators = seen.map(|(comparator, (accesses, history))| {
         let values = history.iter().filter_map(|access| variables.value(access));
-        let latest = history.iter().rev().find(|access| access.value.is_some());
-        let label = latest.and_then(|access| variables.label(access, labels.symbols));
+        let tells = |it: &&Access| it.write == Some(true) || variables.value(it).is_some();
+        let label = history.iter().rev().find(tells).and_then(|latest| {
+            let partial = variables.is_partial(latest).then(|| "partial write".into());
+            partial.or_else(|| variables.label(latest, labels.symbols))
+        });
         watched_row(&variables.name(comparator), *accesses, values.collect(), label)
     });
     let ports = model.numbers.iter().map(|(&port, (writes, history))| {
