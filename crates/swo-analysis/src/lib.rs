@@ -63,6 +63,6 @@ pub use ground::{caveat, files, words};
 pub use report::{About, Highlight};
 pub use report::{budget, table};
 pub use stream::{
-    Analysis, DEEPEST_NESTING, Engine, Event, Gap, Integrity, Needs, News, Outside, Run, Settings,
-    Span, Time, Transition, Window,
+    Analysis, Cause, DEEPEST_NESTING, Engine, Event, Gap, Integrity, Needs, News, Outside, Run,
+    Settings, Span, Time, Transition, Window,
 };

@@ -16,6 +16,9 @@ pub struct Caveat {
     /// The setting that would help, for a program that has its own name for that.
     #[serde(default, deserialize_with = "known_remedy")]
     pub remedy: Option<Remedy>,
+    /// When it happened, in cycles, for a reset or a change of the set-up.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time: Option<u64>,
 }
 
 /// The kind of a [`Caveat`].
@@ -48,6 +51,10 @@ pub enum Code {
     ElfMismatch,
     /// The watched values are not threads.
     NotThreads,
+    /// The target was reset.
+    Reset,
+    /// The firmware changed the trace set-up, so what follows is not known.
+    SetupChanged,
     /// Names or types are missing, or were guessed.
     Names,
     /// The rates or the target's set-up have a drawback.
@@ -88,7 +95,7 @@ impl Code {
     /// Whether it means that a table may be of something else than it seems, so that it proves
     /// nothing.
     pub(crate) fn spoils_all(self) -> bool {
-        matches!(self, Self::Noise | Self::ElfMismatch | Self::NotThreads)
+        matches!(self, Self::Noise | Self::ElfMismatch | Self::NotThreads | Self::SetupChanged)
     }
 }
 
@@ -160,7 +167,7 @@ fn known_remedy<'de, D: serde::Deserializer<'de>>(input: D) -> Result<Option<Rem
 
 impl Caveat {
     pub(crate) fn new(code: Code, message: impl ToString) -> Self {
-        Self { code, message: message.to_string(), remedy: None }
+        Self { code, message: message.to_string(), remedy: None, time: None }
     }
 
     pub(crate) fn mended_by(self, remedy: Remedy) -> Self {

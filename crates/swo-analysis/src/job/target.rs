@@ -7,7 +7,7 @@ use swo_capture::{Capture, Input, Options, TargetMemory};
 
 use crate::firmware::{Kernel, Labels, Learned, Symbols};
 use crate::ground::Caveat;
-use crate::stream::{Analysis, Clues, Engine, Needs, Settings, Span};
+use crate::stream::{Analysis, Clues, CounterPorts, Engine, Needs, Settings, Span};
 
 /// What a [`Job`](super::Job) resolves to. It builds engines, and names what they find.
 #[derive(Debug)]
@@ -15,7 +15,7 @@ use crate::stream::{Analysis, Clues, Engine, Needs, Settings, Span};
 pub struct Target {
     /// The job's settings, with what the set-up and the kernel add to them.
     pub settings: Settings,
-    /// The ELF file.
+    /// The ELF files.
     pub symbols: Option<Symbols>,
     /// The job's set-up, with addresses in place of names.
     pub setup: Option<Setup>,
@@ -40,7 +40,11 @@ impl Target {
         let start = Span {
             settings: self.settings,
             caveats: self.caveats.clone(),
-            elf: self.symbols.as_ref().and_then(|symbols| symbols.name.clone()),
+            elf: self.symbols.iter().flat_map(Symbols::file_names).collect(),
+            counter_ports: CounterPorts {
+                tags: self.labels.tag_port,
+                calls: self.labels.call_port,
+            },
             learned: Learned::reading(self.memory.clone().zip(self.labels.threads.field)),
             ..Span::default()
         };
@@ -52,8 +56,6 @@ impl Target {
             prescaler: self.prescaler.clone(),
             kernel: self.kernel.or_else(|| wants_threads.then(found).flatten()),
             is_named: self.labels.variables.0.each_ref().map(|variable| variable.name.is_some()),
-            tag_port: self.labels.tag_port,
-            call_port: self.labels.call_port,
         };
         Engine::after(start, clues, analysis)
     }

@@ -14,7 +14,7 @@ use crate::stream::{DEEPEST_NESTING, Span, Window};
 pub struct About {
     /// Times that the target dropped packets.
     pub overflows: u64,
-    /// Places where bytes were lost or changed on the way.
+    /// Places where bytes were lost or changed on the way, or where the target was reset.
     pub losses: u64,
     /// Gaps are so few that the figures are a fair draw, and no caveat puts them all in doubt.
     pub reliable: bool,
@@ -45,14 +45,14 @@ impl About {
         let misfit = labels.misfit().filter(|misfit| !span.caveats.contains(misfit)).cloned();
         let caveats = own.into_iter().chain([misfit]).chain(of_messages).flatten();
         let caveats: Vec<Caveat> = caveats.chain(span.caveats.clone()).collect();
-        let elf = labels.fit.and_then(|fit| fit.file_name).or(span.elf.clone());
+        let elf = labels.fit.map_or_else(|| span.elf.clone(), |fit| fit.file_names);
         let mut about = Self {
             overflows: span.overflows,
             losses: span.losses,
             reliable: false,
             caveats,
             clock: span.settings.clock,
-            elf: Vec::from_iter(elf),
+            elf,
             timestamp_bias: span.settings.timestamp_bias,
             prescaler: Some(span.settings.prescaler.unwrap_or(1)),
             checks: Vec::new(),
@@ -69,17 +69,24 @@ impl About {
         labels: &Labels<'_>,
         own: impl IntoIterator<Item = Option<Caveat>>,
     ) -> Self {
-        let cause = if span.overflows >= span.losses {
+        let cause = if span.overflows >= span.damaged_places() {
             "the target dropped packets when it was busiest; trace less, or raise the baud rate"
         } else {
             "too many bytes were lost or changed on the way"
         };
         let reliable = span.is_reliable(records);
-        // An empty report and noise have caveats of their own.
-        let unreliable = (!reliable && records > 0 && !span.is_noise)
+        // An empty report, noise and a target's upsets have caveats of their own.
+        let has_losses = span.overflows > 0 || span.damaged_places() > 0;
+        let unreliable = (!reliable && records > 0 && !span.is_noise && has_losses)
             .then(|| Caveat::new(Code::Gaps, format!("{what} is unreliable: {cause}")));
         let about = Self::new(span, labels, own.into_iter().chain([unreliable]));
         Self { reliable: reliable && about.spoiler().is_none(), ..about }
+    }
+
+    /// Adds a caveat, if there is one, with what it does to `reliable`.
+    pub fn add(&mut self, caveat: Option<Caveat>) {
+        self.caveats.extend(caveat);
+        self.reliable &= self.spoiler().is_none();
     }
 
     /// The caveat that puts the whole table in doubt, if there is one.

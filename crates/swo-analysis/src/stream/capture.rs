@@ -59,6 +59,18 @@ impl<A: Analysis> Engine<A> {
         capture: &mut Capture,
         mut visit: impl FnMut(&mut A, Piece<'_>) -> ControlFlow<()>,
     ) -> Result<bool, Error> {
+        self.step_by(capture, |engine, piece| {
+            engine.accept(piece);
+            visit(&mut engine.analysis, piece)
+        })
+    }
+
+    /// The same, where `take` must have the engine [accept](Engine::accept) each piece.
+    pub(crate) fn step_by(
+        &mut self,
+        capture: &mut Capture,
+        mut take: impl FnMut(&mut Self, Piece<'_>) -> ControlFlow<()>,
+    ) -> Result<bool, Error> {
         if self.analysis.needs().contains(Needs::ETM) {
             capture.look_for_etm();
         }
@@ -68,8 +80,7 @@ impl<A: Analysis> Engine<A> {
         let mut flow = ControlFlow::Continue(());
         let more = capture.read(&mut |piece| {
             if flow.is_continue() && self.has_use_for(piece) {
-                self.accept(piece);
-                flow = visit(&mut self.analysis, piece);
+                flow = take(self, piece);
             }
         });
         let summary = capture.summary();
@@ -110,7 +121,21 @@ impl<A: Analysis> Engine<A> {
         }
     }
 
-    fn accept(&mut self, piece: Piece<'_>) {
+    /// Adds a caveat to every report, unless they have it.
+    pub(crate) fn warn_once(&mut self, caveat: Caveat) {
+        if !self.start.caveats.contains(&caveat) {
+            self.start.caveats.push(caveat);
+        }
+    }
+
+    /// Another program may run from here on, so what the stream has shown is no test of its ELF file.
+    pub(crate) fn forget_program(&mut self) {
+        self.stop_holding_if(|_| true);
+        self.start.sightings = Default::default();
+        self.survey.iter_mut().for_each(|survey| *survey.sightings() = Default::default());
+    }
+
+    pub(crate) fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
             Piece::Etm(bytes) => self.analysis.news(News::Etm(bytes)),

@@ -10,7 +10,7 @@ use super::losses::{self, SourceTrouble};
 use super::settings::Settings;
 use super::span::Span;
 use super::survey::{Clues, Held, Mark, Survey};
-use crate::ground::Caveat;
+use crate::ground::{Caveat, Code};
 use crate::stream::context::integrity::Integrity;
 
 /// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
@@ -102,8 +102,7 @@ impl<A: Analysis> Engine<A> {
         analysis.join_stream(&start);
         let needs = analysis.needs();
         let has_events = needs.contains(Needs::TRUST) || start.settings.window.is_some();
-        let survey =
-            || Box::new(Survey::new(start.settings, clues, needs.contains(Needs::THREADS)));
+        let survey = || Box::new(Survey::new(&start, clues, needs.contains(Needs::THREADS)));
         Self {
             analysis,
             survey: has_events.then(survey),
@@ -135,7 +134,16 @@ impl<A: Analysis> Engine<A> {
     fn end_survey_if_full(&mut self) {
         if self.survey.as_ref().is_some_and(|survey| survey.is_full()) {
             self.stop_holding();
+            self.update_program();
             self.survey = None;
+        }
+    }
+
+    /// Takes up what the survey has seen of the program since it stopped holding the stream back.
+    pub(crate) fn update_program(&mut self) {
+        if let Some(survey) = self.survey.as_mut().filter(|survey| survey.held.is_none()) {
+            survey.catch_up();
+            self.start.sightings = survey.sightings().clone().into();
         }
     }
 
@@ -212,7 +220,7 @@ impl<A: Analysis> Engine<A> {
     }
 
     /// Whether the first events still wait for what the start of the stream shows. After that, the
-    /// [labels](Span::labels) and the threads of its span stay as they are.
+    /// threads of its span stay as they are, and so do the [labels](Span::labels) of a file's.
     pub fn is_surveying(&self) -> bool {
         self.survey.as_ref().is_some_and(|survey| survey.held.is_some())
     }
@@ -277,6 +285,7 @@ impl<A: Analysis> Engine<A> {
     /// Ends the stream.
     pub fn finish(&mut self) {
         self.stop_holding();
+        self.update_program();
         self.cut();
         gated!(self, |analysis| self.context.finish(analysis));
         let span = self.span();
@@ -292,7 +301,11 @@ impl<A: Analysis> Engine<A> {
             span = progress.span(span);
         }
         span.caveats.extend(losses::caveats(&span, self.losses()));
-        span.losses += u64::from(self.has_unplaced_gaps);
+        // Trace that stops for good has no end to make a gap at.
+        let has_stopped =
+            span.upset_gaps == 0 && span.caveats.iter().any(|it| it.code == Code::SetupChanged);
+        span.upset_gaps += u64::from(has_stopped);
+        span.losses += u64::from(has_stopped) + u64::from(self.has_unplaced_gaps);
         let has_given_up = self.progress.as_ref().is_some_and(|progress| progress.has_given_up);
         span.caveats.extend(losses::early_end(self.is_cut_short, has_given_up));
         span

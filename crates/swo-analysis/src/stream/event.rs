@@ -145,12 +145,36 @@ impl Run {
     }
 }
 
+/// Why there is a [`Gap`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Cause {
+    /// The target dropped whole packets.
+    Overflow,
+    /// Bytes were lost or changed on the way.
+    Damage,
+    /// The target was reset, here or since the last exception packet.
+    Reset,
+    /// Some kind of trace has been off.
+    SetupChanged,
+}
+
+impl Cause {
+    /// A name that scripts can rely on.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
 /// A place where packets are missing.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Gap {
-    /// The target dropped whole packets; otherwise bytes were lost or damaged on the way.
+    /// The target dropped whole packets.
     pub overflow: bool,
+    /// Why they are missing.
+    pub cause: Cause,
     /// The sum of the timestamps before it.
     pub cycles: u64,
     /// What runs after it, as in [`Event::exception`].

@@ -3,7 +3,7 @@
 use swo::Packet;
 
 use super::analysis::{Analysis, Needs, News, Outside};
-use super::event::{Event, Gap, Switch, Time};
+use super::event::{Cause, Event, Gap, Switch, Time};
 use super::settings::Window;
 use super::span::Span;
 
@@ -27,6 +27,7 @@ pub(crate) struct Progress {
     next_edge: u64,
     overflows: u64,
     losses: u64,
+    upset_gaps: u64,
     last_gap: Option<Gap>,
     /// How many bytes had been read when the window was first seen to be closed.
     closed_at: Option<u64>,
@@ -46,7 +47,14 @@ impl Progress {
     pub(crate) fn span(&self, whole: Span) -> Span {
         let cycles = self.window.overlap(0, whole.cycles);
         let [from, to] = self.unsure_at_edges.map(|edge| edge.unwrap_or(whole.unsure));
-        Span { cycles, unsure: to - from, overflows: self.overflows, losses: self.losses, ..whole }
+        let Self { overflows, losses, upset_gaps, .. } = *self;
+        Span { cycles, unsure: to - from, overflows, losses, upset_gaps, ..whole }
+    }
+
+    fn count(&mut self, gap: Gap) {
+        self.overflows += u64::from(gap.overflow);
+        self.losses += u64::from(!gap.overflow);
+        self.upset_gaps += u64::from(matches!(gap.cause, Cause::Reset | Cause::SetupChanged));
     }
 
     /// Decides, after `bytes` of the stream, whether more could change any result.
@@ -99,9 +107,11 @@ impl<A: Analysis> Gate<'_, A> {
 
     #[cold]
     fn cross_edges(&mut self, now: Time) {
-        let Progress {
-            window, phase, next_edge, last_gap, overflows, losses, unsure_at_edges, ..
-        } = self.progress;
+        // What a gap just before the edge has swallowed may have been in the window.
+        if let Some(gap) = self.progress.last_gap.filter(|_| self.progress.phase == Phase::Before) {
+            self.progress.count(gap);
+        }
+        let Progress { window, phase, next_edge, unsure_at_edges, .. } = self.progress;
         // The timestamp that crosses an edge may have lost its cycle on either side, so the window
         // gets that.
         let edge = |cycles, unsure| Time { unsure, ..Time::at(cycles) };
@@ -110,10 +120,6 @@ impl<A: Analysis> Gate<'_, A> {
             *next_edge = window.to;
             let unsure = *unsure_at_edges[0].get_or_insert(0);
             self.analysis.outside(Outside::WindowOpens(edge(window.from, unsure)));
-            // What a gap just before the edge has swallowed may have been in the window.
-            if let Some(gap) = last_gap {
-                *(if gap.overflow { overflows } else { losses }) += 1;
-            }
         }
         if *phase == Phase::Inside && now.cycles >= window.to {
             *phase = Phase::After;
@@ -153,8 +159,9 @@ impl<A: Analysis> Analysis for Gate<'_, A> {
         if self.progress.phase != Phase::Inside {
             return self.analysis.outside(Outside::Gap(gap));
         }
-        self.progress.overflows += u64::from(gap.overflow);
-        self.progress.losses += u64::from(!gap.overflow && is_new_place);
+        if gap.overflow || is_new_place {
+            self.progress.count(gap);
+        }
         self.analysis.gap(gap);
     }
 

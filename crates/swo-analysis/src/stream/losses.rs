@@ -58,7 +58,8 @@ pub(super) fn caveats(span: &Span, lost: Option<Caveat>) -> impl Iterator<Item =
     let doubt =
         span.thread_doubt.map(|it| Caveat::new(Code::NotThreads, it).mended_by(Remedy::Threads));
     let lost = if span.settings.window.is_some() && !span.is_noise {
-        let in_window = counts([(span.overflows, "overflow"), (span.losses, "damaged place")]);
+        let in_window =
+            counts([(span.overflows, "overflow"), (span.damaged_places(), "damaged place")]);
         in_window.map(|counts| Caveat::new(Code::Gaps, counts + " in the window"))
     } else {
         lost

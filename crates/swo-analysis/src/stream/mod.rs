@@ -5,6 +5,7 @@ mod analysis;
 mod capture;
 mod combine;
 pub(crate) mod context;
+mod cyccnt;
 mod doubt;
 mod engine;
 mod event;
@@ -15,10 +16,11 @@ mod settings;
 mod span;
 mod survey;
 mod thread;
+pub(crate) mod upset;
 
 pub use self::context::integrity::Integrity;
+pub(crate) use self::cyccnt::{CounterPorts, HOOK_ENTRY, begins_hook, hook_kind};
 pub(crate) use self::survey::Clues;
-pub(crate) use self::survey::program::{HOOK_ENTRY, begins_hook, hook_kind};
 pub use self::{
     analysis::*, doubt::*, engine::*, event::*, nesting::*, settings::*, span::*, thread::*,
 };

@@ -95,6 +95,15 @@ impl<T> Nesting<T> {
         Self::resume(id, depth.or(self.depth_of(id).filter(|_| id != 0)))
     }
 
+    /// The same for the tags of one thread. The firmware keeps one current tag for all threads, so a
+    /// resume may name another thread's. It ends the innermost run, whatever it names.
+    pub(crate) fn on_tag_in_thread(&self, byte: u8) -> Change {
+        match split_tag(byte) {
+            (tag, true) => self.enter(tag.into()),
+            (_, false) => Change::keep(self.open.len().saturating_sub(1)),
+        }
+    }
+
     /// Makes the change, with `new` as what is kept for a run that begins.
     #[inline]
     pub(crate) fn apply(&mut self, change: Change, new: T) {

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use swo::{Action, ExceptionNumber};
 
+use super::cyccnt::CounterPorts;
 use super::doubt::Doubt;
 use super::event::{Run, Time};
 use super::settings::Settings;
@@ -26,8 +27,12 @@ pub struct Span {
     pub timestamps: u64,
     /// Times that the target dropped packets.
     pub overflows: u64,
-    /// Places where bytes were lost or changed on the way. Junk at the start is none.
+    /// Places where bytes were lost or changed on the way, or where the target was reset or had some
+    /// trace off. Junk at the start is none.
     pub losses: u64,
+    /// Of `losses`: those that are the target's doing.
+    pub(crate) upset_gaps: u64,
+    pub(crate) counter_ports: CounterPorts,
     /// The stream is mostly not ITM.
     pub is_noise: bool,
     /// The stream's periodic events show that each timestamp is a cycle short, as on real chips,
@@ -37,8 +42,8 @@ pub struct Span {
     pub thread_doubt: Option<Doubt>,
     /// What is wrong with the job, the source and the stream, whatever is asked of them.
     pub caveats: Vec<Caveat>,
-    /// The name of the job's ELF file.
-    pub(crate) elf: Option<String>,
+    /// The names of the job's ELF files.
+    pub(crate) elf: Vec<String>,
     pub(crate) learned: Learned,
     pub(crate) cycles: u64,
     /// The cycles that its timestamps may have lost.
@@ -98,10 +103,16 @@ impl Span {
             timestamps: self.timestamps.saturating_sub(earlier.timestamps),
             overflows: self.overflows.saturating_sub(earlier.overflows),
             losses: self.losses.saturating_sub(earlier.losses),
+            upset_gaps: self.upset_gaps.saturating_sub(earlier.upset_gaps),
             cycles: self.cycles.saturating_sub(earlier.cycles),
             unsure: self.unsure.saturating_sub(earlier.unsure),
             ..self.clone()
         }
+    }
+
+    /// Places where bytes were lost or changed on the way.
+    pub(crate) fn damaged_places(&self) -> u64 {
+        self.losses.saturating_sub(self.upset_gaps)
     }
 
     /// Whether any packet is missing from it.

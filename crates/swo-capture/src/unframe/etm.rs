@@ -16,6 +16,8 @@ const LONGEST_PIECE: usize = 4096;
 #[derive(Clone, Debug)]
 pub(crate) struct EtmSource {
     pub(crate) found: Option<(u8, Version)>,
+    /// The only source that may hold it, if one was asked for.
+    asked: Option<u8>,
     /// The recent bytes of every source, while none is found.
     candidates: BTreeMap<u8, Vec<u8>>,
     pending: Vec<u8>,
@@ -29,12 +31,11 @@ fn protocol(bytes: &[u8]) -> Option<Version> {
 impl EtmSource {
     /// `source_id` is the one that was asked for, if any.
     pub(crate) fn new(source_id: Option<u8>) -> Self {
-        let found = source_id.map(|id| (id, Version::V3));
-        Self { found, candidates: BTreeMap::new(), pending: Vec::new() }
+        Self { found: None, asked: source_id, candidates: BTreeMap::new(), pending: Vec::new() }
     }
 
     pub(crate) fn is(&self, id: u8) -> bool {
-        self.found.is_some_and(|(found, _)| found == id)
+        self.found.map(|(found, _)| found).or(self.asked) == Some(id)
     }
 
     #[inline]
@@ -46,8 +47,8 @@ impl EtmSource {
                     self.flush(sink);
                 }
             }
-            Some(_) => {}
-            None => self.keep(id, run, sink),
+            None if self.asked.is_none_or(|asked| asked == id) => self.keep(id, run, sink),
+            _ => {}
         }
     }
 
@@ -63,12 +64,17 @@ impl EtmSource {
 
     /// Takes the lowest source that holds instruction trace, if there is one yet.
     pub(crate) fn choose(&mut self, sink: Sink<'_>) {
-        let found = self.candidates.iter().find_map(|(&id, kept)| Some((id, protocol(kept)?)));
+        // The source that was asked for is read even if it is too damaged to be recognised.
+        let assumed = self.asked.map(|_| Version::V3);
+        let found =
+            self.candidates.iter().find_map(|(&id, kept)| Some((id, protocol(kept).or(assumed)?)));
         let Some((source_id, version)) = found else { return };
         self.found = found;
         let kept = std::mem::take(&mut self.candidates).remove(&source_id);
         self.pending = kept.filter(|_| version == Version::V3).unwrap_or_default();
-        sink(Piece::Notice(&Notice::EtmFound { source_id, version }));
+        if self.asked.is_none() {
+            sink(Piece::Notice(&Notice::EtmFound { source_id, version }));
+        }
     }
 
     /// Kept bytes have no way to mark a gap, so this is the last moment to choose them.

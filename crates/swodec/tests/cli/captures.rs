@@ -45,7 +45,7 @@ fn doctor_gives_the_known_framing_counts_and_findings() {
         ("dual-core-buffer/buffer", "", "tpiu", json!({ "pc": 121, "exc": 165, "dtval": 26 }), &[]),
         ("dual-core-buffer/buffer", "--source-id 2", "tpiu", json!({ "pc": 129, "exc": 84 }), &[]),
         ("efm32-freertos/swo", "", "raw", json!({ "sync": 1 }), &[]),
-        ("lpc1769/swo", "", "tpiu", json!({ "pc": null }), &["not-itm"]),
+        ("lpc1769/swo", "", "tpiu", json!({ "pc": null }), &[]),
     ];
     for (capture, flags, framing, packets, findings) in cases {
         let report = on(capture, &format!("doctor --format json {flags}")).json();

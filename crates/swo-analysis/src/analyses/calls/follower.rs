@@ -54,6 +54,10 @@ impl<'a> Follower<'a> {
         }
     }
 
+    pub(crate) fn set_symbols(&mut self, symbols: Option<&'a Symbols>) {
+        (self.given_symbols, self.stacks.symbols) = (symbols, symbols);
+    }
+
     pub(crate) fn drain(&mut self) -> impl Iterator<Item = Step> + '_ {
         self.stacks.steps.drain(..)
     }

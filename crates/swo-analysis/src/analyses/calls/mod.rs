@@ -109,7 +109,7 @@ impl<'a> Calls<'a> {
             .chain(report.hook_caveats(*port))
             .chain(report.limits());
         // The hooks wait for the port, so an overflow costs other packets. Lost calls show.
-        let shown = Span { overflows: stacks.lost, ..span.clone() };
+        let shown = Span { overflows: stacks.lost.saturating_sub(span.upset_gaps), ..span.clone() };
         let about = About::of(("this table", calls), &shown, labels, caveats);
         Report { about: About { overflows: span.overflows, ..about }, ..report }
     }

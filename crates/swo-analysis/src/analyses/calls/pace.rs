@@ -44,6 +44,10 @@ impl Pace {
         let time = match stamped {
             // CYCCNT is not running.
             _ if counted == 0 => stamped?,
+            // Either firmware has set CYCCNT, or timestamps were lost.
+            Some(stamped) if counted.saturating_sub(LONGEST_BELIEVED) / 2 > stamped.most => {
+                stamped + Length::up_to(counted - stamped.most)
+            }
             // CYCCNT is the finer clock, and the timestamps tell how often it has wrapped.
             Some(stamped) => {
                 let wrap = u64::from(mask) + 1;

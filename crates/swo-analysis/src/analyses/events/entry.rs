@@ -5,12 +5,20 @@ use swo::{ExceptionNumber, Sample};
 
 use crate::analyses::data::Access;
 use crate::firmware::defmt::Message;
-use crate::stream::Run;
+use crate::stream::{Cause, Run};
 
 impl Kind {
     /// All but samples and returns, which are many and say little.
-    pub const USUAL: &[Self] =
-        &[Self::Enter, Self::Exit, Self::Text, Self::Data, Self::Tag, Self::Thread, Self::Gap];
+    pub const USUAL: &[Self] = &[
+        Self::Enter,
+        Self::Exit,
+        Self::Text,
+        Self::Data,
+        Self::Tag,
+        Self::Thread,
+        Self::Gap,
+        Self::Reset,
+    ];
 
     /// Every kind.
     pub fn all() -> impl Iterator<Item = Self> {
@@ -90,9 +98,13 @@ pub enum What {
     /// Packets are missing.
     #[non_exhaustive]
     Gap {
-        /// The target dropped them; otherwise they were lost on the way.
+        /// The target dropped them.
         overflow: bool,
+        /// Why they are missing.
+        cause: Cause,
     },
+    /// The target has been reset, here or since the last exception packet. That is a gap too.
+    Reset,
 }
 
 impl What {

@@ -28,7 +28,7 @@ use crate::analyses::text::{Console, Fragment, Lines};
 use crate::firmware::{Labels, Learned};
 use crate::ground::{Caveat, Code, Remedy};
 use crate::report::About;
-use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Switch, Time, split_tag};
+use crate::stream::{Analysis, Cause, Event, Gap, News, Outside, Span, Switch, Time, split_tag};
 
 /// A line or an access keeps its place ahead of this many later entries, and then loses it.
 const PATIENCE: usize = 4096;
@@ -81,6 +81,10 @@ impl Log {
 
     /// Takes the entries that nothing earlier can still come before.
     pub fn drain(&mut self) -> impl Iterator<Item = Entry> + '_ {
+        // The first messages are decoded before the ELF file has been judged.
+        if self.console.is_distrusted() {
+            self.drop_messages();
+        }
         let lines = self.open_lines.iter().map(|(_, place)| place.order);
         let oldest_open = lines.chain(self.data.waiting_since().map(|time| time.cycles)).min();
         let settled =
@@ -88,7 +92,12 @@ impl Log {
         let overdue = self.queue.len().saturating_sub(PATIENCE);
         let count = settled.max(overdue).max(std::mem::take(&mut self.released));
         self.has_told |= count > 0;
-        self.queue.drain(..count).map(|(_, entry)| entry)
+        self.queue.drain(..count.min(self.queue.len())).map(|(_, entry)| entry)
+    }
+
+    #[cold]
+    fn drop_messages(&mut self) {
+        self.queue.retain(|(_, entry)| !matches!(entry.what, What::Text { message: Some(_), .. }));
     }
 
     /// What to know of the story so far.
@@ -276,7 +285,12 @@ impl Analysis for Log {
         // One damaged place may show several signs.
         if self.last_gap != Some(gap) {
             let time = self.now.map(|_| Time::at(gap.cycles));
-            self.tell(self.place(time), What::Gap { overflow: gap.overflow });
+            let Gap { overflow, cause, .. } = gap;
+            let is_reset = cause == Cause::Reset && self.shows(Kind::Reset);
+            self.tell(
+                self.place(time),
+                if is_reset { What::Reset } else { What::Gap { overflow, cause } },
+            );
         }
         self.last_gap = Some(gap);
     }

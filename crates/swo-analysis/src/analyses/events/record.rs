@@ -21,7 +21,8 @@ impl What {
                 labels.threads.name(address, name.clone(), labels.symbols)
             }
             Self::Sample(sample) => labels.sample(sample),
-            Self::Gap { overflow } => if overflow { "overflow" } else { "damage" }.into(),
+            Self::Gap { cause, .. } => cause.name().into(),
+            Self::Reset => "target".into(),
         }
     }
 }
@@ -95,7 +96,7 @@ impl Serialize for Record<'_> {
             }
             What::Sample(Sample::Pc(pc)) => map.serialize_entry("pc", pc)?,
             What::Sample(_) => map.serialize_entry("pc", &None::<u32>)?,
-            What::Data(_) | What::Gap { .. } => {}
+            What::Data(_) | What::Gap { .. } | What::Reset => {}
         }
         map.end()
     }

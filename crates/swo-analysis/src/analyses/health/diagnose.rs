@@ -1,7 +1,6 @@
 //! From what was seen to causes and remedies.
 
 use swo::{Kind, Sample};
-use swo_etm::Version;
 
 use super::flood::Sender;
 use super::patterns;
@@ -31,6 +30,9 @@ pub(super) struct Evidence<'a> {
     pub(super) elf_mismatch: Option<Caveat>,
     /// The share of the link's capacity that was used.
     pub(super) link_use: Option<f64>,
+    /// Resets, and changes of the set-up.
+    pub(super) upsets: Vec<Caveat>,
+    pub(super) damaged_etm_bytes: u64,
 }
 
 fn percent(part: u64, whole: u64) -> String {
@@ -44,6 +46,12 @@ impl Evidence<'_> {
         if let Some(turn) = self.turned() {
             return [Some(turn), self.damage()].into_iter().flatten().collect();
         }
+        // Instruction trace is sound trace too.
+        if self.link.foreign_sources.is_some() && self.link.etm.is_some() {
+            return Vec::from_iter(
+                self.probe_overrun().into_iter().chain(self.damage().or(self.etm_damage())),
+            );
+        }
         if let Some(cause) = self.nothing_sent().or_else(|| self.not_trace()) {
             return vec![cause];
         }
@@ -51,13 +59,14 @@ impl Evidence<'_> {
             self.falls_idle(),
             self.probe_overrun(),
             self.overflow(),
-            self.damage(),
+            self.damage().or(self.etm_damage()),
             self.elf_mismatch.clone(),
             self.no_timestamps(),
             self.short_timestamps(),
             self.wrong_rate(),
         ];
-        let findings: Vec<_> = findings.into_iter().flatten().collect();
+        let findings: Vec<_> =
+            self.upsets.iter().cloned().chain(findings.into_iter().flatten()).collect();
         if findings.is_empty() { self.too_little().into_iter().collect() } else { findings }
     }
 
@@ -98,15 +107,9 @@ impl Evidence<'_> {
         let foreign_sources = self.link.foreign_sources.as_ref().filter(|_| self.link.bytes > 0);
         let finding = if let Some(sources) = foreign_sources {
             let ids = sources.iter().take(8).map(u8::to_string).collect::<Vec<_>>().join(", ");
-            let held = match (self.link.etm, &ids[..]) {
-                (Some((id, Version::V3)), _) => {
-                    format!("source ID {id} is ETMv3 instruction trace")
-                }
-                (Some((id, version)), _) => {
-                    format!("source ID {id} is {version} instruction trace, which is not decoded")
-                }
-                (None, "") => "only padding".into(),
-                (None, _) => format!("what source ID {ids} holds is not known"),
+            let held = match &ids[..] {
+                "" => "only padding".into(),
+                _ => format!("what source ID {ids} holds is not known"),
             };
             Caveat::new(Code::NotItm, format!("The frames are sound but hold no ITM: {held}."))
         } else if integrity.bytes == 0 {
@@ -195,7 +198,7 @@ impl Evidence<'_> {
             message += "Trace less";
         }
         message += &self.faster_link();
-        Some(Caveat { code: Code::Overflow, message, remedy })
+        Some(Caveat { remedy, ..Caveat::new(Code::Overflow, message) })
     }
 
     /// What `sender` is called, and how to make it send less.
@@ -267,6 +270,15 @@ impl Evidence<'_> {
             if places == 1 { "place" } else { "places" },
         );
         (places > 0).then(|| Caveat::new(Code::Damage, message))
+    }
+
+    fn etm_damage(&self) -> Option<Caveat> {
+        let message = format!(
+            "Bytes of the instruction trace were lost or changed on the way, which has cost {} of \
+             them. Lower the baud rate, or shorten the wire.",
+            self.damaged_etm_bytes
+        );
+        (self.damaged_etm_bytes > 0).then(|| Caveat::new(Code::Damage, message))
     }
 
     fn no_timestamps(&self) -> Option<Caveat> {

@@ -7,6 +7,7 @@ use super::fault::FaultWatch;
 use super::flood::Flood;
 use super::global::GlobalClock;
 use super::report::{EtmSource, Link, Report};
+use crate::analyses::instructions::damaged_bytes;
 use crate::analyses::profile::Profiler;
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code};
@@ -60,6 +61,8 @@ pub struct Doctor {
     /// Judges the ELF file and measures the interval as a profile does.
     profiler: Profiler,
     faults: FaultWatch,
+    etm: swo_etm::Decoder,
+    damaged_etm_bytes: u64,
     /// With a window, only events say what is in it, so packets are counted from those.
     in_window: Option<Box<Census>>,
     /// Samples are no longer needed as events, for the profiler or for a window.
@@ -84,8 +87,14 @@ impl Doctor {
         let census = self.in_window.as_deref().unwrap_or(&self.census);
         let seen = || Kind::ALL.iter().zip(census.kinds).filter(|(_, sums)| sums.packets > 0);
         let seconds = link.seconds.or(span.seconds());
-        let link_use =
-            seconds.filter(|_| self.in_window.is_none()).and_then(|it| link.use_over(it));
+        let is_upset = |caveat: &&Caveat| matches!(caveat.code, Code::Reset | Code::SetupChanged);
+        let upsets = span.caveats.iter().filter(is_upset).cloned();
+        let upsets: Vec<_> = upsets.chain(self.profiler.change_of_interval(span)).collect();
+        // The target's clock may have stopped while its bytes went on.
+        let is_all_timed =
+            link.seconds.is_some() || upsets.iter().all(|upset| upset.code == Code::Reset);
+        let link_use = seconds.filter(|_| self.in_window.is_none() && is_all_timed);
+        let link_use = link_use.and_then(|it| link.use_over(it));
         let in_window = self.in_window.as_ref().map(|_| integrity.only_in(span));
         let integrity = in_window.as_ref().unwrap_or(integrity);
         let evidence = Evidence {
@@ -101,6 +110,8 @@ impl Doctor {
                 .filter(|misfit| misfit.code == Code::ElfMismatch)
                 .cloned(),
             link_use,
+            upsets,
+            damaged_etm_bytes: self.damaged_etm_bytes,
         };
         // Noise decodes as anything.
         let fault = self.faults.fault(labels).filter(|_| !span.is_noise);
@@ -149,6 +160,11 @@ impl Doctor {
     }
 
     #[inline(never)]
+    fn read_etm(&mut self, bytes: &[u8]) {
+        self.damaged_etm_bytes += self.etm.feed(bytes).map(damaged_bytes).sum::<u64>();
+    }
+
+    #[inline(never)]
     fn examine(&mut self, event: Event) {
         let is_profiling = self.profiler.samples() < SAMPLES_KEPT;
         if is_profiling {
@@ -164,7 +180,7 @@ impl Doctor {
 impl Analysis for Doctor {
     #[inline(always)]
     fn needs(&self) -> Needs {
-        Needs::TRUST | Needs::ETM
+        Needs::TRUST | Needs::ETM | Needs::THREADS
     }
 
     fn join_stream(&mut self, before: &Span) {
@@ -185,6 +201,8 @@ impl Analysis for Doctor {
         match news {
             News::Literal(item) => self.literal(item),
             News::ClockMoved(now) => self.clock_moved(now),
+            News::Etm(bytes) => self.read_etm(bytes),
+            News::End(_) => self.damaged_etm_bytes += self.etm.finish().map_or(0, damaged_bytes),
             News::LiteralBytes(bytes) => {
                 self.start.extend(bytes.iter().take(START_KEPT - self.start.len()))
             }

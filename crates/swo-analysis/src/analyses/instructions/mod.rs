@@ -37,4 +37,5 @@ pub use self::listing::exits;
 pub use self::path::{Entry, Kind, Path};
 pub use self::program::Program;
 pub use self::report::{ExceptionCount, Followed, Report, Row, Totals, why_untraced};
+pub(crate) use self::tracer::damaged_bytes;
 pub use self::tracer::{Observer, Tracer};

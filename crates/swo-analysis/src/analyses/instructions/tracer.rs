@@ -116,7 +116,7 @@ impl<'a, O: Observer> Tracer<'a, O> {
 }
 
 #[inline(always)]
-fn damaged_bytes(item: Item) -> u64 {
+pub(crate) fn damaged_bytes(item: Item) -> u64 {
     if item.packet.shows_damage() { item.length } else { 0 }
 }
 

@@ -9,7 +9,9 @@ use super::counts::{Counts, Key, Runner};
 use super::interval::IntervalMeter;
 use super::phases::Phases;
 use crate::firmware::fit::{EXCEPTION_NUMBERS, ElfMismatch, HALTED};
+use crate::firmware::shift::Seen;
 use crate::firmware::{Labels, Symbols};
+use crate::ground::Caveat;
 use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Thread};
 
 /// Counts PC samples. Its memory follows the number of distinct addresses.
@@ -60,7 +62,14 @@ impl Profiler {
     /// The cycles between samples, as the settings state them or else as the timestamps measure.
     pub fn interval(&self, span: &Span) -> Option<f64> {
         let stated = span.settings.interval.filter(|&cycles| cycles > 0);
-        stated.map(f64::from).or_else(|| self.meter.interval())
+        // The start of the stream says nothing of a later window.
+        let surveyed = span.measured_interval.filter(|_| span.settings.window.is_none());
+        stated.map(f64::from).or_else(|| self.meter.interval(surveyed))
+    }
+
+    /// Says that the interval has changed, if it has.
+    pub(crate) fn change_of_interval(&self, span: &Span) -> Option<Caveat> {
+        Some(self.meter.change?.caveat(&span.settings, true))
     }
 
     /// Samples a second: as stated, or else the clock over the [interval](Profiler::interval).
@@ -80,8 +89,10 @@ impl Profiler {
     }
 
     fn elf_mismatch(&self, symbols: &Symbols) -> Option<ElfMismatch> {
-        let places =
-            self.counts.by_address().map(|(key, count)| (key.pc(), key.exception(), count));
+        let places = self
+            .counts
+            .by_address()
+            .map(|(key, count)| (key.pc(), Seen::Sample(key.exception()), count));
         let exceptions =
             (0..).zip(&self.seen).filter(|(_, is_seen)| **is_seen).map(|(number, _)| number);
         let mut evidence = ElfMismatch::gather(symbols, places, exceptions);

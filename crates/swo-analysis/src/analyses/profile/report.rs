@@ -15,7 +15,7 @@ use super::rows::{By, Interner, Name, Row, group_of, rows};
 use crate::analyses::threads::{HANDLERS, UNKNOWN};
 use crate::firmware::Labels;
 use crate::firmware::fit::{ElfMismatch, HALTED};
-use crate::ground::{Caveat, Code, count, share};
+use crate::ground::{Caveat, Code, count, number_twins, share};
 use crate::report::{
     About, Cell, Column, Extended, Interval, Reason, Table, Unit, Unsaved, has_about,
 };
@@ -173,15 +173,15 @@ impl Report {
             Caveat::new(Code::Limit, format!("{limit}; {samples} count as outside"))
         });
         let in_step = lock.filter(|lock| lock.error >= NOTABLE_ERROR).map(|lock| {
-    let message = format!(
-        "samples are taken in step with {}, at only {} of its period, so a share may be off \
-         by {:.1} %; sample at an interval that is 7, 11 or 13 times 64 or 1024",
-        labels.exception(ExceptionNumber(lock.exception)),
-        count(lock.phases, "point"),
-        100.0 * lock.error
-    );
-    Caveat::new(Code::PhaseLocked, message)
-});
+            let message = format!(
+                "samples are taken in step with {}, at only {} of its period, so a share may be off \
+                 by {:.1} %; sample at an interval that is 7, 11 or 13 times 64 or 1024",
+                labels.exception(ExceptionNumber(lock.exception)),
+                count(lock.phases, "point"),
+                100.0 * lock.error
+            );
+            Caveat::new(Code::PhaseLocked, message)
+        });
         [(self.samples == 0).then_some(empty), halted, unlisted, in_step]
     }
 
@@ -229,11 +229,6 @@ impl Table for Report {
     }
 }
 
-fn runner_name((thread, is_handler): (Option<u32>, bool), labels: &Labels<'_>) -> Name {
-    let other = if is_handler { HANDLERS } else { UNKNOWN };
-    thread.map_or(other.into(), |address| labels.thread(address)).as_str().into()
-}
-
 impl Profiler {
     fn sum_where(&self, is_counted: impl Fn(u32) -> bool) -> u64 {
         let counted = self.counts.by_address().filter(|(key, _)| is_counted(key.pc()));
@@ -245,15 +240,22 @@ impl Profiler {
         (self.thread(key), key.exception().is_some_and(|number| number.0 > 0))
     }
 
-    fn rows_by_thread(&self, labels: &Labels<'_>) -> Vec<Row> {
-        let mut sums = BTreeMap::<_, u64>::new();
+    /// The row of each [runner](Profiler::runner).
+    fn runners(&self, labels: &Labels<'_>) -> BTreeMap<(Option<u32>, bool), Row> {
+        let mut sums = BTreeMap::new();
         for (key, count) in self.listed() {
-            *sums.entry(self.runner(key)).or_default() += count;
+            let runner @ (thread, is_handler) = self.runner(key);
+            let other = if is_handler { HANDLERS } else { UNKNOWN };
+            let name = || thread.map_or(other.into(), |address| labels.thread(address));
+            sums.entry(runner).or_insert_with(|| (name(), 0)).1 += count;
         }
-        let rows = sums
-            .into_iter()
-            .map(|(runner, samples)| Row::new(runner_name(runner, labels), samples));
-        let mut rows: Vec<Row> = rows.collect();
+        number_twins(sums.values_mut().map(|(name, _)| name));
+        let row = |(name, samples): (String, u64)| Row::new(name.as_str().into(), samples);
+        sums.into_iter().map(|(runner, sum)| (runner, row(sum))).collect()
+    }
+
+    fn rows_by_thread(&self, labels: &Labels<'_>) -> Vec<Row> {
+        let mut rows: Vec<Row> = self.runners(labels).into_values().collect();
         rows.sort_by_key(|row| Reverse(row.samples));
         rows
     }
@@ -262,12 +264,13 @@ impl Profiler {
     fn phase_errors(&self, locks: &[Lock], by: By, labels: &Labels<'_>) -> BTreeMap<Name, f64> {
         let kept = if locks.is_empty() { &[] } else { &self.phases.samples[..] };
         let mut names = Interner::default();
+        let runners = if by == By::Thread { self.runners(labels) } else { BTreeMap::new() };
         let mut places = BTreeMap::<Name, Vec<usize>>::new();
         for (place, &key) in kept.iter().enumerate() {
             let address = u64::from(key.pc());
             let name = match labels.symbols {
                 _ if key == Key::SLEEP => Some(OTHER_NAMES[0].into()),
-                _ if by == By::Thread => Some(runner_name(self.runner(key), labels)),
+                _ if by == By::Thread => runners.get(&self.runner(key)).map(|row| row.name.clone()),
                 Some(symbols) => group_of(address, by, symbols, &mut names).map(|(name, _)| name),
                 None => Some(Name::Address(address)),
             };
@@ -313,8 +316,9 @@ impl Profiler {
             saturated: Unsaved::default(),
             rows,
         };
-        report.about =
-            About::of(("this profile", report.samples), span, labels, report.caveats(lock, labels));
+        let caveats =
+            report.caveats(lock, labels).into_iter().chain([self.change_of_interval(span)]);
+        report.about = About::of(("this profile", report.samples), span, labels, caveats);
         report.with_shares()
     }
 }

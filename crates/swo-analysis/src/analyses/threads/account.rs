@@ -6,11 +6,11 @@ use swo::{Action, ExceptionNumber, Item, Packet};
 
 use super::report::{Report, Row};
 use crate::firmware::{Labels, Source};
-use crate::ground::{Length, share};
+use crate::ground::{Length, number_twins, share};
 use crate::report::{About, Doubts, Interval, Reason, Unsaved};
 use crate::stream::context::orbcode::is_switch_mark;
 use crate::stream::{
-    Analysis, Event, Gap, Needs, News, Outside, PEND_SV, Span, Switch, Thread, Time,
+    Analysis, Cause, Event, Gap, Needs, News, Outside, PEND_SV, Span, Switch, Thread, Time,
 };
 
 /// After this many packets about PendSV, a pointer that never changed in it stands out.
@@ -40,6 +40,8 @@ pub struct Threads {
     untimed_switches: (u64, u64),
     /// When the running thread was switched in, if that was seen in the window.
     switched_at: Option<Time>,
+    /// When PendSV first ran since then, with the thread's own and total time so far.
+    first_pend_sv: Option<(Time, [Length; 2])>,
     /// The last thread that was known.
     last_thread: Option<Thread>,
     is_outside: bool,
@@ -102,6 +104,8 @@ impl Threads {
         let if_timed = |time: Length| cycles.map(|_| time.seen);
         let mut rows: Vec<Row> =
             all.sums.iter().filter_map(|sums| all.row(sums, span, labels)).collect();
+        rows.sort_by_key(|row| row.address);
+        number_twins(rows.iter_mut().map(|row| &mut row.name));
         rows.sort_by_key(|row| (Reverse((row.own, row.switches)), row.address));
         let switches = all.sums.iter().map(|sums| sums.switches).sum();
         let known = all.busy + all.idle + all.sums.iter().map(|sums| sums.own).sum();
@@ -248,7 +252,19 @@ impl Threads {
         sums.max = sums.max.max(start.until(end));
     }
 
+    /// Takes back what the running thread was given since PendSV may first have switched unseen.
+    fn take_back_since_pend_sv(&mut self) {
+        let Some((thread, (time, [own, total]))) = self.thread.zip(self.first_pend_sv) else {
+            return;
+        };
+        let sums = thread.entry(&mut self.sums);
+        self.unplaced += Length::exact(sums.total.most.saturating_sub(total.most));
+        (sums.own, sums.total) = (own, total);
+        self.end_stretch(time, Some(Reason::Gap));
+    }
+
     fn run(&mut self, thread: Option<Thread>) {
+        self.first_pend_sv = None;
         self.thread = thread;
         self.last_thread = thread.or(self.last_thread);
         if let Some(thread) = thread {
@@ -328,13 +344,28 @@ impl Analysis for Threads {
         self.exception = event.exception;
         self.evidence.has_exceptions = true;
         self.evidence.pend_sv_packets += u64::from(number == PEND_SV);
+        if number == PEND_SV && action == Action::Enter && self.first_pend_sv.is_none() {
+            let sums = self.thread.map(|thread| &self.sums[thread.index()]);
+            self.first_pend_sv = sums.map(|sums| (self.counted_until, [sums.own, sums.total]));
+        }
     }
 
     fn gap(&mut self, gap: Gap) {
-        self.count_until(gap.time());
+        // A reset may have come at any time since the last change.
+        if gap.cause == Cause::Reset {
+            self.end_stretch(self.counted_until, Some(Reason::Gap));
+        } else {
+            self.count_until(gap.time());
+        }
         // Junk before the first timestamp has cost no time.
         if gap.cycles > 0 {
             self.unplaced_before_gap.get_or_insert(self.unplaced);
+        }
+        if gap.cause == Cause::Reset {
+            self.is_untimed = true;
+            self.count_until(gap.time());
+        } else if gap.cause == Cause::SetupChanged {
+            self.take_back_since_pend_sv();
         }
         self.exception = gap.exception;
     }

@@ -8,11 +8,11 @@ use crate::stream::settings::Settings;
 #[derive(Clone, Debug, Default)]
 pub(super) struct Clock {
     pub(super) timestamps: u64,
-    cycles: u64,
+    pub(super) cycles: u64,
     unsure: u64,
     /// The most cycles that can have passed since the last synchronous timestamp.
     since_synchronous: u64,
-    cycles_per_tick: u64,
+    pub(super) cycles_per_tick: u64,
     bias: u64,
     /// What a timestamp may have lost, while the bias is not known.
     unsure_per_timestamp: u64,

@@ -20,12 +20,32 @@ pub(super) struct Handlers {
     nesting: Nesting<OpenRun>,
     /// How many of the outermost runs cannot be timed, as something inside them was not.
     spoiled: usize,
+    /// In a stream with no exits at all, a missing one says nothing.
+    has_exits: bool,
     pub(super) running: Option<ExceptionNumber>,
 }
 
 impl Handlers {
     pub(super) fn new() -> Self {
-        Self { nesting: Nesting::default(), spoiled: 0, running: Some(ExceptionNumber::THREAD) }
+        Self {
+            nesting: Nesting::default(),
+            spoiled: 0,
+            has_exits: false,
+            running: Some(ExceptionNumber::THREAD),
+        }
+    }
+
+    /// The innermost open handler.
+    pub(super) fn innermost(&self) -> Option<ExceptionNumber> {
+        self.nesting.current().map(ExceptionNumber)
+    }
+
+    /// Whether an entry into this handler shows that it is no longer open, as none can interrupt
+    /// itself. With TrustZone, some numbers stand for two exceptions.
+    #[inline(always)]
+    pub(super) fn is_entered_again(&self, ExceptionNumber(number): ExceptionNumber) -> bool {
+        let runs = self.nesting.open.iter().filter(|(open, _)| *open == number).count();
+        self.has_exits && runs > usize::from(matches!(number, 4 | 6 | 11 | 14 | 15))
     }
 
     /// Gives up on timing the open runs.
@@ -46,6 +66,7 @@ impl Handlers {
         let change = self.nesting.on_exception(number, action);
         let open = self.nesting.open.len();
         let mut finished = None;
+        self.has_exits |= action == Action::Exit;
         if change.keep < open {
             if change.keep + 1 < open {
                 self.end_runs_without_exit(change.keep + 1, time);

@@ -180,7 +180,13 @@ impl Integrity {
     /// The same, with only the overflows and damaged places of `window`.
     pub(crate) fn only_in(&self, window: &Span) -> Self {
         let map = DamageMap { places: Vec::new(), ..self.map.clone() };
-        Self { overflows: window.overflows, damaged_places: window.losses, gaps: 0, map, ..*self }
+        Self {
+            overflows: window.overflows,
+            damaged_places: window.damaged_places(),
+            gaps: 0,
+            map,
+            ..*self
+        }
     }
 
     fn has_sound_run(&self) -> bool {

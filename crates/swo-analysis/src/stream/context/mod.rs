@@ -9,28 +9,33 @@ mod clock;
 mod handlers;
 pub(crate) mod integrity;
 pub(crate) mod orbcode;
+mod pointer_watch;
 mod queue;
 mod reach;
+mod restarts;
 mod samples;
 mod scheduler;
-
 mod signs;
 mod slips;
+mod stamps;
 mod state;
 
 use swo::framing::Framing;
 use swo::{Item, Packet};
 
 use self::integrity::Integrity;
-use self::queue::{Entry, Queue, Trust};
+use self::queue::{Entry, Omen, Queue, Trust};
+use self::restarts::Restarts;
 use self::samples::SampleRun;
-
 use self::signs::Signs;
+use self::stamps::Stamps;
 use self::state::State;
+use crate::ground::{Caveat, Code, count};
 use crate::stream::analysis::{Analysis, Needs, News};
-use crate::stream::event::Time;
+use crate::stream::event::{Cause, Time};
 use crate::stream::settings::Settings;
 use crate::stream::span::{Ending, Span};
+use crate::stream::upset::{Sign, Upset};
 
 /// One timestamp stamps no more exception packets than this. With more, the timestamps have
 /// stopped.
@@ -48,6 +53,8 @@ enum Wait {
 #[derive(Clone, Debug)]
 pub(crate) struct Context {
     signs: Signs,
+    restarts: Restarts,
+    stamps: Stamps,
     queue: Queue,
     samples: SampleRun,
     /// Whether samples may join that run. None may while anything is in the queue.
@@ -67,6 +74,8 @@ impl Context {
     pub(crate) fn new(start: &Span) -> Self {
         Self {
             signs: Signs::new(start.settings.port_pages),
+            restarts: Restarts::new(start.counter_ports),
+            stamps: Stamps::default(),
             queue: Queue::default(),
             samples: SampleRun::default(),
             may_run: false,
@@ -115,20 +124,45 @@ impl Context {
     pub(crate) fn span(&self, start: &Span) -> Span {
         let integrity = self.integrity();
         let end = self.state.clock.now();
+        let State { upset_gaps, lost_switches, .. } = self.state;
         Span {
             timestamps: self.state.clock.timestamps,
             cycles: end.cycles,
             unsure: end.unsure,
             ending: self.ending.clone().unwrap_or_else(|| self.as_ending()),
             overflows: integrity.overflows,
-            losses: integrity.damaged_places + integrity.gaps,
+            losses: integrity.damaged_places + integrity.gaps + upset_gaps + lost_switches,
+            upset_gaps,
             is_noise: integrity.is_noise(),
-
+            caveats: start.caveats.iter().cloned().chain(self.caveats(&start.settings)).collect(),
             thread_doubt: self.state.scheduler.values.doubt(),
             end,
             thread: self.state.scheduler.running,
             ..start.clone()
         }
+    }
+
+    /// What the stream has shown to be missing, though its bytes are sound.
+    fn caveats(&self, settings: &Settings) -> Vec<Caveat> {
+        let State { clock, scheduler, upsets, lost_switches, .. } = &self.state;
+        // Noise decodes as anything.
+        if self.integrity().is_noise() {
+            return Vec::new();
+        }
+        let stop = Upset { sign: Sign::TimestampsStopped, from: clock.cycles, to: u64::MAX };
+        let stop = self.stamps.have_stopped(self.integrity().bytes).then_some(stop);
+        let mut upsets = upsets.clone();
+        for upset in stop.into_iter().chain(scheduler.watch.and_then(|watch| watch.stop())) {
+            upsets.add(upset, settings);
+        }
+        let mut caveats =
+            upsets.caveats(settings, clock.timestamps > 0, self.integrity().damaged_places);
+        if *lost_switches > 0 && settings.window.is_none() {
+            let writes = count(*lost_switches, "write");
+            let message = format!("{writes} to the thread pointer came without the value");
+            caveats.push(Caveat::new(Code::Gaps, message));
+        }
+        caveats
     }
 
     /// Whether the stream has had a believed timestamp, or has one that is still queued.
@@ -159,11 +193,29 @@ impl Context {
     #[inline(always)]
     pub(crate) fn take(&mut self, item: Item, analysis: &impl Analysis) {
         if self.signs.observe(item) {
-            return self.sign(item.offset);
+            return self.sign(item.offset, item.end());
         }
         match item.packet {
-            Packet::LocalTimestamp { .. } => self.queue.push_timestamp(item),
-            Packet::Overflow | Packet::Exception { .. } => self.queue.push(item),
+            Packet::LocalTimestamp { delta, relation } => {
+                if let Some(boot) = self.restarts.timestamp(delta, self.state.clock.cycles_per_tick)
+                {
+                    self.foretell(Omen::CounterRestarts, boot, item.offset);
+                }
+                if self.stamps.timestamp(&item, relation) {
+                    self.foretell(Omen::TimestampsResume, item.offset, item.offset);
+                }
+                self.queue.push_timestamp(item);
+            }
+            Packet::Exception { number, action } => {
+                if let Some(boot) = self.restarts.exception(number, action, item.offset) {
+                    self.foretell(Omen::HandlersVanish, boot, item.offset);
+                }
+                self.queue.push(item);
+            }
+            Packet::Overflow => {
+                self.lose_track(item.offset, item.end());
+                self.queue.push(item);
+            }
             Packet::PcSample(sample) if self.may_join_run(&item, analysis) => {
                 return self.samples.push(sample, item.end());
             }
@@ -173,7 +225,15 @@ impl Context {
                 if matches!(packet, Packet::Sync) {
                     self.queue.sync();
                 }
-
+                if let Packet::Sync
+                | Packet::GlobalTimestampLow { .. }
+                | Packet::GlobalTimestampHigh { .. } = packet
+                {
+                    self.stamps.skip(item.length);
+                }
+                if let Some(boot) = self.restarts.packet(&item) {
+                    self.foretell(Omen::CounterRestarts, boot, item.offset);
+                }
                 if analysis.wants(&packet) || self.state.scheduler.wants(&packet) {
                     self.queue.push(item);
                 }
@@ -195,8 +255,24 @@ impl Context {
         self.queue.entries.splice(..0, self.samples.take_entries());
     }
 
+    /// Queues a gap before the packet at `offset`. From `position`, it reaches only as far back as
+    /// packets always wait, so that the result does not depend on how the bytes came.
     #[cold]
-    fn sign(&mut self, offset: u64) {
+    fn foretell(&mut self, omen: Omen, offset: u64, position: u64) {
+        self.end_run();
+        let is_in_reach = offset + reach::FURTHEST >= position;
+        self.queue.insert(omen, if is_in_reach { offset } else { position }, self.looked_at);
+    }
+
+    #[cold]
+    fn lose_track(&mut self, offset: u64, end: u64) {
+        self.restarts.gap();
+        self.stamps.gap(offset, end);
+    }
+
+    #[cold]
+    fn sign(&mut self, offset: u64, end: u64) {
+        self.lose_track(offset, end);
         self.end_run();
         if let Some(place) = self.signs.integrity.map.last_place {
             self.queue.sign(offset, place);
@@ -214,6 +290,7 @@ impl Context {
     /// Marks a loss that the source knows of. What follows it casts no doubt on what came before.
     pub(crate) fn gap(&mut self, position: u64, analysis: &mut impl Analysis) {
         self.signs.integrity.gaps += 1;
+        self.lose_track(position, position);
         self.queue.push_loss(position);
         self.release_all(analysis);
     }
@@ -285,7 +362,11 @@ impl Context {
                     leave_untimed(waiting(), state, analysis);
                     let is_overflow =
                         entry.packet == Packet::Overflow && entry.trust != Trust::Junk;
-                    state.gap(is_overflow, analysis);
+                    match entry.omen {
+                        Some(omen) if entry.trust == Trust::Sound => state.heed(omen, analysis),
+                        None if is_overflow => state.gap(Cause::Overflow, analysis),
+                        _ => state.gap(Cause::Damage, analysis),
+                    }
                 }
                 _ if needs_time => continue,
                 _ => state.happen(entry, None, analysis),

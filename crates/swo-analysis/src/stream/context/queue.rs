@@ -18,12 +18,30 @@ pub(super) enum Trust {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Entry {
-    /// [`Packet::Unknown`] stands for any loss on the way.
+    /// [`Packet::Unknown`] stands for any gap but an overflow, and its `omen` says which.
     pub(super) packet: Packet,
     /// Where its bytes end.
     pub(super) end: u64,
     pub(super) trust: Trust,
+    pub(super) omen: Option<Omen>,
 }
+
+impl Entry {
+    #[inline(always)]
+    pub(super) fn new(packet: Packet, end: u64) -> Self {
+        Self { packet, end, trust: Trust::Sound, omen: None }
+    }
+}
+
+/// What a gap is known by that is no loss on the way.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Omen {
+    HandlersVanish,
+    CounterRestarts,
+    TimestampsResume,
+}
+
+const GAP: Packet = Packet::Unknown { reason: Damage::ReservedHeader };
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Queue {
@@ -39,18 +57,24 @@ pub(super) struct Queue {
 impl Queue {
     #[inline(always)]
     pub(super) fn push(&mut self, item: Item) {
-        self.entries.push(Entry { packet: item.packet, end: item.end(), trust: Trust::Sound });
+        self.entries.push(Entry::new(item.packet, item.end()));
     }
 
     #[inline(always)]
     pub(super) fn push_timestamp(&mut self, item: Item) {
         let trust = if item.offset < self.burst_tail { Trust::Junk } else { Trust::Sound };
-        self.entries.push(Entry { packet: item.packet, end: item.end(), trust });
+        self.entries.push(Entry { trust, ..Entry::new(item.packet, item.end()) });
     }
 
     pub(super) fn push_loss(&mut self, end: u64) {
-        let packet = Packet::Unknown { reason: Damage::ReservedHeader };
-        self.entries.push(Entry { packet, end, trust: Trust::Sound });
+        self.entries.push(Entry::new(GAP, end));
+    }
+
+    /// Puts a gap before the packet that begins at `offset`, but not among the first `kept` entries.
+    pub(super) fn insert(&mut self, omen: Omen, offset: u64, kept: usize) {
+        let index = self.entries.partition_point(|entry| entry.end <= offset).max(kept);
+        let end = self.entries[..index].last().map_or(0, |before| before.end).max(offset + 1);
+        self.entries.insert(index, Entry { omen: Some(omen), ..Entry::new(GAP, end) });
     }
 
     /// Junk makes no sync packet, so one proves that a burst is over.

@@ -5,7 +5,7 @@
 
 use swo::{Packet, Sample};
 
-use super::queue::{Entry, Trust};
+use super::queue::Entry;
 use super::state::State;
 use crate::stream::analysis::Analysis;
 
@@ -15,7 +15,7 @@ pub(super) struct SampleRun(Vec<(Sample, u64)>);
 
 #[inline(always)]
 fn entry((sample, end): (Sample, u64)) -> Entry {
-    Entry { packet: Packet::PcSample(sample), end, trust: Trust::Sound }
+    Entry::new(Packet::PcSample(sample), end)
 }
 
 impl SampleRun {

@@ -6,6 +6,7 @@ use rustc_hash::FxHashMap;
 use swo::{Action, ExceptionNumber, Packet, Size};
 
 use super::orbcode::{self, Hook, Hooks};
+use super::pointer_watch::PointerWatch;
 use crate::firmware::{Learned, Source};
 use crate::stream::doubt::Values;
 use crate::stream::event::{Switch, Time};
@@ -23,6 +24,8 @@ pub(super) struct Scheduler {
     pub(super) running: Option<Thread>,
     known: FxHashMap<u32, Known>,
     pub(super) values: Values,
+    /// Only if a comparator has the pointer.
+    pub(super) watch: Option<PointerWatch>,
     names: Learned,
 }
 
@@ -45,7 +48,8 @@ pub(super) struct NextThread {
 }
 
 impl Scheduler {
-    pub(super) fn new(source: Option<Source>, names: Learned) -> Self {
+    /// `has_exceptions` if the stream is known to trace those.
+    pub(super) fn new(source: Option<Source>, names: Learned, has_exceptions: bool) -> Self {
         let comparator = match source {
             Some(Source::Pointer(number) | Source::NextPointer(number)) => number,
             _ => NO_COMPARATOR,
@@ -53,7 +57,9 @@ impl Scheduler {
         Self {
             comparator,
             hooks: (source == Some(Source::Orbcode)).then(Box::default),
-            next: matches!(source, Some(Source::NextPointer(_))).then(NextThread::default),
+            next: matches!(source, Some(Source::NextPointer(_)))
+                .then(|| NextThread { has_exceptions, ..NextThread::default() }),
+            watch: (comparator != NO_COMPARATOR).then(PointerWatch::default),
             running: None,
             known: FxHashMap::default(),
             values: Values::default(),
@@ -93,11 +99,13 @@ impl Scheduler {
 
     fn pointer_is(&mut self, address: u32, time: Option<Time>) -> Option<Switch> {
         self.values.add(address);
+        // No PendSV need follow the value that a kernel starts with.
+        let is_first = self.known.is_empty();
         let thread = self.find(address).map(|known| known.thread);
         if let Some(next) = &mut self.next {
             next.first = next.first.or(thread);
             next.latest = thread;
-            if next.has_exceptions && !next.is_in_pend_sv {
+            if next.has_exceptions && !next.is_in_pend_sv && !is_first {
                 return None;
             }
         }
@@ -158,6 +166,7 @@ impl Scheduler {
         if let Some(hooks) = &mut self.hooks {
             hooks.drop_open_event();
         }
+        self.watch.iter_mut().for_each(PointerWatch::gap);
         if let Some(next) = &mut self.next {
             *next = NextThread { has_exceptions: next.has_exceptions, ..NextThread::default() };
         }

@@ -4,37 +4,92 @@ use swo::{Action, ExceptionNumber, Packet};
 
 use super::clock::Clock;
 use super::handlers::Handlers;
-use super::queue::{Entry, Trust};
+use super::pointer_watch::Lack;
+use super::queue::{Entry, Omen, Trust};
 use super::scheduler::Scheduler;
 use crate::stream::analysis::{Analysis, News};
-use crate::stream::event::{Event, Gap, Time};
-
+use crate::stream::event::{Cause, Event, Gap, Time};
+use crate::stream::settings::Settings;
 use crate::stream::span::Span;
+use crate::stream::thread::PEND_SV;
+use crate::stream::upset::{Sign, Upset, Upsets};
 
 #[derive(Clone, Debug)]
 pub(super) struct State {
     pub(super) clock: Clock,
     stretch: u64,
     pub(super) handlers: Handlers,
+    /// What the clock showed at the last exception packet.
+    last_transit: u64,
     pub(super) scheduler: Scheduler,
+    settings: Settings,
+    pub(super) upsets: Upsets,
+    /// The gaps that upsets have made, and those where a thread pointer's value is missing.
+    pub(super) upset_gaps: u64,
+    pub(super) lost_switches: u64,
 }
 
 impl State {
     pub(super) fn new(start: &Span) -> Self {
         let settings = start.settings;
-        let scheduler = Scheduler::new(settings.threads, start.learned.clone());
-        Self { clock: Clock::new(&settings), stretch: 0, handlers: Handlers::new(), scheduler }
+        let has_exceptions = !start.sightings.exceptions.is_empty();
+        Self {
+            clock: Clock::new(&settings),
+            stretch: 0,
+            handlers: Handlers::new(),
+            last_transit: 0,
+            scheduler: Scheduler::new(settings.threads, start.learned.clone(), has_exceptions),
+            settings,
+            upsets: Upsets::default(),
+            upset_gaps: 0,
+            lost_switches: 0,
+        }
     }
 
     #[inline(never)]
-    pub(super) fn gap(&mut self, overflow: bool, analysis: &mut impl Analysis) {
+    pub(super) fn gap(&mut self, cause: Cause, analysis: &mut impl Analysis) {
         self.stretch += 1;
         self.handlers.gap();
+        self.upset_gaps += u64::from(matches!(cause, Cause::Reset | Cause::SetupChanged));
         let Time { cycles, unsure, .. } = self.clock.now();
-        analysis.gap(Gap { overflow, cycles, unsure, exception: self.handlers.running });
+        let overflow = cause == Cause::Overflow;
+        analysis.gap(Gap { overflow, cause, cycles, unsure, exception: self.handlers.running });
         if let Some(switch) = self.scheduler.forget() {
             analysis.news(News::Switch(switch));
         }
+    }
+
+    /// Makes the gap that a sound `omen` stands for.
+    #[cold]
+    pub(super) fn heed(&mut self, omen: Omen, analysis: &mut impl Analysis) {
+        match omen {
+            Omen::HandlersVanish => {
+                // They may have been seen to be gone already.
+                if let Some(handler) = self.handlers.innermost() {
+                    self.upset(Sign::HandlerVanished(handler), analysis);
+                }
+            }
+            Omen::CounterRestarts => self.upset(Sign::CounterRestarted, analysis),
+            Omen::TimestampsResume => self.upset(Sign::TimestampsPaused, analysis),
+        }
+    }
+
+    #[cold]
+    fn upset(&mut self, sign: Sign, analysis: &mut impl Analysis) {
+        let now = self.clock.cycles;
+        let (from, to, cause) = match sign {
+            Sign::HandlerVanished(_) => (self.last_transit, now, Cause::Reset),
+            Sign::TimestampsPaused => (now, u64::MAX, Cause::SetupChanged),
+            _ => (now, now, Cause::Reset),
+        };
+        self.upsets.add(Upset { sign, from, to }, &self.settings);
+        self.gap(cause, analysis);
+    }
+
+    #[cold]
+    fn miss(&mut self, lack: Lack, analysis: &mut impl Analysis) {
+        self.lost_switches += u64::from(lack == Lack::Value);
+        self.gap(if lack == Lack::Value { Cause::Damage } else { Cause::SetupChanged }, analysis);
     }
 
     /// Lets `entry` happen at `time`, and passes it on if it is wanted. One that is in doubt has no
@@ -72,6 +127,14 @@ impl State {
 
     #[inline(never)]
     fn follow_threads(&mut self, entry: &Entry, time: Option<Time>, analysis: &mut impl Analysis) {
+        if let Some(watch) = self.scheduler.watch.as_mut().filter(|_| entry.trust == Trust::Sound) {
+            if let Some(stop) = watch.end_stop(self.clock.cycles) {
+                self.upsets.add(stop, &self.settings);
+            }
+            if let Some(lack) = watch.packet(entry.packet) {
+                self.miss(lack, analysis);
+            }
+        }
         let switch = match entry.trust {
             Trust::Sound => self.scheduler.take(entry.packet, time, self.stretch),
             _ => self.scheduler.forget(),
@@ -102,6 +165,10 @@ impl State {
         time: Option<Time>,
         analysis: &mut impl Analysis,
     ) {
+        if action == Action::Enter && self.handlers.is_entered_again(number) {
+            self.heed(Omen::HandlersVanish, analysis);
+        }
+        self.last_transit = self.clock.cycles;
         let transition = Some(self.handlers.apply(number, action, time, &mut self.stretch));
         let packet = Packet::Exception { number, action };
         if analysis.wants(&packet) {
@@ -109,6 +176,12 @@ impl State {
         }
         if self.scheduler.next.is_some() {
             self.follow_pend_sv(number, action, time, analysis);
+        }
+        if number == PEND_SV
+            && let Some(watch) = &mut self.scheduler.watch
+            && let Some(lack) = watch.pend_sv(action, self.clock.cycles)
+        {
+            self.miss(lack, analysis);
         }
     }
 

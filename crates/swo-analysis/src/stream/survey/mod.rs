@@ -4,7 +4,7 @@
 //! right time, the right thread and the right names.
 
 mod pace;
-pub(super) mod program;
+mod program;
 mod threads;
 
 use std::sync::{Arc, OnceLock};
@@ -20,7 +20,8 @@ use super::context::Context;
 use super::event::{Event, Gap};
 use super::settings::Settings;
 use super::span::Span;
-use crate::firmware::{CALL_PORT, Kernel, Source, TAG_PORT};
+use crate::firmware::fit::Sightings;
+use crate::firmware::{Kernel, Source};
 use crate::ground::{Caveat, Code};
 
 /// Only this many bytes are surveyed, so that the rest goes faster.
@@ -29,7 +30,7 @@ const SURVEYED: usize = 256 << 10;
 const MOST_MARKS: usize = 4096;
 
 /// What is known from elsewhere than the settings and the bytes.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Clues {
     /// The source is a probe or a UART, and so a real chip.
     pub(crate) is_real_chip: bool,
@@ -39,22 +40,6 @@ pub(crate) struct Clues {
     pub(crate) kernel: Option<Kernel>,
     /// The comparators that the job has other names for.
     pub(crate) is_named: [bool; 4],
-    pub(crate) tag_port: u8,
-    pub(crate) call_port: u8,
-}
-
-impl Default for Clues {
-    fn default() -> Self {
-        let is_named = [false; 4];
-        Self {
-            is_real_chip: false,
-            prescaler: Arc::default(),
-            kernel: None,
-            is_named,
-            tag_port: TAG_PORT,
-            call_port: CALL_PORT,
-        }
-    }
 }
 
 /// What a source says between bytes.
@@ -100,7 +85,8 @@ impl Analysis for Scout {
 #[derive(Debug)]
 pub(super) struct Survey {
     pub(super) clues: Clues,
-    /// `None` once the engine could wait no longer. Only the pace may still change then.
+    /// `None` once the engine could wait no longer. Only the pace and the sightings may still
+    /// change then.
     pub(super) held: Option<Held>,
     /// What was known before the first byte.
     stated: Settings,
@@ -112,7 +98,8 @@ pub(super) struct Survey {
 }
 
 impl Survey {
-    pub(super) fn new(stated: Settings, clues: Clues, wants_threads: bool) -> Self {
+    pub(super) fn new(start: &Span, clues: Clues, wants_threads: bool) -> Self {
+        let Span { settings: stated, counter_ports, .. } = *start;
         let settings = Settings { port_pages: stated.port_pages, ..Settings::default() };
         Self {
             held: Some(Held::default()),
@@ -120,11 +107,11 @@ impl Survey {
             looks_for_threads: stated.threads.is_none()
                 && (wants_threads || stated.expects_threads),
             decoder: Decoder::new().port_pages(stated.port_pages),
-            context: Context::new(&Span { settings, ..Span::default() }),
+            context: Context::new(&Span { settings, counter_ports, ..Span::default() }),
             scout: Scout {
-                pace: PaceVotes::new(stated.interval, &clues),
+                pace: PaceVotes::new(stated.interval, counter_ports),
                 threads: ThreadSigns::default(),
-                program: ProgramSigns::new(clues.call_port),
+                program: ProgramSigns::new(counter_ports.calls),
             },
             clues,
             bytes: 0,
@@ -160,6 +147,10 @@ impl Survey {
     /// Lets the last packets count, without waiting for more.
     pub(super) fn catch_up(&mut self) {
         self.context.release_all(&mut self.scout);
+    }
+
+    pub(super) fn sightings(&mut self) -> &mut Sightings {
+        &mut self.scout.program.sightings
     }
 
     pub(super) fn has_begun(&self) -> bool {
@@ -222,7 +213,7 @@ impl Survey {
     /// Adds all that it has found to `start`.
     pub(super) fn add_all(&mut self, start: &mut Span) {
         self.add_pace(start);
-        start.sightings = Arc::new(self.scout.program.take());
+        start.sightings = Arc::new(self.sightings().clone());
         let signs = &self.scout.threads;
         let found = self.looks_for_threads.then(|| signs.find(&self.clues)).flatten();
         let usual = self.stated.expects_threads.then_some(Source::Pointer(0));

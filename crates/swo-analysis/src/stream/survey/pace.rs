@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 use swo::{Action, Counters, Packet, Sample, Size};
 
-use super::Clues;
+use crate::stream::cyccnt::{CounterPorts, begins_hook};
 use crate::stream::event::{Event, Time};
 
 const PRESCALERS: [u8; 4] = [1, 4, 16, 64];
@@ -67,8 +67,7 @@ struct Beat {
 #[derive(Debug)]
 pub(super) struct PaceVotes {
     stated_interval: Option<u32>,
-    tag_port: u8,
-    call_port: u8,
+    ports: CounterPorts,
     beats: FxHashMap<Timer, Beat>,
     /// For each prescaler: the votes for the plain sum, and those for a lost tick.
     losses: [[u64; 2]; PRESCALERS.len()],
@@ -104,11 +103,10 @@ fn vote(votes: &mut [u64; 2], [plain, mended]: [bool; 2]) {
 }
 
 impl PaceVotes {
-    pub(super) fn new(stated_interval: Option<u32>, clues: &Clues) -> Self {
+    pub(super) fn new(stated_interval: Option<u32>, ports: CounterPorts) -> Self {
         Self {
             stated_interval,
-            tag_port: clues.tag_port,
-            call_port: clues.call_port,
+            ports,
             beats: FxHashMap::default(),
             losses: Default::default(),
             by_interval: Default::default(),
@@ -126,8 +124,9 @@ impl PaceVotes {
             Packet::Exception { number, action: Action::Enter } => Timer::Exception(number.0),
             Packet::DataValue { comparator, .. } => Timer::Watch(comparator),
             Packet::Instrumentation { port, size: Size::Word, value } => {
-                let is_hook = port == self.call_port && super::program::begins_hook(value);
-                return (is_hook || port == self.tag_port).then_some((Timer::Cyccnt(port), value));
+                let is_hook = port == self.ports.calls && begins_hook(value);
+                return (is_hook || port == self.ports.tags)
+                    .then_some((Timer::Cyccnt(port), value));
             }
             _ => return None,
         };

@@ -3,26 +3,16 @@
 use swo::{Packet, Sample, Size};
 
 use crate::firmware::fit::Sightings;
+use crate::firmware::shift::Seen;
+use crate::stream::cyccnt::{HOOK_ENTRY, HOOK_EXIT, begins_hook, hook_kind};
 use crate::stream::event::Event;
-
-/// The top four bits of the first of a call hook's three words.
-pub(crate) const HOOK_ENTRY: u32 = 4;
-const HOOK_EXIT: u32 = 5;
-
-pub(crate) fn hook_kind(word: u32) -> u32 {
-    word >> 28
-}
-
-pub(crate) fn begins_hook(word: u32) -> bool {
-    matches!(hook_kind(word), HOOK_ENTRY | HOOK_EXIT)
-}
 
 #[derive(Debug)]
 pub(super) struct ProgramSigns {
     call_port: u8,
     /// The last words on that port.
     words: [u32; 6],
-    sightings: Sightings,
+    pub(super) sightings: Sightings,
 }
 
 impl ProgramSigns {
@@ -32,9 +22,8 @@ impl ProgramSigns {
 
     pub(super) fn add(&mut self, event: &Event) {
         match event.packet {
-            Packet::PcSample(Sample::Pc(pc)) => self.add_place(pc, event.exception),
-            // The packet may be sent after the handler that made the access has ended.
-            Packet::DataPc { size: Size::Word, value, .. } => self.add_place(value, None),
+            Packet::PcSample(Sample::Pc(pc)) => self.add_place(pc, Seen::Sample(event.exception)),
+            Packet::DataPc { size: Size::Word, value, .. } => self.add_place(value, Seen::Access),
             Packet::Exception { number, .. } => _ = self.sightings.exceptions.insert(number.0),
             Packet::Instrumentation { port, size: Size::Word, value } if port == self.call_port => {
                 self.add_word(value);
@@ -43,8 +32,8 @@ impl ProgramSigns {
         }
     }
 
-    fn add_place(&mut self, pc: u32, running: Option<swo::ExceptionNumber>) {
-        *self.sightings.places.entry((pc, running)).or_default() += 1;
+    fn add_place(&mut self, pc: u32, seen: Seen) {
+        *self.sightings.places.entry((pc, seen)).or_default() += 1;
     }
 
     /// The port may carry something else. An entry that is followed by its own exit is no chance.
@@ -58,9 +47,5 @@ impl ProgramSigns {
         {
             *self.sightings.calls.entry(function & !1).or_default() += 1;
         }
-    }
-
-    pub(super) fn take(&mut self) -> Sightings {
-        std::mem::take(&mut self.sightings)
     }
 }
