@@ -17,7 +17,9 @@ pub type Figures = BTreeMap<(String, &'static str), f64>;
 struct State {
     handlers: Vec<u16>,
     thread: usize,
-    tags: Vec<u8>,
+    /// By thread: each open tag, and the one that was current in any thread when it was entered.
+    tags: [Vec<(u8, u8)>; THREADS],
+    current_tag: u8,
     calls: [Vec<u32>; THREADS],
 }
 
@@ -102,15 +104,16 @@ impl Firmware {
     }
 
     fn change_tag(&mut self) {
-        let tags = &mut self.state.tags;
-        let outer = tags.last().copied().unwrap_or(0);
+        let State { tags, thread, current_tag, .. } = &mut self.state;
+        let tags = &mut tags[*thread];
+        let outer = tags.last().map_or(0, |&(tag, _)| tag);
         let byte = if outer == 0 || outer < 4 && self.rng.u8(..3) == 0 {
-            tags.push(outer + self.rng.u8(1..3));
-            tags[tags.len() - 1]
+            tags.push((outer + self.rng.u8(1..3), *current_tag));
+            tags[tags.len() - 1].0
         } else {
-            tags.pop();
-            0x80 | tags.last().copied().unwrap_or(0)
+            0x80 | tags.pop().unwrap().1
         };
+        *current_tag = byte & 0x7f;
         self.happen(|_| {
             vec![Packet::Instrumentation { port: 24, size: Size::Byte, value: byte.into() }]
         });
@@ -236,16 +239,23 @@ impl Truth<'_> {
     }
 
     pub fn tags(&self) -> Figures {
-        let name = |tag: &u8| format!("tag {tag}");
-        let mut figures =
-            self.times(|state| ([0].iter().chain(&state.tags).map(name).collect(), true));
-        for (_, before, change) in self.changes() {
-            change
-                .state
-                .tags
-                .get(before.tags.len())
-                .into_iter()
-                .for_each(|tag| add(&mut figures, &name(tag), "count", 1.0));
+        let name = |&(tag, _): &(u8, u8)| format!("tag {tag}");
+        // Nothing shows the tags that a thread is in throughout the stream.
+        let unseen: [usize; THREADS] = std::array::from_fn(|thread| {
+            self.story.iter().map(|it| it.state.tags[thread].len()).min().unwrap()
+        });
+        // Nor does anything show whose a tag is that outlasts the stream from before its first switch.
+        let first = self.story[0].state.thread;
+        let later = self.story.iter().skip_while(|it| it.state.thread == first);
+        if later.map(|it| it.state.tags[first].len()).min() > Some(unseen[first]) {
+            return Figures::new();
+        }
+        let mut figures = self.times(|State { tags, thread, .. }| {
+            ([(0, 0)].iter().chain(&tags[*thread][unseen[*thread]..]).map(name).collect(), true)
+        });
+        for (_, before, Happening { state, .. }) in self.changes() {
+            let entered = state.tags[state.thread].get(before.tags[state.thread].len());
+            entered.into_iter().for_each(|tag| add(&mut figures, &name(tag), "count", 1.0));
         }
         figures
     }

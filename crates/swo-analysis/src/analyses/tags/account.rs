@@ -1,11 +1,12 @@
 //! Gives every cycle between two changes of tag to the tags that were open.
 
+use super::lanes::{Lanes, OpenTags};
 use super::report::{Report, Row};
 use crate::firmware::Labels;
 use crate::firmware::tag_names::TAGS;
-use crate::ground::{Caveat, Code, Length, Remedy, share};
+use crate::ground::{Caveat, Code, Length, Remedy, number_twins, share};
 use crate::report::{About, Doubts, Interval, Reason, Unsaved, too_deep, unfinished};
-use crate::stream::{Nesting, Span, Time, Window, split_tag};
+use crate::stream::{Span, Thread, Time, Window, split_tag};
 
 /// CYCCNT begins again after this many cycles.
 const WRAP: u64 = 1 << 32;
@@ -47,8 +48,9 @@ pub(super) struct Account {
     /// Only the cycles and the entries in it count.
     pub(super) window: Option<Window>,
     sums: Vec<TagSums>,
-    /// With each run, the set of tags that are open at or around it.
-    nesting: Nesting<u128>,
+    nesting: OpenTags,
+    /// Only if threads are followed.
+    pub(super) lanes: Option<Lanes>,
     /// The last change that had a time; at first, the start of the stream.
     last: Moment,
     /// Whether it is known what has run since `last`.
@@ -86,8 +88,10 @@ impl Account {
     }
 
     pub(super) fn report(&self, port: u8, span: &Span, labels: &Labels<'_>) -> Report {
-        let seen = (0..).zip(&self.sums).filter(|(_, sums)| sums.seen);
-        let rows: Vec<Row> = seen.map(|(tag, sums)| self.row(tag, sums, span, labels)).collect();
+        let seen = (0..).zip(&self.sums).filter(|(_, sums)| sums.seen && self.changes > 0);
+        let mut rows: Vec<Row> =
+            seen.map(|(tag, sums)| self.row(tag, sums, span, labels)).collect();
+        number_twins(rows.iter_mut().map(|row| &mut row.name));
         let current = self.nesting.current().map(|tag| labels.tag_names.name(tag as u8));
         let overlong =
             current.zip(self.overlong).map(|(name, cycles)| unfinished(&name, cycles, span));
@@ -100,12 +104,14 @@ impl Account {
             (self.timed == 0).then(|| Caveat::no_timestamps(start))
         };
         let caveats = [lack, overlong, too_deep(self.too_deep)];
+        // Switches alone end stretches too.
+        let if_tagged = |count: u64| if self.changes > 0 { count } else { 0 };
         Report {
             about: About::of(("this table", self.changes), span, labels, caveats),
-            known: self.known.seen,
-            unknown: self.unknown.seen,
-            untimed: self.untimed,
-            delayed: self.delayed,
+            known: if_tagged(self.known.seen),
+            unknown: if_tagged(self.unknown.seen),
+            untimed: if_tagged(self.untimed),
+            delayed: if_tagged(self.delayed),
             too_deep: self.too_deep,
             blank: Unsaved((self.changes > 0).then_some(blank)),
             rows,
@@ -121,14 +127,23 @@ impl Account {
 
         let [own_before, total_before] = sums.before_seen;
         let lead = Length::up_to(self.lead.most);
-        let mut own = sums.own + own_before + lead;
+        let [own_unseen, total_unseen] = self.lanes.as_ref().map(Lanes::unseen).unwrap_or_default();
+        let mut own = sums.own + own_before + lead + own_unseen;
         if tag == 0 {
-            own = own.less(self.sums.iter().map(|other| other.before_seen[0]).sum());
+            own =
+                own.less(own_unseen).less(self.sums.iter().map(|other| other.before_seen[0]).sum());
         }
-        let total = sums.total + total_before + lead;
+        let total = sums.total + total_before + lead + total_unseen;
         bounds.add_times([own, total], whole, Reason::Unplaced);
         let [unknown, adrift] = [self.unknown.most, self.adrift.most].map(Length::up_to);
-        let own = own.less(Length::up_to(if tag == 0 { self.doubted_lead } else { 0 }));
+        // After a gap, nothing shows again that a thread is in no tag.
+        let is_unproven = self.lanes.is_some() && self.is_adrift;
+        let hidden = Length::up_to(if is_unproven { self.known.most } else { 0 });
+        let own = match tag {
+            0 => own.less(Length::up_to(self.doubted_lead) + hidden),
+            _ => own + hidden,
+        };
+        let total = total + hidden;
         bounds.add_times([own + unknown, total + unknown + adrift], whole, Reason::Gap);
 
         if self.overlong.is_some() && self.nesting.depth_of(tag.into()).is_some() {
@@ -154,7 +169,9 @@ impl Account {
     pub(super) fn change(&mut self, byte: u8, now: Moment) {
         let (tag, entered) = split_tag(byte);
         let is_first = self.changes == 0;
-        if is_first && now.cyccnt.is_some() {
+        if self.lanes.is_some() {
+            self.close_stretch(now);
+        } else if is_first && now.cyccnt.is_some() {
             // CYCCNT at the start of the stream is not known, so its account opens here.
             self.last = now;
             self.sure = true;
@@ -167,16 +184,31 @@ impl Account {
         let sums = &mut self.sums[usize::from(tag)];
         let at = now.local.or(self.last.local).map_or(0, |time| time.cycles);
         if self.window.is_none_or(|window| window.contains(at)) {
-            sums.seen = true;
+            sums.seen |= entered || self.lanes.is_none();
             sums.count += u64::from(entered);
         }
-        let change = self.nesting.on_tag(byte);
-        if !entered {
-            self.resume(tag, change.begin.is_some());
+        let change = match self.lanes {
+            Some(_) => self.nesting.on_tag_in_thread(byte),
+            None => self.nesting.on_tag(byte),
+        };
+        match &mut self.lanes {
+            _ if entered => {}
+            Some(lanes) if self.nesting.open.is_empty() => lanes.leave_unseen(),
+            Some(_) => {}
+            None => self.resume(tag, change.begin.is_some()),
         }
         self.too_deep += u64::from(change.too_deep);
         let around = self.nesting.open[..change.keep].last().map_or(1, |(_, open)| *open);
         self.nesting.apply(change, around | 1 << tag);
+    }
+
+    /// Another thread runs, with the tags that it had open.
+    pub(super) fn switch(&mut self, to: Option<Thread>, time: Option<Time>) {
+        match to {
+            Some(_) => self.close_stretch(Moment { local: time, cyccnt: None }),
+            None => self.gap(),
+        }
+        self.lanes.iter_mut().for_each(|lanes| lanes.switch(to, &mut self.nesting));
     }
 
     /// Goes back to `tag`. If that `is_new`, all so far has been inside it.
@@ -196,10 +228,16 @@ impl Account {
         }
         self.sure = false;
         self.is_adrift = true;
+        self.lanes.iter_mut().for_each(Lanes::gap);
         self.nesting.open.clear();
     }
 
-    /// The same, and CYCCNT has started again.
+    /// The last gap was junk at the start, before which no thread's tags were known either.
+    pub(super) fn excuse_junk(&mut self) {
+        self.is_adrift &= self.lanes.is_none() || self.timed > 0;
+    }
+
+    /// A gap at which CYCCNT has started again.
     pub(super) fn restart(&mut self) {
         self.gap();
         self.last.cyccnt = None;
@@ -229,7 +267,7 @@ impl Account {
                 self.unknown += time;
                 self.untimed += 1;
                 if self.changes == 0 {
-                    self.lead = time;
+                    self.lead += time;
                 } else {
                     self.has_lost_stretch |= is_timed || !self.sure;
                 }
@@ -264,6 +302,7 @@ impl Account {
         self.timed += 1;
         self.delayed += u64::from(delayed);
         let (current, mut open) = self.nesting.open.last().copied().unwrap_or((0, 1));
+        self.lanes.iter_mut().for_each(|lanes| lanes.spend(time, !self.nesting.open.is_empty()));
         let sums = &mut self.sums[usize::from(current)];
         sums.seen = true;
         sums.own += time;

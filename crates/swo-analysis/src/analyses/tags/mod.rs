@@ -6,18 +6,20 @@
 
 mod account;
 mod cyccnt;
+mod lanes;
 mod report;
 
 use swo::{Packet, Size};
 
 use self::account::{Account, Moment};
 use self::cyccnt::{Cyccnt, Next, Verdict};
+use self::lanes::Lanes;
 pub use self::report::{Report, Row};
 use crate::firmware::Labels;
 pub use crate::firmware::TAG_PORT as DEFAULT_PORT;
 pub use crate::firmware::tag_names::Names;
 pub use crate::ground::name_list::NamesError;
-use crate::stream::{Analysis, Event, Gap, News, Outside, Span, Time};
+use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Switch, Time};
 
 /// A byte on the tag port.
 #[derive(Clone, Copy, Debug)]
@@ -92,6 +94,12 @@ impl Tags {
         }
     }
 
+    fn switch(&mut self, switch: Switch) {
+        self.judge_held(Next::End);
+        self.give_up_on_word();
+        self.account.switch(switch.to, switch.time);
+    }
+
     fn change(&mut self, tag: TagByte, cyccnt: Option<u32>) {
         if let Some(reading) = cyccnt {
             self.cyccnt.believe(reading);
@@ -101,9 +109,15 @@ impl Tags {
 }
 
 impl Analysis for Tags {
+    #[inline(always)]
+    fn needs(&self) -> Needs {
+        Needs::TIME | Needs::THREADS
+    }
+
     fn join_stream(&mut self, before: &Span) {
         self.account = Account::new(before.cycles().map(|_| before.end));
         self.account.window = before.settings.window;
+        self.account.lanes = before.settings.threads.map(|_| Lanes::new(before.thread));
     }
 
     /// The account leaves out what is not in the window.
@@ -111,6 +125,7 @@ impl Analysis for Tags {
         match news {
             Outside::Event(event) => self.event(event),
             Outside::Gap(gap) => self.gap(gap),
+            Outside::Switch(switch) => self.switch(switch),
             Outside::WindowCloses(edge) => self.unsure = edge.unsure,
             _ => {}
         }
@@ -132,16 +147,21 @@ impl Analysis for Tags {
         }
     }
 
-    fn gap(&mut self, _: Gap) {
+    fn gap(&mut self, gap: Gap) {
         self.judge_held(Next::Gap);
         self.give_up_on_word();
         self.account.gap();
+        if gap.cycles == 0 {
+            self.account.excuse_junk();
+        }
     }
 
     #[inline(always)]
     fn news(&mut self, news: News<'_>) {
-        if let News::ClockMoved(now) = news {
-            self.unsure = now.unsure;
+        match news {
+            News::ClockMoved(now) => self.unsure = now.unsure,
+            News::Switch(switch) => self.switch(switch),
+            _ => {}
         }
     }
 

@@ -6,7 +6,8 @@ use super::Timeline;
 use super::threads::{Pen, ThreadTracks};
 use super::writer::{Mark, Track};
 use crate::analyses::text::Fragment;
-use crate::stream::{Analysis, Change, Event, Transition};
+use crate::ground::Value;
+use crate::stream::{Analysis, Change, Event, Thread, Transition};
 
 impl<'a> Timeline<'a> {
     pub(super) fn mark(&mut self, track: Track, cycles: u64, mark: Mark<'_>) {
@@ -83,8 +84,25 @@ impl<'a> Timeline<'a> {
         for number in std::mem::take(&mut self.handlers) {
             self.begin_handler_slice(number, cycles);
         }
+        self.begin_tag_slices(cycles);
+    }
+
+    fn begin_tag_slices(&mut self, cycles: u64) {
         for (tag, ()) in self.tags.open.clone() {
             self.mark(Track::Tags, cycles, Mark::Begin(&self.labels.tag_names.name(tag as u8)));
+        }
+    }
+
+    /// Ends the tags of the running thread, and goes on with those of `next`.
+    pub(super) fn swap_tags(&mut self, next: Option<Thread>, cycles: Option<u64>) {
+        self.end_slices(Track::Tags, self.tags.open.len(), cycles);
+        let open = std::mem::take(&mut self.tags);
+        if let Some(thread) = self.threads.thread {
+            *thread.entry(&mut self.parked_tags) = open;
+        }
+        if let Some(thread) = next {
+            self.tags = std::mem::take(thread.entry(&mut self.parked_tags));
+            self.begin_tag_slices(cycles.or(self.drawn_until).unwrap_or(0));
         }
     }
 
@@ -126,7 +144,12 @@ impl<'a> Timeline<'a> {
                 continue;
             };
             let pc = access.pc.filter(|pc| pc.size == Size::Word && access.value.is_none());
-            let name = pc.map(|pc| labels.place(pc.value.into()));
+            let partial =
+                access.value.filter(|_| labels.variables.is_partial(&access)).map(|part| {
+                    let verb = if access.write == Some(true) { "write" } else { "read" };
+                    format!("partial {verb} of {}", Value::Hex(part.value, part.size))
+                });
+            let name = partial.or_else(|| pc.map(|pc| labels.place(pc.value.into())));
             let name = name.as_deref().unwrap_or("access");
             let (track, mark) = match labels.variables.value(&access) {
                 Some(value) => (Track::Variable(access.comparator), Mark::Value(value)),

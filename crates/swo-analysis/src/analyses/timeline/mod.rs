@@ -58,6 +58,8 @@ pub struct Timeline<'a> {
     undrawn_handlers: u16,
     handler_names: FxHashMap<ExceptionNumber, String>,
     tags: Nesting<()>,
+    /// By the index of their thread, the tags that are open while another runs.
+    parked_tags: Vec<Nesting<()>>,
     threads: ThreadTracks<'a>,
     data: Data,
     console: Console,
@@ -77,6 +79,14 @@ impl<'a> Timeline<'a> {
         Self { console, threads, given_labels: labels.clone(), labels, ..Self::default() }
     }
 
+    /// Names what follows with `labels`, which are those of another build.
+    pub fn relabel(&mut self, labels: Labels<'a>) {
+        self.handler_names.clear();
+        self.threads.follower.set_symbols(labels.symbols);
+        self.given_labels = labels.clone();
+        self.labels = labels;
+    }
+
     /// Takes the next bytes of the file.
     pub fn drain(&mut self) -> Vec<u8> {
         let room = Vec::with_capacity(self.writer.bytes.capacity());
@@ -88,6 +98,7 @@ impl<'a> Timeline<'a> {
         self.drawn_until = cycles.or(self.drawn_until);
         self.threads.follower.switch(switch);
         self.draw_calls(cycles);
+        self.swap_tags(switch.to, cycles);
         let (threads, pen) = self.thread_tracks(cycles);
         threads.switch(switch.to, pen);
     }
@@ -166,7 +177,11 @@ impl Analysis for Timeline<'_> {
                     return;
                 }
                 // With no time for the change, the open slices end.
-                let change = cycles.map_or(Change::keep(0), |_| self.tags.on_tag(value as u8));
+                let change = match (cycles, event.thread) {
+                    (None, _) => Change::keep(0),
+                    (_, None) => self.tags.on_tag(value as u8),
+                    (_, Some(_)) => self.tags.on_tag_in_thread(value as u8),
+                };
                 self.draw_tags(change, cycles);
             }
             Packet::PcSample(sample) => {
@@ -207,9 +222,9 @@ impl Analysis for Timeline<'_> {
         self.data.gap(gap);
         self.draw_accesses();
         self.end_all_slices(None);
+        self.parked_tags.clear();
         if self.last_gap.replace(gap) != Some(gap) {
-            let name = if gap.overflow { "overflow" } else { "damage" };
-            self.mark(Track::Gaps, gap.cycles, Mark::Instant(name));
+            self.mark(Track::Gaps, gap.cycles, Mark::Instant(gap.cause.name()));
         }
     }
 

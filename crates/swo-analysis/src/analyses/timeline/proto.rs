@@ -10,6 +10,9 @@ const SLICE_END: u64 = 2;
 const INSTANT: u64 = 3;
 const COUNTER: u64 = 4;
 
+/// By default, Perfetto merges tracks that have one name, and keeps the first name of each.
+pub(super) const NEVER_MERGE: i32 = 2;
+
 /// All packets come from one writer.
 pub(super) const SEQUENCE: u32 = 1;
 
@@ -36,6 +39,8 @@ pub(super) struct TrackDescriptor {
     pub(super) name: String,
     #[prost(message, optional, tag = "8")]
     pub(super) counter: Option<CounterDescriptor>,
+    #[prost(int32, tag = "15")]
+    pub(super) sibling_merge_behavior: i32,
 }
 
 #[derive(Message)]

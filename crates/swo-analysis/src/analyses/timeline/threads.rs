@@ -9,7 +9,7 @@ use crate::stream::Thread;
 #[derive(Debug, Default)]
 pub(super) struct ThreadTracks<'a> {
     pub(super) follower: Follower<'a>,
-    thread: Option<Thread>,
+    pub(super) thread: Option<Thread>,
     /// By [`Lane::index`]: the open calls. Those whose entry was not seen have no slice.
     lanes: Vec<Vec<(Lane, Option<u32>)>>,
 }

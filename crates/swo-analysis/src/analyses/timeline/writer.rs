@@ -16,7 +16,7 @@ pub(super) enum Track {
     Gaps,
     Console(u8),
     Variable(u8),
-    /// Accesses that came with no value.
+    /// Accesses that do not show the value.
     Accesses(u8),
     Thread(Thread),
     Calls(Lane),
@@ -74,7 +74,12 @@ impl Track {
             }
         };
         let counter = is_counter.then_some(CounterDescriptor {});
-        TrackDescriptor { uuid: self.uuid(), name, counter }
+        TrackDescriptor {
+            uuid: self.uuid(),
+            name,
+            counter,
+            sibling_merge_behavior: proto::NEVER_MERGE,
+        }
     }
 }
 
