@@ -3,12 +3,13 @@
 use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::caveat::{Caveat, Code};
 use swo_analysis::defmt::Defmt;
-use swo_analysis::job::Target;
+use swo_analysis::job::{Builds, Target};
 use swo_analysis::{About, Analysis, Engine, Labels};
 use swo_capture::{Capture, Error, Options, Piece, Stop};
 
@@ -23,7 +24,16 @@ pub const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 /// Writes out what a streaming analysis has ready, and says whether to go on.
 type Drain<'a, A> = &'a mut dyn FnMut(&mut A) -> Result<ControlFlow<()>>;
 
+/// Adapts an engine to a new build, before it reads that build's trace.
+type Turn<'a, A> = &'a mut dyn FnMut(&mut Engine<A>, &Rc<Target>);
+
 pub struct Run<A> {
+    /// The build whose names are in force.
+    pub target: Rc<Target>,
+    /// Only for a live source.
+    pub builds: Option<Builds>,
+    /// The names have changed, and the command has not yet taken them up.
+    pub has_turned: bool,
     pub engine: Engine<A>,
     pub capture: Capture,
     pub stop: Stop,
@@ -40,7 +50,7 @@ pub struct Run<A> {
 }
 
 impl<A: Analysis> Run<A> {
-    pub fn new(target: &Target, analysis: A, capture: Capture, options: &Options) -> Self {
+    pub fn new(target: Rc<Target>, analysis: A, capture: Capture, options: &Options) -> Self {
         Self {
             engine: target.engine(analysis),
             capture,
@@ -52,11 +62,23 @@ impl<A: Analysis> Run<A> {
             is_over: false,
             recording: options.record.clone(),
             defmt: target.labels().defmt,
+            builds: None,
+            has_turned: false,
+            target,
         }
     }
 
     /// Takes in what the source has now. Returns `false` once the run is over.
     pub fn step(&mut self, drain: Drain<'_, A>, tell: &mut dyn FnMut(&str)) -> Result<bool> {
+        self.step_with(&mut |_, _| {}, drain, tell)
+    }
+
+    fn step_with(
+        &mut self,
+        turn: Turn<'_, A>,
+        drain: Drain<'_, A>,
+        tell: &mut dyn FnMut(&str),
+    ) -> Result<bool> {
         if self.is_over {
             return drain(&mut self.engine.analysis).map(|_| false);
         }
@@ -66,13 +88,22 @@ impl<A: Analysis> Run<A> {
             self.note_short_recording(tell);
         }
         let mut drained = MORE;
-        let more = self.engine.step(&mut self.capture, |analysis, piece| {
+        let mut visit = |analysis: Option<&mut A>, piece: Piece<'_>| {
             if let Piece::Notice(notice) = piece {
                 tell(&hints::notice(notice));
             }
-            drained = drain(analysis);
+            drained = analysis.map_or(MORE, &mut *drain);
             *drained.as_ref().unwrap_or(&ControlFlow::Break(()))
-        });
+        };
+        let Self { engine, capture, builds, .. } = self;
+        let more = match builds {
+            Some(builds) => builds.step(engine, capture, turn, visit),
+            None => engine.step(capture, |analysis, piece| visit(Some(analysis), piece)),
+        };
+        self.builds.iter_mut().flat_map(Builds::drain_news).for_each(|news| tell(&news));
+        if let Some(target) = self.builds.as_mut().and_then(Builds::take_turn) {
+            (self.target, self.has_turned) = (target, true);
+        }
         if let Some(stop) = self.defmt.take_if(|it| it.has_given_up()).and_then(|it| it.stop()) {
             tell(&hints::caveat(&stop));
             self.said.push(stop);
@@ -99,6 +130,9 @@ impl<A: Analysis> Run<A> {
             bail!(hints::needs_time("--from and --to need time, and this stream has none;"));
         }
         self.is_over = true;
+        if self.has_turned {
+            return Ok(false);
+        }
         drain(&mut self.engine.analysis).map(|_| false)
     }
 
@@ -111,28 +145,53 @@ impl<A: Analysis> Run<A> {
         }
     }
 
-    /// Reads until the start of the stream has shown what things are called, and says what it has
-    /// shown.
-    pub fn survey<'a>(&mut self, target: &'a Target) -> Result<Labels<'a>> {
+    /// Lets `read` [stream](Run::stream) the part of each build, with the names that it has. Those
+    /// are known once the start of the stream has been read.
+    pub fn each_build(
+        &mut self,
+        mut read: impl FnMut(&mut Self, &Labels<'_>) -> Result<()>,
+    ) -> Result<()> {
         while self.engine.is_surveying() && self.step(&mut |_| MORE, &mut |text| note(text))? {}
-        let labels = self.engine.span().labels(&target.labels());
-        if let Some(misfit) = labels.misfit().filter(|misfit| !self.said.contains(misfit)) {
-            note(hints::caveat(misfit));
-            self.said.push(misfit.clone());
+        loop {
+            self.has_turned = false;
+            let target = self.target.clone();
+            let labels = self.engine.span().labels(&target.labels());
+            if let Some(misfit) = labels.misfit().filter(|misfit| !self.said.contains(misfit)) {
+                note(hints::caveat(misfit));
+                self.said.push(misfit.clone());
+            }
+            read(self, &labels)?;
+            if !self.has_turned {
+                return Ok(());
+            }
         }
-        Ok(labels)
     }
 
-    /// Reads to the end, for a command that writes as it goes.
+    /// Reads to the end, or until the names change, for a command that writes as it goes.
     pub fn stream(
         &mut self,
         mut drain: impl FnMut(&mut A) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
+        self.stream_with(&mut |_, _| {}, &mut drain)
+    }
+
+    /// Reads to the end, for an analysis that `turn` adapts to each build.
+    pub fn stream_builds(&mut self, turn: Turn<'_, A>, drain: Drain<'_, A>) -> Result<()> {
+        self.stream_with(turn, drain)?;
+        while std::mem::take(&mut self.has_turned) {
+            self.stream_with(turn, drain)?;
+        }
+        Ok(())
+    }
+
+    fn stream_with(&mut self, turn: Turn<'_, A>, drain: Drain<'_, A>) -> Result<()> {
         let bar = self.progress_bar();
         if drain(&mut self.engine.analysis)?.is_break() {
             return Ok(());
         }
-        while self.step(&mut drain, &mut |text| bar.suspend(|| note(text)))? {
+        while !self.has_turned
+            && self.step_with(turn, drain, &mut |text| bar.suspend(|| note(text)))?
+        {
             if !bar.is_hidden() {
                 bar.set_position(self.capture.summary().bytes_read);
             }

@@ -1,7 +1,9 @@
 //! From the shared flags to a source of trace that is ready to be opened.
 
+use std::rc::Rc;
+
 use anyhow::Result;
-use swo_analysis::job::{Job, Target};
+use swo_analysis::job::{Builds, Job, Takeover, Target};
 use swo_analysis::{Analysis, Needs};
 use swo_capture::{Input, Options, gap_list_path};
 
@@ -9,13 +11,17 @@ use crate::args::{TraceArgs, resolve};
 use crate::failure::usage;
 use crate::output::{Inputs, is_dash};
 use crate::project::{self, note_idle};
-use crate::run::Run;
+use crate::run::{MORE, Run};
 use crate::signals::stop_on_signals;
 
 const NO_SETUP: &str = "unless --probe sets the target up";
 const NO_THREADS: &str = "without --threads";
 
 pub struct Source {
+    job: Job,
+    target: Rc<Target>,
+    /// When the names of a rebuilt ELF file take over.
+    pub takeover: Takeover,
     input: Input,
     pub options: Options,
     /// The files that no output may replace.
@@ -26,8 +32,8 @@ pub struct Source {
 }
 
 /// Checks everything that can be checked before the source is touched.
-pub fn prepare(args: &TraceArgs, job: &Job) -> Result<(Target, Source)> {
-    let target = resolve(job)?;
+pub fn prepare(args: &TraceArgs, job: &Job) -> Result<(Rc<Target>, Source)> {
+    let target = Rc::new(resolve(job)?);
     let input = match &args.input.probe {
         Some(selector) => probe(selector, args, &target)?,
         None => args.input.input(args.target.baud)?,
@@ -44,8 +50,11 @@ pub fn prepare(args: &TraceArgs, job: &Job) -> Result<(Target, Source)> {
     let inputs = Inputs::new(paths, args.input.is_stdin(), args.input.force);
     let idle = idle_flags(args, job, &target);
     Ok((
-        target,
+        target.clone(),
         Source {
+            job: job.clone(),
+            target,
+            takeover: Takeover::Never,
             input,
             options: args.input.options(),
             inputs,
@@ -96,20 +105,33 @@ impl Source {
     }
 
     /// Reads to the end, for a command that then reports. Its result never depends on timing.
-    pub fn read<A: Analysis>(self, target: &Target, analysis: A) -> Result<Run<A>> {
-        let mut run = self.open(target, analysis)?;
-        run.stream(|_| crate::run::MORE)?;
+    pub fn read<A: Analysis>(mut self, fresh: impl Fn() -> A) -> Result<Run<A>> {
+        let analysis = fresh();
+        // Instruction trace is followed through the code of one build.
+        if analysis.needs() != Needs::ETM {
+            self.takeover = Takeover::OnProof;
+        }
+        let mut run = self.open(analysis)?;
+        // Sums are of one build.
+        run.stream_builds(&mut |engine, build| *engine = build.engine(fresh()), &mut |_| MORE)?;
         Ok(run)
     }
 
     /// Opens it for a command that prints as the input comes.
-    pub fn follow<A: Analysis>(mut self, target: &Target, analysis: A) -> Result<Run<A>> {
+    pub fn follow<A: Analysis>(mut self, analysis: A) -> Result<Run<A>> {
         self.options.streaming = true;
-        self.open(target, analysis)
+        self.open(analysis)
+    }
+
+    /// The same for one that reads [each build](Run::each_build) with its own names.
+    pub fn follow_builds<A: Analysis>(mut self, analysis: A) -> Result<Run<A>> {
+        self.takeover = Takeover::AtOnce;
+        self.follow(analysis)
     }
 
     /// The command's own outputs must have been claimed.
-    pub fn open<A: Analysis>(mut self, target: &Target, analysis: A) -> Result<Run<A>> {
+    pub fn open<A: Analysis>(mut self, analysis: A) -> Result<Run<A>> {
+        let target = self.target.clone();
         let options = std::mem::take(&mut self.options);
         if let Some(record) = &options.record {
             if is_dash(record) {
@@ -133,7 +155,10 @@ impl Source {
             analysis.needs().contains(Needs::THREADS) || target.settings.expects_threads;
         self.idle.retain(|&(_, reason)| reason != NO_THREADS || !may_find_threads);
         self.idle.into_iter().for_each(|(flag, reason)| note_idle(flag, reason));
-        let mut run = Run::new(target, analysis, capture, &options);
+        let mut run = Run::new(target.clone(), analysis, capture, &options);
+        if !is_file && !self.job.elf.is_empty() {
+            run.builds = Some(Builds::new(self.job, target, self.takeover));
+        }
         run.is_endless = self.is_endless && options.duration.is_none();
         Ok(run)
     }

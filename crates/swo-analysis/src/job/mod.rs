@@ -9,7 +9,7 @@
 //!
 //! # std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../testdata"))?;
 //! let mut job = Job::default();
-//! job.elf = Some("tasks.elf".into());
+//! job.elf.push("tasks.elf".into());
 //! job.settings.threads = Some(Source::Pointer(0));
 //! let target = job.resolve()?;
 //! let mut engine = target.engine(Threads::new());
@@ -19,6 +19,7 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod builds;
 mod error;
 mod resolve;
 mod set_up;
@@ -26,6 +27,7 @@ mod target;
 
 use std::path::{Path, PathBuf};
 
+pub use self::builds::{Builds, Takeover};
 pub use self::error::{Cause, Error, Part};
 pub use self::set_up::SetUp;
 pub use self::target::Target;
@@ -40,8 +42,8 @@ pub struct Job {
     pub settings: Settings,
     /// The ports, and the names and types that are stated. The files below add to them.
     pub labels: Labels<'static>,
-    /// The firmware.
-    pub elf: Option<PathBuf>,
+    /// The firmware: one file, or one for each image on the chip.
+    pub elf: Vec<PathBuf>,
     /// The chip's SVD file.
     pub svd: Option<PathBuf>,
     /// A file with lines of `NUMBER NAME`.
@@ -67,7 +69,7 @@ pub struct Job {
 impl Job {
     /// The files that it reads.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
-        let named = [&self.elf, &self.svd, &self.tag_names, &self.thread_names];
-        named.into_iter().flatten().chain(self.dumps.iter().map(|(path, _)| path)).map(Path::new)
+        let named = [&self.svd, &self.tag_names, &self.thread_names].into_iter().flatten();
+        self.elf.iter().chain(named).chain(self.dumps.iter().map(|(path, _)| path)).map(Path::new)
     }
 }

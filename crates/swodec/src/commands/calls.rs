@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
     let show = |tree: &CallTree, labels: &Labels<'_>, report: &dyn Fn() -> Report| {
         if let Some(file) = gmon {
             carry_on(write_gmon(&tree.to_gmon(clock), file));
-            note_what_gprof_needs(labels.symbols, args.trace_args.target.elf.as_deref());
+            note_what_gprof_needs(labels.symbols, &args.trace_args.target.elf);
         }
         if let Some(file) = flame_graph {
             let unit = if args.etm { "instructions" } else { "cycles" };
@@ -82,14 +82,15 @@ pub fn run(args: Args) -> Result<()> {
     if args.etm {
         let symbols = program(&target)?;
         source.choose_etm();
-        let mut run = source.read(&target, Tracer::new(symbols, Callers::new(symbols)))?;
+        let mut run = source.read(|| Tracer::new(symbols, Callers::new(symbols)))?;
         check_traced(&mut run)?;
         let (callers, followed) = (&run.engine.analysis.observer, run.engine.analysis.totals());
         let labels = &followed.labels(&target.labels());
         let report = show(callers.tree(), labels, &|| callers.report(followed.clone(), labels))?;
         return checks.conclude(run.conclude(&report), &report);
     }
-    let run = source.read(&target, Calls::new(args.call_port, target.symbols.as_ref()))?;
+    let run = source.read(|| Calls::new(args.call_port, target.symbols.as_ref()))?;
+    let target = run.target.clone();
     let (calls, span) = (&run.engine.analysis, run.engine.span());
     let labels = &span.labels(&target.labels());
     let report = show(calls.tree(), labels, &|| calls.report(&span, labels))?;

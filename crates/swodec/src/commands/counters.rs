@@ -9,8 +9,8 @@ use crate::output::{json_line, print, table};
 use crate::source::prepare;
 
 pub fn run(args: TableArgs) -> Result<()> {
-    let (target, source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
-    let run = source.read(&target, Wraps::new())?;
+    let (_, source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    let run = source.read(Wraps::new)?;
     let report = run.engine.analysis.report(&run.engine.span());
     let rows = report.rows().into_iter();
     print(|out| match args.format {

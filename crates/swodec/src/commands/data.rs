@@ -46,7 +46,13 @@ pub fn put_access(out: &mut Vec<u8>, record: &Record<'_>, name: &str) {
             out.extend(format!(" = {}", labelled(value, record.label.as_deref())).bytes());
             None
         }
-        None => None,
+        None => {
+            if let Some((bits, size)) = record.raw.zip(record.size) {
+                let bytes = units::count(size.bytes() as u64, "byte");
+                out.extend(format!(" (partial: {bytes}, {})", Value::Hex(bits, size)).bytes());
+            }
+            None
+        }
     };
     let mut rest = Backwards::new();
     if let Some((address, size)) = record.address.zip(record.address_size) {
@@ -101,22 +107,28 @@ pub fn run(args: Args) -> Result<()> {
     let has_records = !args.plot.as_deref().is_some_and(is_dash);
     let mut data = Data::new();
     data.curves = svg.is_some().then(|| Curves::new(variables.clone()));
-    let mut run = source.follow(&target, data)?;
-    let labels = run.survey(&target)?;
-    let variables = labels.variables;
+    let mut run = source.follow_builds(data)?;
     let has_labels = variables.0.iter().any(|variable| variable.meaning.is_some());
     let mut csv = table::Csv::of::<Record<'_>>().with_seconds("time", clock);
-    csv.keys.retain(|&key| has_labels || key != "label");
+    let has_widths = variables.0.iter().any(|it| it.size.is_some() || it.value_type.is_some());
+    csv.keys.retain(|&key| match key {
+        "label" => has_labels,
+        "partial" | "raw" => has_widths,
+        _ => true,
+    });
     args.format.print_header(&csv)?;
-    let write_text = |out: &mut Vec<u8>, record: &Record<'_>| {
-        write!(out, "{}  ", units::moment(record.time, clock))?;
-        put_access(out, record, &safe::printable(&variables.name(record.comparator)));
-        writeln!(out)
-    };
-    run.stream(|data| {
-        let accesses = data.drain().filter(|_| has_records);
-        let records = accesses.map(|access| Record::new(&access, &variables, labels.symbols));
-        args.format.print_records(&csv, records, write_text).and(MORE)
+    run.each_build(|run, labels| {
+        let variables = &labels.variables;
+        let write_text = |out: &mut Vec<u8>, record: &Record<'_>| {
+            write!(out, "{}  ", units::moment(record.time, clock))?;
+            put_access(out, record, &safe::printable(&variables.name(record.comparator)));
+            writeln!(out)
+        };
+        run.stream(|data| {
+            let accesses = data.drain().filter(|_| has_records);
+            let records = accesses.map(|access| Record::new(&access, variables, labels.symbols));
+            args.format.print_records(&csv, records, write_text).and(MORE)
+        })
     })?;
 
     if let Some((file, curves)) = svg.zip(run.engine.analysis.curves.as_ref()) {

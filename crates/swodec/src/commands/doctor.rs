@@ -26,7 +26,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    let (_, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
     let sample = args.trace_args.input.is_endless().then_some(LIVE_SAMPLE);
     source.options.duration = source.options.duration.or(sample);
     source.options.allow_text = true;
@@ -34,12 +34,12 @@ pub fn run(args: Args) -> Result<()> {
     if args.strict {
         output::outlive_reader();
     }
-    let run = source.read(&target, Doctor::new())?;
+    let run = source.read(Doctor::new)?;
 
     let engine = &run.engine;
     let span = engine.span();
     let link = Link::of(&run.capture.summary(), args.trace_args.target.baud, &span);
-    let mut report = engine.analysis.report(&span, engine.integrity(), &link, &target.labels());
+    let mut report = engine.analysis.report(&span, engine.integrity(), &link, &run.target.labels());
     for finding in &mut report.findings {
         finding.message = hints::caveat(finding);
     }

@@ -78,13 +78,12 @@ pub fn run(args: Args) -> Result<()> {
     }
     let lcov_file =
         OutputFile::create_if_named(&args.lcov, output::Kind::Lcov, &mut source.inputs)?;
-    let counts = Counts::new(symbols);
     if !args.path {
-        let run = source.read(&target, Tracer::new(symbols, counts))?;
+        let run = source.read(|| Tracer::new(symbols, Counts::new(symbols)))?;
         return finish(&args, &target, run, lcov_file, |counts| counts);
     }
-    let observers = (counts, Path::new(symbols, &labels, args.by()));
-    let mut run = source.follow(&target, Tracer::new(symbols, observers))?;
+    let observers = (Counts::new(symbols), Path::new(symbols, &labels, args.by()));
+    let mut run = source.follow(Tracer::new(symbols, observers))?;
     let csv = table::Csv::of::<Entry>();
     args.format.print_header(&csv)?;
     run.stream(|tracer| {

@@ -61,8 +61,9 @@ pub fn run(args: Args) -> Result<()> {
     let by = grouping(args.by, symbols)?;
     let [gmon_file, svg_file] = args.stacks.files(&mut source.inputs)?;
     let has_gmon = gmon_file.is_some();
-    let profiler = Profiler::new().within(args.range.unwrap_or(0..u64::MAX));
-    let mut run = source.read(&target, profiler)?;
+    let range = args.range.unwrap_or(0..u64::MAX);
+    let mut run = source.read(|| Profiler::new().within(range.clone()))?;
+    let target = run.target.clone();
 
     if let Some(rate) = args.rate {
         run.engine.analysis.set_rate(rate);
@@ -96,7 +97,7 @@ pub fn run(args: Args) -> Result<()> {
             let samples = units::count(left_out, "sample");
             note(format_args!("the gmon file leaves out {samples} in no function"));
         }
-        note_what_gprof_needs(symbols, args.trace_args.target.elf.as_deref());
+        note_what_gprof_needs(symbols, &args.trace_args.target.elf);
     }
     checks.conclude(run.conclude(&report), &report)
 }

@@ -34,8 +34,9 @@ pub fn run(args: Args) -> Result<()> {
     let (target, mut source) = prepare(&args.table.trace_args, &job)?;
     let clock = target.settings.clock;
     let checks = Checks::new("tags", &args.budget, (Row::COLUMNS, clock), &mut source.inputs)?;
-    let run = source.read(&target, Tags::new(args.tag_port))?;
+    let run = source.read(|| Tags::new(args.tag_port))?;
 
+    let target = run.target.clone();
     let labels = target.labels();
     let report = checks.judge(run.engine.analysis.report(&run.engine.span(), &labels), &labels);
     args.table.format.print_report(&report, |out| write_table(out, &report))?;

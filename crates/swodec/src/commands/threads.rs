@@ -27,7 +27,8 @@ pub fn run(args: Args) -> Result<()> {
     let (target, mut source) = prepare(trace_args, &job)?;
     let clock = target.settings.clock;
     let checks = Checks::new("threads", &args.budget, (Row::COLUMNS, clock), &mut source.inputs)?;
-    let run = source.read(&target, Threads::new())?;
+    let run = source.read(Threads::new)?;
+    let target = run.target.clone();
 
     let (span, labels) = (run.engine.span(), target.labels());
     let report = checks.judge(run.engine.analysis.report(&span, &labels), &labels);

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use swo_analysis::About;
 use swo_analysis::calls::DEFAULT_PORT;
+use swo_analysis::job::Takeover;
 use swo_analysis::timeline::{Report, Timeline};
 
 use crate::args::lists::check_port;
@@ -40,8 +41,16 @@ pub fn run(args: Args) -> Result<()> {
         source.inputs.claim_stdout()?;
     }
     let mut file = OutputFile::create(&args.output, Kind::Perfetto, &mut source.inputs)?;
-    let mut run = source.open(&target, Timeline::new(target.labels()))?;
-    run.stream(|timeline| file.write(|out| out.write_all(&timeline.drain())).and(MORE))?;
+    source.takeover = Takeover::AtOnce;
+    let mut run = source.open(Timeline::new(target.labels()))?;
+    run.stream_builds(
+        &mut |engine, build| {
+            // A timeline borrows its names for as long as it lives.
+            let build = Box::leak(Box::new(build.clone()));
+            engine.analysis.relabel(engine.span().labels(&build.labels()));
+        },
+        &mut |timeline| file.write(|out| out.write_all(&timeline.drain())).and(MORE),
+    )?;
 
     let span = run.engine.span();
     if span.timestamps == 0 {

@@ -109,6 +109,9 @@ impl Console {
         for (&Start { at, port, time, ref message, is_cut, follows_loss }, end) in
             self.starts.iter().zip(ends)
         {
+            if message.is_some() && self.is_distrusted() {
+                continue;
+            }
             let (bytes, message) = (&self.bytes[at..end], message.as_deref());
             let fragment = Fragment { port, time, bytes, message, is_cut, follows_loss };
             if let Some(port) = self.ports.get_mut(usize::from(port)).filter(|_| !self.is_untimed) {
@@ -119,6 +122,11 @@ impl Console {
         self.bytes.clear();
         self.starts.clear();
         self.open_port = None;
+    }
+
+    /// Whether defmt messages are left out, as their table is that of another program.
+    pub(crate) fn is_distrusted(&self) -> bool {
+        self.defmt.as_ref().is_some_and(|stream| stream.defmt.is_distrusted())
     }
 
     /// Whether `port` has begun a defmt message in the window.

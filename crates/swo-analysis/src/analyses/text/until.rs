@@ -163,8 +163,10 @@ impl Endings {
 
     /// What was read after the ending is no part of the test.
     fn has_gaps(&self, console: &Console, about: &About, labels: &Labels<'_>) -> bool {
-        let has_unread =
-            labels.defmt.as_ref().is_some_and(|it| it.dropped() > 0 || it.has_given_up());
+        let has_unread = labels
+            .defmt
+            .as_ref()
+            .is_some_and(|it| it.dropped() > 0 || it.has_given_up() || it.is_distrusted());
         let is_in_test = !self.has_ended() || console.has_early_damage || about.has(Code::Source);
         self.has_loss || has_unread || is_in_test && about.is_partial()
     }

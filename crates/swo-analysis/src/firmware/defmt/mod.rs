@@ -29,8 +29,8 @@ mod stream;
 #[cfg_attr(not(feature = "defmt"), path = "no_table.rs")]
 mod table;
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Arc, Mutex, PoisonError};
 
 pub use self::message::{Level, Message};
 pub(crate) use self::stream::Stream;
@@ -52,10 +52,16 @@ pub struct Defmt(Arc<Shared>);
 
 #[derive(Debug)]
 struct Shared {
-    table: Table,
+    edition: Mutex<Edition>,
     dropped: AtomicU64,
     has_given_up: AtomicBool,
+    /// The ELF file does not fit the stream, so its texts would be wrong.
+    is_distrusted: AtomicBool,
 }
+
+/// The table of one build.
+#[derive(Clone, Debug)]
+pub(crate) struct Edition(Arc<Table>);
 
 /// Why some bytes are no message.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -74,8 +80,30 @@ impl Defmt {
     /// If the file has no table, or one that cannot be read.
     #[cfg(feature = "defmt")]
     pub fn parse(elf: &[u8], folder: &std::path::Path) -> Result<Self, Error> {
-        let table = Table::parse(elf, folder)?;
-        Ok(Self(Arc::new(Shared { table, dropped: 0.into(), has_given_up: false.into() })))
+        Ok(Self(Arc::new(Shared {
+            edition: Edition(Table::parse(elf, folder)?.into()).into(),
+            dropped: 0.into(),
+            has_given_up: false.into(),
+            is_distrusted: false.into(),
+        })))
+    }
+
+    pub(crate) fn edition(&self) -> Edition {
+        self.0.edition.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// Messages that begin from here on are decoded with `edition`.
+    #[cfg(feature = "capture")]
+    pub(crate) fn set_edition(&self, edition: &Edition) {
+        *self.0.edition.lock().unwrap_or_else(PoisonError::into_inner) = edition.clone();
+    }
+
+    pub(crate) fn set_distrusted(&self, is_distrusted: bool) {
+        self.0.is_distrusted.store(is_distrusted, Ordering::Relaxed);
+    }
+
+    pub(crate) fn is_distrusted(&self) -> bool {
+        self.0.is_distrusted.load(Ordering::Relaxed)
     }
 
     /// At least so many messages were damaged, too long, or not in the table.

@@ -1,15 +1,17 @@
 //! Cuts a port's bytes into messages, and finds the way back after a loss.
 
+use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use swo::Size;
 
-use super::{Defmt, Flaw, LONGEST_MESSAGE, Message, rzcobs};
+use super::{Defmt, Edition, Flaw, LONGEST_MESSAGE, Message, rzcobs};
 
 /// `S` is what the caller wants to know of the write that began a message, such as its time.
 #[derive(Clone, Debug)]
 pub(crate) struct Stream<S> {
-    defmt: Defmt,
+    pub(crate) defmt: Defmt,
+    edition: Edition,
     bytes: Vec<u8>,
     start: Option<S>,
     /// With no frames: the unfinished message has at least this many bytes.
@@ -24,6 +26,7 @@ pub(crate) struct Stream<S> {
 impl<S: Copy> Stream<S> {
     pub(crate) fn new(defmt: Defmt) -> Self {
         Self {
+            edition: defmt.edition(),
             defmt,
             bytes: Vec::new(),
             start: None,
@@ -52,14 +55,26 @@ impl<S: Copy> Stream<S> {
             return Vec::new();
         }
         self.has_begun = true;
+        if self.bytes.is_empty() {
+            self.update_edition();
+        }
         let bytes = value.to_le_bytes().into_iter().take(size.bytes());
         bytes.filter_map(|byte| self.push(byte, start)).collect()
+    }
+
+    /// A new build begins with a whole message, even in the encoding that has no frames.
+    fn update_edition(&mut self) {
+        let before = std::mem::replace(&mut self.edition, self.defmt.edition());
+        if !Arc::ptr_eq(&before.0, &self.edition.0) && !before.0.has_frames() {
+            (self.is_lost, self.needed) = (false, 0);
+            self.defmt.0.has_given_up.store(false, Ordering::Relaxed);
+        }
     }
 
     pub(crate) fn gap(&mut self, is_overflow: bool) {
         // Firmware waits for the port, so an overflow between two frames has most likely cost other
         // packets. The next frame then only has to pass the usual checks.
-        let is_between_frames = self.defmt.0.table.has_frames() && self.bytes.is_empty();
+        let is_between_frames = self.edition.0.has_frames() && self.bytes.is_empty();
         if !(is_overflow && is_between_frames) {
             self.lose();
         }
@@ -72,12 +87,12 @@ impl<S: Copy> Stream<S> {
             self.bytes.clear();
             self.start = None;
             let shared = &self.defmt.0;
-            shared.has_given_up.store(!shared.table.has_frames(), Ordering::Relaxed);
+            shared.has_given_up.store(!self.edition.0.has_frames(), Ordering::Relaxed);
         }
     }
 
     fn push(&mut self, byte: u8, start: S) -> Option<(S, Message)> {
-        let has_frames = self.defmt.0.table.has_frames();
+        let has_frames = self.edition.0.has_frames();
         if has_frames && byte == 0 {
             return self.end_frame();
         }
@@ -106,12 +121,12 @@ impl<S: Copy> Stream<S> {
     /// There is no checksum, but a damaged frame seldom has just the length that its message needs.
     fn decode_frame(&self) -> Option<Message> {
         let bytes = rzcobs::decode(&self.bytes)?;
-        let (message, length) = self.defmt.0.table.decode(&bytes).ok()?;
+        let (message, length) = self.edition.0.decode(&bytes).ok()?;
         rzcobs::is_padding(bytes.get(length..)?).then_some(message)
     }
 
     fn try_unframed(&mut self) -> Option<(S, Message)> {
-        match self.defmt.0.table.decode(&self.bytes) {
+        match self.edition.0.decode(&self.bytes) {
             Ok((message, _)) => {
                 self.bytes.clear();
                 self.needed = 0;

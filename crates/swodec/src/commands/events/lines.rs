@@ -105,6 +105,9 @@ impl<'a> StoryLines<'a> {
                 out.extend_from_slice(match what {
                     What::Tag { entered: false, .. } => b" (resumed)",
                     What::Gap { .. } => b": packets are missing, and later times may be too early",
+                    What::Reset => {
+                        b": it seems to have been reset by now, and later times may be too early"
+                    }
                     _ => b"",
                 });
             }

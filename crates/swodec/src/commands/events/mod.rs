@@ -15,7 +15,7 @@ use crate::source::prepare;
 #[derive(clap::Args)]
 pub struct Args {
     /// Show only these kinds, or with a leading ~ all others: enter exit return text data tag
-    /// thread sample gap [default: all but return and sample]
+    /// thread sample gap reset [default: all but return and sample]
     #[arg(long, value_name = "LIST", value_parser = Shown::parse)]
     show: Option<Shown>,
     #[command(flatten)]
@@ -49,22 +49,21 @@ pub fn run(args: Args) -> Result<()> {
     let (target, source) = prepare(&args.trace_args, &job)?;
 
     let shown = args.show.as_ref().map_or(Kind::USUAL, |shown| &shown.0);
-    let mut run = source.follow(&target, Log::new(&target.labels(), shown))?;
-    let labels = run.survey(&target)?;
-    let mut lines = StoryLines::new(&labels, target.settings.clock);
+    let mut run = source.follow_builds(Log::new(&target.labels(), shown))?;
     let mut out = Vec::new();
-
-    run.stream(|log| {
-        for entry in log.drain() {
-            match args.format {
-                Format::Text => lines.write(&mut out, &entry),
-                Format::Json => json_line(&mut out, &Record::new(&entry, &labels))?,
+    run.each_build(|run, labels| {
+        let mut lines = StoryLines::new(labels, target.settings.clock);
+        run.stream(|log| {
+            for entry in log.drain() {
+                match args.format {
+                    Format::Text => lines.write(&mut out, &entry),
+                    Format::Json => json_line(&mut out, &Record::new(&entry, labels))?,
+                }
             }
-        }
-
-        print_and_clear(&mut out).and(MORE)
+            print_and_clear(&mut out).and(MORE)
+        })
     })?;
 
-    let about = run.engine.analysis.report(&run.engine.span(), &labels);
+    let about = run.engine.analysis.report(&run.engine.span(), &run.target.labels());
     run.conclude(&about)
 }

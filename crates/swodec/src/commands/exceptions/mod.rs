@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use swo_analysis::exceptions::{Exceptions, Report, Row, RunRecord, Runs};
-use swo_analysis::job::Target;
+use swo_analysis::job::{Takeover, Target};
 use swo_analysis::table::Tabular;
 
 use self::histograms::Histograms;
@@ -50,22 +50,28 @@ pub fn run(args: Args) -> Result<()> {
         source.inputs.claim_stdout()?;
     }
     let svg = OutputFile::create_if_named(&args.plot, Kind::Svg, &mut source.inputs)?;
-    let labels = target.labels();
     let print_table = |report: &Report| {
         args.table.format.print_report(report, |out| write_table(out, &args.table, &target, report))
     };
 
     // The plain table is much faster without the single runs.
     if !args.runs && args.histogram.is_none() && svg.is_none() {
-        let run = source.read(&target, Exceptions::new())?;
+        let run = source.read(Exceptions::new)?;
+        let target = run.target.clone();
+        let labels = target.labels();
         let report = checks.judge(run.engine.analysis.report(&run.engine.span(), &labels), &labels);
         print_table(&report)?;
         return checks.conclude(run.conclude(&report), &report);
     }
 
     source.options.streaming = args.runs;
-    let mut run = source.open(&target, (Exceptions::new(), Runs::new()))?;
-    let histograms = read_runs(&args, &target, &mut run)?;
+    if args.runs {
+        source.takeover = Takeover::AtOnce;
+    }
+    let mut run = source.open((Exceptions::new(), Runs::new()))?;
+    let histograms = read_runs(&args, &mut run)?;
+    let latest = run.target.clone();
+    let labels = latest.labels();
     let report = checks.judge(run.engine.analysis.0.report(&run.engine.span(), &labels), &labels);
     let named = args.histogram.as_ref().map(|name| histograms::find(&report, name)).transpose()?;
     if !args.runs && !args.plot.as_deref().is_some_and(is_dash) {
@@ -111,12 +117,8 @@ fn write_table(
 }
 
 /// Reads to the end. It prints each run with `--runs`, and counts it if there is a picture to draw.
-fn read_runs(
-    args: &Args,
-    target: &Target,
-    run: &mut Run<(Exceptions, Runs)>,
-) -> Result<Histograms> {
-    let (clock, labels) = (target.settings.clock, run.survey(target)?);
+fn read_runs(args: &Args, run: &mut Run<(Exceptions, Runs)>) -> Result<Histograms> {
+    let clock = run.target.settings.clock;
     let csv = Csv::of::<RunRecord>().with_seconds("time", clock);
     let format = args.table.format;
     if args.runs && format == TableFormat::Text {
@@ -128,14 +130,16 @@ fn read_runs(
     }
     let is_drawn = args.histogram.is_some() || args.plot.is_some();
     let mut histograms = Histograms::default();
-    run.stream(|(_, runs)| {
-        let count = |record: &RunRecord| {
-            if is_drawn {
-                histograms.add(record)
-            }
-        };
-        let records = runs.drain(&labels).inspect(count).filter(|_| args.runs);
-        format.print_records(&csv, records, |out, run| write_run(out, run, clock)).and(MORE)
+    run.each_build(|run, labels| {
+        run.stream(|(_, runs)| {
+            let count = |record: &RunRecord| {
+                if is_drawn {
+                    histograms.add(record)
+                }
+            };
+            let records = runs.drain(labels).inspect(count).filter(|_| args.runs);
+            format.print_records(&csv, records, |out, run| write_run(out, run, clock)).and(MORE)
+        })
     })?;
     Ok(histograms)
 }

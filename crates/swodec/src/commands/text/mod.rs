@@ -98,7 +98,7 @@ fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
     // Time is paid for only when it is shown.
     let shows_time = args.timestamps || args.format != TableFormat::Text;
     let console = if shows_time { console } else { console.untimed() };
-    let mut run = source.follow(target, console)?;
+    let mut run = source.follow_builds(console)?;
     let is_live = run.is_live();
     if args.wall_clock && !is_live {
         note_idle("--wall-clock", "on a file, which does not say when it was recorded");
@@ -112,7 +112,10 @@ fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
         clock: target.settings.clock,
     };
     let mut outputs = Outputs::new(style, folder);
-    let streamed = stream(&mut run, &mut outputs, &mut endings);
+    let streamed = run.each_build(|run, _| stream(run, &mut outputs, &mut endings));
+    let latest = run.target.clone();
+    let mut labels = labels.clone();
+    labels.symbols = latest.symbols.as_ref();
     let mut about = run.engine.analysis.report(&run.engine.span(), &labels);
     about.checks = endings.outcomes(&run.engine.analysis, &about, &labels);
     let finished = outputs.finish(&mut about, run.capture.summary().bytes_read > 0);
@@ -132,7 +135,7 @@ fn stream(run: &mut Run<Console>, outputs: &mut Outputs<'_>, endings: &mut Endin
         if endings.has_old_pass() && !had_old_pass {
             note("the file held the text of --until before this run; that counts only with --from-start");
         }
-if early.is_none() {
+        if early.is_none() {
             early = console.early_caveat().inspect(|caveat| note(hints::caveat(caveat)));
         }
         Ok(if endings.has_ended() { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })

@@ -19,8 +19,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use swo_analysis::About;
 use swo_analysis::health::Link;
-use swo_analysis::{About, Labels};
 
 use self::model::{Analyses, Model};
 use self::screen::Request;
@@ -59,25 +59,23 @@ pub fn run(args: Args) -> Result<()> {
     if args.pcsr {
         source.poll_pc(&args.trace_args);
     }
-    let labels = target.labels();
-    let mut run = source.follow(&target, model::analyses(&labels))?;
+    let mut run = source.follow_builds(model::analyses(&target.labels()))?;
 
     let (snapshots, to_draw) = mpsc::sync_channel(1);
     let (requests, requested) = mpsc::channel();
     let (ending, ended) = mpsc::channel();
     thread::spawn(move || ending.send(screen::run(&to_draw, &requests)));
-    let analysed = analyse(&mut run, &labels, &args.trace_args, snapshots, &requested);
+    let analysed = analyse(&mut run, &args.trace_args, snapshots, &requested);
     // On a terminal that has been closed, the wait for a key never returns.
     let drawn = ended.recv_timeout(SCREEN_GRACE).unwrap_or_else(|_| ratatui::try_restore());
     analysed.and(drawn.context("cannot use the terminal"))?;
-    let about = About::new(&run.engine.span(), &labels, []);
+    let about = About::new(&run.engine.span(), &run.target.labels(), []);
     run.conclude(&about)
 }
 
 /// Runs until the user quits or a live run is ended. Dropping `snapshots` closes the screen.
 fn analyse(
     run: &mut Run<Analyses>,
-    labels: &Labels<'_>,
     args: &TraceArgs,
     snapshots: SyncSender<Snapshot>,
     requests: &Receiver<Request>,
@@ -87,7 +85,7 @@ fn analyse(
     let mut choice = Choice::default();
     let mut reading = true;
     let mut message = String::new();
-    let mut model = Model::new(labels, started);
+    let mut model = Model::new(&run.target.labels(), started);
     let mut due = Some(started);
     while !run.stop.requested() && io::stdout().is_terminal() {
         match requests.try_recv() {
@@ -101,6 +99,11 @@ fn analyse(
             Err(TryRecvError::Empty) => {}
             Err(TryRecvError::Disconnected) => break,
         }
+        if std::mem::take(&mut run.has_turned) {
+            model.reset_sums(&mut run.engine, Instant::now());
+        }
+        let target = run.target.clone();
+        let labels = &target.labels();
         if reading {
             let mut drain = |analyses: &mut Analyses| {
                 model.drain(analyses, labels);

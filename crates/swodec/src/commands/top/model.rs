@@ -132,10 +132,14 @@ impl Model {
         (sums, Part { before, began: now, elapsed: None })
     }
 
-    pub(super) fn reset(&mut self, engine: &mut Engine<Analyses>, now: Instant) {
+    pub(super) fn reset_sums(&mut self, engine: &mut Engine<Analyses>, now: Instant) {
         (engine.analysis.0, self.total) = self.fresh_sums(engine.span(), now);
         (engine.analysis.1, self.filling) = self.fresh_sums(engine.span(), now);
         self.filled = None;
+    }
+
+    pub(super) fn reset(&mut self, engine: &mut Engine<Analyses>, now: Instant) {
+        self.reset_sums(engine, now);
         self.console = Scrollback::default();
         self.accesses = Default::default();
         self.numbers.clear();
