@@ -18,6 +18,7 @@ mod defmt_elf;
 mod etm_set_up;
 mod files;
 mod forms;
+mod images;
 mod instructions;
 mod kernels;
 #[cfg(target_os = "linux")]
@@ -31,11 +32,14 @@ mod long_runs;
 mod losses;
 #[cfg(unix)]
 mod manual;
+mod names;
 mod openocd;
 mod outputs;
 mod perfetto;
 mod ports;
 mod project;
+#[cfg(unix)]
+mod rebuilds;
 mod released;
 #[cfg(unix)]
 mod share;
@@ -48,6 +52,7 @@ mod toolchain;
 mod types;
 #[cfg(target_os = "linux")]
 mod uart;
+mod upsets;
 #[cfg(all(feature = "usb", target_os = "linux", target_arch = "x86_64"))]
 mod usb;
 mod verdicts;

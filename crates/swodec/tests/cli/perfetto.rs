@@ -48,3 +48,9 @@ pub fn tracks(trace: &[u8]) -> BTreeMap<String, String> {
     }
     tracks.into_iter().map(|(id, events)| (names[&id].clone(), events)).collect()
 }
+
+/// The name and the `sibling_merge_behavior` of each track, in the order of their descriptors.
+pub fn descriptors(trace: &[u8]) -> Vec<(String, u64)> {
+    let all = fields(trace).into_iter().filter_map(|(.., packet)| get(packet, 60));
+    all.map(|(.., it)| (text(it, 2), get(it, 15).map_or(0, |field| field.1))).collect()
+}

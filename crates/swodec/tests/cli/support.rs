@@ -209,3 +209,8 @@ pub fn in_shared(folder: &str, arguments: &str) -> Outcome {
 pub fn row<'a>(report: &'a Value, name: &str) -> &'a Value {
     report["rows"].as_array().unwrap().iter().find(|row| row["name"] == name).expect(name)
 }
+
+/// The codes of a report's caveats.
+pub fn caveat_codes(report: &Value) -> Vec<&str> {
+    report["caveats"].as_array().unwrap().iter().map(|it| it["code"].as_str().unwrap()).collect()
+}
