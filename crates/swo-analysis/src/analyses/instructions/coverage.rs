@@ -34,8 +34,8 @@ impl Counts<'_> {
         let mut functions: Vec<_> = symbols.functions_in(0..u64::MAX).collect();
         functions.sort_by_key(|function| function.address);
         for function in functions {
-            let instructions = listing(symbols, function);
-            for listed in &instructions {
+            let instructions = || listing(symbols, function);
+            for listed in instructions() {
                 let Some((path, line @ 1..)) = symbols.line(listed.address.into()) else {
                     continue;
                 };
@@ -50,12 +50,12 @@ impl Counts<'_> {
                 }
             }
             // Its first instruction need not be of its first line, and lcov wants none before that.
-            let own_line = |at: &Listed| symbols.frames(at.address.into()).into_iter().next()?.line;
-            let mut lines = instructions.iter().filter_map(own_line);
+            let own_line = |at: Listed| symbols.frames(at.address.into()).into_iter().next()?.line;
+            let mut lines = instructions().filter_map(own_line);
             let Some((path, first)) = lines.next() else { continue };
             let in_file = lines.filter(|(other, _)| *other == path);
             let lowest = in_file.map(|(_, line)| line).fold(first, u32::min);
-            let has_run = instructions.iter().any(|listed| turns_at(listed.address).all() > 0)
+            let has_run = instructions().any(|listed| turns_at(listed.address).all() > 0)
                 || ran_inlined.contains(&(path.clone(), function.plain_name().into()));
             let entries = turns_at(function.address as u32).all().max(has_run.into());
             coverage.file(&path).add_function(function, lowest, entries);

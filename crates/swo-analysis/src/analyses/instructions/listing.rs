@@ -14,18 +14,17 @@ pub(super) struct Listed {
 }
 
 /// The instructions of `function`, without the constants that the ELF file marks in it.
-pub(super) fn listing(symbols: &Symbols, function: &Symbol) -> Vec<Listed> {
-    let mut listed = Vec::new();
+pub(super) fn listing(symbols: &Symbols, function: &Symbol) -> impl Iterator<Item = Listed> {
     let mut conditional: u8 = 0;
     let image = symbols.owner(function.address).into_iter();
-    for (address, Instruction { flow, .. }) in image.flat_map(|(it, _)| it.instructions(function)) {
+    let instructions = image.flat_map(|(image, _)| image.instructions(function));
+    instructions.map(move |(address, Instruction { flow, .. })| {
         let is_choice =
             matches!(flow, Flow::ConditionalJump(_)) || conditional > 0 && flow.is_branch();
-        listed.push(Listed { address: address as u32, flow, is_choice });
         conditional =
             if let Flow::IfThen(count) = flow { count } else { conditional.saturating_sub(1) };
-    }
-    listed
+        Listed { address: address as u32, flow, is_choice }
+    })
 }
 
 /// The addresses of the instructions by which `function` returns or jumps to another one.
@@ -35,5 +34,5 @@ pub fn exits(symbols: &Symbols, function: &Symbol) -> Vec<u32> {
         Flow::Jump(to) | Flow::ConditionalJump(to) => is_outside(to),
         flow => flow == Flow::Return,
     };
-    listing(symbols, function).into_iter().filter(leaves).map(|listed| listed.address).collect()
+    listing(symbols, function).filter(leaves).map(|listed| listed.address).collect()
 }
