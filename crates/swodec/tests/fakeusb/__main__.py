@@ -1,9 +1,10 @@
 """Runs a command with one pretend USB probe plugged in, wired to a pretend chip.
 
-    python3 crates/swodec/tests/fakeusb --firmware-traces dap -- swodec text --probe auto --baud 2M
+    python3 crates/swodec/tests/fakeusb dap -- swodec text --probe auto --trace auto
 
 The command is unchanged and uses its real USB drivers. No other process sees the probe. The chip
-prints "hello 1" to "hello 5" on stimulus port 0. The exit status is the command's.
+prints "hello 1" to "hello 5" on stimulus port 0, and "PASS at boot" after a reset. The exit status is
+the command's.
 
 It needs x86-64 Linux 5.9 or later, and umockdev. The models follow the drivers' source and the
 protocols' descriptions. Of real firmware's quirks they show only those that a flag names.
@@ -17,8 +18,9 @@ from dataclasses import fields
 from pathlib import Path
 
 from black_magic import BlackMagic, OldBlackMagic
-from chip import DESIGNS, Chip
+from chip import Chip
 from cmsis_dap import CmsisDap, HidCmsisDap, StreamingCmsisDap
+from designs import DESIGNS
 from jlink import JLink
 from orbtrace import Orbtrace
 from probe import Probe

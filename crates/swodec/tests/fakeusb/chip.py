@@ -1,31 +1,44 @@
 """A Cortex-M chip as a debugger sees it: debug port, access ports and memory (ADIv5 and ADIv6)."""
 
 from collections import Counter
-from dataclasses import dataclass
 
+from core import C_HALT, Core
+from designs import ID_REGISTERS, M4, ROM_TABLE, ST_DBGMCU_CR, Design
 from scenario import Scenario
 
 CPUID = 0xE000ED00
+AIRCR = 0xE000ED0C
+DHCSR = 0xE000EDF0
 DEMCR = 0xE000EDFC
 ITM = 0xE0000000
 ITM_TER = 0xE0000E00
 ITM_TCR = 0xE0000E80
 DWT = 0xE0001000
 DWT_CTRL = 0xE0001000
+DWT_CYCCNT = 0xE0001004
 DWT_PCSR = 0xE000101C
 DWT_COMP0 = 0xE0001020
 DWT_FUNCTION0 = 0xE0001028
 TPIU = 0xE0040000
+TPIU_SPPR = 0xE00400F0
 TPIU_DEVID = 0xE0040FC8
 ETM = ETMCR = 0xE0041000
 ETMSR = 0xE0041010
 ETMIDR = 0xE00411E4
 H5_DBGMCU_CR = 0x44024004
+H7_DBGMCU_CR = 0x5C001004
 KINETIS_SCGC5 = 0x40048038
 KINETIS_PORTA = 0x40049000
 RAM = range(0x20000000, 0x20010000)
 
 TRCENA = 1 << 24
+VC_CORERESET = 1
+RESET_REQUEST = 0x05FA0004
+# With --slow-reset, so many accesses fault after a reset.
+ACCESSES_IN_RESET = 25
+# The rate that firmware gives the pin, if it sets trace up itself.
+FIRMWARE_BAUD = 2_000_000
+UART_CODING = 2
 H5_TRACE_CLOCK = 1 << 5
 KINETIS_PORTA_CLOCK = 1 << 9
 ETM_PROGRAMMING, ETM_PORT, ETM_HAS_STOPPED = 1 << 10, 1 << 11, 1 << 1
@@ -42,56 +55,17 @@ PC_SAMPLES = (0x08000100, 0x08000100, 0x08000100, 0x08000200)
 TASK_POINTER = 0x20000000
 TASKS = {0x20000100: b"sensor", 0x20000200: b"radio"}
 TASK_NAME = 52
+# With --stated-mhz, SystemCoreClock is here.
+CLOCK_VARIABLE = 0x20000000
 WATCH_WRITTEN_VALUE = 0x0D
 
 POWER_REQUESTS = 0x50000000
 STICKY_ERROR = 1 << 5
 CLEAR_STICKY_ERROR = 1 << 2
 
-M0_PLUS, M4, M33 = 0x410CC601, 0x410FC241, 0x410FD214
-AHB3, AHB5, APB = 0x24770011, 0x34770008, 0x54770002
-
 
 class Fault(Exception):
     """The chip answers FAULT."""
-
-
-@dataclass(frozen=True)
-class Design:
-    """What sets one kind of chip apart."""
-
-    cpuid: int
-    dpidr: int
-    # The IDR of each access port, by its number (ADIv5) or its address (ADIv6).
-    ports: dict[int, int]
-    core_port: int = 0
-    target_id: int = 0
-    starts_dormant: bool = False
-    # It shares the wire with other debug ports, so it answers only after its TARGETSEL.
-    is_multidrop: bool = False
-    has_gated_tpiu: bool = False
-    has_gated_pins: bool = False
-
-    @property
-    def is_adiv6(self) -> bool:
-        return self.dpidr >> 12 & 0xF == 3
-
-
-DESIGNS = {
-    "stm32f4": Design(M4, 0x2BA01477, {0: AHB3}),
-    "kinetis": Design(M4, 0x2BA01477, {0: AHB3}, has_gated_pins=True),
-    "stm32g0": Design(M0_PLUS, 0x0BC11477, {0: AHB3}),
-    "stm32wba": Design(M33, 0x0BE12477, {0: APB, 1: AHB5}, core_port=1),
-    "stm32h5": Design(M33, 0x6BA02477, {0: APB, 1: AHB5}, core_port=1, has_gated_tpiu=True),
-    "rp2040": Design(
-        M0_PLUS, 0x0BC12477, {0: AHB3}, target_id=0x01002927, starts_dormant=True, is_multidrop=True
-    ),
-    "rp2350": Design(
-        M33, 0x4C013477, {0x2000: AHB5}, 0x2000, target_id=0x00040927, starts_dormant=True
-    ),
-    # No real part: its core can be found only through the ROM table.
-    "adiv6": Design(M33, 0x4C013477, {0x3000: APB, 0x5000: AHB5}, 0x5000, target_id=0x00010477),
-}
 
 
 class Memory:
@@ -100,12 +74,13 @@ class Memory:
     def __init__(self, design: Design, scenario: Scenario) -> None:
         self.design = design
         self.scenario = scenario
+        self.core = Core(design, scenario)
         comparators = 4 if scenario.comparators is None else scenario.comparators
         # The firmware counts cycles, and has a bit of its own in DEMCR.
-        self.words = {
+        self.words = design.identity() | {
             CPUID: design.cpuid,
             DEMCR: 1,
-            DWT_CTRL: comparators << 28 | 1,
+            DWT_CTRL: comparators << 28 | (not scenario.counter_off),
             ITM_TCR: 0x10008,
             ITM + LOCK_STATUS: LOCKED,
             DWT + LOCK_STATUS: UNLOCKED,
@@ -113,6 +88,10 @@ class Memory:
         }
         if scenario.firmware_traces:
             self.words |= {DEMCR: TRCENA | 1, ITM_TCR: 0x10009, ITM_TER: 1}
+            self.words |= dict([design.pin_switch] if design.pin_switch else [])
+            self.take_pin()
+        if scenario.stated_mhz:
+            self.words[CLOCK_VARIABLE] = 1_000_000 * scenario.stated_mhz
         if scenario.divides_by_16:
             self.words[ITM_TCR] |= 0x202
         if design.cpuid == M4 and not scenario.no_etm:
@@ -126,6 +105,52 @@ class Memory:
         self.writes: list[tuple[int, int]] = []
         self.samples = 0
         self.reads: Counter[int] = Counter()
+        self.is_locked_up = False
+        self.accesses_to_fail = 0
+        self.is_booting = False
+        # What the firmware has printed round a reset, each with the pin's rate at that moment.
+        self.printed: list[tuple[bytes, float]] = []
+
+    def trace_hz(self) -> int:
+        return self.design.trace_hz or self.core.hertz
+
+    def pin_baud(self) -> float:
+        return self.trace_hz() / (self.words.get(self.design.divider, 0) + 1)
+
+    def take_pin(self) -> None:
+        """The firmware gives the pin its own rate."""
+        self.words[self.design.divider] = round(self.trace_hz() / FIRMWARE_BAUD) - 1
+        self.words[TPIU_SPPR] = UART_CODING
+
+    def count(self) -> None:
+        is_counting = self.has(DEMCR, TRCENA) and self.has(DWT_CTRL, 1)
+        self.core.count(is_counting, self.has(ST_DBGMCU_CR, 1) or self.has(H7_DBGMCU_CR, 1))
+
+    def change_clock(self, hertz: int) -> None:
+        self.count()
+        self.core.hertz = hertz
+        if self.scenario.stated_mhz:
+            self.words[CLOCK_VARIABLE] = hertz
+
+    def print(self, text: bytes) -> None:
+        """What is printed while trace is off is lost."""
+        if self.sends_text():
+            self.printed.append((text, self.pin_baud()))
+
+    def reset(self) -> None:
+        self.core.reset(self.has(DEMCR, VC_CORERESET))
+        if self.design.pin_switch and self.design.reset_undoes_pin:
+            self.words.pop(self.design.pin_switch[0], None)
+        self.accesses_to_fail = ACCESSES_IN_RESET * self.scenario.slow_reset
+        self.is_booting = True
+        self.boot_if_running()
+
+    def boot_if_running(self) -> None:
+        if self.is_booting and not self.core.is_halted:
+            self.is_booting = False
+            if self.scenario.firmware_traces:
+                self.take_pin()
+            self.print(b"PASS at boot\n")
 
     def has(self, address: int, bits: int) -> bool:
         return self.words.get(address, 0) & bits == bits
@@ -141,6 +166,8 @@ class Memory:
 
     def sends_text(self) -> bool:
         is_enabled = self.has(DEMCR, TRCENA) and self.has(ITM_TCR, 1) and self.has(ITM_TER, 1)
+        has_pin = self.design.pin_switch is None or self.has(*self.design.pin_switch)
+        is_enabled &= has_pin and not self.core.is_halted
         # The cycle counter is the last thing that a set-up switches on.
         return is_enabled and self.has(DWT_CTRL, 1) and self.is_tpiu_clocked()
 
@@ -151,7 +178,11 @@ class Memory:
             return b""
         return b"\x8f" + list(TASKS)[turn % len(TASKS)].to_bytes(4, "little")
 
-    def check_clock(self, address: int) -> None:
+    def check_access(self, address: int) -> None:
+        self.is_locked_up |= address in ID_REGISTERS and address not in self.design.ids
+        self.accesses_to_fail -= 1
+        if self.is_locked_up or self.accesses_to_fail >= 0:
+            raise Fault
         if address & ~0xFFF == TPIU and not self.is_tpiu_clocked():
             raise Fault
         is_gated_pin = self.design.has_gated_pins and address & ~0xFFF == KINETIS_PORTA
@@ -159,20 +190,25 @@ class Memory:
             raise Fault
 
     def read(self, address: int) -> int:
-        self.check_clock(address)
+        self.check_access(address)
         self.reads[address] += 1
+        if address == DHCSR:
+            return self.core.status()
         if address == ETMSR:
             return ETM_HAS_STOPPED * self.has_etm_stopped()
         if self.scenario.sleeps and address in RAM and self.reads[address] <= len(SLEEPY_READS):
             return SLEEPY_READS[self.reads[address] - 1]
         if address & ~0xFFF == DWT and not self.has(DEMCR, TRCENA):
             return 0
+        if address == DWT_CYCCNT:
+            self.count()
+            return int(self.core.cycles) & 0xFFFFFFFF
         return self.sample() if address == DWT_PCSR else self.words.get(address, 0)
 
     def sample(self) -> int:
         if self.scenario.no_pcsr:
             return 0
-        if self.scenario.halted:
+        if self.core.is_halted:
             return 0xFFFFFFFF
         self.samples += 1
         return PC_SAMPLES[self.samples % len(PC_SAMPLES)]
@@ -183,14 +219,25 @@ class Memory:
         fails_from = self.scenario.fail_from_write
         if count == self.scenario.fail_write or (fails_from is not None and count >= fails_from):
             raise Fault
-        self.check_clock(address)
+        self.check_access(address)
+        self.count()
         unit = address & ~0xFFF
-        if unit in (ITM, DWT) and address == unit + LOCK_ACCESS:
+        if address == DHCSR:
+            if value & C_HALT:
+                self.print(b"PASS of the run before\n")
+            self.core.control(value)
+            self.boot_if_running()
+        elif address == AIRCR:
+            if value == RESET_REQUEST and not self.scenario.no_reset:
+                self.reset()
+        elif unit in (ITM, DWT) and address == unit + LOCK_ACCESS:
             self.words[unit + LOCK_STATUS] = UNLOCKED if value == KEY else LOCKED
         elif self.has(unit + LOCK_STATUS, LOCKED):
             return
         elif ETM < address < ETM + LOCK_ACCESS and not self.has_etm_stopped():
             return
+        elif address == DWT_CYCCNT:
+            self.core.cycles = value
         elif address == DWT_CTRL:
             read_only = 0xFF000000
             self.words[address] = self.words[address] & read_only | value & ~read_only
@@ -205,10 +252,12 @@ class Memory:
 class AccessPort:
     """A MEM-AP. With no memory behind it, each access faults."""
 
-    CSW, TAR, DRW, IDR = 0x00, 0x04, 0x0C, 0xFC
+    CSW, TAR, DRW, BASE, IDR = 0x00, 0x04, 0x0C, 0xF8, 0xFC
 
     def __init__(self, idr: int, memory: Memory | None) -> None:
         self.registers = {self.CSW: 0x03000040, self.TAR: 0, self.IDR: idr}
+        if memory and not memory.scenario.anonymous:
+            self.registers[self.BASE] = ROM_TABLE | 3
         self.memory = memory
 
     def access(self, register: int, value: int | None) -> int:
@@ -315,6 +364,10 @@ class Chip:
         changes = self.memory.changes().items()
         return {
             "protocol": self.protocol,
+            "resets": self.memory.core.resets,
+            "halted": self.memory.core.is_halted,
+            "can_halt": self.memory.core.can_halt,
+            "pin_baud": round(self.memory.pin_baud()),
             "samples": self.memory.samples,
             "writes": [f"{address:08x}={value:x}" for address, value in self.memory.writes],
             "changed": {f"{address:08x}": f"{value:x}" for address, value in changes},

@@ -4,12 +4,25 @@ import time
 from collections import defaultdict, deque
 from dataclasses import dataclass
 
+import uart
 from chip import Chip
 from scenario import Scenario
 
 HID_CLASS = 3
 LINES = 5
 SLOW_LINE_SECONDS = 0.15
+# The scenario upsets the chip after this line.
+UPSET_LINE = 2
+
+
+def on_port_0(text: bytes) -> bytes:
+    return b"".join(bytes([1, letter]) for letter in text)
+
+
+def timestamp(cycles: int) -> bytes:
+    """A real chip counts one cycle too few."""
+    ticks = cycles - 1
+    return bytes([0xC0, ticks & 0x7F | 0x80, ticks >> 7 & 0x7F | 0x80, ticks >> 14])
 
 
 @dataclass(frozen=True)
@@ -91,9 +104,27 @@ class Probe:
             self.was_unplugged = True
             raise Unplugged
 
+    def hear(self, packets: bytes, sent_baud: float) -> bytes:
+        """A probe that the host gives no rate has the right one, and so has a pin at full rate."""
+        own_baud = None if self.scenario.full_rate else self.settings.get("baud")
+        return uart.receive(packets, sent_baud, own_baud) if isinstance(own_baud, int) else packets
+
+    def upset_chip(self) -> None:
+        memory = self.chip.memory
+        if self.scenario.later_mhz:
+            memory.change_clock(1_000_000 * self.scenario.later_mhz)
+        if self.scenario.resets_itself:
+            memory.reset()
+        if self.scenario.takes_pin:
+            memory.take_pin()
+
     def receive_swo(self) -> bytes:
         """The chip's next line as ITM packets, or nothing."""
         self.unplug_if_due(self.line)
+        memory = self.chip.memory
+        printed, memory.printed = memory.printed, []
+        if printed and self.is_capturing:
+            return b"".join(self.hear(on_port_0(text), baud) for text, baud in printed)
         if not self.is_capturing or not self.chip.sends_text() or self.line == self.last_line:
             return b""
         if self.scenario.slow_lines:
@@ -104,8 +135,13 @@ class Probe:
         if self.line == self.scenario.overrun_at:
             self.has_overrun = True
             self.line += 1
-        text = b"".join(bytes([1, letter]) for letter in b"hello %d\n" % self.line)
-        return self.chip.memory.task_switch(self.line) + text
+        packets = memory.task_switch(self.line) + on_port_0(b"hello %d\n" % self.line)
+        if self.scenario.stamps:
+            packets += timestamp(memory.core.hertz // 1000)
+        heard = self.hear(packets, memory.pin_baud())
+        if self.line == UPSET_LINE:
+            self.upset_chip()
+        return heard
 
     def take_overrun(self) -> bool:
         """Whether the buffer has overrun since the last call."""
