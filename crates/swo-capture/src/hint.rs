@@ -31,10 +31,14 @@ pub enum Hint {
     Uart,
     /// Give the baud rate, or change it.
     Baud,
+    /// Give the baud rate, or have the probe set the target up, which chooses one.
+    BaudOrSetUp,
     /// Switch Manchester coding on or off.
     Manchester,
     /// Name the [`Chip`](crate::setup::Chip).
     Chip,
+    /// Name no chip, so that the target is asked.
+    NoChip,
     /// Name the chip, or apply a [`Script`](crate::setup::Script) made for a named core.
     ChipOrCore,
     /// Ask the target for fewer kinds of trace.

@@ -8,6 +8,7 @@ use std::time::{Duration, SystemTime};
 use swo::framing::Framing;
 
 use crate::hint::Hint;
+use crate::setup::found::in_words;
 
 /// News about a capture that does not end it. It prints as one line for the user.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,6 +44,20 @@ pub enum Notice {
         /// Whether it had been there before.
         is_back: bool,
     },
+    /// The core does not run at the clock that it was set up for, so it has been set up again.
+    #[non_exhaustive]
+    ClockChanged {
+        /// The clock so far, in Hz.
+        old: u32,
+        /// The clock from here on.
+        new: u32,
+    },
+    /// The target has been reset by something else, and has been set up again.
+    TargetReset,
+    /// The firmware has changed the pin's rate or coding, and that has been undone.
+    PinTakenBack,
+    /// The chip did not wait after its reset, so its first trace may be missing.
+    BootMissed,
     /// The source is being shared.
     #[non_exhaustive]
     Sharing {
@@ -166,6 +181,8 @@ impl Notice {
         matches!(
             self,
             Self::StrayGapList { .. }
+                | Self::PinTakenBack
+                | Self::BootMissed
                 | Self::BadRow { .. }
                 | Self::FormChanged
                 | Self::FramingChanged { .. }
@@ -180,6 +197,7 @@ impl Notice {
     pub fn hint(&self) -> Option<Hint> {
         match self {
             Self::Silence { hint, .. } | Self::Reconnecting { hint, .. } => *hint,
+            Self::PinTakenBack => Some(Hint::Baud),
             Self::FormRecognised { .. } => Some(Hint::Binary),
             Self::FramingRecognised { .. } => Some(Hint::Raw),
             Self::SourceChosen { others, .. } if !others.is_empty() => Some(Hint::SourceId),
@@ -203,6 +221,18 @@ impl fmt::Display for Notice {
                 let state = if *is_back { "came back" } else { "is connected" };
                 write!(f, "the source {state} after {:.1} s", after.as_secs_f64())
             }
+            Self::ClockChanged { old, new } => {
+                let [old, new] = [old, new].map(|&hertz| in_words(hertz, "Hz"));
+                write!(f, "the core runs at {new}, not {old}, so trace has been set up again")
+            }
+            Self::TargetReset => f.write_str("the target was reset, so trace has been set up again"),
+            Self::PinTakenBack => f.write_str(
+                "the firmware changed the SWO pin's rate, and that has been undone; to lose nothing, \
+                 use the firmware's rate",
+            ),
+            Self::BootMissed => f.write_str(
+                "this chip does not wait after a reset, so the start of its boot may be missing",
+            ),
             Self::Sharing { address } => write!(f, "sharing the source on {address}"),
             Self::ClientDropped { address } => {
                 write!(f, "the client {address} was too slow, and has been dropped")

@@ -72,6 +72,8 @@ pub enum Gap {
     BadFrame,
     /// The probe or UART could not make out a byte on the pin, as when the target is reset.
     LineError,
+    /// The probe had to set the target up again. A [`Notice`] says why.
+    SetUpAgain,
 }
 
 /// Where a stage sends its output.

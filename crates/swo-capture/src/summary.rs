@@ -32,6 +32,8 @@ pub struct Summary {
     pub line_errors: u64,
     /// Times that the source came back, or that a followed file was cut back.
     pub restarts: u64,
+    /// Times that the probe had to set the target up again.
+    pub new_set_ups: u64,
     /// Rows of a saved form that were unreadable, missing or marked as errors.
     pub bad_rows: u64,
     /// Places where OFLOW frames were dropped, or TPIU frames lost their alignment.
@@ -52,6 +54,7 @@ impl Summary {
             Gap::ProbeOverrun => self.probe_overruns += 1,
             Gap::LineError => self.line_errors += 1,
             Gap::Restart => self.restarts += 1,
+            Gap::SetUpAgain => self.new_set_ups += 1,
             Gap::BadRow => self.bad_rows += 1,
             Gap::BadFrame => self.bad_frames += 1,
         }

@@ -138,7 +138,7 @@ fn a_doubtful_a_pinless_and_an_unknown_chip_say_so() {
     assert!(chip("mimxrt1062").unwrap().caveat().unwrap().contains("one source"));
     let mut setup = Setup::new(150_000_000, 1_000_000);
     setup.chip = chip("RP2350").ok();
-    assert_eq!(setup.steps(Core::M33), Err(Error::NoSwoPin));
+    assert_eq!(setup.steps(Core::M33), Err(Error::NoSwoPin(chip("RP2350").unwrap())));
     assert_eq!(chip("STM32WL33").unwrap().core(), Core::M0Plus);
     // Each of these begins like a known chip, and has other registers.
     for name in ["stm32h7s3", "lpc1769", "lpc54608", "efm32gg11b", "nRF54LV10A"] {

@@ -1,5 +1,7 @@
 //! A family of chips, and what stands between its core's trace and the pin.
 
+use std::fmt;
+
 use super::core::Core;
 use super::error::Error;
 use super::step::{Register, Step};
@@ -11,12 +13,20 @@ pub struct Chip(pub(super) &'static Family);
 /// A row of the table in `families`.
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Family {
+    /// What messages call it.
+    pub(super) title: &'static str,
+    /// What its vendor's ID register holds on its chips, as far as that is known.
+    pub(super) devices: &'static [u32],
     /// How its part numbers begin, in lower case, and no other chip's. An `x` after the first digit
     /// stands for any character.
     pub(super) names: &'static [&'static str],
     /// Shorter names for it. Other chips begin with these too, so nothing may follow.
     pub(super) series: &'static [&'static str],
     pub(super) core: Core,
+    /// The core's clock in Hz, if the firmware cannot choose it.
+    pub(super) fixed_clock: Option<u32>,
+    /// A write that keeps the core's clock, and so its cycle counter, running while it sleeps.
+    pub(super) stay_awake: Option<Step>,
     pub(super) port: Port,
     pub(super) clock: TraceClock,
     /// The vendor's writes, which come before any access to the port.
@@ -57,6 +67,21 @@ impl Chip {
         self.0.caveat
     }
 
+    /// The core's clock in Hz, if the firmware cannot choose it.
+    pub fn fixed_clock(self) -> Option<u32> {
+        self.0.fixed_clock
+    }
+
+    /// The write that keeps the cycle counter running while the core sleeps, if one is known.
+    pub fn stay_awake(self) -> Option<Step> {
+        self.0.stay_awake
+    }
+
+    /// The clock that the SWO rate is divided from, in words, if only the user can know its rate.
+    pub fn unknown_trace_clock(self) -> Option<&'static str> {
+        if let TraceClock::Unknown(clock) = self.0.clock { Some(clock) } else { None }
+    }
+
     pub(super) fn has_swo_pin(self) -> bool {
         self.0.port != Port::Absent
     }
@@ -83,5 +108,11 @@ impl Chip {
 
     pub(super) fn steps(self) -> Vec<Step> {
         self.0.steps.into()
+    }
+}
+
+impl fmt::Display for Chip {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0.title)
     }
 }

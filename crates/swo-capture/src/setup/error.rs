@@ -1,6 +1,8 @@
 //! Why a set-up is refused.
 
+use super::chip::Chip;
 use super::core::Core;
+use super::identity::Identity;
 use crate::hint::Hint;
 
 /// Why a target cannot be set up as asked.
@@ -38,8 +40,8 @@ pub enum Error {
     #[error("a {0} has no SWO; sample it by polling DWT_PCSR through a probe")]
     NoSwo(Core),
     /// The core has an ITM, but the chip has no pin for it.
-    #[error("this chip has no SWO pin; sample it by polling DWT_PCSR through a probe")]
-    NoSwoPin,
+    #[error("an {0} has no SWO pin; sample it by polling DWT_PCSR through a probe")]
+    NoSwoPin(Chip),
     /// More watches than comparators.
     #[error("at most {0} variables can be watched on this core; drop one")]
     TooManyWatches(usize),
@@ -69,6 +71,17 @@ pub enum Error {
          up the SWO pin and its clock"
     )]
     UnknownChip(String),
+    /// The target is not the chip that was named.
+    #[error(
+        "the target says {found}, not {named}, so nothing was written to it; check that this is the \
+         right board, or leave its name out"
+    )]
+    OtherChip {
+        /// What it was said to be.
+        named: Chip,
+        /// What it says itself.
+        found: Identity,
+    },
     /// The name of a core is not known.
     #[error("{name:?} is not known; use one of: {known}")]
     UnknownName {
@@ -84,8 +97,9 @@ impl Error {
     pub fn hint(&self) -> Option<Hint> {
         match self {
             Self::LinkTooSlow { .. } => Some(Hint::Baud),
+            Self::OtherChip { .. } => Some(Hint::NoChip),
             Self::NeedsTraceClock(_) => Some(Hint::TraceClock),
-            Self::NoSwo(_) | Self::NoSwoPin => Some(Hint::Pcsr),
+            Self::NoSwo(_) | Self::NoSwoPin(_) => Some(Hint::Pcsr),
             Self::TooManyWatches(_) | Self::NoComparatorForEtm => Some(Hint::WatchLess),
             _ => None,
         }

@@ -10,14 +10,12 @@ use super::step::Step;
 /// Comparators beyond these cannot send values.
 const MOST_WATCHES: usize = 4;
 
-const TCR_ITMENA: u32 = 1;
 const TCR_TSENA: u32 = 1 << 1;
 const TCR_SYNCENA: u32 = 1 << 2;
 const TCR_TXENA: u32 = 1 << 3;
 const TCR_BUS_ID_1: u32 = 1 << 16;
 const TCR_BUSY: u32 = 1 << 23;
 
-const CTRL_CYCCNTENA: u32 = 1;
 const CTRL_CYCTAP: u32 = 1 << 9;
 /// A sync packet every 2^24 cycles.
 const CTRL_SYNCTAP_24: u32 = 1 << 10;
@@ -33,18 +31,24 @@ fn when(condition: bool, bits: u32) -> u32 {
     if condition { bits } else { 0 }
 }
 
+/// Refuses a target that can send no trace at all.
+pub(super) fn check_swo(core: Core, chip: Option<Chip>) -> Result<(), Error> {
+    if !core.has_swo() {
+        Err(Error::NoSwo(core))
+    } else if let Some(chip) = chip.filter(|chip| !chip.has_swo_pin()) {
+        Err(Error::NoSwoPin(chip))
+    } else {
+        Ok(())
+    }
+}
+
 impl Setup {
     /// The steps that set `core` up, in order. None of them halts or resets it.
     ///
     /// # Errors
     /// If the core has no SWO, or cannot do what is asked.
     pub fn steps(&self, core: Core) -> Result<Vec<Step>, Error> {
-        if !core.has_swo() {
-            return Err(Error::NoSwo(core));
-        }
-        if self.chip.is_some_and(|chip| !chip.has_swo_pin()) {
-            return Err(Error::NoSwoPin);
-        }
+        check_swo(core, self.chip)?;
         if self.watches.len() > MOST_WATCHES {
             return Err(Error::TooManyWatches(MOST_WATCHES));
         }
@@ -77,7 +81,7 @@ impl Setup {
             Some(cycles) => (cycles / 1024 - 1) << 1 | CTRL_CYCTAP,
             None => 0,
         } | CTRL_SYNCTAP_24;
-        let enables = CTRL_CYCCNTENA
+        let enables = CYCCNTENA
             | when(self.pc, CTRL_PCSAMPLENA)
             | when(self.exceptions, CTRL_EXCTRCENA)
             | when(self.counters, CTRL_COUNTER_EVENTS);
@@ -97,6 +101,18 @@ impl Setup {
         steps
     }
 
+    /// Of the steps, those that bring trace from the core to the pin. They disturb no trace.
+    #[cfg(feature = "usb")]
+    pub(crate) fn pin_steps(&self) -> Result<Vec<Step>, Error> {
+        Ok([self.chip.map(Chip::steps).unwrap_or_default(), self.port_steps()?].concat())
+    }
+
+    /// The registers that hold the pin's divider and its coding.
+    #[cfg(feature = "usb")]
+    pub(crate) fn rate_registers(&self) -> [super::Register; 2] {
+        self.chip.and_then(Chip::own_swo_block).map_or([TPIU_ACPR, TPIU_SPPR], Into::into)
+    }
+
     fn port_steps(&self) -> Result<Vec<Step>, Error> {
         let prescale = self.divider()? - 1;
         let protocol = if self.manchester { 1 } else { 2 };
@@ -114,7 +130,7 @@ impl Setup {
     fn itm_control(&self) -> Result<u32, Error> {
         let prescale = [1, 4, 16, 64].iter().position(|&valid| valid == self.prescaler);
         let prescale = prescale.ok_or(Error::Prescaler(self.prescaler))? as u32;
-        let always = TCR_BUS_ID_1 | TCR_TXENA | TCR_SYNCENA | TCR_ITMENA;
+        let always = TCR_BUS_ID_1 | TCR_TXENA | TCR_SYNCENA | ITMENA;
         Ok(always | when(self.timestamps, TCR_TSENA | prescale << 8))
     }
 }

@@ -7,7 +7,9 @@ use super::request::Setup;
 
 const LARGEST_DIVIDER: u64 = 0x2000;
 const TOLERANCE_PERCENT: u64 = 3;
-const SLOWEST_INTERVAL: u32 = 16 * 1024;
+pub(crate) const SLOWEST_INTERVAL: u32 = 16 * 1024;
+const USUAL_TICK_HZ: u64 = 1000;
+const TIMESTAMP_BYTES: u64 = 3;
 
 /// Whether a UART at `actual` baud is too far from `asked` for the two to understand each other.
 pub(crate) fn is_too_far(actual: u64, asked: u64) -> bool {
@@ -24,6 +26,14 @@ impl Setup {
     /// Data bits a second with no divider. Manchester spends two clocks on each.
     fn top_rate(&self) -> Result<u64, Error> {
         Ok(u64::from(self.swo_clock()?) >> u8::from(self.manchester))
+    }
+
+    /// The rates that the divider can give, from the fastest that is not above `ceiling`.
+    #[cfg(feature = "usb")]
+    pub(crate) fn bauds_up_to(&self, ceiling: u32) -> Result<impl Iterator<Item = u32>, Error> {
+        let top = self.top_rate()?;
+        let first = top.div_ceil(ceiling.max(1).into()).max(1);
+        Ok((first..=LARGEST_DIVIDER).map(move |divider| (top / divider) as u32))
     }
 
     pub(super) fn divider(&self) -> Result<u32, Error> {
@@ -49,9 +59,20 @@ impl Setup {
 
     /// The baud rate that PC samples alone fill at `interval`.
     pub fn sampling_baud(&self, interval: u32) -> u64 {
-        // A timestamp of up to three bytes follows each sample.
-        let bytes = if self.timestamps { 8 } else { 5 };
+        let bytes = 5 + TIMESTAMP_BYTES * u64::from(self.timestamps);
         (10 * bytes * u64::from(self.clock)).div_ceil(interval.max(1).into())
+    }
+
+    /// The lowest baud rate that carries it, with the slowest sampling and a kernel's usual tick.
+    pub fn least_baud(&self) -> u64 {
+        let per_tick = |bytes: u64, stamps: u64| {
+            10 * USUAL_TICK_HZ * (bytes + stamps * TIMESTAMP_BYTES * u64::from(self.timestamps))
+        };
+        let samples = self.sampling_baud(self.interval.unwrap_or(SLOWEST_INTERVAL));
+        // A handler's run is three packets of three bytes, and a watched word is one of five.
+        u64::from(self.pc) * samples
+            + u64::from(self.exceptions) * per_tick(9, 3)
+            + self.watches.len() as u64 * per_tick(5, 1)
     }
 
     /// The cycles between PC samples, or `None` if there are to be none.

@@ -42,6 +42,9 @@ registers! {
 #[cfg(feature = "usb")]
 registers! {
     CPUID 0xe000_ed00,
+    AIRCR 0xe000_ed0c,
+    DHCSR 0xe000_edf0,
+    DWT_CYCCNT 0xe000_1004,
     TPIU_DEVID 0xe004_0fc8,
     DWT_PCSR 0xe000_101c,
     ETMIDR 0xe004_11e4,
@@ -49,6 +52,10 @@ registers! {
 
 /// In DEMCR: powers the DWT and ITM.
 pub(crate) const TRCENA: u32 = 1 << 24;
+/// In ITM_TCR: the ITM is on.
+pub(crate) const ITMENA: u32 = 1;
+/// In DWT_CTRL: the cycle counter runs.
+pub(crate) const CYCCNTENA: u32 = 1;
 /// Written to a lock access register, it opens the unit.
 pub(crate) const UNLOCK: u32 = 0xc5ac_ce55;
 

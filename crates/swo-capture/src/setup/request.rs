@@ -37,6 +37,9 @@ pub struct Setup {
     /// Where the addresses of watches and of instruction trace come from. C code names these, as
     /// it is built again with the firmware, and addresses move with each build.
     pub symbols: Vec<Symbol>,
+    /// The address of the variable in which the firmware keeps its clock, as CMSIS does in
+    /// `SystemCoreClock`. A probe reads it when the clock changes.
+    pub clock_variable: Option<u32>,
 }
 
 /// An address in the firmware, as its linker knows it.
@@ -79,6 +82,7 @@ impl Setup {
             chip: None,
             etm: None,
             symbols: Vec::new(),
+            clock_variable: None,
         }
     }
 

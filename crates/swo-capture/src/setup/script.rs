@@ -17,7 +17,26 @@ pub enum Script {
     Gdb,
     /// A C function for the firmware to call.
     C,
+    /// The same, with the function through which newlib's `printf` then writes to port 0.
+    CWithPrintf,
 }
+
+/// A write to a port that is switched off would wait for ever.
+const PRINTF: &str = "
+/* Sends printf to stimulus port 0. It replaces newlib's own _write. */
+int _write(int file, const char *bytes, int length);
+int _write(int file, const char *bytes, int length)
+{
+    (void)file;
+    for (int i = 0; i < length; i++) {
+        if (!(*(volatile uint32_t *)0xe0000e80 & *(volatile uint32_t *)0xe0000e00 & 1))
+            break; /* ITM_TCR or ITM_TER has it switched off. */
+        while (!(*(volatile uint32_t *)0xe0000000 & 1)) {}
+        *(volatile uint8_t *)0xe0000000 = (uint8_t)bytes[i];
+    }
+    return length;
+}
+";
 
 const GDB_OPENING: &str = "set mem inaccessible-by-default off\ndefine swo-setup\nset language c\n";
 const GDB_CLOSING: &str = "\
@@ -64,6 +83,9 @@ fn named_write(setup: &Setup, register: Register, address: u32) -> Option<String
 impl Script {
     /// The text that carries out `steps`, which came from `setup`.
     pub fn write(self, setup: &Setup, steps: &[Step]) -> String {
+        if self == Self::CWithPrintf {
+            return Self::C.write(setup, steps) + PRINTF;
+        }
         let baud = setup.actual_baud().unwrap_or(setup.baud);
         let mode = if setup.manchester { "manchester" } else { "uart" };
         let mut title = format!("SWO trace: {} Hz core, {baud} baud, {mode}", setup.clock);
@@ -83,7 +105,7 @@ impl Script {
                 format!("# {title}\n{}", serving::script(setup, steps, port))
             }
             Self::Gdb => format!("# {title}\n{GDB_OPENING}{body}{GDB_CLOSING}"),
-            Self::C => {
+            Self::C | Self::CWithPrintf => {
                 let head = format!("/* {title} */\n#include <stdint.h>\n\n{}", declarations(setup));
                 format!("{head}void swo_setup(void)\n{{\n{body}}}\n")
             }

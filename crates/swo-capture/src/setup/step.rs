@@ -52,11 +52,11 @@ impl Register {
         Self { name, address }
     }
 
-    pub(super) fn write(self, value: u32) -> Step {
+    pub(crate) fn write(self, value: u32) -> Step {
         Step::Write { register: self, value }
     }
 
-    pub(super) fn modify(self, clear: u32, set: u32) -> Step {
+    pub(crate) fn modify(self, clear: u32, set: u32) -> Step {
         Step::Modify { register: self, clear, set }
     }
 }

@@ -21,10 +21,11 @@ const WITNESSES: usize = 16;
 const UNREADABLE: &str = "?";
 
 /// The name in the file, the gap, and whether its source is a link.
-const CAUSES: [(&str, Gap, bool); 4] = [
+const CAUSES: [(&str, Gap, bool); 5] = [
     ("reconnect", Gap::Restart, true),
     ("overrun", Gap::ProbeOverrun, true),
     ("line-error", Gap::LineError, true),
+    ("set-up", Gap::SetUpAgain, true),
     ("cut-back", Gap::Restart, false),
 ];
 

@@ -12,22 +12,38 @@ mod st;
 
 use super::chip::{Family, Port, TraceClock};
 use super::core::Core;
+use super::identity::Vendor;
 use super::registers::UNLOCK;
 use super::step::{Register, Step};
 
-const VENDORS: [&[Family]; 5] =
-    [st::FAMILIES, nordic::FAMILIES, silabs::FAMILIES, nxp::FAMILIES, others::FAMILIES];
+const VENDORS: [(Vendor, &[Family]); 7] = [
+    (Vendor::St, st::FAMILIES),
+    (Vendor::GigaDevice, st::GIGADEVICE),
+    (Vendor::Nordic, nordic::FAMILIES),
+    (Vendor::SiliconLabs, silabs::FAMILIES),
+    (Vendor::Nxp, nxp::FAMILIES),
+    (Vendor::Microchip, others::MICROCHIP),
+    (Vendor::RaspberryPi, others::RASPBERRY_PI),
+];
 
 pub(super) fn all() -> impl Iterator<Item = &'static Family> {
-    VENDORS.into_iter().flatten()
+    VENDORS.into_iter().flat_map(|(_, families)| families)
+}
+
+pub(super) fn of(vendor: Vendor) -> impl Iterator<Item = &'static Family> {
+    VENDORS.into_iter().filter(move |(it, _)| *it == vendor).flat_map(|(_, families)| families)
 }
 
 /// A chip that needs nothing but its core's own registers.
-const fn plain(core: Core) -> Family {
+const fn plain(title: &'static str, core: Core) -> Family {
     Family {
+        title,
+        devices: &[],
         names: &[],
         series: &[],
         core,
+        fixed_clock: None,
+        stay_awake: None,
         port: Port::Tpiu,
         clock: TraceClock::Core,
         steps: &[],

@@ -22,7 +22,7 @@ pub(super) const FAMILIES: &[Family] = &[
             write("AHBCLKCTRLSET0", 0x4000_0220, 0x2000),
             write("IOCON_PIO0_10", 0x4000_1028, 0x46),
         ],
-        ..plain(Core::M33)
+        ..plain("LPC55", Core::M33)
     },
     // The trace clock is a third of PLL2's PFD2, which is taken to run at 396 MHz.
     Family {
@@ -37,7 +37,7 @@ pub(super) const FAMILIES: &[Family] = &[
             write("SW_MUX_CTL_PAD_GPIO_AD_B0_10", 0x401f_80e4, 9),
             write("SW_PAD_CTL_PAD_GPIO_AD_B0_10", 0x401f_82d4, 0xb0a1),
         ],
-        ..plain(Core::M7)
+        ..plain("i.MX RT1060", Core::M7)
     },
     Family {
         names: &["mk1", "mk2", "mk3", "mk4", "mk5", "mk6", "mk7", "mk8", "k22", "k64", "k66"],
@@ -48,7 +48,7 @@ pub(super) const FAMILIES: &[Family] = &[
             modify("SIM_SCGC5", 0x4004_8038, 0, 0x200),
             modify("PORTA_PCR2", 0x4004_9008, 0, 0x700),
         ],
-        ..plain(Core::M4)
+        ..plain("Kinetis K", Core::M4)
     },
-    Family { names: &["mkl", "kinetisl", "kinetiskl"], ..plain(Core::M0Plus) },
+    Family { names: &["mkl", "kinetisl", "kinetiskl"], ..plain("Kinetis L", Core::M0Plus) },
 ];

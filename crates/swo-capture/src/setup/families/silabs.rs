@@ -37,27 +37,31 @@ pub(super) const FAMILIES: &[Family] = &[
         series: &["efm32gg"],
         clock: TraceClock::Hertz(14_000_000),
         steps: SERIES_0,
-        ..plain(Core::M3)
+        ..plain("EFM32GG or LG", Core::M3)
     },
     Family {
         names: &["efm32wg"],
         clock: TraceClock::Hertz(14_000_000),
         steps: SERIES_0,
-        ..plain(Core::M4)
+        ..plain("EFM32WG", Core::M4)
     },
     Family {
         names: &["efm32jg12"],
         clock: TraceClock::Hertz(19_000_000),
         steps: SERIES_1,
-        ..plain(Core::M3)
+        ..plain("EFM32JG12", Core::M3)
     },
     Family {
         names: &["efm32pg12", "efr32xg12"],
         clock: TraceClock::Hertz(19_000_000),
         steps: SERIES_1,
-        ..plain(Core::M4)
+        ..plain("EFM32PG12 or EFR32xG12", Core::M4)
     },
-    Family { names: &["efr32xg22"], steps: &series_2(0x4003_c004), ..plain(Core::M33) },
+    Family {
+        names: &["efr32xg22"],
+        steps: &series_2(0x4003_c004),
+        ..plain("EFR32xG22", Core::M33)
+    },
     Family {
         names: &["efr32xg24"],
         caveat: Some(
@@ -65,6 +69,6 @@ pub(super) const FAMILIES: &[Family] = &[
              that trace clock",
         ),
         steps: &series_2(0x4003_c034),
-        ..plain(Core::M33)
+        ..plain("EFR32xG24", Core::M33)
     },
 ];

@@ -15,12 +15,14 @@ pub struct Config {
     ///
     /// `None` means up to 4 MHz for [`Mode::Pcsr`], and otherwise the driver's own choice.
     pub speed: Option<u32>,
+    /// Reset the target once trace is being received. A probe that reconnects does not do so again.
+    pub resets: bool,
 }
 
 impl Config {
     /// Uses the probe that `selector` names in `mode`.
     pub fn new(selector: Selector, mode: Mode) -> Self {
-        Self { selector, mode, speed: None }
+        Self { selector, mode, speed: None, resets: false }
     }
 }
 

@@ -11,7 +11,8 @@ use super::config::{Config, Mode};
 use super::debug_port::DebugPort;
 use super::info::{Info, Model};
 use super::list::{self, Handle};
-use super::pin::Route;
+use super::reset::reset;
+use super::route::Route;
 use super::{pcsr, pin, set_up, trace_port, usb};
 use crate::error::Error;
 use crate::hint::{Hint, Remedy};
@@ -21,7 +22,7 @@ use crate::source::connection::{Connection, Connector};
 /// The SWD clock sets the rate of polled samples. This one is fast, yet bears loose wires.
 const PCSR_SPEED_KHZ: u32 = 4000;
 
-pub(in crate::source) fn connector(config: Config, options: &Options) -> Connector {
+pub(in crate::source) fn connector(mut config: Config, options: &Options) -> Connector {
     let framing = options.framing;
     let wants_memory = options.memory.is_some();
     let advice = match config.mode {
@@ -31,12 +32,23 @@ pub(in crate::source) fn connector(config: Config, options: &Options) -> Connect
             Hint::Chip,
         ),
         _ => Remedy::hinted(
-            "check that the SWO pin is wired to the probe, that a Black Magic Probe has had \
-             `monitor swo enable` with the baud rate in GDB, and that the target sends trace",
+            "the probe only listens, so check that the target has been set up, that the SWO pin is \
+             wired to the probe, and that a Black Magic Probe has had `monitor swo enable` with the \
+             baud rate in GDB; or have the probe set the target up",
             Hint::SetupProbeOrScript,
         ),
     };
-    Connector::link(advice, move || open(&config, framing, wants_memory))
+    Connector::link(advice, move || {
+        open(&config, framing, wants_memory).inspect(|_| config.resets = false)
+    })
+}
+
+/// Opens the probe, and through it the target's memory.
+pub(super) fn debug_port(config: &Config) -> Result<(Info, DebugPort), Error> {
+    let (info, handle) = list::find_with_handle(&config.selector)?;
+    let Handle::Debug(listed) = handle else { return Err(trace_port::cannot_reach(&info)) };
+    let port = DebugPort::open(attach(&listed, &info, config)?, &info)?;
+    Ok((info, port))
 }
 
 fn open(
@@ -44,26 +56,33 @@ fn open(
     framing: Option<Framing>,
     wants_memory: bool,
 ) -> Result<Box<dyn Connection>, Error> {
+    let (baud, manchester) = match &config.mode {
+        &Mode::Listen { baud, manchester } => (baud, manchester),
+        Mode::Trace(setup) => {
+            let (info, port) = debug_port(config)?;
+            return Ok(Box::new(set_up::trace(port, info, setup, config.resets)?));
+        }
+        Mode::Pcsr(_) => return Ok(Box::new(pcsr::open(debug_port(config)?, config.resets)?)),
+    };
+    if config.resets {
+        let (info, port) = debug_port(config)?;
+        let mut pin = pin::listen_through(Route::Port(port), info, baud, manchester)?;
+        reset(&mut pin, None)?;
+        return Ok(Box::new(pin));
+    }
     let (info, handle) = list::find_with_handle(&config.selector)?;
     let listed = match handle {
         Handle::Debug(listed) => listed,
         Handle::Trace(device) => {
             let device = device.open().wait().map_err(|error| info.failed(error.into()))?;
-            return Ok(Box::new(trace_port::open(&device, info, &config.mode, framing)?));
+            return Ok(Box::new(trace_port::open(&device, info, (baud, manchester), framing)?));
         }
     };
     // The pin may be all that is wired, and is then still worth listening to.
-    if let (true, &Mode::Listen { baud, manchester }) = (wants_memory, &config.mode)
-        && let Ok(port) = DebugPort::open(attach(&listed, &info, config)?, &info)
-    {
+    if wants_memory && let Ok(port) = DebugPort::open(attach(&listed, &info, config)?, &info) {
         return Ok(Box::new(pin::listen_through(Route::Port(port), info, baud, manchester)?));
     }
-    let probe = attach(&listed, &info, config)?;
-    Ok(match &config.mode {
-        &Mode::Listen { baud, manchester } => Box::new(pin::listen(probe, info, baud, manchester)?),
-        Mode::Trace(setup) => Box::new(set_up::trace(probe, info, setup)?),
-        Mode::Pcsr(_) => Box::new(pcsr::open(probe, info)?),
-    })
+    Ok(Box::new(pin::listen(attach(&listed, &info, config)?, info, baud, manchester)?))
 }
 
 fn attach(listed: &DebugProbeInfo, info: &Info, config: &Config) -> Result<Probe, Error> {

@@ -1,6 +1,11 @@
 //! The target's memory, reached without halting its core, behind whichever port the core is.
 
-use probe_rs::architecture::arm::dp::{Abort, DPIDR, DpAccess, DpAddress, DpRegister, TARGETID};
+use std::time::Instant;
+
+use probe_rs::architecture::arm::ap::{ApRegister, BASE};
+use probe_rs::architecture::arm::dp::{
+    Abort, Ctrl, DPIDR, DpAccess, DpAddress, DpRegister, TARGETID,
+};
 use probe_rs::architecture::arm::memory::ArmMemoryInterface;
 use probe_rs::architecture::arm::sequences::DefaultArmSequence;
 use probe_rs::architecture::arm::{
@@ -8,11 +13,12 @@ use probe_rs::architecture::arm::{
 };
 use probe_rs::probe::Probe;
 
+use super::gauge::Reading;
 use super::info::Info;
 use super::{failure, swd};
 use crate::error::Error;
-use crate::setup::Core;
 use crate::setup::registers::CPUID;
+use crate::setup::{Core, Identity};
 
 /// The version of the debug port in ADIv6, and the last that `probe-rs` knows.
 const ADIV6_VERSION: u8 = 3;
@@ -22,6 +28,8 @@ const RASPBERRY_PI: u32 = 0x927;
 const RP2350_CORE_0: u64 = 0x2000;
 /// In ABORT: clears the flags for a bus fault, a bad write and an overrun.
 const CLEAR_ERROR_FLAGS: u32 = 0x1c;
+/// In CTRL/STAT: the debug logic has power.
+const IS_POWERED: u32 = 1 << 29;
 
 /// Dropping this withdraws debug power, so it lives as long as the capture.
 pub(super) struct DebugPort {
@@ -29,7 +37,9 @@ pub(super) struct DebugPort {
     /// The access port that leads to the core.
     pub(super) access_port: FullyQualifiedApAddress,
     pub(super) cpuid: u32,
-    pub(super) is_rp2350: bool,
+    /// The SWD clock.
+    pub(super) speed_khz: u32,
+    is_rp2350: bool,
 }
 
 impl DebugPort {
@@ -38,6 +48,7 @@ impl DebugPort {
     }
 
     fn search(mut probe: Probe) -> Result<Self, ArmError> {
+        let speed_khz = probe.speed_khz();
         let address = probe.try_as_dap_probe().map_or(Ok(DpAddress::Default), swd::wake)?;
         let interface = probe.try_into_arm_debug_interface(DefaultArmSequence::create());
         let mut interface = interface.map_err(|(_, error)| error)?;
@@ -49,11 +60,48 @@ impl DebugPort {
             interface.access_ports(address)?
         };
         let (access_port, cpuid) = find_core(&mut *interface, candidates)?;
-        Ok(Self { interface, access_port, cpuid, is_rp2350 })
+        Ok(Self { interface, access_port, cpuid, speed_khz, is_rp2350 })
+    }
+
+    /// Connects a debug port again that no longer answers at all, as some do after a reset.
+    pub(super) fn recover(&mut self) {
+        let address = self.access_port.dp();
+        let control = self.interface.read_raw_dp_register(address, Ctrl::ADDRESS);
+        if self.interface.try_dap_probe().is_some() && !control.is_ok_and(|it| it & IS_POWERED != 0)
+        {
+            // The next read says whether this has helped.
+            let _ = self.interface.reinitialize();
+        }
+    }
+
+    /// Only reads. What does not answer stays unknown.
+    pub(super) fn identify(&mut self) -> Identity {
+        if self.is_rp2350 {
+            return Identity::of("rp2350".parse().ok(), self.cpuid);
+        }
+        let base = self.interface.read_raw_ap_register(&self.access_port, BASE::ADDRESS);
+        Identity::read(self.cpuid, base.unwrap_or(0), |address| self.read(address).ok())
     }
 
     pub(super) fn read(&mut self, address: u32) -> Result<u32, ArmError> {
         read_word(&mut *self.interface, &self.access_port, address)
+    }
+
+    /// Reads each address in turn. That takes far fewer exchanges with the probe than single reads.
+    pub(super) fn read_each<const N: usize>(
+        &mut self,
+        addresses: [u32; N],
+    ) -> Result<[Reading; N], ArmError> {
+        with_memory(&mut *self.interface, &self.access_port, |memory| {
+            let now = Instant::now();
+            let mut readings = [Reading { before: now, after: now, value: 0 }; N];
+            for (reading, address) in readings.iter_mut().zip(addresses) {
+                reading.before = Instant::now();
+                reading.value = memory.read_word_32(address.into())?;
+                reading.after = Instant::now();
+            }
+            Ok(readings)
+        })
     }
 
     pub(super) fn read_words(&mut self, address: u32, words: &mut [u32]) -> Result<(), ArmError> {

@@ -53,20 +53,40 @@ impl Journal {
         }
     }
 
-    /// Puts the registers back because of `error`, and adds to it any that would not go back.
+    /// Notes the value of a register that is about to change by itself.
+    pub(super) fn note(&mut self, register: Register, value: u32) {
+        self.0.push((register, value));
+    }
+
+    /// Puts the registers back, and says which would not go back.
     ///
     /// The newest goes first, so each unit still has its clock and is unlocked when its turn comes.
-    pub(super) fn undo(self, port: &mut DebugPort, mut error: Error) -> Error {
+    fn put_back(self, port: &mut DebugPort) -> Option<String> {
         let mut stuck = Vec::new();
         for (register, old) in self.0.into_iter().rev() {
             if port.write(register.address, old).is_err() && !stuck.contains(&register.name) {
                 stuck.push(register.name);
             }
         }
-        if stuck.is_empty() {
-            return error;
+        (!stuck.is_empty()).then(|| format!("{} could not be put back", stuck.join(", ")))
+    }
+
+    /// Puts the registers back after work that was to leave no trace.
+    pub(super) fn undo_after(
+        self,
+        port: &mut DebugPort,
+        outcome: Result<(), Error>,
+    ) -> Result<(), Error> {
+        if let Err(error) = outcome {
+            return Err(self.undo(port, error));
         }
-        let warning = format!("{} could not be put back", stuck.join(", "));
+        let advise = |warning| format!("{warning}; check the target's power and its SWD wiring");
+        self.put_back(port).map_or(Ok(()), |it| Err(Error::unsupported(advise(it), None)))
+    }
+
+    /// Puts the registers back because of `error`, and adds to it any that would not go back.
+    pub(super) fn undo(self, port: &mut DebugPort, mut error: Error) -> Error {
+        let Some(warning) = self.put_back(port) else { return error };
         match &mut error {
             Error::Io { cause, .. } => *cause = format!("{cause}, and {warning}"),
             // The remedy must stay at the end.
@@ -77,6 +97,11 @@ impl Journal {
         }
         error
     }
+}
+
+/// Carries out steps that will not be taken back.
+pub(super) fn apply_all(port: &mut DebugPort, steps: &[Step]) -> Result<(), ArmError> {
+    steps.iter().try_for_each(|&step| Journal::default().apply(port, step))
 }
 
 /// What to write to `register` to undo a write of `value`, or `None` if that changes nothing.

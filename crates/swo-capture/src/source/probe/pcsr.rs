@@ -4,7 +4,6 @@ use std::time::{Duration, Instant};
 
 use probe_rs::architecture::arm::ArmError;
 use probe_rs::architecture::arm::ap::{ApRegister, CSW, DRW, TAR};
-use probe_rs::probe::Probe;
 use swo::framing::Framing;
 use swo::{Packet, Sample};
 
@@ -38,9 +37,11 @@ pub(super) struct Pcsr {
     batch: Vec<u32>,
 }
 
-pub(super) fn open(probe: Probe, info: Info) -> Result<Pcsr, Error> {
-    let batch = vec![0; batch_size(info.model, probe.speed_khz())];
-    let port = DebugPort::open(probe, &info)?;
+pub(super) fn open((info, mut port): (Info, DebugPort), resets: bool) -> Result<Pcsr, Error> {
+    let batch = vec![0; batch_size(info.model, port.speed_khz)];
+    if resets {
+        port.restart(&info)?;
+    }
     let mut pcsr = Pcsr { port, info, batch };
     let mut journal = Journal::default();
     match pcsr.start(&mut journal) {

@@ -1,65 +1,31 @@
 //! The SWO pin through a CMSIS-DAP probe, an ST-Link or a J-Link.
 
-use std::any::Any;
 use std::collections::VecDeque;
 use std::io;
 use std::time::Duration;
 
 use probe_rs::architecture::arm::{SwoAccess, SwoConfig};
-use probe_rs::probe::jlink::JLink;
-use probe_rs::probe::{DebugProbe, Probe};
+use probe_rs::probe::Probe;
 
-use super::cmsis_dap::CmsisDap;
 use super::debug_port::DebugPort;
-use super::info::{Info, Model};
-use super::journal::Journal;
-use super::{jlink, swd};
+use super::info::Info;
+use super::journal::apply_all;
+use super::route::{Driver, Route};
+use super::{baud, jlink, swd};
 use crate::error::Error;
 use crate::hint::Hint;
 use crate::piece::Gap;
-use crate::setup::Step;
-use crate::setup::rates::is_too_far;
+use crate::setup::{Setup, Step};
 use crate::source::connection::{Connection, Received};
 
 const IDLE_SLEEP: Duration = Duration::from_millis(1);
-
-/// The way to the pin: the probe itself, or the debug port that has taken the probe over.
-pub(super) enum Route {
-    Probe(Probe),
-    Port(DebugPort),
-}
-
-enum Driver<'a> {
-    CmsisDap(&'a mut CmsisDap),
-    JLink(&'a mut JLink),
-    StLink(&'a mut dyn SwoAccess),
-}
-
-impl Route {
-    fn driver(&mut self, model: Model) -> io::Result<Driver<'_>> {
-        let driver = match (model, self) {
-            (Model::CmsisDap, route) => route.downcast().map(Driver::CmsisDap),
-            (Model::JLink, route) => route.downcast().map(Driver::JLink),
-            (_, Self::Probe(probe)) => probe.get_swo_interface_mut().map(Driver::StLink),
-            (_, Self::Port(port)) => Some(Driver::StLink(&mut *port.interface)),
-        };
-        driver.ok_or_else(|| io::Error::other("its driver gives no access to SWO"))
-    }
-
-    fn downcast<P: DebugProbe>(&mut self) -> Option<&mut P> {
-        match self {
-            Self::Probe(probe) => Probe::try_into(probe),
-            Self::Port(port) => {
-                (port.interface.try_dap_probe_mut()? as &mut dyn Any).downcast_mut()
-            }
-        }
-    }
-}
+/// A probe's buffer is empty after this many reads, unless the pin keeps filling it.
+const MOST_OLD_READS: usize = 256;
 
 /// A capture of the pin, which stops when this is dropped.
 pub(super) struct Pin {
     route: Route,
-    info: Info,
+    pub(super) info: Info,
     baud: u32,
     is_started: bool,
     jlink_buffer: Option<jlink::Buffer>,
@@ -69,14 +35,15 @@ pub(super) struct Pin {
 }
 
 impl Pin {
-    /// Refuses what the probe cannot do, as it would capture garbage without a word.
+    /// Refuses what the probe cannot do.
     pub(super) fn new(
-        route: Route,
+        mut route: Route,
         info: Info,
         baud: u32,
         manchester: bool,
     ) -> Result<Self, Error> {
-        let mut pin = Self {
+        baud::prepare(&mut route, &info, baud, manchester)?;
+        Ok(Self {
             route,
             info,
             baud,
@@ -84,50 +51,52 @@ impl Pin {
             jlink_buffer: None,
             ready: VecDeque::new(),
             last_steps: Vec::new(),
-        };
-        match pin.objection(manchester).map_err(|error| pin.info.failed(error))? {
-            Some((what, hint)) => Err(pin.info.refusal(what, hint)),
-            None => Ok(pin),
-        }
-    }
-
-    fn objection(&mut self, manchester: bool) -> io::Result<Option<(String, Option<Hint>)>> {
-        let (baud, model) = (self.baud, self.info.model);
-        let highest_baud = match self.route.driver(model)? {
-            Driver::CmsisDap(probe) if probe.has_swo() => {
-                return Ok(match probe.prepare_swo(baud, manchester)? {
-                    Some(rate) if !is_too_far(rate.into(), baud.into()) => None,
-                    Some(rate) => {
-                        let what = format!("offers {rate} baud instead of {baud}; use that rate");
-                        Some((what, Some(Hint::Baud)))
-                    }
-                    None => {
-                        let what =
-                            "cannot capture SWO in this mode at this rate; change one of them";
-                        Some((what.into(), None))
-                    }
-                });
-            }
-            Driver::CmsisDap(_) => None,
-            Driver::JLink(probe) => jlink::highest_baud(probe).map_err(io::Error::other)?,
-            Driver::StLink(_) if model == Model::StLinkV2 => Some(2_250_000),
-            Driver::StLink(_) => Some(24_000_000),
-        };
-        Ok(match highest_baud {
-            None => Some(("has no SWO input; use a UART adapter".into(), Some(Hint::Uart))),
-            Some(_) if manchester => {
-                Some(("cannot capture Manchester; use UART mode".into(), None))
-            }
-            Some(limit) => (baud > limit).then(|| {
-                let what = format!("captures at most {limit} baud, not {baud}; lower the rate");
-                (what, Some(Hint::Baud))
-            }),
         })
     }
 
     /// The target's memory, unless the probe only listens.
     pub(super) fn port(&mut self) -> Option<&mut DebugPort> {
-        if let Route::Port(port) = &mut self.route { Some(port) } else { None }
+        self.route.port()
+    }
+
+    /// Puts `news` behind the bytes that have been taken from the probe.
+    pub(super) fn tell(&mut self, news: impl IntoIterator<Item = Received>) {
+        self.ready.extend(news);
+    }
+
+    /// Takes what the probe has now, and returns whether that held bytes.
+    pub(super) fn fetch(&mut self) -> Result<bool, Error> {
+        let received = self.read_driver().map_err(|error| self.info.failed(error))?;
+        let has_bytes = received.iter().any(Received::has_bytes);
+        self.ready.extend(received);
+        Ok(has_bytes)
+    }
+
+    /// Throws away what the probe holds.
+    pub(super) fn forget_old_bytes(&mut self) -> Result<(), Error> {
+        for _ in 0..MOST_OLD_READS {
+            if !self.fetch()? {
+                break;
+            }
+        }
+        self.ready.clear();
+        Ok(())
+    }
+
+    /// Stops the capture, and goes on at a rate up to `ceiling` that suits `setup`. Returns that rate.
+    pub(super) fn change_rate(&mut self, setup: &Setup, ceiling: u32) -> Result<u32, Error> {
+        self.stop();
+        self.baud = baud::choose(&mut self.route, &self.info, setup, ceiling)?;
+        baud::prepare(&mut self.route, &self.info, self.baud, setup.manchester)?;
+        self.start().map(|()| self.baud)
+    }
+
+    fn stop(&mut self) {
+        if std::mem::take(&mut self.is_started) {
+            // A probe that is gone has nothing left to give or to stop.
+            let last = [self.read_driver(), self.stop_driver()];
+            self.ready.extend(last.into_iter().flatten().flatten());
+        }
     }
 
     pub(super) fn start(&mut self) -> Result<(), Error> {
@@ -181,7 +150,7 @@ impl Pin {
     fn leave_target(&mut self) -> Result<(), Error> {
         let steps = std::mem::take(&mut self.last_steps);
         let Some(port) = self.port() else { return Ok(()) };
-        let done = steps.into_iter().try_for_each(|step| Journal::default().apply(port, step));
+        let done = apply_all(port, &steps);
         done.map_err(|error| {
             let reason = format!(
                 "instruction trace could not be switched off ({error}), so it still slows the \
@@ -212,8 +181,11 @@ pub(super) fn listen_through(
     manchester: bool,
 ) -> Result<Pin, Error> {
     let baud = baud.filter(|&baud| baud > 0);
-    let baud =
-        baud.ok_or_else(|| info.refusal("needs the pin's rate; give it", Some(Hint::Baud)))?;
+    let baud = baud.ok_or_else(|| {
+        let what =
+            "only listens, so it needs the pin's rate; give it, or have it set the target up";
+        info.refusal(what, Some(Hint::BaudOrSetUp))
+    })?;
     let mut pin = Pin::new(route, info, baud, manchester)?;
     pin.start()?;
     Ok(pin)
@@ -225,22 +197,14 @@ impl Connection for Pin {
     }
 
     fn read(&mut self) -> Result<Received, Error> {
-        if self.ready.is_empty() {
-            let received = self.read_driver().map_err(|error| self.info.failed(error))?;
-            if !received.iter().any(Received::has_bytes) {
-                std::thread::sleep(IDLE_SLEEP);
-            }
-            self.ready.extend(received);
+        if self.ready.is_empty() && !self.fetch()? {
+            std::thread::sleep(IDLE_SLEEP);
         }
         Ok(self.ready.pop_front().unwrap_or(Received::Nothing))
     }
 
     fn close(&mut self) -> Result<Vec<Received>, Error> {
-        if std::mem::take(&mut self.is_started) {
-            // A probe that is gone has nothing left to give or to stop.
-            let last = [self.read_driver(), self.stop_driver()];
-            self.ready.extend(last.into_iter().flatten().flatten());
-        }
+        self.stop();
         self.leave_target()?;
         Ok(self.ready.drain(..).collect())
     }

@@ -1,20 +1,16 @@
 //! Setting the target up through the probe: all of it, or none of it.
 
-use probe_rs::probe::Probe;
-
 use super::debug_port::DebugPort;
 use super::failure;
 use super::info::Info;
 use super::journal::Journal;
-use super::pin::{Pin, Route};
+use super::keeper::Keeper;
+use super::pin::Pin;
+use super::route::Route;
 use crate::error::Error;
 use crate::hint::Hint;
 use crate::setup::registers::{DWT_CTRL, ETMIDR, TPIU_DEVID};
-use crate::setup::{self, Chip, Core, Setup, Step};
-
-const DWT_NO_COUNTERS: u32 = 1 << 24;
-const DWT_NO_CYCLE_COUNTER: u32 = 1 << 25;
-const DWT_NO_TRACE: u32 = 1 << 27;
+use crate::setup::{self, Chip, Core, Features, Setup, Step};
 
 /// In TPIU_DEVID: the codings that the port has.
 const TPIU_MANCHESTER: u32 = 1 << 10;
@@ -27,10 +23,16 @@ const ETM_V3: u32 = 2 << 8;
 /// The 4 KiB pages of the ITM, the DWT and the TPIU.
 const TRACE_UNITS: [u32; 3] = [0xe000_0000, 0xe000_1000, 0xe004_0000];
 
-pub(super) fn trace(probe: Probe, info: Info, setup: &Setup) -> Result<Pin, Error> {
+pub(super) fn trace(
+    mut port: DebugPort,
+    info: Info,
+    setup: &Setup,
+    resets: bool,
+) -> Result<Keeper, Error> {
+    let setup = &Setup { chip: port.identify().chip(setup.chip)?, ..setup.clone() };
     let baud = setup.actual_baud()?;
-    let port = DebugPort::open(probe, &info)?;
-    let steps = setup.steps(core(&port, setup)?)?;
+    let core = core(&port, setup)?;
+    let steps = setup.steps(core)?;
     let mut pin = Pin::new(Route::Port(port), info.clone(), baud, setup.manchester)?;
     let mut journal = Journal::default();
     let first_trace_step = steps.iter().position(writes_trace_unit);
@@ -51,14 +53,14 @@ pub(super) fn trace(probe: Probe, info: Info, setup: &Setup) -> Result<Pin, Erro
         outcome.map_err(|error| journal.undo(port, error))?;
     }
     pin.last_steps = setup.last_steps();
-    Ok(pin)
+    let mut keeper = Keeper::new(pin, setup.clone(), core)?;
+    if resets {
+        keeper.reset()?;
+    }
+    Ok(keeper)
 }
 
 fn core(port: &DebugPort, setup: &Setup) -> Result<Core, Error> {
-    if port.is_rp2350 {
-        let reason = "an RP2350 has no SWO pin; sample it by polling DWT_PCSR through a probe";
-        return Err(Error::unsupported(reason, Some(Hint::Pcsr)));
-    }
     let cpuid = port.cpuid;
     Core::from_cpuid(cpuid).or(setup.chip.map(Chip::core)).ok_or_else(|| {
         let reason = format!(
@@ -79,18 +81,17 @@ fn writes_trace_unit(step: &Step) -> bool {
 }
 
 fn check_dwt(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Error> {
-    let control = port.read(DWT_CTRL.address).map_err(|error| info.unreachable(error))?;
-    let comparators = (control >> 28) as usize;
-    let lacks = |absent: u32| control & absent != 0;
+    let dwt = Features(port.read(DWT_CTRL.address).map_err(|error| info.unreachable(error))?);
+    let comparators = dwt.comparators();
     if setup.watches.len() > comparators {
         Err(setup::Error::TooManyWatches(comparators).into())
     } else if setup.comparators() > comparators {
         Err(setup::Error::NoComparatorForEtm.into())
-    } else if setup.pc && lacks(DWT_NO_TRACE | DWT_NO_CYCLE_COUNTER) {
+    } else if setup.pc && !dwt.has_sampling() {
         Err(built_without("PC sampling; poll DWT_PCSR instead", Some(Hint::Pcsr)))
-    } else if (setup.exceptions || !setup.watches.is_empty()) && lacks(DWT_NO_TRACE) {
+    } else if (setup.exceptions || !setup.watches.is_empty()) && !dwt.has_trace() {
         Err(built_without("exception or data trace; trace text only", None))
-    } else if setup.counters && lacks(DWT_NO_COUNTERS) {
+    } else if setup.counters && !dwt.has_counters() {
         Err(built_without("profiling counters; leave them out", Some(Hint::TraceLess)))
     } else {
         Ok(())

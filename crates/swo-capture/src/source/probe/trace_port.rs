@@ -5,7 +5,6 @@ use std::io;
 
 use swo::framing::Framing;
 
-use super::config::Mode;
 use super::info::{Info, Model};
 use super::transfers::{Lengths, Transfers};
 use super::usb;
@@ -28,20 +27,19 @@ pub(super) struct TracePort {
     framing: Option<Framing>,
 }
 
+pub(super) fn cannot_reach(info: &Info) -> Error {
+    let what = "only listens, and cannot reach the target; set the target up in your debugger, and \
+                then just listen";
+    info.refusal(what, Some(Hint::ListenOnly))
+}
+
 /// `pin_framing` is what the user says the target sends.
 pub(super) fn open(
     device: &nusb::Device,
     info: Info,
-    mode: &Mode,
+    (baud, manchester): (Option<u32>, bool),
     pin_framing: Option<Framing>,
 ) -> Result<TracePort, Error> {
-    let &Mode::Listen { baud, manchester } = mode else {
-        return Err(info.refusal(
-            "only listens, and cannot reach the target; set the target up in your debugger, and \
-             then just listen",
-            Some(Hint::ListenOnly),
-        ));
-    };
     let is_orbtrace = info.model == Model::Orbtrace;
     let settings = usb::settings(device).into_iter().filter(|setting| match setting.kind {
         [0xff, ORBTRACE_SUBCLASS, _] => is_orbtrace,

@@ -53,7 +53,8 @@ fn a_tpiu_is_read_only_once_it_has_its_clock() {
     for model in ["dap", "stlink-v3", "jlink"] {
         let desk = format!("{model} --chip stm32h5");
         run(&desk, &format!("{TRACE} --chip stm32h563")).prints_every_line();
-        let unnamed = run(&desk, TRACE);
+        run(&desk, TRACE).prints_every_line();
+        let unnamed = run(&format!("{desk} --anonymous"), TRACE);
         unnamed.outcome.says(1, "name the right chip with --chip");
         unnamed.leaves_all_as_it_was();
     }
@@ -100,7 +101,7 @@ fn a_fault_at_any_write_puts_every_register_back() {
 #[ignore = "needs umockdev"]
 fn registers_that_will_not_go_back_are_named() {
     let failed = run("dap --fail-from-write 3", TRACE);
-    failed.outcome.says(1, "ITM_LAR, DEMCR could not be put back");
+    failed.outcome.says(1, "ITM_LAR, DBGMCU_CR, DEMCR could not be put back");
 }
 
 #[test]

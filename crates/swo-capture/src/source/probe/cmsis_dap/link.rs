@@ -63,6 +63,10 @@ impl Link {
         Ok(link)
     }
 
+    pub(super) fn is_hid(&self) -> bool {
+        matches!(self.transport, Transport::Hid(_))
+    }
+
     fn open_bulk(probe: &DebugProbeInfo) -> io::Result<Self> {
         let interface = usb::claim_commands(probe)?.ok_or(io::ErrorKind::NotFound)?;
         let endpoints = |direction| {

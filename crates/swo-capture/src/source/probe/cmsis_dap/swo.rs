@@ -48,6 +48,18 @@ impl CmsisDap {
         self.link.swo_endpoint.as_ref().filter(|_| self.capabilities & HAS_STREAM != 0)
     }
 
+    /// The fastest pin whose bytes USB takes away in time.
+    pub(in crate::source::probe) fn sustained_baud(&self) -> u32 {
+        // A HID probe is asked once in a millisecond. The other figures are cautious estimates.
+        let packets_each_millisecond = match self.stream_endpoint() {
+            Some(_) => 4,
+            None if self.link.is_hid() => 1,
+            None => 2,
+        };
+        let bytes = 1000 * packets_each_millisecond * (self.link.packet_size - DATA_HEADER);
+        (10 * bytes).try_into().unwrap_or(u32::MAX)
+    }
+
     /// Stops any capture, and returns the rate that the probe has chosen, or `None` if it refuses.
     pub(in crate::source::probe) fn prepare_swo(
         &mut self,
