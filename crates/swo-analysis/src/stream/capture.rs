@@ -6,13 +6,19 @@ use std::path::Path;
 use swo_capture::{Age, Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
 
 use super::analysis::{Analysis, Needs, News};
+use super::context::Scale;
 use super::engine::Engine;
 use super::losses::SourceTrouble;
-use super::survey::Survey;
+use super::survey::{Mark, Survey};
 use crate::ground::{Caveat, Code};
 
 /// A source gives only a few warnings of each kind, but a report must stay small whatever it does.
 const MOST_CAVEATS: usize = 32;
+
+const CLOCK_CHANGED: &str = "The core's clock was not the same throughout. Until that was noticed, trace \
+    was garbled or its times were wrong. Later timestamps are counted in cycles of the first clock, but \
+    samples and the firmware's own counts are no measure of time.";
+const WAS_RESET: &str = "The probe saw that the target was reset. That counts as a gap.";
 
 impl<A: Analysis> Engine<A> {
     /// Reads a capture file to its end, whether it is binary, framed or saved as text.
@@ -116,8 +122,18 @@ impl<A: Analysis> Engine<A> {
 
     fn take_notice(&mut self, notice: &Notice) {
         self.has_unplaced_gaps |= matches!(notice, Notice::StrayGapList { .. });
-        if notice.is_warning() && self.start.caveats.len() < MOST_CAVEATS {
-            self.start.caveats.push(Caveat::new(Code::Source, notice));
+        let caveat = match *notice {
+            Notice::ClockChanged { old, new, .. } => {
+                let first = *self.first_clock.get_or_insert(old);
+                self.mark(Mark::Clock(Scale::new(first, new)));
+                Caveat::new(Code::SetupChanged, CLOCK_CHANGED)
+            }
+            Notice::TargetReset => Caveat::new(Code::Reset, WAS_RESET),
+            _ if notice.is_warning() => Caveat::new(Code::Source, notice),
+            _ => return,
+        };
+        if self.start.caveats.len() < MOST_CAVEATS || caveat.code != Code::Source {
+            self.warn_once(caveat);
         }
     }
 
@@ -171,6 +187,7 @@ impl From<Summary> for SourceTrouble {
             (summary.probe_overruns, "probe overrun", ""),
             (summary.line_errors, "gap", " for framing errors on the pin"),
             (summary.restarts, "gap", " where the source restarted"),
+            (summary.new_set_ups, "gap", " where trace was set up again"),
             (summary.bad_rows, "gap", " for bad rows"),
             (summary.bad_frames, "gap", " for bad frames"),
         ];

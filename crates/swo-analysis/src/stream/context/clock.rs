@@ -16,6 +16,30 @@ pub(super) struct Clock {
     bias: u64,
     /// What a timestamp may have lost, while the bias is not known.
     unsure_per_timestamp: u64,
+    /// Only once the core has changed its clock.
+    pub(super) scale: Option<Scale>,
+}
+
+/// Turns the cycles of a later clock into those of the first, so that one rate gives all seconds.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Scale {
+    first: u32,
+    now: u32,
+    /// What the last division left over.
+    rest: u32,
+}
+
+impl Scale {
+    pub(crate) fn new(first: u32, now: u32) -> Self {
+        Self { first, now: now.max(1), rest: 0 }
+    }
+
+    #[cold]
+    fn apply(&mut self, cycles: u64) -> u64 {
+        let product = cycles.saturating_mul(self.first.into()).saturating_add(self.rest.into());
+        self.rest = (product % u64::from(self.now)) as u32;
+        product / u64::from(self.now)
+    }
 }
 
 impl Clock {
@@ -41,6 +65,7 @@ impl Clock {
     #[inline(always)]
     pub(super) fn advance(&mut self, ticks: u32, relation: Relation) -> Time {
         let step = u64::from(ticks) * self.cycles_per_tick + self.bias;
+        let step = self.scale.as_mut().map_or(step, |scale| scale.apply(step));
         self.timestamps += 1;
         self.cycles = self.cycles.saturating_add(step);
         self.unsure += self.unsure_per_timestamp;

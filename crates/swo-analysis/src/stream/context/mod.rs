@@ -23,6 +23,7 @@ mod state;
 use swo::framing::Framing;
 use swo::{Item, Packet};
 
+pub(super) use self::clock::Scale;
 use self::integrity::Integrity;
 use self::queue::{Entry, Omen, Queue, Trust};
 use self::restarts::Restarts;
@@ -99,6 +100,11 @@ impl Context {
     /// Applies the prescaler and the bias of `settings` from here on.
     pub(crate) fn set_pace(&mut self, settings: &Settings) {
         self.state.clock.set_pace(settings);
+    }
+
+    /// Applies to the timestamps that have not been passed on yet.
+    pub(super) fn set_scale(&mut self, scale: Scale) {
+        self.state.clock.scale = Some(scale);
     }
 
     fn as_ending(&self) -> Ending {

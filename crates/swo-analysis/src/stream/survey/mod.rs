@@ -16,7 +16,7 @@ use self::pace::PaceVotes;
 use self::program::ProgramSigns;
 use self::threads::ThreadSigns;
 use super::analysis::Analysis;
-use super::context::Context;
+use super::context::{Context, Scale};
 use super::event::{Event, Gap};
 use super::settings::Settings;
 use super::span::Span;
@@ -48,6 +48,8 @@ pub(super) enum Mark {
     Gap,
     BadFrames,
     Framing(Framing),
+    /// The core runs at another clock from here on.
+    Clock(Scale),
 }
 
 /// What the engine has not read yet.
@@ -135,6 +137,7 @@ impl Survey {
     pub(super) fn mark(&mut self, mark: Mark) -> bool {
         match mark {
             Mark::Framing(framing) => self.context.set_framing(framing),
+            Mark::Clock(_) => {}
             Mark::Gap | Mark::BadFrames => {
                 self.decoder.finish();
                 self.context.doubt_last_frames(self.decoder.offset());
