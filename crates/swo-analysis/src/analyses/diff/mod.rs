@@ -13,12 +13,13 @@
 
 mod saved;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use self::saved::Figure;
 pub use self::saved::{Kind, Saved};
+use crate::firmware::Labels;
 use crate::ground::{Caveat, Code};
 use crate::report::{
     About, Cell, Column, Doubts, Interval, Reason, Table, Tabular, ToCell, Unit, has_about, row,
@@ -106,6 +107,9 @@ pub struct Report {
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
+    /// The row of each exception, for checks that give its number.
+    #[serde(skip)]
+    exceptions: BTreeMap<u16, String>,
 }
 has_about!(Report);
 
@@ -119,6 +123,11 @@ impl Table for Report {
     /// A row that has come or gone has changed beyond any budget, and the table shows it.
     fn rows_to_match(&self, _: &Column) -> impl Iterator<Item = Row> {
         self.all_rows().filter(|row| row.presence == Presence::Both)
+    }
+
+    fn row_for(&self, name: &str, labels: &Labels<'_>) -> Option<Row> {
+        let name = self.exceptions.get(&labels.exception_called(name)?.0)?;
+        self.all_rows().find(|row| row.name == *name)
     }
 }
 
@@ -263,5 +272,6 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     about.reliable = !has_gaps && about.spoiler().is_none();
     let is_count = column.unit == Unit::Time && old.unit() == Some("instructions");
     let unit = if is_count { Unit::Number } else { column.unit };
-    Ok(Report { field: field.into(), unit: Some(unit), has_gaps, rows, about })
+    let exceptions = old.exceptions().chain(new.exceptions()).collect();
+    Ok(Report { field: field.into(), unit: Some(unit), has_gaps, rows, about, exceptions })
 }

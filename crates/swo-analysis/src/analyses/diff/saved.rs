@@ -153,6 +153,14 @@ impl Saved {
         self.json["rows"].as_array().into_iter().flatten()
     }
 
+    /// The number and the name of each row that is an exception's.
+    pub(super) fn exceptions(&self) -> impl Iterator<Item = (u16, String)> {
+        let rows = self.rows().filter(|_| self.kind == Kind::Exceptions);
+        rows.filter_map(|row| {
+            Some((row["number"].as_u64()?.try_into().ok()?, row["name"].as_str()?.into()))
+        })
+    }
+
     pub(super) fn lacks(&self, field: &str) -> bool {
         let is_number = |row: &Value| row.get(field).is_some_and(|v| v.is_number() || v.is_null());
         field != "share" && self.rows().next().is_some_and(|row| !is_number(row))
