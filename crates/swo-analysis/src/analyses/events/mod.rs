@@ -14,6 +14,7 @@
 
 mod entry;
 mod record;
+mod row;
 
 use std::collections::VecDeque;
 
@@ -22,6 +23,7 @@ use swo::{Action, Packet, Size};
 
 pub use self::entry::{Entry, Kind, What};
 pub use self::record::Record;
+pub use self::row::Row;
 use crate::analyses::data::Data;
 use crate::analyses::exceptions::entries::Entries;
 use crate::analyses::text::{Console, Fragment, Lines};
