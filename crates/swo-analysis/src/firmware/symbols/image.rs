@@ -28,6 +28,8 @@ pub(crate) struct Image {
     pub(crate) has_defmt: bool,
     pub(super) is_for_arm: bool,
     pub(super) is_big_endian: bool,
+    #[cfg(feature = "capture")]
+    pub(super) architecture: Option<super::Architecture>,
 }
 
 impl Image {
@@ -62,6 +64,8 @@ impl Image {
             has_defmt,
             is_for_arm: file.architecture() == Architecture::Arm,
             is_big_endian: !file.is_little_endian(),
+            #[cfg(feature = "capture")]
+            architecture: super::attributes::read(&file),
         })
     }
 

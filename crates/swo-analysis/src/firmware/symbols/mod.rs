@@ -1,5 +1,7 @@
 //! Functions, lines and variables from ELF files, with no outside program.
 
+#[cfg(feature = "capture")]
+mod attributes;
 mod dwarf;
 mod files;
 mod image;
@@ -20,6 +22,8 @@ use std::path::{Path, PathBuf};
 use rustc_hash::FxHashMap;
 use swo_etm::{Flow, Instruction};
 
+#[cfg(feature = "capture")]
+pub(crate) use self::attributes::Architecture;
 pub use self::dwarf::Frame;
 pub(crate) use self::image::{Image, Owned};
 pub(crate) use self::layout::Content;
@@ -113,6 +117,12 @@ impl Symbols {
     /// The names of the files that it was read from.
     pub(crate) fn file_names(&self) -> Vec<String> {
         self.images.iter().filter_map(Image::file_name).collect()
+    }
+
+    /// The newest architecture that any of the files needs.
+    #[cfg(feature = "capture")]
+    pub(crate) fn architecture(&self) -> Option<Architecture> {
+        self.images.iter().filter_map(|image| image.architecture).max()
     }
 
     /// `function`, once no other has its name.
