@@ -31,6 +31,8 @@ pub struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Write swodec.toml, from the build folders and the probe
+    Init(init::Args),
     /// Say what a stream holds, what is wrong, and what to try next
     Doctor(doctor::Args),
     /// Show the console: printf, defmt, or numbers
@@ -83,6 +85,7 @@ impl Cli {
         }
         match self.command {
             None => listing::run(self.listing),
+            Some(Command::Init(args)) => init::run(args),
             Some(Command::Doctor(args)) => doctor::run(args),
             Some(Command::Text(args)) => text::run(args),
             Some(Command::Events(args)) => events::run(args),

@@ -8,6 +8,8 @@ mod failure;
 mod help;
 mod mistake;
 mod output;
+#[cfg_attr(not(feature = "usb"), path = "no_probe.rs")]
+mod probe;
 mod project;
 mod run;
 mod signals;

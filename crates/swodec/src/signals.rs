@@ -1,7 +1,7 @@
 //! Signals that end a run in good order.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::thread;
 use std::time::Duration;
 
@@ -16,7 +16,12 @@ const ECHO: Duration = Duration::from_millis(500);
 const POLL: Duration = Duration::from_millis(20);
 
 /// The first signal ends the run with its report. A later one gives up on a blocked output.
-pub fn stop_on_signals(stop: Stop) -> Result<()> {
+pub fn stop_on_signals() -> Result<Stop> {
+    static STOP: OnceLock<Stop> = OnceLock::new();
+    if let Some(stop) = STOP.get() {
+        return Ok(stop.clone());
+    }
+    let stop = STOP.get_or_init(Stop::default);
     let [has_come, is_late] = [(); 2].map(|()| Arc::new(AtomicBool::new(false)));
     for signal in [SIGINT, SIGTERM].into_iter().chain(hangup()) {
         flag::register_conditional_shutdown(signal, 130, is_late.clone())?;
@@ -30,7 +35,7 @@ pub fn stop_on_signals(stop: Stop) -> Result<()> {
         thread::sleep(ECHO);
         is_late.store(true, Ordering::Relaxed);
     })?;
-    Ok(())
+    Ok(stop.clone())
 }
 
 /// A handler would undo `nohup`. Where the system does not tell of that, the signal is left alone.

@@ -10,6 +10,7 @@ use swo_capture::{Input, Options, gap_list_path};
 use crate::args::{TraceArgs, resolve};
 use crate::failure::usage;
 use crate::output::{Inputs, is_dash};
+use crate::probe::Probe;
 use crate::project::{self, note_idle};
 use crate::run::{MORE, Run};
 use crate::signals::stop_on_signals;
@@ -29,13 +30,46 @@ pub struct Source {
     /// Each flag that does nothing for this call, and why.
     idle: Vec<(&'static str, &'static str)>,
     is_endless: bool,
+    /// The probe polls DWT_PCSR, in place of reading SWO.
+    pub is_polled: bool,
+    can_reach_target: bool,
 }
 
-/// Checks everything that can be checked before the source is touched.
+/// Whether a command takes PC samples that are polled through the probe.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Polling {
+    Never,
+    /// Only with `--trace auto`, on a chip without SWO.
+    IfNeeded,
+    Always,
+}
+
+impl Polling {
+    pub fn of(pcsr: bool) -> Self {
+        if pcsr { Self::Always } else { Self::IfNeeded }
+    }
+}
+
+/// Completes `job` with what a probe finds out, and checks all that can be checked before any trace
+/// is read.
 pub fn prepare(args: &TraceArgs, job: &Job) -> Result<(Rc<Target>, Source)> {
-    let target = Rc::new(resolve(job)?);
-    let input = match &args.input.probe {
-        Some(selector) => probe(selector, args, &target)?,
+    prepare_polling(args, job, Polling::Never)
+}
+
+pub fn prepare_polling(
+    args: &TraceArgs,
+    job: &Job,
+    polling: Polling,
+) -> Result<(Rc<Target>, Source)> {
+    let mut job = job.clone();
+    let probe = args.input.probe.as_deref().map(|it| Probe::meet(it, args, &mut job, polling));
+    let probe = probe.transpose()?;
+    job.settings.window = args.window.window(job.settings.clock)?;
+    let target = Rc::new(resolve(&job)?);
+    let is_polled = probe.as_ref().is_some_and(Probe::is_polled);
+    let can_reach_target = probe.as_ref().is_some_and(Probe::can_reach_target);
+    let input = match probe {
+        Some(probe) => probe.input(&target),
         None => args.input.input(args.target.baud)?,
     };
     let gap_lists: Vec<_> = args
@@ -48,23 +82,27 @@ pub fn prepare(args: &TraceArgs, job: &Job) -> Result<(Rc<Target>, Source)> {
     let paths = args.input.path().into_iter().chain(project::path()).chain(job.paths());
     let paths = paths.chain(gap_lists.iter().map(AsRef::as_ref));
     let inputs = Inputs::new(paths, args.input.is_stdin(), args.input.force);
-    let idle = idle_flags(args, job, &target);
-    Ok((
-        target.clone(),
-        Source {
-            job: job.clone(),
-            target,
-            takeover: Takeover::Never,
-            input,
-            options: args.input.options(),
-            inputs,
-            idle,
-            is_endless: args.input.is_endless(),
-        },
-    ))
+    let source = Source {
+        idle: idle_flags(args, &job, &target, is_polled),
+        job,
+        target: target.clone(),
+        takeover: Takeover::Never,
+        input,
+        options: args.input.options(),
+        inputs,
+        is_endless: args.input.is_endless(),
+        is_polled,
+        can_reach_target,
+    };
+    Ok((target, source))
 }
 
-fn idle_flags(args: &TraceArgs, job: &Job, target: &Target) -> Vec<(&'static str, &'static str)> {
+fn idle_flags(
+    args: &TraceArgs,
+    job: &Job,
+    target: &Target,
+    is_polled: bool,
+) -> Vec<(&'static str, &'static str)> {
     let TraceArgs { input, target: flags, .. } = args;
     let lacks_threads = target.settings.threads.is_none();
     let has_pin = job.has_probe || input.uart.is_some();
@@ -76,8 +114,8 @@ fn idle_flags(args: &TraceArgs, job: &Job, target: &Target) -> Vec<(&'static str
         (flags.baud.is_some() && !has_pin, "--baud", "without --uart or --probe"),
         (flags.manchester && !job.has_probe, "--manchester", "without --probe"),
         (input.speed.is_some() && !job.has_probe, "--speed", "without --probe"),
-        (flags.chip.is_some() && job.set_up.is_none(), "--chip", NO_SETUP),
-        (flags.trace_clock.is_some() && job.set_up.is_none(), "--trace-clock", NO_SETUP),
+        (flags.chip.is_some() && target.setup.is_none() && !is_polled, "--chip", NO_SETUP),
+        (flags.trace_clock.is_some() && target.setup.is_none(), "--trace-clock", NO_SETUP),
         (job.thread_names.is_some() && lacks_threads, "--thread-names", NO_THREADS),
         (!job.dumps.is_empty() && lacks_threads, "--ram", NO_THREADS),
     ];
@@ -90,13 +128,9 @@ impl Source {
         self.idle.retain(|&(idle, _)| idle != flag);
     }
 
-    /// Polls DWT_PCSR through the probe, in place of reading SWO.
-    pub fn poll_pc(&mut self, _args: &TraceArgs) {
-        self.uses("--chip");
-        #[cfg(feature = "usb")]
-        if let Input::Probe(config) = &mut self.input {
-            config.mode = swo_capture::probe::Mode::Pcsr(_args.target.chip);
-        }
+    /// Whether it is a probe that only listens, though it could set the target up.
+    pub fn could_set_up(&self) -> bool {
+        self.can_reach_target && self.target.setup.is_none()
     }
 
     /// Lets `--source-id` name the source of instruction trace, and not that of the ITM.
@@ -132,7 +166,7 @@ impl Source {
     /// The command's own outputs must have been claimed.
     pub fn open<A: Analysis>(mut self, analysis: A) -> Result<Run<A>> {
         let target = self.target.clone();
-        let options = std::mem::take(&mut self.options);
+        let mut options = std::mem::take(&mut self.options);
         if let Some(record) = &options.record {
             if is_dash(record) {
                 return Err(usage("stdout is for the results; --record needs a file or a FIFO"));
@@ -142,7 +176,7 @@ impl Source {
         if self.inputs.has_outputs {
             self.uses("--force");
         }
-        stop_on_signals(options.stop.clone())?;
+        options.stop = stop_on_signals()?;
         let capture = target.open(self.input, options.clone(), analysis.needs())?;
         let is_file = capture.length().is_some();
         if is_file && options.duration.is_some() {
@@ -162,46 +196,4 @@ impl Source {
         run.is_endless = self.is_endless && options.duration.is_none();
         Ok(run)
     }
-}
-
-#[cfg(feature = "usb")]
-fn probe(selector: &str, args: &TraceArgs, target: &Target) -> Result<Input> {
-    use swo_capture::probe::{Config, Mode};
-    let listen = Mode::Listen { baud: args.target.baud, manchester: args.target.manchester };
-    let mode = target.setup.clone().map_or(listen, Mode::Trace);
-    let selector =
-        selector.parse().map_err(|error| usage(crate::output::hints::capture_error(&error)))?;
-    let mut config = Config::new(selector, mode);
-    config.speed = args.input.speed;
-    // A probe that is not there is reported when it is opened.
-    if let Ok(info) = swo_capture::probe::find(&config.selector) {
-        note_flags_idle_on(info.model, args);
-    }
-    Ok(Input::Probe(config))
-}
-
-/// Names each flag that this model of probe cannot be told.
-#[cfg(feature = "usb")]
-fn note_flags_idle_on(
-    model: swo_capture::probe::Model,
-    TraceArgs { input, target, .. }: &TraceArgs,
-) {
-    if input.speed.is_some() && model.has_trace_port() {
-        note_idle("--speed", format_args!("on the {model}, which only listens"));
-    }
-    let (flag, setting) = match target.baud {
-        _ if model != swo_capture::probe::Model::BlackMagic => return,
-        _ if target.manchester => ("--manchester", "manchester".into()),
-        Some(baud) => ("--baud", baud.to_string()),
-        None => return,
-    };
-    crate::output::note(format_args!(
-        "{flag} does not reach a {model}; set it in GDB with `monitor swo enable {setting}`"
-    ));
-}
-
-#[cfg(not(feature = "usb"))]
-fn probe(_: &str, _: &TraceArgs, target: &Target) -> Result<Input> {
-    let instead = if target.setup.is_some() { "" } else { ", or use --uart or --tcp" };
-    anyhow::bail!("this swodec was built without USB; build it with its default features{instead}")
 }

@@ -110,7 +110,7 @@ pub enum Remedy {
     SetUp,
     /// Switch local timestamps on.
     Timestamps,
-    /// Set the target up to send this: `text`, `pc`, `exc` or `counters`.
+    /// Set the target up to send this: `text`, `pc`, `exc`, `counters`, or `auto` for all that helps.
     Trace(String),
     /// Set the target up to watch a variable.
     Watch,

@@ -2,6 +2,7 @@
 
 use swo_capture::setup;
 
+use super::contact::Lack;
 use crate::firmware::KernelError;
 
 /// The part of a [`Job`](super::Job) that is at fault.
@@ -41,6 +42,9 @@ pub enum Cause {
     /// The kernel's pointer is not in the ELF file.
     #[error("{0}")]
     Kernel(KernelError),
+    /// The set-up cannot be made without these.
+    #[error("the set-up needs {}", .0.iter().map(Lack::to_string).collect::<Vec<_>>().join("; and "))]
+    Lacks(Vec<Lack>),
     /// The target cannot send that.
     #[error("{0}")]
     Setup(setup::Error),

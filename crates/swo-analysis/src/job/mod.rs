@@ -20,17 +20,21 @@
 //! ```
 
 mod builds;
+mod contact;
 mod error;
 mod resolve;
 mod set_up;
 mod target;
+mod wishes;
 
 use std::path::{Path, PathBuf};
 
 pub use self::builds::{Builds, Takeover};
+pub use self::contact::{Choice, Contact, Lack};
 pub use self::error::{Cause, Error, Part};
 pub use self::set_up::SetUp;
 pub use self::target::Target;
+pub use self::wishes::Trace;
 use crate::firmware::{Kernel, Labels};
 use crate::stream::Settings;
 
@@ -62,7 +66,7 @@ pub struct Job {
     pub baud: Option<u32>,
     /// A probe is the source, so the names of threads can be read from the target.
     pub has_probe: bool,
-    /// What the target is to be set up to send.
+    /// What the target is to be set up to send. [`Job::contact`] completes it.
     pub set_up: Option<SetUp>,
 }
 

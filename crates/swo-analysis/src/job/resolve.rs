@@ -83,14 +83,13 @@ impl Job {
     /// # Errors
     /// If a file cannot be used, a name is not found, or the target cannot be set up so.
     pub fn resolve(&self) -> Result<Target, Error> {
-        let symbols = (!self.elf.is_empty()).then(|| Symbols::open_all(&self.elf)).transpose();
-        let symbols = symbols.map_err(|error| Part::Elf.fails(Cause::File(error.into())))?;
+        let symbols = self.open_elf()?;
         let mut caveats = self.unlikely_rates();
         let wrong_processor = symbols.as_ref().and_then(fit::wrong_processor);
         caveats.extend(wrong_processor.map(|reason| fit::misfit(reason, self.settings.trusts_elf)));
         caveats.extend(symbols.iter().flat_map(lacks_of));
         let mut settings = self.settings;
-        let setup = self.set_up.as_ref().map(|it| it.resolve(self.kernel, symbols.as_ref()));
+        let setup = self.set_up_to_write(None)?.map(|it| it.resolve(self.kernel, symbols.as_ref()));
         let setup = setup.transpose()?;
         if let Some(setup) = &setup {
             settings.interval = setup.sampling_interval().ok().flatten();
@@ -98,11 +97,12 @@ impl Job {
             caveats.extend(set_up::caveats(setup));
         }
         let watched = self.set_up.as_ref().and_then(SetUp::thread_comparator);
-        settings.threads = watched.map(Source::Pointer).or(settings.threads);
+        settings.threads = settings.threads.or(watched.map(Source::Pointer));
 
         let labels = self.labels.clone();
         let mut target = Target {
             settings,
+            baud: self.baud,
             symbols,
             setup,
             caveats,
@@ -123,6 +123,11 @@ impl Job {
             target.add_threads(self, kernel)?;
         }
         Ok(target)
+    }
+
+    pub(super) fn open_elf(&self) -> Result<Option<Symbols>, Error> {
+        let symbols = (!self.elf.is_empty()).then(|| Symbols::open_all(&self.elf)).transpose();
+        symbols.map_err(|error| Part::Elf.fails(Cause::File(error.into())))
     }
 
     fn unlikely_rates(&self) -> Vec<Caveat> {
@@ -182,9 +187,12 @@ impl Target {
     /// A watch names its comparator, and the ELF file types it, unless the job does.
     fn type_variables(&mut self, job: &Job) {
         let mut watches = job.set_up.iter().flat_map(SetUp::watched_names);
+        // An earlier set-up may have been another, so a stated name then says what is watched.
+        let is_certain = self.setup.is_some();
         for variable in &mut self.labels.variables.0 {
             let stated = variable.name.clone();
-            let path = watches.next().map(String::from).or(stated.clone());
+            let watched = watches.next().filter(|_| is_certain || stated.is_none());
+            let path = watched.map(String::from).or(stated.clone());
             variable.name = stated.or(path.clone());
             let path = path.filter(|path| !is_address(path));
             let Some((path, symbols)) = path.zip(self.symbols.as_ref()) else { continue };

@@ -4,6 +4,7 @@ use swo::Size;
 use swo_capture::setup::{self, Chip, Core, Direction, Etm, Setup, Watch};
 
 use super::error::{Cause, Error, Part};
+use super::wishes::Trace;
 use crate::analyses::instructions::exits;
 use crate::firmware::Kernel;
 use crate::firmware::symbols::{Symbol, Symbols};
@@ -13,7 +14,7 @@ use crate::ground::{Caveat, Code, parse_address};
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct SetUp {
-    /// The link, and the kinds of trace that need no name.
+    /// The link, and the kinds of trace that need no name. Its clock and baud rate are the job's.
     pub link: Setup,
     /// The core, if it is not that of the chip.
     pub core: Option<Core>,
@@ -21,18 +22,32 @@ pub struct SetUp {
     pub watches: Vec<String>,
     /// Watch the kernel's thread pointer too, on the next comparator.
     pub threads: bool,
+    /// More kinds of trace, the most needed first. Each is added if the chip and the link allow it.
+    pub wishes: Vec<Trace>,
     /// The function or address at which instruction trace begins.
     pub etm_from: Option<String>,
     /// The one at which it ends. The function of `etm_from` stands for its return.
     pub etm_to: Option<String>,
+    /// Something else has set the target up so. This then only says what the comparators hold.
+    pub is_done: bool,
+}
+
+impl Default for SetUp {
+    fn default() -> Self {
+        Self {
+            link: Setup::new(0, 0),
+            core: None,
+            watches: Vec::new(),
+            threads: false,
+            wishes: Vec::new(),
+            etm_from: None,
+            etm_to: None,
+            is_done: false,
+        }
+    }
 }
 
 impl SetUp {
-    /// A set-up that names nothing.
-    pub fn new(link: Setup) -> Self {
-        Self { link, core: None, watches: Vec::new(), threads: false, etm_from: None, etm_to: None }
-    }
-
     /// The comparator that will have the thread pointer.
     pub fn thread_comparator(&self) -> Option<u8> {
         self.threads.then_some(self.watches.len() as u8)
@@ -60,6 +75,7 @@ impl SetUp {
             self.place_etm(etm, symbols)?;
         }
         setup.symbols = self.symbols_of(&setup, symbols);
+        setup.clock_variable = symbols.and_then(clock_variable);
         // The real core may be known only later, but a wrong job need not wait for it.
         let core = self.core.or(setup.chip.map(Chip::core)).unwrap_or(Core::M4);
         setup.steps(core).map_err(|error| Part::SetUp.fails(Cause::Setup(error)))?;
@@ -95,6 +111,12 @@ impl SetUp {
         }
         Ok(())
     }
+}
+
+/// Where CMSIS firmware keeps its clock. A bootloader's own would make it ambiguous.
+pub(super) fn clock_variable(symbols: &Symbols) -> Option<u32> {
+    let [variable] = symbols.variables("SystemCoreClock")[..] else { return None };
+    variable.address.try_into().ok()
 }
 
 /// The drawbacks of a sound set-up.
@@ -158,7 +180,10 @@ fn variable(name: &str, access: Direction, symbols: Option<&Symbols>) -> Result<
 }
 
 /// A switch is a burst of packets, so the PC is left out.
-fn thread_pointer(named: Option<Kernel>, symbols: Option<&Symbols>) -> Result<Watch, Cause> {
+pub(super) fn thread_pointer(
+    named: Option<Kernel>,
+    symbols: Option<&Symbols>,
+) -> Result<Watch, Cause> {
     let symbols = symbols.ok_or(Cause::NeedsElf)?;
     let kernel = named.map_or_else(|| Kernel::find(symbols), Ok).map_err(Cause::Kernel)?;
     let (_, address) = kernel.pointer(symbols).map_err(Cause::Kernel)?;

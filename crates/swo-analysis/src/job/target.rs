@@ -15,6 +15,8 @@ use crate::stream::{Analysis, Clues, CounterPorts, Engine, Needs, Settings, Span
 pub struct Target {
     /// The job's settings, with what the set-up and the kernel add to them.
     pub settings: Settings,
+    /// The rate of the SWO pin.
+    pub baud: Option<u32>,
     /// The ELF files.
     pub symbols: Option<Symbols>,
     /// The job's set-up, with addresses in place of names.

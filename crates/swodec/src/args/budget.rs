@@ -17,7 +17,7 @@ pub struct BudgetArgs {
 #[derive(clap::Args)]
 pub struct VerdictArgs {
     /// Let a check pass although a gap could hide a breach
-    #[arg(long)]
+    #[arg(long, hide_short_help = true)]
     pub allow_gaps: bool,
     /// Also write the checks as JUnit test cases
     #[arg(long, value_name = "OUT.xml")]

@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use anyhow::Result;
 use swo::Kind;
 
-use super::numbers;
+use super::{numbers, words};
 use crate::failure::usage;
 
 /// Whether the list is inverted, and its items.
@@ -25,28 +25,10 @@ impl Kinds {
     pub const ALL: Self = Self(u32::MAX);
 
     pub fn parse(text: &str) -> Result<Self, String> {
-        use Kind::*;
         let (inverted, items) = items(text);
         let mut bits = 0;
         for item in items {
-            let kinds = match &item[..] {
-                "gts" => &[GlobalTimestampLow, GlobalTimestampHigh][..],
-                "dwt" => &[
-                    EventCounter,
-                    Exception,
-                    PcSample,
-                    PmuOverflow,
-                    DataMatch,
-                    DataPc,
-                    DataAddress,
-                    DataValue,
-                ],
-                _ => Kind::ALL.chunks(1).find(|kind| kind[0].name() == item).ok_or_else(|| {
-                    let known: Vec<_> = Kind::ALL.iter().map(|kind| kind.name()).collect();
-                    format!("{item:?} is no packet kind; use: {} gts dwt", known.join(" "))
-                })?,
-            };
-            bits = kinds.iter().fold(bits, |bits, &kind| bits | 1 << kind as u32);
+            bits = words::packets(&item)?.iter().fold(bits, |bits, &kind| bits | 1 << kind as u32);
         }
         Ok(Self(if inverted { !bits } else { bits }))
     }

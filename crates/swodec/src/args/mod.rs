@@ -7,15 +7,17 @@ mod labels;
 pub mod lists;
 pub mod numbers;
 mod target;
+mod test_run;
 mod threads;
 mod window;
+pub mod words;
 
 use std::path::PathBuf;
 
 use anyhow::Result;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use swo_analysis::job::{Job, Target};
+use swo_analysis::job::{Job, Target, Trace};
 use swo_analysis::profile::By;
 use swo_analysis::{Settings, Window};
 
@@ -24,12 +26,14 @@ pub use self::console::ConsoleArgs;
 pub use self::input::InputArgs;
 pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
 pub use self::target::TargetArgs;
+pub use self::test_run::TestRunArgs;
 use self::threads::ThreadArgs;
 use self::window::WindowArgs;
 use crate::failure::usage;
 pub use crate::output::formats::TableFormat;
 use crate::output::safe::shell_word;
 use crate::output::{Inputs, Kind, OutputFile, hints, is_dash, note};
+use crate::project;
 
 /// What every command that reads trace takes.
 #[derive(clap::Args)]
@@ -38,6 +42,8 @@ pub struct TraceArgs {
     pub input: InputArgs,
     #[command(flatten)]
     pub target: TargetArgs,
+    #[command(flatten)]
+    pub test_run: TestRunArgs,
     /// The chip's SVD file, to name the interrupts that the ELF file does not
     #[arg(long, value_name = "FILE", help_heading = "Target")]
     pub svd: Option<PathBuf>,
@@ -55,20 +61,32 @@ pub fn resolve(job: &Job) -> Result<Target> {
 }
 
 impl TraceArgs {
-    /// What the shared flags say. A command adds what its own flags say.
-    pub fn job(&self) -> Result<Job> {
-        if self.target.wants_setup() && self.input.probe.is_none() {
-            return Err(usage(
-                "--trace and --watch reach the target only through --probe; for other sources, \
-                 apply the output of `swodec setup` in your debugger or firmware, and say what the \
-                 comparators hold with --threads and --comparator",
-            ));
-        }
+    /// What the shared flags say, but for the window. A command adds what its own flags say.
+    ///
+    /// `needs` are the kinds of trace that the command has a use for, the most needed first.
+    pub fn job(&self, needs: &[Trace]) -> Result<Job> {
         let mut job = self.target.job();
-        job.set_up = self.target.wants_setup().then(|| self.target.set_up()).transpose()?;
         job.has_probe = self.input.probe.is_some();
+        if self.target.wants_setup() {
+            let mut needs = needs.to_vec();
+            if self.window.is_given() {
+                needs.insert(1, Trace::Timestamps);
+            }
+            let mut set_up = self.target.set_up(&needs);
+            set_up.is_done = project::only_describes();
+            if !set_up.is_done && !job.has_probe {
+                return Err(usage(
+                    "--trace and --watch reach the target only through --probe; for other sources, \
+                     apply the output of `swodec setup` in your debugger or firmware, and keep them \
+                     in swodec.toml, where they say what the comparators hold",
+                ));
+            } else if !set_up.is_done {
+                self.target.check(&set_up)?;
+            }
+            job.set_up = Some(set_up);
+        }
+        self.test_run.check(&job)?;
         job.svd.clone_from(&self.svd);
-        job.settings.window = self.window.window(job.settings.clock)?;
         self.threads.add_to(&mut job)?;
         Ok(job)
     }
@@ -76,7 +94,7 @@ impl TraceArgs {
     /// The command that shows this window of the same capture.
     pub fn events_command(&self, Window { from, to }: Window, settings: &Settings) -> String {
         let mut words = vec!["swodec events".to_owned()];
-        words.extend(self.target.reading_flags());
+        words.extend(self.target.reading_flags(settings.clock));
         words.extend(
             self.svd.iter().map(|svd| format!("--svd {}", shell_word(&svd.to_string_lossy()))),
         );
@@ -173,6 +191,8 @@ pub struct TableArgs {
     /// How to print the table
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     pub format: TableFormat,
+    #[command(flatten)]
+    pub limit: Limit,
     #[command(flatten)]
     pub trace_args: TraceArgs,
 }

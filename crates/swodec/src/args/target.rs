@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use clap::ValueEnum;
-use swo_analysis::job::{Job, SetUp};
+use swo_analysis::job::{Job, SetUp, Trace};
 use swo_analysis::threads::Kernel;
-use swo_capture::setup::{Chip, Etm, Setup};
+use swo_capture::setup::Chip;
 
-use super::numbers;
+use super::lists::items;
+use super::{numbers, words};
 use crate::failure::usage;
 use crate::output::safe::shell_word;
 
@@ -24,10 +24,10 @@ pub struct TargetArgs {
     /// The kernel, such as freertos or threadx [default: the one in --elf]
     #[arg(long, value_name = "NAME")]
     kernel: Option<Kernel>,
-    /// The core's clock, such as 72M
+    /// The core's clock, such as 72M [a probe that sets the target up measures it]
     #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate)]
     pub clock: Option<u32>,
-    /// The SWO pin's rate, such as 2M
+    /// The SWO pin's rate, such as 2M [a probe that sets the target up chooses it]
     #[arg(long, value_name = "RATE", value_parser = numbers::whole_rate)]
     pub baud: Option<u32>,
     /// Cycles in a timestamp tick: 1, 4, 16 or 64 [default: what the stream shows, or else 1]
@@ -43,9 +43,9 @@ pub struct TargetArgs {
     #[arg(long)]
     pub port_pages: bool,
 
-    /// Set the target up to send these
-    #[arg(long, value_name = "LIST", value_enum, ignore_case = true, value_delimiter = ',')]
-    #[arg(help_heading = SETUP)]
+    /// Set the target up to send these: text pc exc timestamps counters threads etm, or auto for
+    /// what the command needs
+    #[arg(long, value_name = "LIST", value_parser = Traced::parse, help_heading = SETUP)]
     trace: Vec<Traced>,
     /// Set the target up to send a variable's writes (w), reads (r) or both (rw); up to four.
     /// It may be a part, as in motor.phases[0].current or motor+4
@@ -58,7 +58,7 @@ pub struct TargetArgs {
     /// Stop tracing there. The function of --etm-from stands for its return
     #[arg(long, value_name = "FUNCTION|ADDRESS", requires = "etm_from", help_heading = SETUP)]
     etm_to: Option<String>,
-    /// The chip, such as stm32f407, for its vendor's trace registers
+    /// The chip, such as stm32f407, for its vendor's trace registers [default: what a probe finds]
     #[arg(long, help_heading = SETUP)]
     pub chip: Option<Chip>,
     /// Manchester coding instead of UART
@@ -71,17 +71,27 @@ pub struct TargetArgs {
 
 const SETUP: &str = "Target set-up";
 
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-enum Traced {
-    #[value(alias = "tags")]
-    Text,
-    Pc,
-    #[value(alias = "exceptions")]
-    Exc,
-    Timestamps,
-    Counters,
-    Threads,
-    Etm,
+#[derive(Clone, Default)]
+struct Traced {
+    kinds: Vec<Trace>,
+    is_auto: bool,
+}
+
+impl Traced {
+    fn parse(text: &str) -> Result<Self, String> {
+        let (is_inverted, items) = items(text);
+        let mut traced = Self::default();
+        for item in items {
+            match &item[..] {
+                "auto" => traced.is_auto = true,
+                word => traced.kinds.extend(words::traces(word)?),
+            }
+        }
+        if is_inverted || traced.kinds.is_empty() && !traced.is_auto {
+            return Err("name what to send, as in text,pc, or give auto".into());
+        }
+        Ok(traced)
+    }
 }
 
 impl TargetArgs {
@@ -103,12 +113,12 @@ impl TargetArgs {
     }
 
     /// The flags that another command needs for the same names and times.
-    pub fn reading_flags(&self) -> impl Iterator<Item = String> {
+    pub fn reading_flags(&self, clock: Option<u64>) -> impl Iterator<Item = String> {
         let files =
             self.elf.iter().map(|elf| format!("--elf {}", shell_word(&elf.to_string_lossy())));
         let flags = [
             self.kernel.map(|kernel| format!("--kernel {}", kernel.key())),
-            self.clock.map(|hertz| match hertz % 1_000_000 {
+            clock.map(|hertz| match hertz % 1_000_000 {
                 0 => format!("--clock {}M", hertz / 1_000_000),
                 _ => format!("--clock {hertz}"),
             }),
@@ -126,39 +136,37 @@ impl TargetArgs {
         !self.trace.is_empty() || !self.watch.is_empty() || self.etm_from.is_some()
     }
 
-    /// Whether the set-up has to find anything in the ELF file.
-    pub fn setup_has_names(&self) -> bool {
-        !self.watch.is_empty() || self.etm_from.is_some() || self.trace.contains(&Traced::Threads)
-    }
-
-    pub fn set_up(&self) -> Result<SetUp> {
-        let (Some(clock), Some(baud)) = (self.clock, self.baud) else {
-            return Err(usage("setting the target up needs its --clock and a --baud"));
-        };
-        let traces = |what| self.trace.contains(&what);
-        if self.interval.is_some() && !traces(Traced::Pc) {
-            return Err(usage("--interval is for PC samples; add pc to --trace"));
+    /// What the set-up flags say. `needs` are the kinds that `auto` stands for, the most needed first.
+    pub fn set_up(&self, needs: &[Trace]) -> SetUp {
+        let mut set_up = SetUp::default();
+        set_up.link.prescaler = self.prescaler.unwrap_or(1);
+        set_up.link.interval = self.interval;
+        set_up.link.manchester = self.manchester;
+        set_up.link.chip = self.chip;
+        set_up.link.trace_clock = self.trace_clock;
+        self.trace.iter().flat_map(|it| &it.kinds).for_each(|&kind| set_up.add(kind));
+        if self.is_auto() {
+            set_up.wishes = needs.into();
         }
-        if self.etm_from.is_some() && !traces(Traced::Etm) {
-            return Err(usage("--etm-from is for instruction trace; add etm to --trace"));
-        }
-        let mut setup = Setup::new(clock, baud);
-        setup.text = traces(Traced::Text);
-        setup.pc = traces(Traced::Pc);
-        setup.exceptions = traces(Traced::Exc);
-        setup.counters = traces(Traced::Counters);
-        setup.timestamps = traces(Traced::Timestamps);
-        setup.prescaler = self.prescaler.unwrap_or(1);
-        setup.interval = self.interval;
-        setup.manchester = self.manchester;
-        setup.chip = self.chip;
-        setup.trace_clock = self.trace_clock;
-        setup.etm = traces(Traced::Etm).then(Etm::default);
-        let mut set_up = SetUp::new(setup);
         set_up.watches.clone_from(&self.watch);
-        set_up.threads = traces(Traced::Threads);
         set_up.etm_from.clone_from(&self.etm_from);
         set_up.etm_to.clone_from(&self.etm_to);
-        Ok(set_up)
+        set_up
+    }
+
+    fn is_auto(&self) -> bool {
+        self.trace.iter().any(|it| it.is_auto)
+    }
+
+    /// Refuses a flag for a kind of trace that `set_up` is sure to leave off.
+    pub fn check(&self, set_up: &SetUp) -> Result<()> {
+        let lacks = |kind| !self.is_auto() && !set_up.has(kind);
+        if self.interval.is_some() && lacks(Trace::Pc) {
+            return Err(usage("--interval is for PC samples; add pc to --trace"));
+        }
+        if self.etm_from.is_some() && lacks(Trace::Etm) {
+            return Err(usage("--etm-from is for instruction trace; add etm to --trace"));
+        }
+        Ok(())
     }
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use swo_analysis::Labels;
 use swo_analysis::calls::{CallTree, Calls, DEFAULT_PORT, Report, Row};
 use swo_analysis::instructions::{Callers, Tracer};
+use swo_analysis::job::Trace;
 use swo_analysis::profile::Call;
 use swo_analysis::table::{Column, Tabular, Unit};
 
@@ -41,7 +42,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut job = args.trace_args.job()?;
+    let mut job = args.trace_args.job(if args.etm { &[Trace::Etm] } else { Trace::STORY })?;
     job.labels.call_port = args.call_port;
     let (target, mut source) = prepare(&args.trace_args, &job)?;
     // Instructions are no time.
@@ -111,8 +112,7 @@ fn write_text(
         "count" if row.count == 0 => units::UNKNOWN.into(),
         _ => table::figure(row, column, clock),
     };
-    table::write(out, Row::COLUMNS, report.rows.iter().take(limit).cloned(), words)?;
-    table::write_hidden(out, report.rows.len(), limit)?;
+    table::write_first(out, Row::COLUMNS, (report.rows.iter().cloned(), limit), words)?;
     writeln!(out)?;
     if args.arcs {
         write_arcs(out, &report.arcs, limit)?;

@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use swo_analysis::counters::{Row, Wraps};
+use swo_analysis::job::Trace;
 use swo_analysis::table::Tabular;
 
 use crate::args::{TableArgs, TableFormat};
@@ -9,7 +10,8 @@ use crate::output::{json_line, print, table};
 use crate::source::prepare;
 
 pub fn run(args: TableArgs) -> Result<()> {
-    let (_, source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    let (_, source) =
+        prepare(&args.trace_args, &args.trace_args.job(&[Trace::Counters, Trace::Timestamps])?)?;
     let run = source.read(Wraps::new)?;
     let report = run.engine.analysis.report(&run.engine.span());
     let rows = report.rows().into_iter();
@@ -19,9 +21,11 @@ pub fn run(args: TableArgs) -> Result<()> {
             table::Csv::of::<Row>().with_seconds("cycles", report.about.clock).write(out, rows)
         }
         TableFormat::Text => {
-            table::write(out, Row::COLUMNS, rows, |row, column| match column.key {
-                "name" => format!("{:5}  {}", row.name, row.meaning),
-                _ => table::figure(row, column, None),
+            table::write_first(out, Row::COLUMNS, (rows, args.limit.rows()), |row, column| {
+                match column.key {
+                    "name" => format!("{:5}  {}", row.name, row.meaning),
+                    _ => table::figure(row, column, None),
+                }
             })
         }
     })?;

@@ -7,6 +7,7 @@ use anyhow::{Result, bail};
 use swo::Size;
 use swo_analysis::Value;
 use swo_analysis::data::{Curves, Data, Record, Variables};
+use swo_analysis::job::Trace;
 
 use crate::args::{TableFormat, TraceArgs, VariableArgs};
 use crate::output::backwards::Backwards;
@@ -96,7 +97,7 @@ fn write_plot(
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut job = args.trace_args.job()?;
+    let mut job = args.trace_args.job(&[Trace::Timestamps])?;
     args.variables.add_to(&mut job);
     let (target, mut source) = prepare(&args.trace_args, &job)?;
     let (clock, variables) = (target.settings.clock, target.labels().variables);

@@ -75,8 +75,7 @@ fn write_table(out: &mut dyn Write, report: &Report, args: &Args) -> io::Result<
         ("significant", _) => if row.significant == Some(true) { "*" } else { "" }.into(),
         _ => table::marked(row, column, |value| amount(value, column)),
     };
-    table::write(out, &report.columns(), report.rows.iter().take(args.limit.rows()), words)?;
-    table::write_hidden(out, report.rows.len(), args.limit.rows())?;
+    table::write_first(out, &report.columns(), (report.rows.iter(), args.limit.rows()), words)?;
     match report.rows.iter().filter_map(|row| row.significant).reduce(|a, b| a || b) {
         Some(true) => writeln!(out, "\n* The change is beyond sampling error."),
         Some(false) => writeln!(out, "\nNo change is beyond sampling error."),

@@ -8,8 +8,9 @@ use swo::framing::Framing;
 use swo_analysis::About;
 use swo_analysis::caveat::Caveat;
 use swo_analysis::health::{Doctor, LIVE_SAMPLE, Link, Report};
+use swo_analysis::job::Trace;
 
-use crate::args::{Format, TraceArgs};
+use crate::args::{Format, Limit, TraceArgs};
 use crate::output::{self, hints, json_line, print, table, units};
 use crate::source::prepare;
 
@@ -22,11 +23,13 @@ pub struct Args {
     #[arg(long)]
     strict: bool,
     #[command(flatten)]
+    limit: Limit,
+    #[command(flatten)]
     trace_args: TraceArgs,
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (_, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    let (_, mut source) = prepare(&args.trace_args, &args.trace_args.job(Trace::OVERVIEW)?)?;
     let sample = args.trace_args.input.is_endless().then_some(LIVE_SAMPLE);
     source.options.duration = source.options.duration.or(sample);
     source.options.allow_text = true;
@@ -34,17 +37,19 @@ pub fn run(args: Args) -> Result<()> {
     if args.strict {
         output::outlive_reader();
     }
+    let only_listens = source.could_set_up();
     let run = source.read(Doctor::new)?;
 
     let engine = &run.engine;
     let span = engine.span();
-    let link = Link::of(&run.capture.summary(), args.trace_args.target.baud, &span);
+    let mut link = Link::of(&run.capture.summary(), run.target.baud, &span);
+    link.only_listens = only_listens;
     let mut report = engine.analysis.report(&span, engine.integrity(), &link, &run.target.labels());
     for finding in &mut report.findings {
         finding.message = hints::caveat(finding);
     }
     print(|out| match args.format {
-        Format::Text => write_text(out, &report, engine.losses()),
+        Format::Text => write_text(out, &report, engine.losses(), args.limit.rows()),
         Format::Json => json_line(out, &report),
     })?;
     // The findings say all that the caveats would.
@@ -54,7 +59,12 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn write_text(out: &mut dyn Write, report: &Report, losses: Option<Caveat>) -> io::Result<()> {
+fn write_text(
+    out: &mut dyn Write,
+    report: &Report,
+    losses: Option<Caveat>,
+    limit: usize,
+) -> io::Result<()> {
     let framing = report.framing.unwrap_or(Framing::Raw);
     writeln!(out, "input     {}, {framing}", units::count(report.bytes, "byte"))?;
     for (id, bytes) in report.sources.iter().take(8) {
@@ -98,13 +108,14 @@ fn write_text(out: &mut dyn Write, report: &Report, losses: Option<Caveat>) -> i
     }
     let mut kinds: Vec<_> = report.packets.iter().zip(report.packet_bytes.values()).collect();
     kinds.sort_by_key(|&(_, &bytes)| Reverse(bytes));
-    let rows = kinds.iter().map(|&((kind, packets), &bytes)| {
+    let rows = kinds.iter().take(limit).map(|&((kind, packets), &bytes)| {
         let share = units::percent(units::share(Some(bytes), Some(report.itm_bytes)));
         vec![packets.to_string(), bytes.to_string(), share, kind.to_string()]
     });
     if !kinds.is_empty() {
         writeln!(out)?;
         table::align(out, &["packets", "bytes", "share", "kind"], rows)?;
+        table::write_hidden(out, kinds.len(), limit)?;
     }
     if report.findings.is_empty() {
         writeln!(out, "\nNothing is wrong that the bytes show.")?;

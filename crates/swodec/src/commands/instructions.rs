@@ -7,7 +7,7 @@ use anyhow::{Result, anyhow, ensure};
 use swo_analysis::instructions::{
     Counts, Entry, Kind, Observer, Path, Report, Row, Tracer, why_untraced,
 };
-use swo_analysis::job::Target;
+use swo_analysis::job::{Target, Trace};
 use swo_analysis::profile::By;
 use swo_analysis::symbols::Symbols;
 use swo_analysis::table::Tabular;
@@ -64,7 +64,7 @@ pub fn check_traced<A>(run: &mut Run<A>) -> Result<()> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job()?)?;
+    let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job(&[Trace::Etm])?)?;
     source.choose_etm();
     let symbols = program(&target)?;
     let needs_lines = args.lcov.is_some() || !args.path && matches!(args.by(), By::Line | By::File);

@@ -8,6 +8,7 @@ pub mod doctor;
 pub mod events;
 pub mod exceptions;
 pub mod gmon;
+pub mod init;
 pub mod instructions;
 pub mod listing;
 pub mod manual;

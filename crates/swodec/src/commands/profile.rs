@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail};
+use swo_analysis::job::Trace;
 use swo_analysis::profile::{By, Profiler, Row};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::table::Tabular;
@@ -13,7 +14,7 @@ use crate::failure::usage;
 use crate::output::profile::{note_what_gprof_needs, write_csv, write_gmon, write_table};
 use crate::output::stacks::{write_flame_graph, write_folded};
 use crate::output::{carry_on, json_line, note, print, units};
-use crate::source::prepare;
+use crate::source::{Polling, prepare_polling};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -49,12 +50,14 @@ fn grouping(by: Option<By>, symbols: Option<&Symbols>) -> Result<By> {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut job = args.trace_args.job()?;
+    let mut job = args.trace_args.job(if args.by == Some(By::Thread) {
+        &[Trace::Pc, Trace::Threads]
+    } else {
+        &[Trace::Pc]
+    })?;
     job.settings.expects_threads = args.by == Some(By::Thread);
-    let (target, mut source) = prepare(&args.trace_args, &job)?;
-    if args.pcsr {
-        source.poll_pc(&args.trace_args);
-    }
+    let (target, mut source) = prepare_polling(&args.trace_args, &job, Polling::of(args.pcsr))?;
+    let is_polled = source.is_polled;
     let (symbols, settings) = (target.symbols.as_ref(), target.settings);
     let checks =
         Checks::new("profile", &args.budget, (Row::COLUMNS, settings.clock), &mut source.inputs)?;
@@ -67,7 +70,7 @@ pub fn run(args: Args) -> Result<()> {
 
     if let Some(rate) = args.rate {
         run.engine.analysis.set_rate(rate);
-    } else if let Some(elapsed) = run.capture.summary().elapsed.filter(|_| args.pcsr) {
+    } else if let Some(elapsed) = run.capture.summary().elapsed.filter(|_| is_polled) {
         run.engine.analysis.set_polling_time(elapsed);
     }
     let profiler = &run.engine.analysis;

@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use swo_analysis::job::Trace;
 use swo_analysis::table::Tabular;
 use swo_analysis::tags::{DEFAULT_PORT, Report, Row, Tags};
 
@@ -27,7 +28,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut job = args.table.trace_args.job()?;
+    let mut job = args.table.trace_args.job(&[Trace::Text, Trace::Timestamps, Trace::Threads])?;
     job.tag_names = args.names.path;
     job.labels.tag_port = args.tag_port;
     check_port(args.tag_port, job.settings.port_pages)?;
@@ -39,16 +40,18 @@ pub fn run(args: Args) -> Result<()> {
     let target = run.target.clone();
     let labels = target.labels();
     let report = checks.judge(run.engine.analysis.report(&run.engine.span(), &labels), &labels);
-    args.table.format.print_report(&report, |out| write_table(out, &report))?;
+    args.table
+        .format
+        .print_report(&report, |out| write_table(out, &report, args.table.limit.rows()))?;
     checks.conclude(run.conclude(&report), &report)
 }
 
-fn write_table(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+fn write_table(out: &mut dyn Write, report: &Report, limit: usize) -> io::Result<()> {
     let (clock, unknown) = (report.about.clock, report.unknown_row());
-    table::write(
+    table::write_first(
         out,
         Row::COLUMNS,
-        report.rows.iter().chain(&unknown),
+        (report.rows.iter().chain(&unknown), limit),
         |&row, column| match column.key {
             "tag" | "count" if Some(row) == unknown.as_ref() => String::new(),
             _ => table::figure(row, column, clock),

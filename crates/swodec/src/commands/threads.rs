@@ -3,6 +3,7 @@
 use std::io::{self, Write};
 
 use anyhow::Result;
+use swo_analysis::job::Trace;
 use swo_analysis::table::{Table, Tabular};
 use swo_analysis::threads::{Report, Row, Threads};
 
@@ -22,7 +23,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let trace_args = &args.table.trace_args;
-    let mut job = trace_args.job()?;
+    let mut job = trace_args.job(&[Trace::Threads, Trace::Timestamps, Trace::Exc])?;
     job.settings.expects_threads = true;
     let (target, mut source) = prepare(trace_args, &job)?;
     let clock = target.settings.clock;
@@ -33,7 +34,7 @@ pub fn run(args: Args) -> Result<()> {
     let (span, labels) = (run.engine.span(), target.labels());
     let report = checks.judge(run.engine.analysis.report(&span, &labels), &labels);
     args.table.format.print_report(&report, |out| {
-        write_table(out, &report)?;
+        write_table(out, &report, args.table.limit.rows())?;
         let Some(wait) = report.longest_wait() else { return Ok(()) };
         let command = trace_args.events_command(wait.window, &span.settings);
         writeln!(out, "{}\n  {}", printable(&wait.message), printable(&command))
@@ -41,9 +42,9 @@ pub fn run(args: Args) -> Result<()> {
     checks.conclude(run.conclude(&report), &report)
 }
 
-fn write_table(out: &mut dyn Write, report: &Report) -> io::Result<()> {
+fn write_table(out: &mut dyn Write, report: &Report, limit: usize) -> io::Result<()> {
     let clock = report.about.clock;
-    table::write(out, Row::COLUMNS, report.all_rows(), |row, column| {
+    table::write_first(out, Row::COLUMNS, (report.all_rows(), limit), |row, column| {
         table::figure(row, column, clock)
     })?;
     let switches = report.rows.iter().filter_map(|row| row.switches).sum::<u64>();

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use anyhow::{Result, bail};
 use swo_analysis::About;
 use swo_analysis::calls::DEFAULT_PORT;
-use swo_analysis::job::Takeover;
+use swo_analysis::job::{Takeover, Trace};
 use swo_analysis::timeline::{Report, Timeline};
 
 use crate::args::lists::check_port;
@@ -32,7 +32,7 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut job = args.trace_args.job()?;
+    let mut job = args.trace_args.job(Trace::STORY)?;
     args.labels.add_to(&mut job)?;
     check_port(args.call_port, job.settings.port_pages)?;
     job.labels.call_port = args.call_port;

@@ -7,7 +7,8 @@ use std::fmt::Write;
 use clap::{Arg, Command};
 
 /// Each question, with the commands that answer it.
-const QUESTIONS: [(&str, &[&str]); 7] = [
+const QUESTIONS: [(&str, &[&str]); 8] = [
+    ("How do I begin?", &["init"]),
     ("Why is my trace empty or garbled?", &["doctor", "probes", "setup"]),
     ("What is my chip doing?", &["top", "text", "data"]),
     ("What happened, and when?", &["events", "timeline", "instructions"]),
@@ -32,7 +33,8 @@ const EXAMPLES: &[&str] = &[
     "counters capture.bin",
     "timeline --clock 72M -o run.pftrace capture.bin",
     "diff before.json after.json",
-    "top --elf app.elf --probe auto --clock 168M --baud 2M --trace text,pc",
+    "top --elf app.elf --probe auto --trace auto",
+    "init",
     "gmon inspect gmon.out",
     "setup --emit openocd --chip stm32f407 --clock 168M --baud 2M --trace text,pc",
     "probes",

@@ -3,11 +3,12 @@
 use std::fmt::Display;
 
 use swo_analysis::caveat::{Caveat, Code, Remedy};
-use swo_analysis::job::{self, Cause, Part};
+use swo_analysis::job::{self, Cause, Lack, Part};
 use swo_analysis::threads::KernelError;
 use swo_capture::{Hint, Notice, setup};
 
 use crate::failure::usage;
+use crate::project;
 
 pub fn notice(notice: &Notice) -> String {
     match notice {
@@ -85,8 +86,16 @@ pub fn job_error(job::Error { part, value, cause, .. }: job::Error) -> anyhow::E
         _ => "--trace threads",
     };
     let place = value.map_or(flag.into(), |value| format!("{flag} {value}"));
-    usage(match (cause, part) {
-        (Cause::File(cause), _) => return anyhow::anyhow!("{place}: {cause}"),
+    let origin = project::place_of(flag).filter(|_| part != Part::SetUp);
+    let origin = origin.map_or(String::new(), |it| format!(" ({flag} comes from {it})"));
+    let message = match (cause, part) {
+        (Cause::File(cause), _) => return anyhow::anyhow!("{place}: {cause}{origin}"),
+        (Cause::Lacks(lacks), _) => {
+            let flags: Vec<_> = lacks.iter().map(|it| format!("--{} ({it})", key_of(it))).collect();
+            let is_halted = lacks.contains(&Lack::Clock(Some(setup::NoClock::Halted)));
+            let instead = if is_halted { "; or start the core with --reset" } else { "" };
+            format!("setting the target up needs {}{instead}", flags.join(" and "))
+        }
         (Cause::Setup(error), _) => setup_error(&error),
         (Cause::NeedsElf, Part::Defmt) => {
             format!("{flag} needs --elf, which holds the messages' text")
@@ -100,7 +109,18 @@ pub fn job_error(job::Error { part, value, cause, .. }: job::Error) -> anyhow::E
             format!("{flag}: {cause} with --watch, and give --threads its comparator")
         }
         (cause, _) => format!("{place}: {cause}"),
-    })
+    };
+    usage(message + &origin)
+}
+
+/// The long flag, and so the key in a project file, that says what is lacking.
+pub fn key_of(lack: &Lack) -> &'static str {
+    match lack {
+        Lack::Clock(_) => "clock",
+        Lack::TraceClock(_) => "trace-clock",
+        Lack::Chip(_) => "chip",
+        _ => "baud",
+    }
 }
 
 /// The line has the cause already, so the error's source must not be added to it.
@@ -144,19 +164,21 @@ fn ending(hint: Hint) -> &'static str {
         Hint::Tcp => " with --tcp",
         Hint::Uart => " with --uart",
         Hint::Baud => " with --baud",
+        Hint::BaudOrSetUp => " (--baud or --trace auto)",
         Hint::Dtr => " with --dtr",
         Hint::TraceClock => " with --trace-clock",
         Hint::Speed => " with --speed",
         Hint::Manchester => " (--manchester)",
         Hint::Chip => " with --chip",
+        Hint::NoChip => " (--chip)",
         Hint::ChipOrCore => " (--chip, or `swodec setup --core`)",
         Hint::TraceLess => " of --trace",
         Hint::WatchLess => " --watch",
         Hint::Pcsr => ", with `swodec profile --probe auto --pcsr`",
         Hint::SetupScript => " (`swodec setup` prints the register writes)",
-        Hint::SetupProbeOrScript => " (--trace or `swodec setup`)",
+        Hint::SetupProbeOrScript => " with --trace auto",
         Hint::ListenOnly => {
-            ": apply the output of `swodec setup`, and leave out --trace, --watch and --pcsr"
+            ": apply the output of `swodec setup`, and leave out --trace, --watch, --pcsr and --reset"
         }
         Hint::Binary => " with --input-format bin",
         Hint::Raw => " with --framing raw",

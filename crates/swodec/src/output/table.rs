@@ -54,6 +54,17 @@ pub fn write<'a, R: Tabular>(
     align(out, &headings, rows.map(|row| columns.iter().map(|it| words(&row, it)).collect()))
 }
 
+/// The same for no more than `limit` rows, with a line that counts the rest.
+pub fn write_first<'a, R: Tabular>(
+    out: &mut dyn Write,
+    columns: impl IntoIterator<Item = &'a Column>,
+    (rows, limit): (impl Iterator<Item = R> + Clone, usize),
+    words: impl Fn(&R, &Column) -> String,
+) -> io::Result<()> {
+    write(out, columns, rows.clone().take(limit), words)?;
+    write_hidden(out, rows.count(), limit)
+}
+
 /// Numbers to the right, and then a name, which may be of any length, in the last column.
 pub fn align(
     out: &mut dyn Write,

@@ -11,8 +11,12 @@ use super::keys::{self, LISTING};
 /// The flags that say where trace comes from, by their IDs. Only one can be given.
 const SOURCES: [&str; 5] = ["file", "input_file", "uart", "tcp", "probe"];
 /// What is done to the target, which takes a probe.
-const SET_UP: [&str; 9] =
-    ["trace", "watch", "etm_from", "etm_to", "chip", "manchester", "trace_clock", "speed", "pcsr"];
+const SET_UP: [&str; 8] =
+    ["etm_from", "etm_to", "chip", "manchester", "trace_clock", "speed", "pcsr", "reset"];
+/// These are done to it too. With any other source, they say what its comparators hold.
+const TRACED: [&str; 2] = ["trace", "watch"];
+/// A call with one of these means the probe, whatever its stdin is.
+const NEEDS_PROBE: [&str; 2] = ["reset", "flash"];
 /// A check that is typed adds to those of the file, so that it cannot switch one off.
 const CHECKS: [&str; 2] = ["checks", "fail_on"];
 /// The listing has no names and no times.
@@ -22,6 +26,8 @@ pub(super) struct Choice<'a> {
     pub(super) settings: Vec<(&'a Setting, &'a Arg)>,
     /// The file has a source, but trace comes on stdin.
     pub(super) stdin_wins: bool,
+    /// The file's `trace` and `watch` set nothing up.
+    pub(super) only_describes: bool,
 }
 
 fn is_among(flag: &Arg, ids: &[&str]) -> bool {
@@ -73,13 +79,19 @@ pub(super) fn choose<'a>(
     let typed: Vec<&Arg> = command.get_arguments().filter(is_typed).collect();
     let typed_source = typed.iter().copied().find(|flag| is_source(flag));
     let own_source = offered.iter().map(|&(_, flag)| flag).find(|flag| is_source(flag));
-    let stdin_wins = own_source.is_some() && typed_source.is_none() && stdin_has_trace();
+    let has_typed = |ids: &[&str]| typed.iter().any(|flag| is_among(flag, ids));
+    let stdin_wins = own_source.is_some()
+        && typed_source.is_none()
+        && !has_typed(&NEEDS_PROBE)
+        && stdin_has_trace();
     let is_beaten = stdin_wins || own_source.is_some() && typed_source.is_some();
     let reads_trace = command.get_arguments().any(|flag| flag.get_id() == "probe");
     let has_probe = typed_source.or(own_source).is_some_and(|source| source.get_id() == "probe");
     let sets_up = !reads_trace || has_probe && !is_beaten;
+    let only_describes = !sets_up && !has_typed(&TRACED) && !has_typed(&["etm_from"]);
     let applies = |flag: &Arg| match flag.get_id().as_str() {
         id if SOURCES.contains(&id) || id == "follow" => !is_beaten,
+        id if TRACED.contains(&id) => sets_up || only_describes && !is_listing,
         id if SET_UP.contains(&id) || is_listing && id == "elf" => sets_up,
         id => !(is_listing && NOT_FOR_LISTING.contains(&id)),
     };
@@ -99,5 +111,5 @@ pub(super) fn choose<'a>(
             None => settings.push((setting, flag)),
         }
     }
-    Ok(Choice { settings, stdin_wins })
+    Ok(Choice { settings, stdin_wins, only_describes })
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::output::note;
 
-const FILE_NAME: &str = "swodec.toml";
+pub const FILE_NAME: &str = "swodec.toml";
 /// One of these is in the top folder of a repository.
 const REPOSITORY_MARKS: [&str; 4] = [".git", ".hg", ".jj", ".svn"];
 

@@ -16,7 +16,7 @@ pub(super) const LISTING: &str = "listing";
 /// The flags that name a file to read. Any other path is one to write.
 const READ_PATHS: [&str; 6] = ["elf", "svd", "names", "thread-names", "ram", "input-file"];
 /// A project file may come with somebody else's code, so it cannot ask for these either.
-const ONLY_TYPED: [&str; 4] = ["force", "share", "serve", "no-config"];
+const ONLY_TYPED: [&str; 5] = ["force", "flash", "share", "serve", "no-config"];
 
 fn is_allowed(flag: &Arg, long: &str) -> bool {
     let is_path = flag.get_value_parser().type_id() == TypeId::of::<PathBuf>();
@@ -78,7 +78,7 @@ pub(super) fn check(setting: &Setting, cli: &Command) -> Result<(), Fault> {
     };
     if !is_allowed(found, key) {
         return Err(setting.fault(format!(
-            "a project file cannot name anything to write, to listen on, or to take settings from; give --{key} as a flag"
+            "a project file cannot name anything to write, to run, to listen on, or to take settings from; give --{key} as a flag"
         )));
     }
     Ok(())

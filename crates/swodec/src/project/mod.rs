@@ -17,13 +17,21 @@ use anyhow::{Context, Result};
 use clap::{ArgMatches, Command};
 use swo_analysis::files::read_text;
 
+pub use self::find::FILE_NAME;
 use crate::failure::usage;
 use crate::output::note;
 
 const LARGEST_MIB: u64 = 1;
 
-/// The file that was used, and the flags that came from it.
-static USED: OnceLock<(PathBuf, Vec<String>)> = OnceLock::new();
+/// The project file, if one was used.
+static USED: OnceLock<Used> = OnceLock::new();
+
+struct Used {
+    path: PathBuf,
+    /// The flags that came from it, each with its line.
+    flags: Vec<(String, usize)>,
+    only_describes: bool,
+}
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Project file")]
@@ -38,12 +46,24 @@ pub struct ProjectArgs {
 
 /// The project file, if one was used.
 pub fn path() -> Option<&'static Path> {
-    USED.get().map(|(path, _)| path.as_path())
+    USED.get().map(|used| used.path.as_path())
 }
 
 /// Whether `flag`, such as `--baud`, came from the project file.
 pub fn has_set(flag: &str) -> bool {
-    USED.get().is_some_and(|(_, flags)| flags.iter().any(|set| set == flag))
+    place_of(flag).is_some()
+}
+
+/// The file and the line that `flag` came from, if it was not typed.
+pub fn place_of(flag: &str) -> Option<String> {
+    let Used { path, flags, .. } = USED.get()?;
+    let (_, line) = flags.iter().find(|(set, _)| set == flag)?;
+    Some(format!("{}, line {line}", path.display()))
+}
+
+/// Whether `--trace` and `--watch` came from the project file, and only say what the target sends.
+pub fn only_describes() -> bool {
+    USED.get().is_some_and(|used| used.only_describes)
 }
 
 /// Says that `flag` does nothing here. A project file has settings for many uses, so one from there
@@ -70,7 +90,9 @@ pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsStri
     let mut cli = cli.ignore_errors(true);
     let Ok(matches) = cli.try_get_matches_from_mut(&arguments) else { return Ok(arguments) };
     let (names, given) = called(&matches);
-    let is_refused = given.try_get_one("no_config").ok().flatten() == Some(&true);
+    // `init` writes the file, and must be able to replace a broken one.
+    let is_refused =
+        names == ["init"] || given.try_get_one("no_config").ok().flatten() == Some(&true);
     let named = given.try_get_one::<PathBuf>("config").ok().flatten();
     cli.build();
     let command = names.iter().try_fold(&cli, |outer, name| outer.find_subcommand(name));
@@ -101,11 +123,15 @@ pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsStri
             source = format!(", which chooses {}", typed.collect::<String>());
         }
         added.extend(words);
-        flags.extend(flag.get_long().map(|long| format!("--{long}")));
+        flags.extend(flag.get_long().map(|long| (format!("--{long}"), setting.line)));
     }
     if !added.is_empty() {
         note(format_args!("using {}{source}", path.display()));
-        USED.get_or_init(|| (path.clone(), flags));
+        USED.get_or_init(|| Used {
+            path: path.clone(),
+            flags,
+            only_describes: choice.only_describes,
+        });
     }
     let is_command = |pair: &[OsString]| {
         names.last().is_some_and(|name| pair[1] == *name) && pair[0] != "--config"

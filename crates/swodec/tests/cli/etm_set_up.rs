@@ -44,7 +44,6 @@ fn what_cannot_work_is_refused() {
     let watches = "--core m4 --watch speed --watch speed --watch speed";
     for (flags, cause) in [
         ("--trace etm --core m7", "only Cortex-M3 and M4"),
-        ("--trace etm", "give --core or --chip"),
         ("--trace text --etm-from main", "add etm to --trace"),
         ("--trace etm --etm-from nothing", "no such function"),
         ("--trace etm --etm-from pid_step --etm-to pid_step", "0x080001a6 and 0x080001b2"),
@@ -53,4 +52,5 @@ fn what_cannot_work_is_refused() {
     ] {
         setup(flags).says(2, cause);
     }
+    swodec("setup --clock 72M --baud 2M --trace etm", b"").says(2, "give --core or --chip");
 }

@@ -112,6 +112,12 @@ impl Evidence<'_> {
                 _ => format!("what source ID {ids} holds is not known"),
             };
             Caveat::new(Code::NotItm, format!("The frames are sound but hold no ITM: {held}."))
+        } else if integrity.bytes == 0 && self.link.only_listens {
+            let message = "No byte arrived. The probe only listens, and a chip sends no trace until \
+                           it has been set up. First have the probe do that";
+            return Some(
+                Caveat::new(Code::NoData, message).mended_by(Remedy::Trace("auto".into())),
+            );
         } else if integrity.bytes == 0 {
             Caveat::new(
                 Code::NoData,

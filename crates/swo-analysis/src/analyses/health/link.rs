@@ -23,6 +23,7 @@ impl Link {
             etm: summary.etm,
             ends_in_noise: summary.ends_in_noise,
             probe_overruns: summary.probe_overruns,
+            only_listens: false,
             fitting_interval: baud.and_then(|baud| fitting_interval(baud, span)),
         }
     }

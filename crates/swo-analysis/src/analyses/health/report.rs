@@ -35,6 +35,8 @@ pub struct Link {
     pub ends_in_noise: bool,
     /// Overruns that the probe itself reported.
     pub probe_overruns: u64,
+    /// The source is a probe that could have set the target up, and was not asked to.
+    pub only_listens: bool,
     /// A PC sampling interval that would leave this link half free.
     pub fitting_interval: Option<u32>,
 }

@@ -3,11 +3,13 @@
 mod lines;
 
 use anyhow::Result;
-use swo_analysis::events::{Kind, Log, Record};
+use swo_analysis::events::{Kind, Log, Record, Row};
+use swo_analysis::job::Trace;
 
 use self::lines::StoryLines;
 use crate::args::lists::items;
-use crate::args::{Format, LabelArgs, TraceArgs};
+use crate::args::{LabelArgs, TableFormat, TraceArgs, words};
+use crate::output::table::Csv;
 use crate::output::{json_line, print_and_clear};
 use crate::run::MORE;
 use crate::source::prepare;
@@ -20,9 +22,9 @@ pub struct Args {
     show: Option<Shown>,
     #[command(flatten)]
     labels: LabelArgs,
-    /// Lines of text, or one JSON object a line
+    /// Lines of text, one JSON object a line, or CSV
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
-    format: Format,
+    format: TableFormat,
     #[command(flatten)]
     trace_args: TraceArgs,
 }
@@ -32,32 +34,36 @@ struct Shown(Vec<Kind>);
 
 impl Shown {
     fn parse(text: &str) -> Result<Self, String> {
-        let (inverted, names) = items(text);
-        let names: Vec<String> = names.collect();
-        let known: Vec<_> = Kind::all().map(Kind::name).collect();
-        if let Some(wrong) = names.iter().find(|name| !known.contains(&&name[..])) {
-            return Err(format!("{wrong:?} is no kind of event; use: {}", known.join(" ")));
-        }
-        let is_shown = |kind: &Kind| names.iter().any(|name| name == kind.name()) != inverted;
-        Ok(Self(Kind::all().filter(is_shown).collect()))
+        let (inverted, items) = items(text);
+        let named = items.map(|item| words::events(&item)).collect::<Result<Vec<_>, _>>()?.concat();
+        Ok(Self(Kind::all().filter(|kind| named.contains(kind) != inverted).collect()))
     }
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let mut job = args.trace_args.job()?;
+    let shown = args.show.as_ref().map_or(Kind::USUAL, |shown| &shown.0);
+    let samples = shown.contains(&Kind::Sample).then_some(Trace::Pc);
+    let needs: Vec<_> = Trace::STORY.iter().copied().chain(samples).collect();
+    let mut job = args.trace_args.job(&needs)?;
     args.labels.add_to(&mut job)?;
     let (target, source) = prepare(&args.trace_args, &job)?;
 
-    let shown = args.show.as_ref().map_or(Kind::USUAL, |shown| &shown.0);
     let mut run = source.follow_builds(Log::new(&target.labels(), shown))?;
+    let csv = Csv::of::<Row>().with_seconds("time", target.settings.clock);
+    args.format.print_header(&csv)?;
     let mut out = Vec::new();
     run.each_build(|run, labels| {
         let mut lines = StoryLines::new(labels, target.settings.clock);
         run.stream(|log| {
-            for entry in log.drain() {
-                match args.format {
-                    Format::Text => lines.write(&mut out, &entry),
-                    Format::Json => json_line(&mut out, &Record::new(&entry, labels))?,
+            let mut entries = log.drain();
+            match args.format {
+                TableFormat::Text => entries.for_each(|entry| lines.write(&mut out, &entry)),
+                TableFormat::Json => {
+                    entries
+                        .try_for_each(|entry| json_line(&mut out, &Record::new(&entry, labels)))?;
+                }
+                TableFormat::Csv => {
+                    csv.write_rows(&mut out, entries.map(|it| Row::new(&it, labels)))?
                 }
             }
             print_and_clear(&mut out).and(MORE)

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use anyhow::Result;
 use swo_analysis::exceptions::{Exceptions, Report, Row, RunRecord, Runs};
-use swo_analysis::job::{Takeover, Target};
+use swo_analysis::job::{Takeover, Target, Trace};
 use swo_analysis::table::Tabular;
 
 use self::histograms::Histograms;
@@ -38,7 +38,10 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let (target, mut source) = prepare(&args.table.trace_args, &args.table.trace_args.job()?)?;
+    let (target, mut source) = prepare(
+        &args.table.trace_args,
+        &args.table.trace_args.job(&[Trace::Exc, Trace::Timestamps])?,
+    )?;
     let clock = target.settings.clock;
     let checks =
         Checks::new("exceptions", &args.budget, (Row::COLUMNS, clock), &mut source.inputs)?;
@@ -96,10 +99,10 @@ fn write_table(
 ) -> io::Result<()> {
     let clock = report.about.clock;
     report.faults().try_for_each(|fault| writeln!(out, "{fault}; `swodec doctor` says more.\n"))?;
-    table::write(
+    table::write_first(
         out,
         Row::COLUMNS,
-        report.gravest_first().into_iter(),
+        (report.gravest_first().into_iter(), args.limit.rows()),
         |row, column| match column.key {
             "name" => row.name_in_full(),
             _ => table::figure(row, column, clock),

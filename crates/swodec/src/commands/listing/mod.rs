@@ -6,6 +6,7 @@ mod text;
 
 use anyhow::Result;
 use swo::{Item, Packet};
+use swo_analysis::job::Trace;
 use swo_analysis::{About, Analysis, Event, Gap, Needs, News};
 
 use self::json::Json;
@@ -132,7 +133,7 @@ pub fn run(args: Args) -> Result<()> {
 fn list(args: &Args, kinds: Kinds, render: impl Render) -> Result<()> {
     let shown = args.filter_inst.resolve(args.trace.target.port_pages)?;
     let ports = std::array::from_fn(|port| shown.contains(&(port as u8)));
-    let (target, source) = prepare(&args.trace, &args.trace.job()?)?;
+    let (target, source) = prepare(&args.trace, &args.trace.job(Trace::OVERVIEW)?)?;
     let mut run = source.follow(Listing { kinds, ports, render })?;
     run.stream(|listing| listing.render.flush().and(MORE))?;
     run.engine.analysis.render.finish()?;

@@ -10,7 +10,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
 use swo_analysis::caveat::Code;
-use swo_analysis::job::Target;
+use swo_analysis::job::{Target, Trace};
 use swo_analysis::text::{Console, Endings};
 use swo_analysis::{Labels, ValueType, defmt};
 
@@ -59,8 +59,19 @@ pub struct Args {
     trace_args: TraceArgs,
 }
 
+impl Args {
+    /// Time is paid for only when it is shown.
+    fn shows_time(&self) -> bool {
+        self.timestamps || self.format != TableFormat::Text
+    }
+}
+
 pub fn run(args: Args) -> Result<()> {
-    let mut job = args.trace_args.job()?;
+    let mut job = args.trace_args.job(if args.shows_time() {
+        &[Trace::Text, Trace::Timestamps]
+    } else {
+        &[Trace::Text]
+    })?;
     args.console.add_to(&mut job)?;
     if args.split.is_some() && !args.console.has_ports() {
         job.labels.text_ports = Ports::ALL.resolve(job.settings.port_pages)?;
@@ -95,9 +106,7 @@ fn show(args: &Args, target: &Target, mut source: Source) -> Result<()> {
     let folder = args.split.as_deref().map(claim).transpose()?;
 
     let console = Console::with_labels(&labels);
-    // Time is paid for only when it is shown.
-    let shows_time = args.timestamps || args.format != TableFormat::Text;
-    let console = if shows_time { console } else { console.untimed() };
+    let console = if args.shows_time() { console } else { console.untimed() };
     let mut run = source.follow_builds(console)?;
     let is_live = run.is_live();
     if args.wall_clock && !is_live {

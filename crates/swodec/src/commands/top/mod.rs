@@ -21,6 +21,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Context, Result};
 use swo_analysis::About;
 use swo_analysis::health::Link;
+use swo_analysis::job::Trace;
 
 use self::model::{Analyses, Model};
 use self::screen::Request;
@@ -29,7 +30,7 @@ use crate::args::{LabelArgs, TraceArgs};
 use crate::failure::usage;
 use crate::output::hints;
 use crate::run::{MORE, Run};
-use crate::source::prepare;
+use crate::source::{Polling, prepare_polling};
 
 const REFRESH: Duration = Duration::from_millis(200);
 const SCREEN_GRACE: Duration = Duration::from_secs(1);
@@ -52,13 +53,10 @@ pub fn run(args: Args) -> Result<()> {
             "top needs a terminal; `profile`, `exceptions` and `text` write to pipes",
         ));
     }
-    let mut job = args.trace_args.job()?;
+    let mut job = args.trace_args.job(Trace::OVERVIEW)?;
     args.labels.add_to(&mut job)?;
-    let (target, mut source) = prepare(&args.trace_args, &job)?;
+    let (target, mut source) = prepare_polling(&args.trace_args, &job, Polling::of(args.pcsr))?;
     source.uses("--baud");
-    if args.pcsr {
-        source.poll_pc(&args.trace_args);
-    }
     let mut run = source.follow_builds(model::analyses(&target.labels()))?;
 
     let (snapshots, to_draw) = mpsc::sync_channel(1);
@@ -121,7 +119,7 @@ fn analyse(
         let now = Instant::now();
         if due.is_some_and(|due| now >= due) {
             let mut snapshot = Snapshot::take(&model, &run.engine, labels, choice);
-            let link = Link::of(&run.capture.summary(), args.target.baud, &run.engine.span());
+            let link = Link::of(&run.capture.summary(), target.baud, &run.engine.span());
             snapshot.describe_link(&link, reading);
             snapshot.trouble = run.engine.losses().map(|losses| losses.message);
             if let Some(failure) = &run.failure {

@@ -1,0 +1,116 @@
+//! Choosing the kinds of trace that a chip has and its link can carry.
+
+use strum::{IntoStaticStr, VariantArray};
+use swo::Size;
+use swo_capture::setup::{Direction, Etm, Features, Watch};
+
+use super::set_up::SetUp;
+
+/// The comparators that can send values.
+const MOST_WATCHES: usize = 4;
+
+/// A kind of trace that a target can be set up to send.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+#[non_exhaustive]
+pub enum Trace {
+    /// All stimulus ports.
+    Text,
+    /// PC samples.
+    Pc,
+    /// Exception entries, exits and returns.
+    Exc,
+    /// Local timestamps.
+    Timestamps,
+    /// Wraps of the DWT's counters.
+    Counters,
+    /// Writes to the kernel's thread pointer.
+    Threads,
+    /// Instructions.
+    Etm,
+}
+
+impl Trace {
+    /// All that a view of the whole target can use, the most needed first.
+    pub const OVERVIEW: &[Self] =
+        &[Self::Text, Self::Pc, Self::Exc, Self::Timestamps, Self::Threads];
+
+    /// All that tells what happened and when, the most needed first.
+    pub const STORY: &[Self] = &[Self::Text, Self::Timestamps, Self::Exc, Self::Threads];
+
+    /// Every kind.
+    pub fn all() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied()
+    }
+
+    /// Its name, in lower case.
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+}
+
+impl SetUp {
+    /// Has the target send `kind`.
+    pub fn add(&mut self, kind: Trace) {
+        match kind {
+            Trace::Text => self.link.text = true,
+            Trace::Pc => self.link.pc = true,
+            Trace::Exc => self.link.exceptions = true,
+            Trace::Timestamps => self.link.timestamps = true,
+            Trace::Counters => self.link.counters = true,
+            Trace::Threads => self.threads = true,
+            Trace::Etm => self.link.etm = self.link.etm.or(Some(Etm::default())),
+        }
+    }
+
+    /// Whether the target will send `kind`.
+    pub fn has(&self, kind: Trace) -> bool {
+        match kind {
+            Trace::Text => self.link.text,
+            Trace::Pc => self.link.pc,
+            Trace::Exc => self.link.exceptions,
+            Trace::Timestamps => self.link.timestamps,
+            Trace::Counters => self.link.counters,
+            Trace::Threads => self.threads,
+            Trace::Etm => self.link.etm.is_some(),
+        }
+    }
+
+    /// Adds the wishes that can be granted, and returns those for which there is no room.
+    ///
+    /// The first is always granted, so that a set-up which cannot have it says why.
+    pub(super) fn grant_wishes(&mut self, has_kernel: bool, dwt: Option<Features>) -> Vec<Trace> {
+        let mut refused = Vec::new();
+        for (place, kind) in std::mem::take(&mut self.wishes).into_iter().enumerate() {
+            let mut more = self.clone();
+            more.add(kind);
+            if place == 0 || self.has(kind) {
+                *self = more;
+            } else if kind == Trace::Threads && !has_kernel {
+                continue;
+            } else if more.has_room(kind, dwt) {
+                *self = more;
+            } else {
+                refused.push(kind);
+            }
+        }
+        refused
+    }
+
+    fn has_room(&self, newest: Trace, dwt: Option<Features>) -> bool {
+        let watches = self.watches.len() + usize::from(self.threads);
+        let chip_has_it = match newest {
+            Trace::Pc => dwt.is_none_or(Features::has_sampling),
+            Trace::Exc => dwt.is_none_or(Features::has_trace),
+            Trace::Threads => {
+                let has_comparator =
+                    |dwt: Features| dwt.has_trace() && watches <= dwt.comparators();
+                watches <= MOST_WATCHES && dwt.is_none_or(has_comparator)
+            }
+            _ => true,
+        };
+        let mut link = self.link.clone();
+        link.watches = vec![Watch::new(0, Size::Word, Direction::Write); watches];
+        chip_has_it && link.least_baud() <= link.baud.into()
+    }
+}
