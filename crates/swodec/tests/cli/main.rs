@@ -19,6 +19,7 @@ mod etm_set_up;
 mod files;
 mod forms;
 mod images;
+mod init;
 mod instructions;
 mod kernels;
 #[cfg(target_os = "linux")]
@@ -56,5 +57,6 @@ mod upsets;
 #[cfg(all(feature = "usb", target_os = "linux", target_arch = "x86_64"))]
 mod usb;
 mod verdicts;
+mod vocabulary;
 mod windows;
 mod worst;

@@ -189,3 +189,42 @@ fn the_gdb_script_sets_trace_up_again_after_a_servers_command() {
         2
     );
 }
+
+#[test]
+#[ignore = "needs arm-none-eabi-gcc"]
+fn setup_takes_the_core_from_the_elf_file() {
+    let folder = Folder::new();
+    let setup = "setup --clock 72M --baud 2M --elf a.elf --watch speed";
+    // DWT_FUNCTION0 as Armv7-M and Armv8-M have it.
+    for (flags, core, function) in [
+        ("-mcpu=cortex-m3", "M3", "0x0000000f"),
+        ("-mcpu=cortex-m4 -mfloat-abi=hard", "M4", "0x0000000f"),
+        ("-mcpu=cortex-m7 -mfloat-abi=hard", "M7", "0x0000000f"),
+        ("-mcpu=cortex-m33", "M33", "0x0000083d"),
+        ("-mcpu=cortex-m55", "M55", "0x0000083d"),
+    ] {
+        folder.compile("int speed = 1;", flags);
+        let script = folder.swodec(setup);
+        script.says(0, &format!("built for a Cortex-{core};"));
+        assert!(script.text().contains(&format!("mww 0xe0001028 {function}")), "{core}");
+    }
+    folder.compile("int speed = 1;", "-mcpu=cortex-m0plus");
+    folder.swodec(setup).says(2, "has no SWO");
+    folder.swodec(&format!("{setup} --core m4")).text();
+}
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+#[ignore = "needs gcc"]
+fn the_emitted_printf_writes_to_port_0_and_does_not_wait_while_that_is_off() {
+    let folder = Folder::new();
+    let setup = folder.swodec("setup --emit c --printf --clock 72M --baud 2M --trace pc");
+    // A program of this computer, with memory in the place of the registers. An odd byte reads as "ready".
+    let main = "#include <sys/mman.h>\nint main(void) {\n\
+        volatile char *port = mmap((void *)0xe0000000, 1 << 20, 3, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);\n\
+        if (_write(1, \"a\", 1) != 1 || *port) return 1;\n\
+        swo_setup(); *port = 1; _write(1, \"ace\", 3); return *port; }";
+    folder.write("a.c", format!("{}{main}", setup.text()));
+    folder.tool("gcc", "-Wall -Wextra -Werror a.c -o a").text();
+    assert_eq!(folder.tool("sh", "-c ./a").code, i32::from(b'e'));
+}

@@ -1,0 +1,68 @@
+//! A target that undoes or outgrows its set-up during the run.
+
+use super::*;
+
+/// The chip is upset after its second line, and goes on for six seconds.
+const LONG_RUN: &str = "--slow-lines --lines 40";
+const TO_THE_END: &str = "text --probe auto --trace auto --until 40 --duration 30s";
+
+#[test]
+#[ignore = "needs umockdev"]
+fn after_a_change_of_the_clock_there_is_a_gap_and_times_are_right_again() {
+    for (model, mhz) in [("stlink-v2", 168), ("dap-stream", 16), ("jlink", 48)] {
+        let desk = format!("{model} {LONG_RUN} --stamps --later-mhz {mhz}");
+        let traced = run(&desk, &format!("{TO_THE_END} --format json"));
+        traced.outcome.says(0, &format!("the core runs at {mhz} MHz, not 72 MHz"));
+        let report = traced.outcome.json();
+        let lines = report["lines"].as_array().unwrap();
+        let time =
+            |text: &str| lines.iter().find(|it| it["text"] == text).unwrap()["time"].as_u64();
+        // A millisecond, in cycles of the first clock.
+        assert_eq!(time("hello 39").unwrap() - time("hello 38").unwrap(), 72_000);
+        assert!(caveat_codes(&report).contains(&"setup-changed") && report["reliable"] == false);
+    }
+}
+
+#[test]
+#[ignore = "needs umockdev"]
+fn a_wrong_clock_that_was_given_is_corrected_and_proves_nothing() {
+    let arguments = format!("{TO_THE_END} --clock 48M --baud 2M --fail-on panic");
+    let traced = run(&format!("dap {LONG_RUN}"), &arguments);
+    traced.outcome.says(1, "the core runs at 72 MHz, not 48 MHz");
+    traced.outcome.says(1, "'fail-on panic' cannot be proven");
+    assert!(traced.outcome.stdout.ends_with(b"hello 39\nhello 40\n"));
+}
+
+#[test]
+#[ignore = "needs umockdev and arm-none-eabi-gcc"]
+fn a_sleeping_core_is_taken_at_its_word_only_once_its_stream_is_garbled() {
+    let folder = Folder::new();
+    folder.compile("unsigned SystemCoreClock = 16000000;", "-g");
+    let desk = format!("dap {LONG_RUN} --chip plain --naps --stated-mhz 72");
+    let arguments = format!("{TO_THE_END} --elf a.elf --fail-on panic");
+    let steady = run_in(&folder, &desk, &arguments);
+    assert_eq!((steady.outcome.code, steady.outcome.text().lines().count()), (0, 40));
+    let slowed = run_in(&folder, &format!("{desk} --later-mhz 24"), &arguments);
+    slowed.outcome.says(1, "the core runs at 24 MHz, not 72 MHz");
+    assert!(slowed.outcome.stdout.ends_with(b"hello 39\nhello 40\n"));
+}
+
+#[test]
+#[ignore = "needs umockdev"]
+fn a_reset_that_undoes_the_set_up_is_mended_and_is_a_gap() {
+    for desk in ["dap", "stlink-v3 --slow-reset", "jlink"] {
+        let desk = format!("{desk} --chip nrf52840 --resets-itself --stamps");
+        let traced = run(&desk, &format!("{AUTO} --format json --duration 50s"));
+        let report = traced.outcome.json();
+        assert!(["reset", "gaps"].iter().all(|code| caveat_codes(&report).contains(code)));
+        assert_eq!(report["lines"][2]["text"], "hello 3");
+    }
+}
+
+#[test]
+#[ignore = "needs umockdev"]
+fn a_pin_that_the_firmware_takes_is_taken_back() {
+    let traced = run(&format!("stlink-v3 {LONG_RUN} --takes-pin"), TO_THE_END);
+    traced.outcome.says(0, "the firmware changed the SWO pin's rate");
+    assert_eq!(traced.state["pin_baud"], traced.state["baud"]);
+}
