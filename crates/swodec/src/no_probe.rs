@@ -5,8 +5,7 @@ use swo_analysis::job::{Job, Target};
 use swo_capture::Input;
 use swo_capture::setup::{Found, Known};
 
-use crate::args::TraceArgs;
-use crate::source::Polling;
+use crate::args::{Polling, TraceArgs};
 
 const NO_USB: &str = "this swodec was built without USB; build it with its default features";
 

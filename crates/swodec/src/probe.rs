@@ -9,12 +9,11 @@ use swo_capture::probe::{self, Config, Mode, Model};
 use swo_capture::setup::{Found, Known};
 use swo_capture::{Error, Input};
 
-use crate::args::TraceArgs;
+use crate::args::{Polling, TraceArgs, job_error};
 use crate::failure::usage;
 use crate::output::{hints, note};
 use crate::project::note_idle;
 use crate::signals::stop_on_signals;
-use crate::source::Polling;
 
 const RETRY: Duration = Duration::from_millis(200);
 
@@ -60,7 +59,7 @@ impl Probe {
         }
         let sets_up = set_up.is_some();
         // An ELF file that cannot be read is not flashed.
-        let mut contact = job.contact().map_err(hints::job_error)?;
+        let mut contact = job.contact().map_err(job_error)?;
         args.test_run.flash(&args.target.elf)?;
         if !sets_up {
             return Ok(Self { config, model });
@@ -84,9 +83,8 @@ impl Probe {
             contact.learn(found);
         }
         let subject = found.map_or(String::new(), |found| format!("found {found}; "));
-        let choice = contact
-            .finish()
-            .map_err(|error| usage(format!("{subject}{}", hints::job_error(error))))?;
+        let choice =
+            contact.finish().map_err(|error| usage(format!("{subject}{}", job_error(error))))?;
         note(format_args!("{subject}{choice}"));
         Ok(Self { config, model })
     }

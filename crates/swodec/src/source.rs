@@ -7,7 +7,7 @@ use swo_analysis::job::{Builds, Job, Takeover, Target};
 use swo_analysis::{Analysis, Needs};
 use swo_capture::{Input, Options, gap_list_path};
 
-use crate::args::{TraceArgs, resolve};
+use crate::args::{Polling, TraceArgs, resolve};
 use crate::failure::usage;
 use crate::output::{Inputs, is_dash};
 use crate::probe::Probe;
@@ -33,21 +33,6 @@ pub struct Source {
     /// The probe polls DWT_PCSR, in place of reading SWO.
     pub is_polled: bool,
     can_reach_target: bool,
-}
-
-/// Whether a command takes PC samples that are polled through the probe.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Polling {
-    Never,
-    /// Only with `--trace auto`, on a chip without SWO.
-    IfNeeded,
-    Always,
-}
-
-impl Polling {
-    pub fn of(pcsr: bool) -> Self {
-        if pcsr { Self::Always } else { Self::IfNeeded }
-    }
 }
 
 /// Completes `job` with what a probe finds out, and checks all that can be checked before any trace

@@ -2,49 +2,14 @@
 
 use std::fmt;
 
-use swo_capture::setup::{Core, Found, Known, NoClock};
+use swo_capture::setup::{Core, Found, Known};
 
 use super::Job;
-use super::error::{Cause, Error, Part};
+use super::error::{Cause, Error, Lack, Part};
 use super::set_up::{SetUp, clock_variable, thread_pointer};
-use super::wishes::Trace;
+use super::trace::Trace;
 use crate::firmware::Symbols;
 use crate::firmware::symbols::Architecture;
-
-/// Something that a set-up needs, and that only the user can say. It prints as a noun phrase.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Lack {
-    /// The core's clock. If the target has been asked, with the reason why it cannot tell.
-    Clock(Option<NoClock>),
-    /// The pin's rate.
-    Baud,
-    /// The clock that the pin's rate is divided from, in the chip's own words.
-    TraceClock(&'static str),
-    /// The chip's family, which is one of these or none that is known. A set-up can do without.
-    Chip(Vec<&'static str>),
-}
-
-impl fmt::Display for Lack {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Clock(None) => f.write_str("the core's clock"),
-            Self::Clock(Some(cause)) => {
-                write!(f, "the core's clock, which cannot be measured as {cause}")
-            }
-            Self::Baud => f.write_str("the pin's rate"),
-            Self::TraceClock(clock) => write!(f, "the trace clock, which is {clock}"),
-            Self::Chip(names) => {
-                f.write_str("the chip, unless the firmware enables the SWO pin itself")?;
-                if names.is_empty() {
-                    Ok(())
-                } else {
-                    write!(f, "; it may be {}", names.join(" or "))
-                }
-            }
-        }
-    }
-}
 
 /// What a set-up will send. It prints as a list of kinds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -1,9 +1,45 @@
 //! Why a job cannot be resolved.
 
-use swo_capture::setup;
+use std::fmt;
 
-use super::contact::Lack;
+use swo_capture::setup::{self, NoClock};
+
 use crate::firmware::KernelError;
+
+/// Something that a set-up needs, and that only the user can say. It prints as a noun phrase.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Lack {
+    /// The core's clock. If the target has been asked, with the reason why it cannot tell.
+    Clock(Option<NoClock>),
+    /// The pin's rate.
+    Baud,
+    /// The clock that the pin's rate is divided from, in the chip's own words.
+    TraceClock(&'static str),
+    /// The chip's family, which is one of these or none that is known. A set-up can do without.
+    Chip(Vec<&'static str>),
+}
+
+impl fmt::Display for Lack {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Clock(None) => f.write_str("the core's clock"),
+            Self::Clock(Some(cause)) => {
+                write!(f, "the core's clock, which cannot be measured as {cause}")
+            }
+            Self::Baud => f.write_str("the pin's rate"),
+            Self::TraceClock(clock) => write!(f, "the trace clock, which is {clock}"),
+            Self::Chip(names) => {
+                f.write_str("the chip, unless the firmware enables the SWO pin itself")?;
+                if names.is_empty() {
+                    Ok(())
+                } else {
+                    write!(f, "; it may be {}", names.join(" or "))
+                }
+            }
+        }
+    }
+}
 
 /// The part of a [`Job`](super::Job) that is at fault.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -25,16 +25,17 @@ mod error;
 mod resolve;
 mod set_up;
 mod target;
+mod trace;
 mod wishes;
 
 use std::path::{Path, PathBuf};
 
 pub use self::builds::{Builds, Takeover};
-pub use self::contact::{Choice, Contact, Lack};
-pub use self::error::{Cause, Error, Part};
+pub use self::contact::{Choice, Contact};
+pub use self::error::{Cause, Error, Lack, Part};
 pub use self::set_up::SetUp;
 pub use self::target::Target;
-pub use self::wishes::Trace;
+pub use self::trace::Trace;
 use crate::firmware::{Kernel, Labels};
 use crate::stream::Settings;
 

@@ -4,7 +4,7 @@ use swo::Size;
 use swo_capture::setup::{self, Chip, Core, Direction, Etm, Setup, Watch};
 
 use super::error::{Cause, Error, Part};
-use super::wishes::Trace;
+use super::trace::Trace;
 use crate::analyses::instructions::exits;
 use crate::firmware::Kernel;
 use crate::firmware::symbols::{Symbol, Symbols};

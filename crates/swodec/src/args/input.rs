@@ -69,6 +69,21 @@ pub struct InputArgs {
     input_format: Chosen<Form>,
 }
 
+/// Whether a command takes PC samples that are polled through the probe.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Polling {
+    Never,
+    /// Only with `--trace auto`, on a chip without SWO.
+    IfNeeded,
+    Always,
+}
+
+impl Polling {
+    pub fn of(pcsr: bool) -> Self {
+        if pcsr { Self::Always } else { Self::IfNeeded }
+    }
+}
+
 /// `auto` leaves each to be recognised.
 type Chosen<T> = Option<T>;
 const FRAMINGS: &[(&str, Chosen<Framing>)] = &[

@@ -2,6 +2,7 @@
 
 mod budget;
 mod console;
+mod errors;
 mod input;
 mod labels;
 pub mod lists;
@@ -23,7 +24,8 @@ use swo_analysis::{Settings, Window};
 
 pub use self::budget::{BudgetArgs, VerdictArgs};
 pub use self::console::ConsoleArgs;
-pub use self::input::InputArgs;
+pub use self::errors::{job_error, key_of};
+pub use self::input::{InputArgs, Polling};
 pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
 pub use self::target::TargetArgs;
 pub use self::test_run::TestRunArgs;
@@ -55,7 +57,7 @@ pub struct TraceArgs {
 
 /// Reads the job's files, and says what can be said before any trace is read.
 pub fn resolve(job: &Job) -> Result<Target> {
-    let target = job.resolve().map_err(hints::job_error)?;
+    let target = job.resolve().map_err(job_error)?;
     target.caveats.iter().map(hints::caveat).for_each(note);
     Ok(target)
 }

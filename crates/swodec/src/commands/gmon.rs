@@ -9,7 +9,7 @@ use swo_analysis::files::read_at_most;
 use swo_analysis::job::Job;
 use swo_analysis::profile::{By, GmonReport, LARGEST_GMON_MIB, Report, gmon_labels, several_rates};
 
-use crate::args::{Limit, TableFormat};
+use crate::args::{Limit, TableFormat, job_error};
 use crate::output::profile::{write_arcs, write_csv, write_gmon, write_table};
 use crate::output::{
     self, Inputs, Kind, OutputFile, hints, is_dash, json_line, note, open_input, print, units,
@@ -113,7 +113,7 @@ fn inspect(args: &Inspect) -> Result<()> {
     let mut job = Job::default();
     job.elf.clone_from(&args.elf);
     // A gmon file may be that of any processor, so the job's caveats do not apply.
-    let target = job.resolve().map_err(hints::job_error)?;
+    let target = job.resolve().map_err(job_error)?;
     with_file(&args.file, |file| {
         let labels = gmon_labels(file, target.labels(), args.trust_elf);
         let symbols = labels.symbols;

@@ -8,13 +8,13 @@ use swo_analysis::profile::{By, Profiler, Row};
 use swo_analysis::symbols::Symbols;
 use swo_analysis::table::Tabular;
 
-use crate::args::{BY, BudgetArgs, StackArgs, StackFormat, TraceArgs, numbers, one_of};
+use crate::args::{BY, BudgetArgs, Polling, StackArgs, StackFormat, TraceArgs, numbers, one_of};
 use crate::checks::Checks;
 use crate::failure::usage;
 use crate::output::profile::{note_what_gprof_needs, write_csv, write_gmon, write_table};
 use crate::output::stacks::{write_flame_graph, write_folded};
 use crate::output::{carry_on, json_line, note, print, units};
-use crate::source::{Polling, prepare_polling};
+use crate::source::prepare_polling;
 
 #[derive(clap::Args)]
 pub struct Args {

@@ -4,9 +4,9 @@ use anyhow::Result;
 use swo_analysis::job::{SetUp, Trace};
 use swo_capture::setup::{Chip, Core, Script};
 
-use crate::args::{TargetArgs, one_of, resolve};
+use crate::args::{TargetArgs, job_error, one_of, resolve};
 use crate::failure::usage;
-use crate::output::{hints, note, print};
+use crate::output::{note, print};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -47,13 +47,13 @@ pub fn run(args: Args) -> Result<()> {
     job.set_up = Some(set_up);
     // The firmware may be waiting for this very code, and not have been built yet.
     job.elf.retain(|elf| has_names || elf.exists());
-    let mut contact = job.contact().map_err(hints::job_error)?;
+    let mut contact = job.contact().map_err(job_error)?;
     if let Some(core) = contact.take_core_from_elf() {
         note(format_args!(
             "the ELF file is built for a {core}; if the chip has another, give --core"
         ));
     }
-    let choice = contact.finish().map_err(hints::job_error)?;
+    let choice = contact.finish().map_err(job_error)?;
     if is_auto {
         note(choice);
     }

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use swo_analysis::job::{Job, Lack, SetUp};
 
+use crate::args::{job_error, key_of};
 use crate::failure::Usage;
 use crate::output::{hints, note};
 use crate::probe;
@@ -95,7 +96,7 @@ fn source_keys(selector: &str, job: &mut Job) -> Result<(String, bool)> {
     );
     let trace = "# Set the target up to send what each command needs. Chip, clock and baud rate are found on\n\
                  # each run. With another source, `swodec setup` prints the set-up.\ntrace = \"auto\"\n";
-    let mut contact = job.contact().map_err(hints::job_error)?;
+    let mut contact = job.contact().map_err(job_error)?;
     let found = match probe::look(selector, &contact.known()) {
         Err(error) if error.is::<Usage>() => return Err(error),
         Err(error) => {
@@ -120,7 +121,7 @@ fn source_keys(selector: &str, job: &mut Job) -> Result<(String, bool)> {
     if found.check_swo().is_err() {
         note("this chip has no SWO, so only `top` and `profile` work, by polling its PC");
     }
-    let ask = |lack: &Lack| format!("\n# Give {lack}.\n# {} = \"\"\n", hints::key_of(lack));
+    let ask = |lack: &Lack| format!("\n# Give {lack}.\n# {} = \"\"\n", key_of(lack));
     let asked: String = lacks.iter().map(ask).collect();
     Ok((format!("{probe}\n{trace}{asked}"), lacks.is_empty()))
 }

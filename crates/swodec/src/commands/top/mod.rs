@@ -26,11 +26,11 @@ use swo_analysis::job::Trace;
 use self::model::{Analyses, Model};
 use self::screen::Request;
 use self::snapshot::{Choice, Snapshot};
-use crate::args::{LabelArgs, TraceArgs};
+use crate::args::{LabelArgs, Polling, TraceArgs};
 use crate::failure::usage;
 use crate::output::hints;
 use crate::run::{MORE, Run};
-use crate::source::{Polling, prepare_polling};
+use crate::source::prepare_polling;
 
 const REFRESH: Duration = Duration::from_millis(200);
 const SCREEN_GRACE: Duration = Duration::from_secs(1);
