@@ -72,8 +72,17 @@ pub enum Gap {
     BadFrame,
     /// The probe or UART could not make out a byte on the pin, as when the target is reset.
     LineError,
-    /// The probe had to set the target up again. A [`Notice`] says why.
+    /// The probe had to set the target up again, for another reason than the two below.
     SetUpAgain,
+    /// The probe saw that the target had been reset.
+    TargetReset,
+    /// The probe found that the core runs at another clock, and set it up for that.
+    ClockChanged {
+        /// The clock so far, in Hz.
+        old: u32,
+        /// The clock from here on.
+        new: u32,
+    },
 }
 
 /// Where a stage sends its output.

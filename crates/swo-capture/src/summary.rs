@@ -55,6 +55,8 @@ impl Summary {
             Gap::LineError => self.line_errors += 1,
             Gap::Restart => self.restarts += 1,
             Gap::SetUpAgain => self.new_set_ups += 1,
+            // These are the target's doing, and no trouble of the source.
+            Gap::TargetReset | Gap::ClockChanged { .. } => {}
             Gap::BadRow => self.bad_rows += 1,
             Gap::BadFrame => self.bad_frames += 1,
         }

@@ -6,19 +6,14 @@ use std::path::Path;
 use swo_capture::{Age, Capture, Error, Gap, Input, Notice, Options, Piece, Summary};
 
 use super::analysis::{Analysis, Needs, News};
-use super::context::Scale;
 use super::engine::Engine;
 use super::losses::SourceTrouble;
 use super::survey::{Mark, Survey};
+use super::upset::Sign;
 use crate::ground::{Caveat, Code};
 
 /// A source gives only a few warnings of each kind, but a report must stay small whatever it does.
 const MOST_CAVEATS: usize = 32;
-
-const CLOCK_CHANGED: &str = "The core's clock was not the same throughout. Until that was noticed, trace \
-    was garbled or its times were wrong. Later timestamps are counted in cycles of the first clock, but \
-    samples and the firmware's own counts are no measure of time.";
-const WAS_RESET: &str = "The probe saw that the target was reset. That counts as a gap.";
 
 impl<A: Analysis> Engine<A> {
     /// Reads a capture file to its end, whether it is binary, framed or saved as text.
@@ -122,18 +117,8 @@ impl<A: Analysis> Engine<A> {
 
     fn take_notice(&mut self, notice: &Notice) {
         self.has_unplaced_gaps |= matches!(notice, Notice::StrayGapList { .. });
-        let caveat = match *notice {
-            Notice::ClockChanged { old, new, .. } => {
-                let first = *self.first_clock.get_or_insert(old);
-                self.mark(Mark::Clock(Scale::new(first, new)));
-                Caveat::new(Code::SetupChanged, CLOCK_CHANGED)
-            }
-            Notice::TargetReset => Caveat::new(Code::Reset, WAS_RESET),
-            _ if notice.is_warning() => Caveat::new(Code::Source, notice),
-            _ => return,
-        };
-        if self.start.caveats.len() < MOST_CAVEATS || caveat.code != Code::Source {
-            self.warn_once(caveat);
+        if notice.is_warning() && self.start.caveats.len() < MOST_CAVEATS {
+            self.warn_once(Caveat::new(Code::Source, notice));
         }
     }
 
@@ -156,6 +141,10 @@ impl<A: Analysis> Engine<A> {
             Piece::Bytes(bytes) => self.feed(bytes),
             Piece::Etm(bytes) => self.analysis.news(News::Etm(bytes)),
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
+            Piece::Gap(Gap::TargetReset) => self.mark(Mark::Upset(Sign::ProbeSawReset)),
+            Piece::Gap(Gap::ClockChanged { old, new }) => {
+                self.mark(Mark::Upset(Sign::ClockChanged(old, new)))
+            }
             Piece::Gap(_) => self.gap(),
             Piece::Framing(framing) => self.set_framing(framing),
             Piece::Notice(notice) => self.take_notice(notice),

@@ -56,8 +56,6 @@ pub struct Engine<A> {
     is_cut_short: bool,
     /// The source has gaps, but cannot say where.
     pub(super) has_unplaced_gaps: bool,
-    /// The clock that times are counted in, once the core has changed to another.
-    pub(super) first_clock: Option<u32>,
 }
 
 /// Evaluates `$call` with `$analysis` as the engine's analysis, behind a gate if there is a window.
@@ -116,7 +114,6 @@ impl<A: Analysis> Engine<A> {
             source: SourceTrouble::default(),
             is_cut_short: false,
             has_unplaced_gaps: false,
-            first_clock: None,
         }
     }
 
@@ -179,7 +176,7 @@ impl<A: Analysis> Engine<A> {
     }
 
     pub(super) fn mark(&mut self, mark: Mark) {
-        if matches!(mark, Mark::Gap | Mark::BadFrames) {
+        if !matches!(mark, Mark::Framing(_)) {
             self.analysis.news(News::EtmGap);
         }
         if !self.survey.as_mut().is_some_and(|survey| survey.mark(mark)) {
@@ -191,12 +188,15 @@ impl<A: Analysis> Engine<A> {
     fn read_mark(&mut self, mark: Mark) {
         match mark {
             Mark::Framing(framing) => return self.context.set_framing(framing),
-            Mark::Clock(scale) => return self.context.set_scale(scale),
             Mark::BadFrames => self.context.doubt_last_frames(self.decoder.offset()),
-            Mark::Gap => {}
+            Mark::Gap | Mark::Upset(_) => {}
         }
         self.cut();
-        gated!(self, |analysis| self.context.gap(self.decoder.offset(), analysis));
+        let position = self.decoder.offset();
+        gated!(self, |analysis| match mark {
+            Mark::Upset(sign) => self.context.upset(sign, position, analysis),
+            _ => self.context.gap(position, analysis),
+        });
         self.analysis.news(News::SourceGap);
     }
 
@@ -310,9 +310,6 @@ impl<A: Analysis> Engine<A> {
             span.upset_gaps == 0 && span.caveats.iter().any(|it| it.code == Code::SetupChanged);
         span.upset_gaps += u64::from(has_stopped);
         span.losses += u64::from(has_stopped) + u64::from(self.has_unplaced_gaps);
-        if self.first_clock.is_some() {
-            (span.settings.interval, span.measured_interval) = (None, None);
-        }
         let has_given_up = self.progress.as_ref().is_some_and(|progress| progress.has_given_up);
         span.caveats.extend(losses::early_end(self.is_cut_short, has_given_up));
         span

@@ -19,7 +19,10 @@ mod thread;
 pub(crate) mod upset;
 
 pub use self::context::integrity::Integrity;
-pub(crate) use self::cyccnt::{CounterPorts, HOOK_ENTRY, begins_hook, hook_kind};
+#[cfg(feature = "capture")]
+pub(crate) use self::cyccnt::CounterPorts;
+pub(crate) use self::cyccnt::{HOOK_ENTRY, begins_hook, hook_kind};
+#[cfg(feature = "capture")]
 pub(crate) use self::survey::Clues;
 pub use self::{
     analysis::*, doubt::*, engine::*, event::*, nesting::*, settings::*, span::*, thread::*,

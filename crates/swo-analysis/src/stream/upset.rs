@@ -17,6 +17,11 @@ pub(crate) enum Sign {
     /// This handler was running, and no longer is.
     HandlerVanished(ExceptionNumber),
     CounterRestarted,
+    #[cfg_attr(not(feature = "capture"), expect(dead_code, reason = "only a probe sees it"))]
+    ProbeSawReset,
+    /// The core's clock in Hz, as it was taken to be and as a probe has found it.
+    #[cfg_attr(not(feature = "capture"), expect(dead_code, reason = "only a probe sees it"))]
+    ClockChanged(u32, u32),
     TimestampsStopped,
     TimestampsPaused,
     /// PendSV has run so often with no write to the thread pointer.
@@ -45,7 +50,7 @@ pub(crate) struct Upsets {
 impl Sign {
     fn code(self) -> Code {
         match self {
-            Self::HandlerVanished(_) | Self::CounterRestarted => Code::Reset,
+            Self::HandlerVanished(_) | Self::CounterRestarted | Self::ProbeSawReset => Code::Reset,
             Self::WatchWasQuiet(_) => Code::Gaps,
             _ => Code::SetupChanged,
         }
@@ -73,6 +78,18 @@ impl Upset {
                 "The target was reset{}, as CYCCNT starts again. That counts as a gap.",
                 when("at about")
             ),
+            Sign::ProbeSawReset => {
+                format!("The probe saw a reset of the target{}. That counts as a gap.", when("by"))
+            }
+            Sign::ClockChanged(old, new) => {
+                let [old, new] = [old, new].map(|hertz| f64::from(hertz) / 1e6);
+                let message = format!(
+                    "The core's clock was found to be {new} MHz, not {old} MHz. Until then, trace may \
+                     be garbled or its times wrong. Later timestamps give the right seconds, but \
+                     samples and the firmware's own counts are no measure of time."
+                );
+                return Caveat::new(Code::SetupChanged, message);
+            }
             Sign::TimestampsStopped | Sign::TimestampsPaused => format!(
                 "Timestamps stop{}{}, though other trace goes on, so later times are not known. \
                  {changed}, as Zephyr's SWO log backend does.",

@@ -20,22 +20,33 @@ const WITNESSES: usize = 16;
 /// In place of those bytes, this fits no recording.
 const UNREADABLE: &str = "?";
 
+/// The cause `clock:OLD:NEW` has the two clocks in Hz.
+const CLOCK: &str = "clock:";
 /// The name in the file, the gap, and whether its source is a link.
-const CAUSES: [(&str, Gap, bool); 5] = [
+const CAUSES: [(&str, Gap, bool); 6] = [
     ("reconnect", Gap::Restart, true),
     ("overrun", Gap::ProbeOverrun, true),
     ("line-error", Gap::LineError, true),
     ("set-up", Gap::SetUpAgain, true),
+    ("reset", Gap::TargetReset, true),
     ("cut-back", Gap::Restart, false),
 ];
 
-pub(super) fn cause_name(gap: Gap, is_link: bool) -> &'static str {
+pub(super) fn cause_name(gap: Gap, is_link: bool) -> String {
+    if let Gap::ClockChanged { old, new } = gap {
+        return format!("{CLOCK}{old}:{new}");
+    }
     let known = CAUSES.iter().find(|cause| (cause.1, cause.2) == (gap, is_link));
-    known.map_or("lost", |cause| cause.0)
+    known.map_or("lost", |cause| cause.0).into()
 }
 
 /// The gap that `name` stands for, and whether its source is a link.
 pub(super) fn cause(name: &str) -> (Gap, bool) {
+    let rates = name.strip_prefix(CLOCK).and_then(|rates| rates.split_once(':'));
+    if let Some((Ok(old @ 1..), Ok(new @ 1..))) = rates.map(|(old, new)| (old.parse(), new.parse()))
+    {
+        return (Gap::ClockChanged { old, new }, true);
+    }
     let known = CAUSES.iter().find(|cause| cause.0 == name);
     known.map_or((Gap::ProbeOverrun, true), |cause| (cause.1, cause.2))
 }

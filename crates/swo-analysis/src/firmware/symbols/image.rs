@@ -22,6 +22,7 @@ pub(crate) struct Image {
     pub(super) table: Table,
     pub(super) debug_info: Option<DebugInfo>,
     /// Why the file that has its debug information is not used.
+    #[cfg_attr(not(feature = "capture"), expect(dead_code, reason = "only a job tells of it"))]
     pub(crate) debug_fault: Option<String>,
     pub(super) layout: Layout,
     vectors: Vectors,

@@ -17,12 +17,12 @@ pub(super) struct Clock {
     /// What a timestamp may have lost, while the bias is not known.
     unsure_per_timestamp: u64,
     /// Only once the core has changed its clock.
-    pub(super) scale: Option<Scale>,
+    scale: Option<Scale>,
 }
 
 /// Turns the cycles of a later clock into those of the first, so that one rate gives all seconds.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Scale {
+struct Scale {
     first: u32,
     now: u32,
     /// What the last division left over.
@@ -30,10 +30,6 @@ pub(crate) struct Scale {
 }
 
 impl Scale {
-    pub(crate) fn new(first: u32, now: u32) -> Self {
-        Self { first, now: now.max(1), rest: 0 }
-    }
-
     #[cold]
     fn apply(&mut self, cycles: u64) -> u64 {
         let product = cycles.saturating_mul(self.first.into()).saturating_add(self.rest.into());
@@ -54,6 +50,16 @@ impl Clock {
         self.cycles_per_tick = settings.prescaler.unwrap_or(1).max(1).into();
         self.bias = settings.timestamp_bias.unwrap_or(0).into();
         self.unsure_per_timestamp = settings.timestamp_bias.map_or(self.cycles_per_tick, |_| 0);
+    }
+
+    /// The core's clock goes from `old` to `new` Hz.
+    pub(super) fn change(&mut self, old: u32, new: u32) {
+        let first = self.scale.map_or(old, |scale| scale.first);
+        self.scale = Some(Scale { first, now: new.max(1), rest: 0 });
+    }
+
+    pub(super) fn has_changed(&self) -> bool {
+        self.scale.is_some()
     }
 
     /// The time of the last timestamp itself.

@@ -23,7 +23,6 @@ mod state;
 use swo::framing::Framing;
 use swo::{Item, Packet};
 
-pub(super) use self::clock::Scale;
 use self::integrity::Integrity;
 use self::queue::{Entry, Omen, Queue, Trust};
 use self::restarts::Restarts;
@@ -102,11 +101,6 @@ impl Context {
         self.state.clock.set_pace(settings);
     }
 
-    /// Applies to the timestamps that have not been passed on yet.
-    pub(super) fn set_scale(&mut self, scale: Scale) {
-        self.state.clock.scale = Some(scale);
-    }
-
     fn as_ending(&self) -> Ending {
         Ending { open: self.state.handlers.open_runs(self.state.clock.now()), untimed: Vec::new() }
     }
@@ -131,7 +125,7 @@ impl Context {
         let integrity = self.integrity();
         let end = self.state.clock.now();
         let State { upset_gaps, lost_switches, .. } = self.state;
-        Span {
+        let mut span = Span {
             timestamps: self.state.clock.timestamps,
             cycles: end.cycles,
             unsure: end.unsure,
@@ -145,7 +139,12 @@ impl Context {
             end,
             thread: self.state.scheduler.running,
             ..start.clone()
+        };
+        // A sampling interval is in the core's own cycles.
+        if self.state.clock.has_changed() {
+            (span.settings.interval, span.measured_interval) = (None, None);
         }
+        span
     }
 
     /// What the stream has shown to be missing, though its bytes are sound.
@@ -299,6 +298,13 @@ impl Context {
         self.lose_track(position, position);
         self.queue.push_loss(position);
         self.release_all(analysis);
+    }
+
+    /// Marks a gap that the target has made, and that the source has seen.
+    pub(crate) fn upset(&mut self, sign: Sign, position: u64, analysis: &mut impl Analysis) {
+        self.lose_track(position, position);
+        self.release_all(analysis);
+        self.state.upset(sign, analysis);
     }
 
     /// Passes on what no byte after `position`, the end of the last whole item, can change.

@@ -75,11 +75,16 @@ impl State {
     }
 
     #[cold]
-    fn upset(&mut self, sign: Sign, analysis: &mut impl Analysis) {
+    pub(super) fn upset(&mut self, sign: Sign, analysis: &mut impl Analysis) {
         let now = self.clock.cycles;
         let (from, to, cause) = match sign {
             Sign::HandlerVanished(_) => (self.last_transit, now, Cause::Reset),
             Sign::TimestampsPaused => (now, u64::MAX, Cause::SetupChanged),
+            Sign::ClockChanged(old, new) => {
+                self.clock.change(old, new);
+                // It is not known since when the clock has been another.
+                (0, u64::MAX, Cause::SetupChanged)
+            }
             _ => (now, now, Cause::Reset),
         };
         self.upsets.add(Upset { sign, from, to }, &self.settings);

@@ -16,10 +16,11 @@ use self::pace::PaceVotes;
 use self::program::ProgramSigns;
 use self::threads::ThreadSigns;
 use super::analysis::Analysis;
-use super::context::{Context, Scale};
+use super::context::Context;
 use super::event::{Event, Gap};
 use super::settings::Settings;
 use super::span::Span;
+use super::upset::Sign;
 use crate::firmware::fit::Sightings;
 use crate::firmware::{Kernel, Source};
 use crate::ground::{Caveat, Code};
@@ -48,8 +49,9 @@ pub(super) enum Mark {
     Gap,
     BadFrames,
     Framing(Framing),
-    /// The core runs at another clock from here on.
-    Clock(Scale),
+    /// A gap that the target has made.
+    #[cfg_attr(not(feature = "capture"), expect(dead_code, reason = "only a probe tells of one"))]
+    Upset(Sign),
 }
 
 /// What the engine has not read yet.
@@ -137,8 +139,7 @@ impl Survey {
     pub(super) fn mark(&mut self, mark: Mark) -> bool {
         match mark {
             Mark::Framing(framing) => self.context.set_framing(framing),
-            Mark::Clock(_) => {}
-            Mark::Gap | Mark::BadFrames => {
+            Mark::Gap | Mark::BadFrames | Mark::Upset(_) => {
                 self.decoder.finish();
                 self.context.doubt_last_frames(self.decoder.offset());
                 self.context.gap(self.decoder.offset(), &mut self.scout);
@@ -173,6 +174,7 @@ impl Survey {
     }
 
     /// Whether the window has ended in the bytes so far.
+    #[cfg(feature = "capture")]
     pub(super) fn is_past_window(&self) -> bool {
         let ticks = self.context.now().unwrap_or(0);
         let now = ticks.saturating_mul(self.prescaler().into());

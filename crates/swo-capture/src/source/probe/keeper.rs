@@ -51,7 +51,9 @@ impl Garble {
                 self.damaged += items.filter(|item| item.packet.kind() == Kind::Unknown).count();
             }
             Received::Gap(Gap::LineError) => self.damaged += 1,
-            Received::Gap(Gap::SetUpAgain) => *self = Self::default(),
+            Received::Gap(Gap::SetUpAgain | Gap::TargetReset | Gap::ClockChanged { .. }) => {
+                *self = Self::default()
+            }
             _ => {}
         }
         while self.bytes > RECENT_BYTES {
@@ -205,19 +207,24 @@ impl Keeper {
     fn mend(&mut self, upset: Upset) -> Result<(), Error> {
         let old = self.watch.setup.clock;
         let Some(port) = self.pin.port() else { return Ok(()) };
-        let (steps, notice) = match upset {
+        let setup = &self.watch.setup;
+        let (steps, gap, notice) = match upset {
             Upset::Reset => {
-                (reset::steps_after(port, &self.watch.setup, self.core)?, Notice::TargetReset)
+                (reset::steps_after(port, setup, self.core)?, Gap::TargetReset, Notice::TargetReset)
             }
-            Upset::PinTaken => (self.watch.setup.pin_steps()?, Notice::PinTakenBack),
-            Upset::Clock(new) => (self.retune(new)?, Notice::ClockChanged { old, new }),
+            Upset::PinTaken => (setup.pin_steps()?, Gap::SetUpAgain, Notice::PinTakenBack),
+            Upset::Clock(new) => (
+                self.retune(new)?,
+                Gap::ClockChanged { old, new },
+                Notice::ClockChanged { old, new },
+            ),
         };
         // The gap belongs where the old trace has stopped.
         let stop = steps.iter().position(|&step| step == Step::StartCapture).unwrap_or(0);
         let (stopping, starting) = steps.split_at(stop);
         let stopped = self.pin.port().map_or(Ok(()), |port| apply_all(port, stopping));
         self.pin.fetch()?;
-        self.pin.tell([Received::Gap(Gap::SetUpAgain), Received::Notice(notice)]);
+        self.pin.tell([Received::Gap(gap), Received::Notice(notice)]);
         let Some(port) = self.pin.port() else { return Ok(()) };
         let started = stopped.and_then(|()| apply_all(port, starting));
         // A target that does not answer is tried again at the next look.

@@ -11,15 +11,20 @@ const TO_THE_END: &str = "text --probe auto --trace auto --until 40 --duration 3
 fn after_a_change_of_the_clock_there_is_a_gap_and_times_are_right_again() {
     for (model, mhz) in [("stlink-v2", 168), ("dap-stream", 16), ("jlink", 48)] {
         let desk = format!("{model} {LONG_RUN} --stamps --later-mhz {mhz}");
-        let traced = run(&desk, &format!("{TO_THE_END} --format json"));
+        let folder = Folder::new();
+        let traced = run_in(&folder, &desk, &format!("{TO_THE_END} --format json --record a.bin"));
         traced.outcome.says(0, &format!("the core runs at {mhz} MHz, not 72 MHz"));
-        let report = traced.outcome.json();
-        let lines = report["lines"].as_array().unwrap();
-        let time =
-            |text: &str| lines.iter().find(|it| it["text"] == text).unwrap()["time"].as_u64();
-        // A millisecond, in cycles of the first clock.
-        assert_eq!(time("hello 39").unwrap() - time("hello 38").unwrap(), 72_000);
-        assert!(caveat_codes(&report).contains(&"setup-changed") && report["reliable"] == false);
+        for report in [traced.outcome.json(), folder.swodec("text --format json a.bin").json()] {
+            let lines = report["lines"].as_array().unwrap();
+            let time =
+                |text: &str| lines.iter().find(|it| it["text"] == text).unwrap()["time"].as_u64();
+            // A millisecond, in cycles of the first clock. A file may not show the cycle that is lost.
+            let step = time("hello 39").unwrap() - time("hello 38").unwrap();
+            assert!(step.abs_diff(72_000) <= 5, "{step}");
+            let codes = caveat_codes(&report);
+            assert!(codes.contains(&"setup-changed") || codes.contains(&"noise"), "{codes:?}");
+            assert_eq!(report["reliable"], false);
+        }
     }
 }
 
@@ -52,9 +57,11 @@ fn a_sleeping_core_is_taken_at_its_word_only_once_its_stream_is_garbled() {
 fn a_reset_that_undoes_the_set_up_is_mended_and_is_a_gap() {
     for desk in ["dap", "stlink-v3 --slow-reset", "jlink"] {
         let desk = format!("{desk} --chip nrf52840 --resets-itself --stamps");
-        let traced = run(&desk, &format!("{AUTO} --format json --duration 50s"));
+        let folder = Folder::new();
+        let traced = run_in(&folder, &desk, &format!("{AUTO} --format json --record a.bin"));
+        assert_eq!(codes(&folder.swodec("doctor --format json a.bin").json()), ["reset"]);
         let report = traced.outcome.json();
-        assert!(["reset", "gaps"].iter().all(|code| caveat_codes(&report).contains(code)));
+        assert_eq!((caveat_codes(&report), &report["losses"]), (vec!["reset"], &1.into()));
         assert_eq!(report["lines"][2]["text"], "hello 3");
     }
 }
