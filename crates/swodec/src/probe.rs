@@ -6,8 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, bail};
 use swo_analysis::job::{Job, Target, Trace};
 use swo_capture::probe::{self, Config, Mode, Model};
-use swo_capture::setup::{Found, Known};
-use swo_capture::{Error, Input};
+use swo_capture::setup::{Chip, Found, Known};
+use swo_capture::{Error, Hint, Input};
 
 use crate::args::{Polling, TraceArgs, job_error};
 use crate::failure::usage;
@@ -58,9 +58,11 @@ impl Probe {
             return Ok(Self { config, model });
         }
         let sets_up = set_up.is_some();
-        // An ELF file that cannot be read is not flashed.
         let mut contact = job.contact().map_err(job_error)?;
-        args.test_run.flash(&args.target.elf)?;
+        if let Some(flasher) = &args.test_run.flash {
+            refuse_wrong_board(&config, args.target.chip)?;
+            args.target.elf.iter().try_for_each(|elf| flasher.run(elf))?;
+        }
         if !sets_up {
             return Ok(Self { config, model });
         }
@@ -68,17 +70,18 @@ impl Probe {
         // A set-up that needs no answer meets the same error again, once its own mistakes are out.
         let found = if contact.lacks().is_empty() {
             stop_on_signals()?;
-            probe::survey(&config, &contact.known()).ok()
+            Ok(probe::survey(&config, &contact.known()).ok())
         } else {
-            Some(ask(&config, &contact.known(), args)?)
+            ask(&config, &contact.known(), args).map(Some)
         };
+        if let Some(reason) = lack_of_swo(&found).filter(|_| may_poll) {
+            note(format_args!("{reason}, so the PC is polled"));
+            job.set_up = None;
+            config.mode = Mode::Pcsr(args.target.chip);
+            return Ok(Self { config, model });
+        }
+        let found = found?;
         if let Some(found) = found {
-            if may_poll && found.check_swo().is_err() {
-                note(format_args!("found {found}, which has no SWO, so its PC is polled"));
-                job.set_up = None;
-                config.mode = Mode::Pcsr(found.chip);
-                return Ok(Self { config, model });
-            }
             found.check_swo()?;
             contact.learn(found);
         }
@@ -102,6 +105,26 @@ impl Probe {
             self.config.mode = Mode::Trace(setup.clone());
         }
         Input::Probe(self.config)
+    }
+}
+
+fn lack_of_swo(answer: &Result<Option<Found>>) -> Option<String> {
+    match answer {
+        Ok(found) => found
+            .filter(|it| it.check_swo().is_err())
+            .map(|it| format!("found {it}, which has no SWO")),
+        Err(error) => {
+            let needs_adapter = error.downcast_ref().and_then(Error::hint) == Some(Hint::Uart);
+            needs_adapter.then(|| "the probe has no SWO input".into())
+        }
+    }
+}
+
+/// A target that does not answer may be locked or blank, which the flasher can mend.
+fn refuse_wrong_board(config: &Config, named: Option<Chip>) -> Result<()> {
+    match probe::identify(config) {
+        Err(Error::Io { .. }) => Ok(()),
+        identity => Ok(identity?.chip(named).map(drop)?),
     }
 }
 

@@ -108,6 +108,8 @@ pub enum Remedy {
     Doctor,
     /// Set the target up to send trace.
     SetUp,
+    /// Name the chip, for its vendor's registers.
+    Chip,
     /// Switch local timestamps on.
     Timestamps,
     /// Set the target up to send this: `text`, `pc`, `exc`, `counters`, or `auto` for all that helps.

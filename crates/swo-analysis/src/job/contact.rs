@@ -46,9 +46,13 @@ impl Job {
     /// Begins to complete its set-up.
     ///
     /// # Errors
-    /// If an ELF file cannot be used.
+    /// If an ELF file cannot be used, or lacks what the set-up names.
     pub fn contact(&mut self) -> Result<Contact<'_>, Error> {
-        Ok(Contact { symbols: self.open_elf()?, job: self, found: None })
+        let symbols = self.open_elf()?;
+        if let Some(set_up) = self.set_up.as_ref().filter(|it| !it.is_done) {
+            set_up.locate(self.kernel, symbols.as_ref())?;
+        }
+        Ok(Contact { symbols, job: self, found: None })
     }
 
     /// What its set-up still needs. `found` is what the target has said, if it has been asked.

@@ -57,7 +57,8 @@ impl SetUp {
         self.watches.iter().map(|text| split(text).0)
     }
 
-    pub(super) fn resolve(
+    /// The set-up with addresses in place of names.
+    pub(super) fn locate(
         &self,
         kernel: Option<Kernel>,
         symbols: Option<&Symbols>,
@@ -76,6 +77,16 @@ impl SetUp {
         }
         setup.symbols = self.symbols_of(&setup, symbols);
         setup.clock_variable = symbols.and_then(clock_variable);
+        Ok(setup)
+    }
+
+    /// The same, and it is refused if a target cannot be set up so.
+    pub(super) fn resolve(
+        &self,
+        kernel: Option<Kernel>,
+        symbols: Option<&Symbols>,
+    ) -> Result<Setup, Error> {
+        let setup = self.locate(kernel, symbols)?;
         // The real core may be known only later, but a wrong job need not wait for it.
         let core = self.core.or(setup.chip.map(Chip::core)).unwrap_or(Core::M4);
         setup.steps(core).map_err(|error| Part::SetUp.fails(Cause::Setup(error)))?;

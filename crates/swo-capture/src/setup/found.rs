@@ -39,6 +39,8 @@ pub struct Found {
     pub chip: Option<Chip>,
     /// The core's clock, or why that is not known.
     pub clock: Result<Clock, NoClock>,
+    /// The core is halted, so it will send nothing.
+    pub is_halted: bool,
     /// The rate for the pin. Choosing one needs the clock that it is divided from.
     pub baud: Option<u32>,
     /// What its DWT can send, if that was asked.
@@ -149,7 +151,7 @@ impl fmt::Display for Clock {
         f.write_str(&in_words(self.hertz, "Hz"))?;
         match self.origin {
             Origin::Given => f.write_str(" (as given)"),
-            Origin::Fixed => Ok(()),
+            Origin::Fixed => f.write_str(" (its only clock)"),
             Origin::Measured(None) => f.write_str(" (measured)"),
             Origin::Measured(Some(stated)) if is_too_far(stated.into(), self.hertz.into()) => {
                 write!(f, " (measured; SystemCoreClock is stale at {})", in_words(stated, "Hz"))
@@ -165,6 +167,9 @@ impl fmt::Display for Found {
         write!(f, "{}", self.identity)?;
         if self.chip.is_none() && self.check_swo().is_ok() {
             f.write_str(" of an unknown family")?;
+        }
+        if self.is_halted {
+            f.write_str(", halted")?;
         }
         self.clock.iter().try_for_each(|clock| write!(f, " at {clock}"))?;
         self.baud.iter().try_for_each(|&baud| write!(f, ", SWO at {}", in_words(baud, "baud")))

@@ -1,7 +1,7 @@
 //! Starting the firmware afresh: flashing it, and resetting the target.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
@@ -17,11 +17,11 @@ pub struct TestRunArgs {
     reset: bool,
     /// First run this flasher, with no shell and with --elf as its last argument; then act as --reset
     #[arg(long, value_name = "COMMAND", value_parser = Flasher::parse)]
-    flash: Option<Flasher>,
+    pub flash: Option<Flasher>,
 }
 
 #[derive(Clone)]
-struct Flasher {
+pub struct Flasher {
     program: String,
     arguments: Vec<String>,
 }
@@ -35,7 +35,8 @@ impl Flasher {
         Ok(Self { program, arguments: words.collect() })
     }
 
-    fn run(&self, elf: &Path) -> Result<()> {
+    #[cfg_attr(not(feature = "usb"), expect(dead_code, reason = "only a probe flashes"))]
+    pub fn run(&self, elf: &Path) -> Result<()> {
         let Self { program, arguments } = self;
         let looks_like_a_flag = elf.to_string_lossy().starts_with('-');
         let elf = if looks_like_a_flag { Path::new(".").join(elf) } else { elf.into() };
@@ -65,11 +66,5 @@ impl TestRunArgs {
         } else {
             Ok(())
         }
-    }
-
-    #[cfg_attr(not(feature = "usb"), expect(dead_code, reason = "only a probe flashes"))]
-    /// Runs the flasher, if there is one, for each image.
-    pub fn flash(&self, images: &[PathBuf]) -> Result<()> {
-        self.flash.iter().try_for_each(|flasher| images.iter().try_for_each(|elf| flasher.run(elf)))
     }
 }

@@ -44,6 +44,7 @@ pub fn run(args: Args) -> Result<()> {
     let span = engine.span();
     let mut link = Link::of(&run.capture.summary(), run.target.baud, &span);
     link.only_listens = only_listens;
+    link.has_set_up = run.target.setup.is_some();
     let mut report = engine.analysis.report(&span, engine.integrity(), &link, &run.target.labels());
     for finding in &mut report.findings {
         finding.message = hints::caveat(finding);

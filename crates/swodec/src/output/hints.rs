@@ -25,6 +25,7 @@ pub fn caveat(caveat: &Caveat) -> String {
             " --trace exc,timestamps does that."
         }
         Some(Timestamps) => ", as --trace timestamps does",
+        Some(Chip) => " with --chip.",
         Some(LongerInterval) => " --interval sets the sampling interval.",
         Some(Interval(cycles)) => &format!(" --interval {cycles} sets that interval."),
         Some(Rates) => " Check --clock, --baud and --prescaler.",

@@ -118,6 +118,11 @@ impl Evidence<'_> {
             return Some(
                 Caveat::new(Code::NoData, message).mended_by(Remedy::Trace("auto".into())),
             );
+        } else if integrity.bytes == 0 && self.link.has_set_up {
+            let message = "No byte arrived, though the probe has set the target up. Check that the \
+                           core runs, and that its SWO pin is wired to the probe. If the chip's \
+                           family was not found, name it";
+            return Some(Caveat::new(Code::NoData, message).mended_by(Remedy::Chip));
         } else if integrity.bytes == 0 {
             Caveat::new(
                 Code::NoData,

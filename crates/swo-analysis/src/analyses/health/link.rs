@@ -24,6 +24,7 @@ impl Link {
             ends_in_noise: summary.ends_in_noise,
             probe_overruns: summary.probe_overruns,
             only_listens: false,
+            has_set_up: false,
             fitting_interval: baud.and_then(|baud| fitting_interval(baud, span)),
         }
     }

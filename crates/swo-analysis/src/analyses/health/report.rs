@@ -37,6 +37,8 @@ pub struct Link {
     pub probe_overruns: u64,
     /// The source is a probe that could have set the target up, and was not asked to.
     pub only_listens: bool,
+    /// The source is a probe that has set the target up.
+    pub has_set_up: bool,
     /// A PC sampling interval that would leave this link half free.
     pub fitting_interval: Option<u32>,
 }

@@ -32,4 +32,4 @@ pub use self::config::{Config, Mode};
 pub(super) use self::connect::connector;
 pub use self::info::{Info, Model, Selector};
 pub use self::list::{find, list};
-pub use self::survey::survey;
+pub use self::survey::{identify, survey};

@@ -16,7 +16,7 @@ use crate::error::Error;
 use crate::setup::registers::{
     CYCCNTENA, DEMCR, DHCSR, DWT_CTRL, DWT_CYCCNT, DWT_LAR, TRCENA, UNLOCK,
 };
-use crate::setup::{Chip, Clock, Features, Found, Known, NoClock, Origin, Setup};
+use crate::setup::{Chip, Clock, Features, Found, Identity, Known, NoClock, Origin, Setup};
 
 /// The time between two readings of the counter. The core is watched for sleep meanwhile.
 const READING_PERIOD: Duration = Duration::from_millis(25);
@@ -45,15 +45,23 @@ pub fn survey(config: &Config, known: &Known) -> Result<Found, Error> {
     let (info, mut port) = connect::debug_port(config)?;
     let identity = port.identify();
     let chip = identity.chip(known.chip)?;
-    let clock = known.clock.map(|hertz| Clock { hertz, origin: Origin::Given });
-    let clock = clock.ok_or(NoClock::Unsteady);
-    let mut found = Found { identity, chip, clock, baud: known.baud, features: None };
+    let fixed =
+        chip.and_then(Chip::fixed_clock).map(|hertz| Clock { hertz, origin: Origin::Fixed });
+    let clock = fixed.or(known.clock.map(|hertz| Clock { hertz, origin: Origin::Given }));
+    let is_halted = port.status().is_ok_and(Status::is_halted);
+    let mut found = Found {
+        identity,
+        chip,
+        clock: clock.ok_or(NoClock::Unsteady),
+        is_halted: is_halted && !config.resets,
+        baud: known.baud,
+        features: None,
+    };
     if found.check_swo().is_err() {
         return Ok(Found { baud: None, ..found });
     }
-    if known.clock.is_none() || !known.has_kinds {
-        let needs_clock = known.clock.is_none();
-        if config.resets && needs_clock && port.status().is_ok_and(|it| it.is_halted()) {
+    if clock.is_none() || !known.has_kinds {
+        if config.resets && clock.is_none() && is_halted {
             port.restart(&info)?;
         }
         let mut journal = Journal::default();
@@ -67,6 +75,14 @@ pub fn survey(config: &Config, known: &Known) -> Result<Found, Error> {
         found.baud = Some(choose_baud(port, &info, setup, config.resets)?);
     }
     Ok(found)
+}
+
+/// Asks the target only what it is, which writes nothing to it.
+///
+/// # Errors
+/// If the probe cannot be opened or cannot reach the target.
+pub fn identify(config: &Config) -> Result<Identity, Error> {
+    Ok(connect::debug_port(config)?.1.identify())
 }
 
 /// Firmware that has set a rate itself will do so again after a reset, so that one is kept if it can be.
@@ -96,13 +112,13 @@ fn look_inside(
     journal.apply(port, DEMCR.modify(0, TRCENA))?;
     let control = port.read(DWT_CTRL.address)?;
     found.features = Some(Features(control));
-    if known.clock.is_some() {
+    if found.clock.is_ok() {
         return Ok(());
     }
     let mut gauge = Gauge::default();
-    let is_halted = port.status()?.is_halted();
+    let is_halted = found.is_halted;
     let mut rate = None;
-    if !is_halted && found.chip.and_then(Chip::fixed_clock).is_none() {
+    if !is_halted {
         found
             .chip
             .and_then(Chip::stay_awake)

@@ -15,6 +15,7 @@ use crate::project::FILE_NAME;
 
 /// More ELF files than this are only counted.
 const MOST_NAMED: usize = 8;
+const FILL_IN: &str = "fill in what it asks for, and then";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -46,12 +47,11 @@ pub fn run(args: Args) -> Result<()> {
     let mut job = Job::default();
     job.set_up = Some(SetUp::default());
     let firmware = firmware_keys(&args.elf, &mut job.elf);
-    let (source, is_ready) = source_keys(&args.probe, &mut job)?;
+    let (source, next) = source_keys(&args.probe, &mut job)?;
     let heading =
         "# Flags for swodec: each key is a long flag, and `swodec top --help` lists them.";
     let text = format!("{heading}\n\n{firmware}\n{source}");
     std::fs::write(FILE_NAME, text).with_context(|| format!("cannot write {FILE_NAME}"))?;
-    let next = if is_ready { "now" } else { "fill in what it asks for, and then" };
     note(format_args!("wrote {FILE_NAME}; {next} run `swodec top`"));
     Ok(())
 }
@@ -88,8 +88,8 @@ fn firmware_keys(given: &[PathBuf], chosen: &mut Vec<PathBuf>) -> String {
     keys
 }
 
-/// Also says whether they are complete.
-fn source_keys(selector: &str, job: &mut Job) -> Result<(String, bool)> {
+/// Also says what is left to do before a first run.
+fn source_keys(selector: &str, job: &mut Job) -> Result<(String, &'static str)> {
     let probe = format!(
         "# Where trace comes from. Or: uart = \"/dev/ttyUSB0\", or tcp = \"localhost:3443\".\nprobe = {}\n",
         quoted(selector)
@@ -100,8 +100,8 @@ fn source_keys(selector: &str, job: &mut Job) -> Result<(String, bool)> {
     let found = match probe::look(selector, &contact.known()) {
         Err(error) if error.is::<Usage>() => return Err(error),
         Err(error) => {
-            note(format_args!("the target was not asked: {}", hints::failure(&error)));
-            return Ok((format!("{probe}\n{trace}"), true));
+            note(format_args!("asking the target failed: {}", hints::failure(&error)));
+            return Ok((format!("{probe}\n{trace}"), "mend that or name another source, and then"));
         }
         Ok((model, None)) => {
             note(format_args!(
@@ -109,7 +109,7 @@ fn source_keys(selector: &str, job: &mut Job) -> Result<(String, bool)> {
             ));
             let asked = "# This probe only listens, so it needs what the target was set up with.\n\
                          # clock = \"168M\"\n# baud = \"2M\"\n";
-            return Ok((format!("{probe}\n{asked}"), false));
+            return Ok((format!("{probe}\n{asked}"), FILL_IN));
         }
         Ok((model, Some(found))) => {
             note(format_args!("through the {model}, found {found}"));
@@ -117,11 +117,19 @@ fn source_keys(selector: &str, job: &mut Job) -> Result<(String, bool)> {
         }
     };
     contact.learn(found);
-    let lacks = if found.check_swo().is_ok() { contact.lacks() } else { Vec::new() };
+    let mut lacks = contact.lacks();
+    // The clock of a halted core will be measured once that runs.
+    lacks.retain(|lack| !(found.is_halted && matches!(lack, Lack::Clock(_))));
     if found.check_swo().is_err() {
         note("this chip has no SWO, so only `top` and `profile` work, by polling its PC");
+        lacks.clear();
     }
     let ask = |lack: &Lack| format!("\n# Give {lack}.\n# {} = \"\"\n", key_of(lack));
     let asked: String = lacks.iter().map(ask).collect();
-    Ok((format!("{probe}\n{trace}{asked}"), lacks.is_empty()))
+    let next = match &lacks[..] {
+        [] if found.is_halted => "start the core, and then",
+        [] => "now",
+        _ => FILL_IN,
+    };
+    Ok((format!("{probe}\n{trace}{asked}"), next))
 }

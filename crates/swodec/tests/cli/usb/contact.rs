@@ -160,9 +160,11 @@ fn the_measured_clock_serves_the_report_and_the_window() {
 #[test]
 #[ignore = "needs umockdev"]
 fn auto_polls_a_chip_without_swo_where_that_answers_the_question() {
-    let polled =
-        run("dap --chip rp2040 --interrupt-after 100", &PCSR.replace("--pcsr", "--trace auto"));
-    assert_eq!(polled.outcome.json()["rows"][0]["name"], "0x08000100");
+    for desk in ["dap --chip rp2040", "jlink --no-swo"] {
+        let polled =
+            run(&format!("{desk} --interrupt-after 100"), &PCSR.replace("--pcsr", "--trace auto"));
+        assert_eq!(polled.outcome.json()["rows"][0]["name"], "0x08000100");
+    }
     run("dap --chip rp2040", AUTO).outcome.says(1, "has no SWO");
 }
 
@@ -198,4 +200,15 @@ fn after_init_a_command_needs_no_flag_and_init_has_left_the_target_alone() {
     );
     run_in(&folder, "bmp", "init --force").outcome.says(0, "only listens");
     run_in(&folder, "bmp --firmware-traces", "text --until 5").prints_every_line();
+}
+
+#[test]
+#[ignore = "needs umockdev"]
+fn what_the_chip_shows_beats_a_given_clock_and_reaches_the_doctor() {
+    let fixed = run("dap --chip nrf52840", &format!("{AUTO} --clock 128M --format json"));
+    assert_eq!(fixed.outcome.json()["clock"], 64_000_000);
+    let halted =
+        run("dap --halted", "doctor --probe auto --trace auto --clock 72M --duration 200ms");
+    halted.outcome.says(0, "STM32F4 (Cortex-M4), halted");
+    assert!(halted.outcome.text().contains("though the probe has set the target up"));
 }

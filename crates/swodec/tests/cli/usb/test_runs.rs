@@ -84,6 +84,18 @@ fn a_flasher_gets_its_words_and_the_elf_file_with_no_shell() {
     }
 }
 
+#[test]
+#[ignore = "needs umockdev"]
+fn a_run_that_would_be_refused_flashes_nothing() {
+    for (model, flags, code) in
+        [("dap", "--chip nrf52840", 1), ("dap", "--watch nothing", 2), ("bmp", "", 1)]
+    {
+        let folder = Folder::new();
+        let refused = run_in(&folder, model, &format!("{BOOT} --elf demo.elf --flash rm {flags}"));
+        assert_eq!((refused.outcome.code, folder.path("demo.elf").exists()), (code, true));
+    }
+}
+
 /// The program is one for this computer, and a script stands in for the flasher.
 #[test]
 #[ignore = "needs umockdev"]
