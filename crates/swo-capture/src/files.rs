@@ -1,8 +1,8 @@
 //! What a program must know to write files beside a capture without harm.
 
 use std::fs::{File, TryLockError};
-use std::io;
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 /// Whether `path` is a device, such as `/dev/null` or `NUL`.
 pub fn is_device(path: &Path) -> bool {
@@ -65,4 +65,24 @@ fn locked(file: File) -> io::Result<File> {
         // Some network file systems have no locks, and are still worth writing to.
         Ok(()) | Err(TryLockError::Error(_)) => Ok(file),
     }
+}
+
+/// The file that describes `recording`.
+pub fn info_path(recording: &Path) -> PathBuf {
+    beside(recording, ".info")
+}
+
+/// The file of the same name with `ending` added, beside the real one if `recording` is a link.
+pub(crate) fn beside(recording: &Path, ending: &str) -> PathBuf {
+    let mut name = recording.canonicalize().unwrap_or_else(|_| recording.into()).into_os_string();
+    name.push(ending);
+    name.into()
+}
+
+/// Whether the file at `path` begins as the description of a recording does.
+pub(crate) fn is_info(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let is_read = path.is_file()
+        && File::open(path).and_then(|it| it.take(64).read_to_end(&mut start)).is_ok();
+    is_read && String::from_utf8_lossy(&start).contains("\"swodec_info\"")
 }

@@ -4,20 +4,24 @@ use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::rc::Rc;
+use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::caveat::{Caveat, Code};
 use swo_analysis::defmt::Defmt;
-use swo_analysis::job::{Builds, Target};
+use swo_analysis::job::{Builds, Describer, Target};
 use swo_analysis::{About, Analysis, Engine, Labels};
 use swo_capture::{Capture, Error, Options, Piece, Stop};
 
 use crate::failure::OutputClosed;
-use crate::output::{has_reader_left, hints, note};
+use crate::output::{carry_on, has_reader_left, hints, note};
 
 /// Shorter files are done before a bar could be read.
 const LONG_FILE: u64 = 16 << 20;
+
+/// A run that is killed loses no more than this of what it has learned about its recording.
+const DESCRIBING: Duration = Duration::from_millis(250);
 
 pub const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 
@@ -46,6 +50,9 @@ pub struct Run<A> {
     pub is_endless: bool,
     is_over: bool,
     recording: Option<PathBuf>,
+    pub describer: Option<Describer>,
+    /// When the recording's description was last brought up to date.
+    described_at: Option<Instant>,
     defmt: Option<Defmt>,
 }
 
@@ -61,6 +68,8 @@ impl<A: Analysis> Run<A> {
             is_endless: false,
             is_over: false,
             recording: options.record.clone(),
+            describer: None,
+            described_at: None,
             defmt: target.labels().defmt,
             builds: None,
             has_turned: false,
@@ -100,6 +109,11 @@ impl<A: Analysis> Run<A> {
             Some(builds) => builds.step(engine, capture, turn, visit),
             None => engine.step(capture, |analysis, piece| visit(Some(analysis), piece)),
         };
+        if !matches!(more, Ok(true))
+            || self.described_at.is_none_or(|at| at.elapsed() >= DESCRIBING)
+        {
+            self.describe_recording();
+        }
         self.builds.iter_mut().flat_map(Builds::drain_news).for_each(|news| tell(&news));
         if let Some(target) = self.builds.as_mut().and_then(Builds::take_turn) {
             (self.target, self.has_turned) = (target, true);
@@ -134,6 +148,16 @@ impl<A: Analysis> Run<A> {
             return Ok(false);
         }
         drain(&mut self.engine.analysis).map(|_| false)
+    }
+
+    fn describe_recording(&mut self) {
+        let Some(describer) = &mut self.describer else { return };
+        if self.capture.summary().bytes_read > 0 {
+            self.described_at = Some(Instant::now());
+            let described = describer.update(&self.target, &self.engine.span());
+            self.describer.take_if(|_| described.is_err());
+            carry_on(described.map_err(Into::into));
+        }
     }
 
     fn note_short_recording(&mut self, tell: &mut dyn FnMut(&str)) {

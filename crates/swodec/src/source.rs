@@ -1,15 +1,17 @@
 //! From the shared flags to a source of trace that is ready to be opened.
 
 use std::rc::Rc;
+use std::time::SystemTime;
 
 use anyhow::Result;
-use swo_analysis::job::{Builds, Job, Takeover, Target};
+use swo_analysis::job::{Builds, Describer, Info, Job, Takeover, Target};
 use swo_analysis::{Analysis, Needs};
+use swo_capture::files::info_path;
 use swo_capture::{Input, Options, gap_list_path};
 
 use crate::args::{Polling, TraceArgs, resolve};
 use crate::failure::usage;
-use crate::output::{Inputs, is_dash};
+use crate::output::{Inputs, is_dash, note};
 use crate::probe::Probe;
 use crate::project::{self, note_idle};
 use crate::run::{MORE, Run};
@@ -24,6 +26,8 @@ pub struct Source {
     /// When the names of a rebuilt ELF file take over.
     pub takeover: Takeover,
     input: Input,
+    /// What the input says of itself.
+    info: Option<Info>,
     pub options: Options,
     /// The files that no output may replace.
     pub inputs: Inputs,
@@ -47,6 +51,13 @@ pub fn prepare_polling(
     polling: Polling,
 ) -> Result<(Rc<Target>, Source)> {
     let mut job = job.clone();
+    let mut options = args.input.options();
+    let info = args.input.info()?;
+    if let Some(info) = &info {
+        let name = info.path().file_name().unwrap_or_default();
+        note(format_args!("using {}", name.display()));
+        info.complete(&mut job, &mut options, |key| project::has_set(&format!("--{key}")));
+    }
     let probe = args.input.probe.as_deref().map(|it| Probe::meet(it, args, &mut job, polling));
     let probe = probe.transpose()?;
     job.settings.window = args.window.window(job.settings.clock)?;
@@ -57,15 +68,10 @@ pub fn prepare_polling(
         Some(probe) => probe.input(&target),
         None => args.input.input(args.target.baud)?,
     };
-    let gap_lists: Vec<_> = args
-        .input
-        .path()
-        .into_iter()
-        .chain(args.input.record.as_deref())
-        .map(gap_list_path)
-        .collect();
+    let recordings = args.input.path().into_iter().chain(args.input.record.as_deref());
+    let side_files: Vec<_> = recordings.flat_map(|it| [gap_list_path(it), info_path(it)]).collect();
     let paths = args.input.path().into_iter().chain(project::path()).chain(job.paths());
-    let paths = paths.chain(gap_lists.iter().map(AsRef::as_ref));
+    let paths = paths.chain(side_files.iter().map(AsRef::as_ref));
     let inputs = Inputs::new(paths, args.input.is_stdin(), args.input.force);
     let source = Source {
         idle: idle_flags(args, &job, &target, is_polled),
@@ -73,7 +79,8 @@ pub fn prepare_polling(
         target: target.clone(),
         takeover: Takeover::Never,
         input,
-        options: args.input.options(),
+        options,
+        info,
         inputs,
         is_endless: args.input.is_endless(),
         is_polled,
@@ -162,8 +169,12 @@ impl Source {
             self.uses("--force");
         }
         options.stop = stop_on_signals()?;
+        let mut describer = Describer::new(&self.job, &target, &options, self.info.as_ref());
         let capture = target.open(self.input, options.clone(), analysis.needs())?;
         let is_file = capture.length().is_some();
+        if let Some(describer) = describer.as_mut().filter(|_| !is_file) {
+            describer.start(SystemTime::now(), capture.reads_a_pin());
+        }
         if is_file && options.duration.is_some() {
             note_idle("--duration", "on a file, which is read whole");
         }
@@ -175,6 +186,7 @@ impl Source {
         self.idle.retain(|&(_, reason)| reason != NO_THREADS || !may_find_threads);
         self.idle.into_iter().for_each(|(flag, reason)| note_idle(flag, reason));
         let mut run = Run::new(target.clone(), analysis, capture, &options);
+        run.describer = describer;
         if !is_file && !self.job.elf.is_empty() {
             run.builds = Some(Builds::new(self.job, target, self.takeover));
         }

@@ -13,12 +13,14 @@ use crate::ground::name_list::{self, NamesError};
 /// Names for threads. They parse from lines of `ADDRESS NAME`; `#` starts a comment.
 ///
 /// Such a line comes first. Next is a name that the stream or a probe has given, then one from a
-/// dump of memory, then the static variable that holds the thread, and last its address. All but
+/// recording's description or a dump of memory, then the static variable that holds the thread, and last its address. All but
 /// the first may hold any character.
 #[derive(Clone, Debug, Default)]
 pub struct Names {
     listed: BTreeMap<u32, String>,
     pub(crate) learned: Learned,
+    /// Those that were known when the stream was recorded.
+    pub(crate) recorded: BTreeMap<u32, String>,
     /// Where in memory a thread's name is.
     pub(crate) field: Option<NameField>,
     pub(crate) dumps: Vec<Dump>,
@@ -126,6 +128,15 @@ impl Names {
         self.listed.values().any(|listed| listed == name)
     }
 
+    /// Every name that needs neither a dump nor the ELF file.
+    #[cfg(feature = "capture")]
+    pub(crate) fn all(&self, learned: &Learned) -> BTreeMap<u32, String> {
+        [self.recorded.clone(), learned.names().clone(), self.listed.clone()]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
     /// Whether there are dumps, and none of them holds any of `threads`.
     pub(crate) fn dumps_miss(&self, mut threads: impl Iterator<Item = u32>) -> bool {
         let is_dumped = |thread| self.dumps.iter().any(|dump| dump.from(thread).is_some());
@@ -139,7 +150,8 @@ impl Names {
         told: Option<String>,
         symbols: Option<&Symbols>,
     ) -> String {
-        if let Some(name) = self.listed.get(&thread).cloned().or(told) {
+        let recorded = || self.recorded.get(&thread).cloned();
+        if let Some(name) = self.listed.get(&thread).cloned().or(told).or_else(recorded) {
             return name;
         } else if thread == 0 {
             return "[no thread]".into();

@@ -31,6 +31,17 @@ pub enum Value {
     Hex(u32, Size),
 }
 
+impl fmt::Display for ValueType {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Unsigned(size) => write!(f, "u{}", 8 * size.bytes()),
+            Self::Signed(size) => write!(f, "i{}", 8 * size.bytes()),
+            Self::Float => f.write_str("f32"),
+            Self::Hex => f.write_str("hex"),
+        }
+    }
+}
+
 impl ValueType {
     /// Reads a payload of `size`. A part of a float is no number, so it is shown as bits.
     pub fn read(self, value: u32, size: Size) -> Value {

@@ -22,6 +22,7 @@
 mod builds;
 mod contact;
 mod error;
+mod info;
 mod resolve;
 mod set_up;
 mod target;
@@ -33,10 +34,12 @@ use std::path::{Path, PathBuf};
 pub use self::builds::{Builds, Takeover};
 pub use self::contact::{Choice, Contact};
 pub use self::error::{Cause, Error, Lack, Part};
+pub use self::info::{Describer, Info, InfoError};
 pub use self::set_up::SetUp;
 pub use self::target::Target;
 pub use self::trace::Trace;
 use crate::firmware::{Kernel, Labels};
+use crate::ground::Caveat;
 use crate::stream::Settings;
 
 /// What is known of a target. Start from `Job::default()` and set fields.
@@ -69,6 +72,10 @@ pub struct Job {
     pub has_probe: bool,
     /// What the target is to be set up to send. [`Job::contact`] completes it.
     pub set_up: Option<SetUp>,
+    /// The stream is a recording of a probe or a UART, and so comes from a real chip.
+    pub is_real_chip: bool,
+    /// What its recording's description has to warn of.
+    caveats: Vec<Caveat>,
 }
 
 impl Job {

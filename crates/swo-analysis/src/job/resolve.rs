@@ -84,7 +84,7 @@ impl Job {
     /// If a file cannot be used, a name is not found, or the target cannot be set up so.
     pub fn resolve(&self) -> Result<Target, Error> {
         let symbols = self.open_elf()?;
-        let mut caveats = self.unlikely_rates();
+        let mut caveats = [self.caveats.clone(), self.unlikely_rates()].concat();
         let wrong_processor = symbols.as_ref().and_then(fit::wrong_processor);
         caveats.extend(wrong_processor.map(|reason| fit::misfit(reason, self.settings.trusts_elf)));
         caveats.extend(symbols.iter().flat_map(lacks_of));
@@ -108,6 +108,7 @@ impl Job {
             caveats,
             labels,
             kernel: self.kernel,
+            is_real_chip: self.is_real_chip,
             memory: None,
             prescaler: Default::default(),
         };
@@ -222,6 +223,7 @@ impl Target {
     fn add_threads(&mut self, job: &Job, kernel: Option<Kernel>) -> Result<(), Error> {
         if let Some(path) = &job.thread_names {
             self.labels.threads = parse(Part::ThreadNames, path)?;
+            self.labels.threads.recorded.clone_from(&job.labels.threads.recorded);
         }
         for (path, address) in &job.dumps {
             let advice = "dump only the RAM that holds the threads";

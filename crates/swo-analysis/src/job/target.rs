@@ -24,6 +24,7 @@ pub struct Target {
     /// What can be warned of before any trace is read. Every report repeats it.
     pub caveats: Vec<Caveat>,
     pub(super) kernel: Option<Kernel>,
+    pub(super) is_real_chip: bool,
     pub(super) labels: Labels<'static>,
     /// Only if the names of threads are to be read through the probe.
     pub(super) memory: Option<TargetMemory>,
@@ -54,7 +55,7 @@ impl Target {
         let found = || Kernel::find(self.symbols.as_ref()?).ok();
         let wants_threads = analysis.needs().contains(Needs::THREADS);
         let clues = Clues {
-            is_real_chip: false,
+            is_real_chip: self.is_real_chip,
             prescaler: self.prescaler.clone(),
             kernel: self.kernel.or_else(|| wants_threads.then(found).flatten()),
             is_named: self.labels.variables.0.each_ref().map(|variable| variable.name.is_some()),

@@ -76,7 +76,7 @@ impl<A: Analysis> Engine<A> {
             capture.look_for_etm();
         }
         if let Some(survey) = &mut self.survey {
-            survey.clues.is_real_chip = capture.reads_a_pin();
+            survey.clues.is_real_chip |= capture.reads_a_pin();
         }
         let mut flow = ControlFlow::Continue(());
         let more = capture.read(&mut |piece| {

@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 
+use crate::files::beside;
 use crate::notice::Notice;
 use crate::piece::Gap;
 
@@ -53,9 +54,7 @@ pub(super) fn cause(name: &str) -> (Gap, bool) {
 
 /// Where the list of the gaps of `recording` is kept.
 pub fn gap_list_path(recording: &Path) -> PathBuf {
-    let mut name = recording.canonicalize().unwrap_or_else(|_| recording.into()).into_os_string();
-    name.push(".gaps");
-    name.into()
+    beside(recording, ".gaps")
 }
 
 /// How far a stream has come, and its last bytes.

@@ -10,7 +10,7 @@ use bytes::Bytes;
 use super::gap_list::{self, GapList, Position};
 use super::outlet::{GRACE, Outlet};
 use crate::error::Error;
-use crate::files::{is_stream, open_as_only_writer};
+use crate::files::{info_path, is_info, is_stream, open_as_only_writer};
 use crate::notice::Notice;
 use crate::options::Options;
 use crate::piece::Gap;
@@ -72,12 +72,13 @@ impl Recorder {
         Error::Record { path: self.path.clone(), cause }
     }
 
-    /// Removes the list and empties the file, which are those of an earlier run.
+    /// Removes the list and the description, and empties the file, which are those of an earlier run.
     fn begin(&self) -> Result<(), Error> {
         let Destination::File(file) = &self.destination else { return Ok(()) };
-        let list = gap_list::gap_list_path(&self.path);
-        if list.exists() {
-            fs::remove_file(&list).map_err(|cause| Error::Record { path: list, cause })?;
+        for old in [gap_list::gap_list_path(&self.path), info_path(&self.path)] {
+            if old.exists() {
+                fs::remove_file(&old).map_err(|cause| Error::Record { path: old, cause })?;
+            }
         }
         file.set_len(0).map_err(|cause| self.failed(cause))?;
         self.first_gap.map_or(Ok(()), |(gap, is_link)| self.list(gap, is_link))
@@ -131,13 +132,16 @@ impl Recorder {
     }
 }
 
-/// Refuses a file that exists, or something that is no list in the place of its list of gaps.
+/// Refuses a file that exists, or something else in the place of its list of gaps or its description.
 fn refuse_to_replace(path: &Path) -> Result<(), Error> {
     let list = gap_list::gap_list_path(path);
+    let info = info_path(path);
     if path.exists() {
         Err(Error::RecordExists(path.into()))
     } else if list.exists() && !GapList::is_at(&list) {
         Err(Error::RecordExists(list))
+    } else if info.exists() && !is_info(&info) {
+        Err(Error::RecordExists(info))
     } else {
         Ok(())
     }

@@ -4,9 +4,10 @@ use std::io::IsTerminal;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, anyhow};
 use clap::ArgGroup;
 use swo::framing::Framing;
+use swo_analysis::job::Info;
 use swo_capture::{Form, Input, Options};
 
 use super::{numbers, one_of};
@@ -48,9 +49,12 @@ pub struct InputArgs {
     /// Wait for a UART, server or probe that is absent or goes away
     #[arg(long)]
     pub reconnect: bool,
-    /// Keep the raw bytes as they arrive
+    /// Keep the raw bytes as they arrive, and what is known of the target in FILE.info
     #[arg(long, value_name = "FILE")]
     pub record: Option<PathBuf>,
+    /// Do not read FILE.info, in which a recording says how it was made
+    #[arg(long)]
+    no_info: bool,
     /// Also serve a live source's bytes to other programs, on this computer unless HOST is given
     #[arg(long, value_name = "[HOST:]PORT", value_parser = listening_address)]
     pub share: Option<String>,
@@ -135,6 +139,14 @@ impl InputArgs {
         self.path().is_none() && !self.is_endless()
     }
 
+    /// What the input says of itself, if it is a recording.
+    pub fn info(&self) -> Result<Option<Info>> {
+        // Where the system has this link, it leads to a file that has been redirected.
+        let stdin = self.is_stdin().then_some(Path::new("/dev/stdin"));
+        let Some(path) = self.path().or(stdin).filter(|_| !self.no_info) else { return Ok(None) };
+        Info::of(path).map_err(|error| anyhow!("{error} with --no-info"))
+    }
+
     /// Every input but a probe.
     pub fn input(&self, baud: Option<u32>) -> Result<Input> {
         Ok(match (self.path(), &self.uart, &self.tcp) {
@@ -157,6 +169,7 @@ impl InputArgs {
     pub fn reading_flags(&self) -> impl Iterator<Item = String> {
         let file = self.path().or(self.record.as_deref()).unwrap_or(Path::new("CAPTURE"));
         let words = [
+            self.no_info.then(|| "--no-info".into()),
             typed("framing", self.framing, FRAMINGS),
             typed("input-format", self.input_format, FORMS),
             self.source_id.map(|id| format!("--source-id {id}")),

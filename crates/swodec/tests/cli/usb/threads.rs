@@ -23,3 +23,23 @@ fn one_flag_watches_the_kernel_and_the_probe_reads_the_names() {
         assert!(run.writes().iter().all(|write| !write.starts_with(DHCSR)));
     }
 }
+
+#[test]
+#[ignore = "needs umockdev and arm-none-eabi-gcc"]
+fn a_recording_keeps_the_clock_and_the_names_that_the_probe_has_read() {
+    let folder = Folder::new();
+    folder.compile(
+        "struct { int before[13]; char pcTaskName[16]; } *pxCurrentTCB = (void *)4;",
+        "-g",
+    );
+    let arguments =
+        "threads --probe auto --trace auto,text --elf a.elf --duration 2s --record a.bin";
+    run_in(&folder, "dap --kernel --stamps --mhz 48", arguments).outcome.text();
+    let report = folder.swodec("threads --format json a.bin").json();
+    // Each line, and so each switch, comes a millisecond after the last.
+    let rows = columns(&report["rows"], &["name", "self"]);
+    assert_eq!(
+        (&report["clock"], rows),
+        (&json!(48_000_000), json!([["radio", 96_000], ["sensor", 96_000]]))
+    );
+}
