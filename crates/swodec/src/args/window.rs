@@ -70,7 +70,9 @@ impl WindowArgs {
     pub fn window(&self, clock: Option<u64>) -> Result<Option<Window>> {
         let cycles = |time: Option<Amount>, default| match time.map(|time| time.resolve(clock)) {
             Some(Some(cycles)) => Ok(cycles.round() as u64),
-            Some(None) => Err(usage("a time in seconds needs --clock; or give cycles")),
+            Some(None) => {
+                Err(usage("a time in seconds needs --clock; or give a whole number of cycles"))
+            }
             None => Ok(default),
         };
         let from = cycles(self.from.map(Time::earliest), 0)?;

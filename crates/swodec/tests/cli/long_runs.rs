@@ -102,6 +102,8 @@ fn a_replay_times_nothing_across_a_reconnect() {
     assert_eq!(folder.swodec("exceptions --format json copy").json()["rows"][0]["max"], 127);
 
     folder.write("r", read("testdata/demo.bin"));
+    folder.swodec("exceptions r").says(1, "r.info: this describes another recording");
+    std::fs::remove_file(folder.path("r.info")).unwrap();
     let other = folder.swodec("exceptions --format json r");
     other.says(0, "r.gaps is damaged or does not fit this recording");
     assert_eq!(other.json()["caveats"][0]["code"], "source");
