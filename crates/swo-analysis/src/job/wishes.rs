@@ -1,13 +1,10 @@
 //! Choosing the kinds of trace that a chip has and its link can carry.
 
 use swo::Size;
-use swo_capture::setup::{Direction, Etm, Features, Watch};
+use swo_capture::setup::{Direction, Etm, Features, Setup, Watch};
 
 use super::set_up::SetUp;
 use super::trace::Trace;
-
-/// The comparators that can send values.
-const MOST_WATCHES: usize = 4;
 
 impl SetUp {
     /// Has the target send `kind`.
@@ -65,7 +62,7 @@ impl SetUp {
             Trace::Threads => {
                 let has_comparator =
                     |dwt: Features| dwt.has_trace() && watches <= dwt.comparators();
-                watches <= MOST_WATCHES && dwt.is_none_or(has_comparator)
+                watches <= Setup::MOST_WATCHES && dwt.is_none_or(has_comparator)
             }
             _ => true,
         };

@@ -7,9 +7,6 @@ use super::registers::*;
 use super::request::{Direction, Etm, Setup, Watch};
 use super::step::Step;
 
-/// Comparators beyond these cannot send values.
-const MOST_WATCHES: usize = 4;
-
 const TCR_TSENA: u32 = 1 << 1;
 const TCR_SYNCENA: u32 = 1 << 2;
 const TCR_TXENA: u32 = 1 << 3;
@@ -49,10 +46,10 @@ impl Setup {
     /// If the core has no SWO, or cannot do what is asked.
     pub fn steps(&self, core: Core) -> Result<Vec<Step>, Error> {
         check_swo(core, self.chip)?;
-        if self.watches.len() > MOST_WATCHES {
-            return Err(Error::TooManyWatches(MOST_WATCHES));
+        if self.watches.len() > Self::MOST_WATCHES {
+            return Err(Error::TooManyWatches(Self::MOST_WATCHES));
         }
-        if self.comparators() > MOST_WATCHES {
+        if self.comparators() > Self::MOST_WATCHES {
             return Err(Error::NoComparatorForEtm);
         }
         let mut steps = vec![DEMCR.modify(0, TRCENA)];

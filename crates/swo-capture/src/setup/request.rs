@@ -64,6 +64,9 @@ pub struct Etm {
 }
 
 impl Setup {
+    /// Comparators beyond these cannot send values.
+    pub const MOST_WATCHES: usize = 4;
+
     /// A link in UART mode that carries nothing yet.
     pub fn new(clock: u32, baud: u32) -> Self {
         Self {

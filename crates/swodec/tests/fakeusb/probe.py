@@ -13,6 +13,8 @@ LINES = 5
 SLOW_LINE_SECONDS = 0.15
 # The scenario upsets the chip after this line.
 UPSET_LINE = 2
+# Headers that no packet has.
+NOISE = b"\x04" * 400
 
 
 def on_port_0(text: bytes) -> bytes:
@@ -57,6 +59,7 @@ class Probe:
     def __init__(self, chip: Chip, scenario: Scenario) -> None:
         self.chip = chip
         self.scenario = scenario
+        self.first_hertz = chip.memory.core.hertz
         self.line = 0
         self.last_line = scenario.lines or LINES
         self.next_line_at = 0.0
@@ -102,6 +105,9 @@ class Probe:
         due = self.scenario.unplug_after
         if due is not None and progress >= due and not self.was_unplugged:
             self.was_unplugged = True
+            # The board takes its power from the probe, and so starts again at its first clock.
+            if self.scenario.later_mhz:
+                self.chip.memory.change_clock(self.first_hertz)
             raise Unplugged
 
     def hear(self, packets: bytes, sent_baud: float) -> bytes:
@@ -139,6 +145,8 @@ class Probe:
         if self.scenario.stamps:
             packets += timestamp(memory.core.hertz // 1000)
         heard = self.hear(packets, memory.pin_baud())
+        if self.scenario.noise and self.line == UPSET_LINE + 1:
+            heard = NOISE
         if self.line == UPSET_LINE:
             self.upset_chip()
         return heard

@@ -58,3 +58,4 @@ class Scenario:
     no_reset: bool = switch("the chip ignores a request for a reset")
     stamps: bool = switch("a timestamp says that each line comes 1 ms after the last")
     anonymous: bool = switch("the chip has no ROM table")
+    noise: bool = switch("noise on the wire takes the place of the third line")

@@ -10,6 +10,7 @@ use super::cmsis_dap::CmsisDap;
 use super::config::{Config, Mode};
 use super::debug_port::DebugPort;
 use super::info::{Info, Model};
+use super::keeper::LastClock;
 use super::list::{self, Handle};
 use super::reset::reset;
 use super::route::Route;
@@ -38,8 +39,9 @@ pub(in crate::source) fn connector(mut config: Config, options: &Options) -> Con
             Hint::SetupProbeOrScript,
         ),
     };
+    let last_clock = LastClock::default();
     Connector::link(advice, move || {
-        open(&config, framing, wants_memory).inspect(|_| config.resets = false)
+        open(&config, framing, wants_memory, &last_clock).inspect(|_| config.resets = false)
     })
 }
 
@@ -55,12 +57,19 @@ fn open(
     config: &Config,
     framing: Option<Framing>,
     wants_memory: bool,
+    last_clock: &LastClock,
 ) -> Result<Box<dyn Connection>, Error> {
     let (baud, manchester) = match &config.mode {
         &Mode::Listen { baud, manchester } => (baud, manchester),
         Mode::Trace(setup) => {
             let (info, port) = debug_port(config)?;
-            return Ok(Box::new(set_up::trace(port, info, setup, config.resets)?));
+            return Ok(Box::new(set_up::trace(
+                port,
+                info,
+                setup,
+                config.resets,
+                last_clock.clone(),
+            )?));
         }
         Mode::Pcsr(_) => return Ok(Box::new(pcsr::open(debug_port(config)?, config.resets)?)),
     };

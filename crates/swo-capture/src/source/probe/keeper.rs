@@ -2,6 +2,8 @@
 //!
 //! Between two reads of trace, a few registers are read now and then. Nothing here waits.
 
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use probe_rs::architecture::arm::ArmError;
@@ -19,7 +21,7 @@ use crate::notice::Notice;
 use crate::piece::Gap;
 use crate::setup::rates::{SLOWEST_INTERVAL, is_too_far};
 use crate::setup::registers::{DHCSR, DWT_CYCCNT};
-use crate::setup::{Core, Setup, Step};
+use crate::setup::{Chip, Core, Setup, Step};
 use crate::source::connection::{Connection, Received};
 
 const LOOK_PERIOD: Duration = Duration::from_millis(100);
@@ -82,7 +84,11 @@ pub(super) struct Keeper {
     /// The rate at the start. No later one is higher, as the wires may be the reason for it.
     first_baud: u32,
     next_look: Instant,
+    last_clock: LastClock,
 }
+
+/// The clock that the reader has last been told of, or 0 at first. It outlives a connection.
+pub(super) type LastClock = Arc<AtomicU32>;
 
 struct Watch {
     setup: Setup,
@@ -152,24 +158,35 @@ impl Watch {
         self.looks_closely = is_slower && !self.gauge.has_looked_enough();
         let may_be_sleep = is_slower && (self.looks_closely || self.gauge.has_slept);
         let is_proven = other.is_some() && !may_be_sleep;
-        let is_suspect = self.is_garbled() && (other.is_some() || counted.is_none());
-        if !is_proven && !is_suspect {
-            // A long run would hide a small change.
-            if counted.is_some() && !self.looks_closely {
-                self.gauge.restart();
-            }
+        let is_suspect = self.is_garbled() && !self.looks_closely;
+        // A long run would hide a small change.
+        if counted.is_some() && !self.looks_closely {
+            self.gauge.restart();
+        }
+        // Without a count, only a core that cannot be measured is taken at its firmware's word.
+        if !(is_proven || is_suspect) || counted.is_none() && !self.gauge.has_slept {
             return None;
         }
         let settled = self.gauge.settle(rate, port.stated_clock(clock_variable), chip);
-        // Without a count, only a core that cannot be measured is taken at its firmware's word.
-        let settled = settled.ok().filter(|_| counted.is_some() || self.gauge.has_slept);
-        settled.map(|it| it.hertz).filter(differs).or(other.filter(|_| is_suspect))
+        // Noise on the wire garbles too, so the count of a sleeping core needs more than that.
+        let counts_in_sleep = chip.and_then(Chip::stay_awake).is_some();
+        let is_count_best = is_proven && settled.is_err() || is_suspect && counts_in_sleep;
+        settled.ok().map(|it| it.hertz).filter(differs).or(other.filter(|_| is_count_best))
     }
 }
 
 impl Keeper {
     /// `setup` has just been written to the target of `pin`.
-    pub(super) fn new(mut pin: Pin, mut setup: Setup, core: Core) -> Result<Self, Error> {
+    pub(super) fn new(
+        mut pin: Pin,
+        mut setup: Setup,
+        core: Core,
+        last_clock: LastClock,
+    ) -> Result<Self, Error> {
+        let (old, new) = (last_clock.swap(setup.clock, Ordering::Relaxed), setup.clock);
+        if ![0, new].contains(&old) {
+            pin.tell([Received::Gap(Gap::ClockChanged { old, new })]);
+        }
         setup.baud = setup.actual_baud()?;
         let first_baud = setup.baud;
         let (gauge, garble) = Default::default();
@@ -183,7 +200,7 @@ impl Keeper {
         };
         let begun = pin.port().map_or(Ok(()), |port| watch.begin(port));
         begun.map_err(|error| pin.info.unreachable(error))?;
-        Ok(Self { pin, watch, core, first_baud, next_look: Instant::now() })
+        Ok(Self { pin, watch, core, first_baud, next_look: Instant::now(), last_clock })
     }
 
     /// Resets the target. What its firmware then does to the pin is noticed like any later change.
@@ -195,6 +212,7 @@ impl Keeper {
     fn retune(&mut self, clock: u32) -> Result<Vec<Step>, Error> {
         let setup = &mut self.watch.setup;
         setup.clock = clock;
+        self.last_clock.store(clock, Ordering::Relaxed);
         if setup.actual_baud() != Ok(setup.baud) {
             setup.baud = self.pin.change_rate(setup, self.first_baud)?;
         }

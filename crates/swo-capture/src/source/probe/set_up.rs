@@ -4,7 +4,7 @@ use super::debug_port::DebugPort;
 use super::failure;
 use super::info::Info;
 use super::journal::Journal;
-use super::keeper::Keeper;
+use super::keeper::{Keeper, LastClock};
 use super::pin::Pin;
 use super::route::Route;
 use crate::error::Error;
@@ -28,6 +28,7 @@ pub(super) fn trace(
     info: Info,
     setup: &Setup,
     resets: bool,
+    last_clock: LastClock,
 ) -> Result<Keeper, Error> {
     let setup = &Setup { chip: port.identify().chip(setup.chip)?, ..setup.clone() };
     let baud = setup.actual_baud()?;
@@ -53,7 +54,7 @@ pub(super) fn trace(
         outcome.map_err(|error| journal.undo(port, error))?;
     }
     pin.last_steps = setup.last_steps();
-    let mut keeper = Keeper::new(pin, setup.clone(), core)?;
+    let mut keeper = Keeper::new(pin, setup.clone(), core, last_clock)?;
     if resets {
         keeper.reset()?;
     }

@@ -73,3 +73,25 @@ fn a_pin_that_the_firmware_takes_is_taken_back() {
     traced.outcome.says(0, "the firmware changed the SWO pin's rate");
     assert_eq!(traced.state["pin_baud"], traced.state["baud"]);
 }
+
+#[test]
+#[ignore = "needs umockdev"]
+fn noise_on_the_wire_does_not_make_a_sleeping_core_seem_slow() {
+    for chip in ["plain", "nrf52840"] {
+        let desk = format!("dap {LONG_RUN} --chip {chip} --naps --noise");
+        let traced = run(&desk, &format!("{TO_THE_END} --clock 72M"));
+        assert!(traced.outcome.stdout.ends_with(b"hello 39\nhello 40\n"));
+        assert!(!traced.outcome.stderr.contains("runs at"), "{}", traced.outcome.stderr);
+    }
+}
+
+#[test]
+#[ignore = "needs umockdev"]
+fn a_board_that_comes_back_at_its_first_clock_has_its_times_right() {
+    let desk = format!("dap {LONG_RUN} --stamps --later-mhz 144 --unplug-after 35 --replug");
+    let traced = run(&desk, &format!("{TO_THE_END} --reconnect --format json"));
+    traced.outcome.says(0, "the core runs at 144 MHz");
+    let report = traced.outcome.json();
+    let [.., before, last] = &report["lines"].as_array().unwrap()[..] else { panic!() };
+    assert_eq!(last["time"].as_u64().unwrap() - before["time"].as_u64().unwrap(), 72_000);
+}
