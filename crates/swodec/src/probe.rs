@@ -51,7 +51,7 @@ impl Probe {
         };
         let model = probe::find(&config.selector).ok().map(|info| info.model);
         model.into_iter().for_each(|model| note_flags_idle_on(model, args));
-        let set_up = job.set_up.as_ref().filter(|it| !it.is_done);
+        let set_up = job.pending_set_up();
         let may_poll = polling == Polling::IfNeeded
             && set_up.is_some_and(|it| it.wishes.contains(&Trace::Pc) && it.watches.is_empty());
         if set_up.is_none() && !config.resets {

@@ -36,7 +36,8 @@ pub struct Source {
     is_endless: bool,
     /// The probe polls DWT_PCSR, in place of reading SWO.
     pub is_polled: bool,
-    can_reach_target: bool,
+    /// It is a probe that could set the target up, and has not been asked to.
+    pub only_listens: bool,
 }
 
 /// Completes `job` with what a probe finds out, and checks all that can be checked before any trace
@@ -63,7 +64,8 @@ pub fn prepare_polling(
     job.settings.window = args.window.window(job.settings.clock)?;
     let target = Rc::new(resolve(&job)?);
     let is_polled = probe.as_ref().is_some_and(Probe::is_polled);
-    let can_reach_target = probe.as_ref().is_some_and(Probe::can_reach_target);
+    let only_listens =
+        target.setup.is_none() && probe.as_ref().is_some_and(Probe::can_reach_target);
     let input = match probe {
         Some(probe) => probe.input(&target),
         None => args.input.input(args.target.baud)?,
@@ -84,7 +86,7 @@ pub fn prepare_polling(
         inputs,
         is_endless: args.input.is_endless(),
         is_polled,
-        can_reach_target,
+        only_listens,
     };
     Ok((target, source))
 }
@@ -118,11 +120,6 @@ impl Source {
     /// Says that the command itself has a use for `flag`.
     pub fn uses(&mut self, flag: &str) {
         self.idle.retain(|&(idle, _)| idle != flag);
-    }
-
-    /// Whether it is a probe that only listens, though it could set the target up.
-    pub fn could_set_up(&self) -> bool {
-        self.can_reach_target && self.target.setup.is_none()
     }
 
     /// Lets `--source-id` name the source of instruction trace, and not that of the ITM.

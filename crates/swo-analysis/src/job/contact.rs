@@ -49,7 +49,7 @@ impl Job {
     /// If an ELF file cannot be used, or lacks what the set-up names.
     pub fn contact(&mut self) -> Result<Contact<'_>, Error> {
         let symbols = self.open_elf()?;
-        if let Some(set_up) = self.set_up.as_ref().filter(|it| !it.is_done) {
+        if let Some(set_up) = self.pending_set_up() {
             set_up.locate(self.kernel, symbols.as_ref())?;
         }
         Ok(Contact { symbols, job: self, found: None })
@@ -73,7 +73,7 @@ impl Job {
 
     /// Its set-up with its clock and baud rate, unless none is to be written.
     pub(super) fn set_up_to_write(&self, found: Option<&Found>) -> Result<Option<SetUp>, Error> {
-        let Some(set_up) = self.set_up.as_ref().filter(|it| !it.is_done) else { return Ok(None) };
+        let Some(set_up) = self.pending_set_up() else { return Ok(None) };
         let lacks = self.lacks(found);
         if lacks.iter().any(|lack| !matches!(lack, Lack::Chip(_))) {
             return Err(Part::SetUp.fails(Cause::Lacks(lacks)));

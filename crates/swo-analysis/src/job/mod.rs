@@ -79,6 +79,11 @@ pub struct Job {
 }
 
 impl Job {
+    /// Its set-up, unless something else has carried that out.
+    pub fn pending_set_up(&self) -> Option<&SetUp> {
+        self.set_up.as_ref().filter(|set_up| !set_up.is_done)
+    }
+
     /// The files that it reads.
     pub fn paths(&self) -> impl Iterator<Item = &Path> {
         let named = [&self.svd, &self.tag_names, &self.thread_names].into_iter().flatten();

@@ -42,8 +42,7 @@ fn dump(text: &str) -> Result<(PathBuf, u32), String> {
 
 impl ThreadArgs {
     pub fn add_to(&self, job: &mut Job) -> Result<()> {
-        let set_up =
-            job.set_up.as_ref().filter(|it| !it.is_done).and_then(SetUp::thread_comparator);
+        let set_up = job.pending_set_up().and_then(SetUp::thread_comparator);
         if let Some((given, number)) = self.threads.zip(set_up)
             && given != Source::Pointer(number)
         {

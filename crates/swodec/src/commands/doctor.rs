@@ -37,7 +37,7 @@ pub fn run(args: Args) -> Result<()> {
     if args.strict {
         output::outlive_reader();
     }
-    let only_listens = source.could_set_up();
+    let only_listens = source.only_listens;
     let run = source.read(Doctor::new)?;
 
     let engine = &run.engine;

@@ -1,8 +1,9 @@
 //! USB debug probes.
 //!
 //! CMSIS-DAP, ST-Link and J-Link go through `probe-rs` as a transport only: the core is halted
-//! only for a reset that was asked for. Black Magic Probe and ORBTrace have a trace interface of their own, which only
-//! listens. All of this has been run against simulated USB devices, and never against a real one.
+//! only for a reset that was asked for. Black Magic Probe and ORBTrace have a trace interface of
+//! their own, which only listens. All of this has been run against simulated USB devices, and never
+//! against a real one.
 
 mod baud;
 mod cmsis_dap;
