@@ -1,12 +1,32 @@
 //! The one pipeline: source, saved form, framing.
 
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use swo::framing::Framing;
+
 use crate::error::Error;
 use crate::options::{Form, Options};
 use crate::piece::Piece;
 use crate::saved::Saved;
-use crate::source::{Input, Source};
+use crate::source::{FilePlace, Input, Source};
 use crate::summary::Summary;
-use crate::unframe::{EtmSource, Unframer};
+use crate::unframe::{Bookmark, EtmSource, Unframer};
+
+/// A place in a binary file, from which a [`Capture`] can go on.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Place {
+    file: FilePlace,
+    /// How the frames go on there.
+    pub frames: Bookmark,
+}
+
+impl Place {
+    /// How many bytes of the file come before it.
+    pub fn offset(&self) -> u64 {
+        self.file.position.offset
+    }
+}
 
 /// An open input, on its way to becoming an ITM stream.
 pub struct Capture {
@@ -31,14 +51,16 @@ impl Capture {
     }
 
     pub(crate) fn from_source(source: Source, options: &Options) -> Self {
-        let form = options.form.or(source.is_link().then_some(Form::Binary));
+        let is_binary = source.is_link() || options.part.is_some();
+        let form = options.form.or(is_binary.then_some(Form::Binary));
+        let fresh = || Unframer::new(source.framing().or(options.framing), options.source_id, None);
+        let mut unframer = options.part.as_ref().map_or_else(fresh, Unframer::resume);
+        if options.etm {
+            unframer.look_for_etm(EtmSource::new(options.etm_source_id));
+        }
         Self {
             saved: Saved::new(form, options.allow_text),
-            unframer: Unframer::new(
-                source.framing().or(options.framing),
-                options.source_id,
-                options.etm.then(|| EtmSource::new(options.etm_source_id)),
-            ),
+            unframer,
             source,
             etm_source_id: options.etm_source_id,
             summary: Summary::default(),
@@ -52,6 +74,43 @@ impl Capture {
         if self.summary.bytes_read == 0 {
             self.unframer.look_for_etm(EtmSource::new(self.etm_source_id));
         }
+    }
+
+    /// Takes its unframer out. From here on, it gives the bytes with their frames.
+    pub fn take_unframer(&mut self) -> Unframer {
+        std::mem::replace(&mut self.unframer, Unframer::new(Some(Framing::Raw), None, None))
+    }
+
+    /// The path of a regular file that is only read, and not recorded.
+    pub fn path(&self) -> Option<&Path> {
+        self.source.file()?.path()
+    }
+
+    /// Whether a regular file has more bytes now. If a file that grows is read only then, reading
+    /// never ends.
+    pub fn has_more(&mut self) -> bool {
+        self.source.file_mut().is_some_and(|file| file.has_more())
+    }
+
+    /// How far it has read, if another capture of the same file could [go on](Capture::seek) there.
+    pub fn place(&self) -> Option<Place> {
+        let file = self.source.file().filter(|_| self.saved.is_binary())?.place()?;
+        Some(Place { file, frames: self.unframer.bookmark() })
+    }
+
+    /// Skips ahead to `place`, and returns whether it could. It cannot if the file or its list of
+    /// gaps has changed there, or if `frames` read it in another way. Those are its own, unless they
+    /// have been [taken](Capture::take_unframer).
+    pub fn seek(&mut self, place: &Place, frames: Option<&Unframer>) -> bool {
+        let is_alike = place.frames.reads_like(&frames.unwrap_or(&self.unframer).bookmark());
+        let file = self.source.file_mut().filter(|_| is_alike && self.saved.is_binary());
+        let Some(skipped) = file.and_then(|file| file.seek(&place.file)) else { return false };
+        self.summary.bytes += skipped;
+        self.summary.bytes_read += skipped;
+        if frames.is_none() {
+            self.unframer = Unframer::resume(&place.frames);
+        }
+        true
     }
 
     /// The size of a regular file. Other inputs have none.

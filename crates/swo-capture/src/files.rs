@@ -72,17 +72,65 @@ pub fn info_path(recording: &Path) -> PathBuf {
     beside(recording, ".info")
 }
 
-/// The file of the same name with `ending` added, beside the real one if `recording` is a link.
-pub(crate) fn beside(recording: &Path, ending: &str) -> PathBuf {
-    let mut name = recording.canonicalize().unwrap_or_else(|_| recording.into()).into_os_string();
+/// The file with the checkpoints of `recording`.
+pub fn index_path(recording: &Path) -> PathBuf {
+    with_ending(&real(recording), ".index")
+}
+
+/// A recording is replaced by one that was written under its name with one of these endings.
+const SUCCESSORS: [&str; 2] = [".swodec-next-0", ".swodec-next-1"];
+
+fn real(path: &Path) -> PathBuf {
+    path.canonicalize().unwrap_or_else(|_| path.into())
+}
+
+pub(crate) fn with_ending(path: &Path, ending: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
     name.push(ending);
     name.into()
 }
 
-/// Whether the file at `path` begins as the description of a recording does.
-pub(crate) fn is_info(path: &Path) -> bool {
+/// The names under which the successors of `recording` are written.
+pub fn successors(recording: &Path) -> [PathBuf; 2] {
+    SUCCESSORS.map(|ending| with_ending(&real(recording), ending))
+}
+
+/// The file of the same name with `ending` added, beside the real one if `recording` is a link.
+///
+/// Several files cannot be renamed in one step. So if a successor has been renamed and its file of
+/// this kind has not, that one counts.
+pub(crate) fn beside(recording: &Path, ending: &str) -> PathBuf {
+    let renamed = successors(recording).into_iter().filter(|successor| !successor.exists());
+    let left_behind = renamed.map(|it| with_ending(&it, ending)).find(|it| it.exists());
+    left_behind.unwrap_or_else(|| with_ending(&real(recording), ending))
+}
+
+/// Gives the files that a successor has left behind their own names.
+pub(crate) fn finish_succession(recording: &Path) -> io::Result<()> {
+    for ending in [".gaps", ".info"] {
+        let (now, own) = (beside(recording, ending), with_ending(&real(recording), ending));
+        if now != own {
+            std::fs::rename(now, own)?;
+        }
+    }
+    Ok(())
+}
+
+/// What the file with a recording's checkpoints begins with.
+pub const INDEX_MARK: &str = "swodec index";
+
+fn begins_with(path: &Path, mark: &str) -> bool {
     let mut start = Vec::new();
     let is_read = path.is_file()
         && File::open(path).and_then(|it| it.take(64).read_to_end(&mut start)).is_ok();
-    is_read && String::from_utf8_lossy(&start).contains("\"swodec_info\"")
+    is_read && String::from_utf8_lossy(&start).contains(mark)
+}
+
+/// Whether the file at `path` begins as the description of a recording does.
+pub(crate) fn is_info(path: &Path) -> bool {
+    begins_with(path, "\"swodec_info\"")
+}
+
+pub(crate) fn is_index(path: &Path) -> bool {
+    begins_with(path, INDEX_MARK)
 }

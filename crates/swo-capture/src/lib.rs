@@ -56,7 +56,7 @@ mod source;
 mod summary;
 mod unframe;
 
-pub use capture::Capture;
+pub use capture::{Capture, Place};
 pub use error::Error;
 pub use hint::Hint;
 pub use memory::TargetMemory;
@@ -67,5 +67,6 @@ pub use piece::{Age, Gap, Piece};
 pub use saved::read_saved;
 #[cfg(feature = "usb")]
 pub use source::probe;
-pub use source::{Input, gap_list_path, serial_ports};
+pub use source::{Input, Recorder, gap_list_path, serial_ports};
 pub use summary::Summary;
+pub use unframe::{Bookmark, Unframer};

@@ -8,6 +8,7 @@ use std::time::Duration;
 use swo::framing::Framing;
 
 use crate::memory::TargetMemory;
+use crate::unframe::Bookmark;
 
 /// How to read. Start from `Options::default()` and set fields.
 #[derive(Clone, Debug, Default)]
@@ -26,6 +27,8 @@ pub struct Options {
     pub etm: bool,
     /// The source that holds it, or `None` for the lowest that does.
     pub etm_source_id: Option<u8>,
+    /// The input is a part of a longer stream, and its frames go on from here.
+    pub part: Option<Bookmark>,
     /// A file that gets every byte as it arrives. If the source has gaps, they are listed in a
     /// file of the same name with `.gaps` added, which is read along with the recording.
     pub record: Option<PathBuf>,

@@ -89,7 +89,7 @@ pub enum Gap {
 pub(crate) type Sink<'a> = &'a mut dyn FnMut(Piece<'_>);
 
 /// Gathers many short runs of bytes into one piece, keeping gaps in their place.
-#[derive(Default)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Batch(pub(crate) Vec<u8>);
 
 impl Batch {

@@ -58,6 +58,25 @@ pub struct Decoder {
     pub(crate) first_port: u8,
 }
 
+/// Where a [`Decoder`] stands, so that another can go on from there.
+///
+/// ```
+/// let mut decoder = swo::Decoder::new();
+/// assert_eq!(decoder.feed(&[0x70, 0x01]).count(), 1);
+/// let mut later = swo::Decoder::new().resume(decoder.bookmark());
+/// assert_eq!(later.feed(b"A").next().unwrap().offset, 1);
+/// ```
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+pub struct Bookmark {
+    /// Where the next item begins.
+    pub offset: u64,
+    carry: [u8; WORD],
+    carried: usize,
+    zeros: u64,
+    first_port: u8,
+}
+
 impl Decoder {
     /// A decoder at the start of a stream.
     pub fn new() -> Self {
@@ -72,6 +91,24 @@ impl Decoder {
     pub fn port_pages(mut self, enabled: bool) -> Self {
         self.port_pages = enabled;
         self
+    }
+
+    /// Its place in the stream.
+    pub fn bookmark(&self) -> Bookmark {
+        let Self { offset, carry, carried, zeros, first_port, .. } = *self;
+        Bookmark { offset, carry: carry.to_le_bytes(), carried, zeros, first_port }
+    }
+
+    /// Goes on from the place that another decoder had reached.
+    #[must_use]
+    pub fn resume(self, bookmark: Bookmark) -> Self {
+        let Bookmark { offset, carry, carried, zeros, first_port } = bookmark;
+        let first_port = if self.port_pages { first_port >> source::PAGE_SHIFT } else { 0 };
+        let first_port = first_port << source::PAGE_SHIFT;
+        let mut decoder = Self { offset, zeros, first_port, carry: 0, carried: 0, ..self };
+        // A stored bookmark may be wrong, and bytes that are decoded again cannot be.
+        decoder.feed(&carry[..carried.min(WORD)]).for_each(drop);
+        decoder
     }
 
     /// The items that end in `chunk`. To stop before the last, see [`Items::remainder`].

@@ -52,7 +52,7 @@ mod reader;
 pub mod tpiu;
 mod wire;
 
-pub use decode::{Decoder, Items, decode};
+pub use decode::{Bookmark, Decoder, Items, decode};
 pub use encode::{EncodeError, Encoded};
 pub use fields::{
     Action, Counters, Damage, ExceptionNumber, ExtensionSource, Relation, Sample, Size,

@@ -119,13 +119,20 @@ fn spread(bits: u8) -> u128 {
 ///
 /// The first byte fed is taken as the first of a frame.
 #[derive(Clone, Debug, Default)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
 pub struct Deframer {
     frame: [u8; 16],
+    #[cfg_attr(feature = "serde", serde(deserialize_with = "within_frame"))]
     filled: usize,
     /// The last four bytes, newest lowest: a sync word may stand at any position.
     recent: u32,
     source: Option<u8>,
     realignments: u64,
+}
+
+#[cfg(feature = "serde")]
+fn within_frame<'de, D: serde::Deserializer<'de>>(input: D) -> Result<usize, D::Error> {
+    <usize as serde::Deserialize>::deserialize(input).map(|filled| filled % size_of::<Frame>())
 }
 
 impl Deframer {

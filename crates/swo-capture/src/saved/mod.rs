@@ -71,6 +71,11 @@ impl Saved {
         Self { forced, allows_text, head, reading: is_binary.then_some(Reading::Binary) }
     }
 
+    /// Whether the bytes go through as they are, and will go on to.
+    pub(crate) fn is_binary(&self) -> bool {
+        self.head.is_none() && matches!(self.reading, Some(Reading::Binary))
+    }
+
     pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) -> Result<(), Error> {
         match piece {
             Piece::Bytes(bytes) => return self.feed(bytes, sink),

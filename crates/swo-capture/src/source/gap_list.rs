@@ -5,10 +5,12 @@
 //! list still belongs to the recording.
 
 use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Take, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use serde::{Deserialize, Serialize};
 
 use crate::files::beside;
 use crate::notice::Notice;
@@ -58,10 +60,10 @@ pub fn gap_list_path(recording: &Path) -> PathBuf {
 }
 
 /// How far a stream has come, and its last bytes.
-#[derive(Default)]
-pub(super) struct Position {
-    pub(super) offset: u64,
-    tail: Vec<u8>,
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Position {
+    pub(crate) offset: u64,
+    pub(super) tail: Vec<u8>,
 }
 
 impl Position {
@@ -74,6 +76,11 @@ impl Position {
     fn witnesses(&self) -> String {
         hex::encode(&self.tail)
     }
+}
+
+/// Makes a list with no gap in it, unless there is a list.
+pub(super) fn create(path: &Path) -> io::Result<()> {
+    if path.exists() { Ok(()) } else { std::fs::write(path, HEADER) }
 }
 
 /// Adds a line, and makes the list if this is its first.
@@ -125,6 +132,8 @@ pub(super) struct GapList {
     /// How much of the file `lines` reaches. `None` once the list has proved not to fit.
     length: Option<u64>,
     next: Option<Entry>,
+    /// Has been given each entry before `next`.
+    passed: DefaultHasher,
 }
 
 impl GapList {
@@ -133,7 +142,8 @@ impl GapList {
     }
 
     fn open(path: PathBuf) -> Self {
-        let mut list = Self { path, lines: None, length: Some(0), next: None };
+        let mut list =
+            Self { path, lines: None, length: Some(0), next: None, passed: DefaultHasher::new() };
         list.look_for_more();
         // A full disk leaves an empty file in place of a first line.
         if list.length == Some(0) && list.path.is_file() {
@@ -190,6 +200,18 @@ impl GapList {
         listed
     }
 
+    /// Passes over the gaps before `offset`.
+    pub(super) fn skip_to(&mut self, offset: u64) {
+        while self.next.as_ref().is_some_and(|entry| entry.offset < offset) {
+            self.advance();
+        }
+    }
+
+    /// Tells the gaps so far from any others. `None` if the list does not fit.
+    pub(super) fn checksum(&self) -> Option<u64> {
+        self.length.map(|_| self.passed.finish())
+    }
+
     /// A gap beyond the end shows that the recording has been cut since.
     pub(super) fn at_end(&mut self) -> Option<Notice> {
         self.next.is_some().then(|| self.give_up())
@@ -211,6 +233,9 @@ impl GapList {
     }
 
     fn advance(&mut self) {
+        if let Some(Entry { offset, gap, is_link, witnesses }) = &self.next {
+            (offset, cause_name(*gap, *is_link), witnesses).hash(&mut self.passed);
+        }
         let line = std::iter::from_fn(|| self.line()).find(|line| !line.trim().is_empty());
         self.next = line.as_deref().map(Entry::parse);
     }

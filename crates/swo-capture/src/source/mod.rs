@@ -37,10 +37,12 @@ use std::time::Duration;
 use swo::framing::Framing;
 
 use self::connection::Connector;
+pub(crate) use self::file::FilePlace;
 use self::file::{FILE_REMEDY, FileSource};
 pub use self::gap_list::gap_list_path;
 pub use self::input::Input;
 use self::live::LiveSource;
+pub use self::recorder::Recorder;
 pub use self::uart::serial_ports;
 use crate::error::Error;
 use crate::options::Options;
@@ -120,8 +122,16 @@ impl Source {
         if let Self::Live(live) = self { live.framing } else { None }
     }
 
+    pub(crate) fn file(&self) -> Option<&FileSource> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
+    pub(crate) fn file_mut(&mut self) -> Option<&mut FileSource> {
+        if let Self::File(file) = self { Some(file) } else { None }
+    }
+
     pub(crate) fn length(&self) -> Option<u64> {
-        if let Self::File(file) = self { Some(file.length) } else { None }
+        self.file().map(|file| file.length)
     }
 
     /// For a link, the time since it was opened.

@@ -155,7 +155,7 @@ impl Pump {
                 (recorded, Message::Bytes(bytes))
             }
             Received::Gap(gap) => {
-                let recorded = recorder.map(|recorder| recorder.gap(gap, is_link));
+                let recorded = recorder.map(|recorder| recorder.list_gap(gap, is_link));
                 self.with_share(|share| share.gap(gap));
                 (recorded, Message::Gap(gap))
             }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
 use swo::framing::{Framing, WINDOW, holds_itm};
 
 use super::etm::EtmSource;
@@ -21,18 +22,23 @@ const LONG_NOISE: usize = 2048;
 /// A formatter names its source again every few frames.
 const FEW_UNNAMED_FRAMES: u64 = 16;
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Demux {
     framing: Framing,
-    chosen: Option<u8>,
-    etm: Option<EtmSource>,
+    pub(super) chosen: Option<u8>,
+    #[serde(skip)]
+    pub(super) etm: Option<EtmSource>,
     /// The other IDs that the user has been told of; `None` if the user chose.
     announced: Option<usize>,
+    #[serde(with = "serde_big_array::BigArray")]
     bytes: [u64; 256],
     /// The recent bytes of every source, while none is chosen.
     candidates: BTreeMap<u8, Vec<u8>>,
     unjudged: usize,
     /// One run of bytes, on its way out of the inlined path.
+    #[serde(skip)]
     unsorted: Vec<u8>,
+    #[serde(skip)]
     batch: Batch,
     /// Bytes since the last sound frame.
     noise: usize,

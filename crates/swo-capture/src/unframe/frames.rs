@@ -1,5 +1,6 @@
 //! Runs a deframer over a stream, and finds its place again after lost bytes.
 
+use serde::{Deserialize, Serialize};
 use swo::framing::{Framing, find_alignment};
 use swo::{oflow, tpiu};
 
@@ -12,12 +13,16 @@ use crate::summary::Summary;
 const NOISE_IDS: u32 = 24;
 /// How many bytes are gathered to check a TPIU alignment.
 const SURVEY: usize = 1024;
+/// An OFLOW frame with this many bytes on the wire is dropped, whatever they are.
+const TOO_LONG: usize = 2 * oflow::MAX_PAYLOAD;
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Frames {
     deframer: Deframer,
     demux: Demux,
 }
 
+#[derive(Clone, Debug, Serialize, Deserialize)]
 enum Deframer {
     Tpiu(Tpiu),
     Oflow(Box<Oflow>),
@@ -36,6 +41,20 @@ impl Frames {
             _ => Deframer::Oflow(Box::default()),
         };
         Self { deframer, demux: Demux::new(framing, source_id, etm) }
+    }
+
+    /// Makes a stored copy ready to go on.
+    pub(super) fn resume(&mut self, etm: Option<EtmSource>) {
+        self.demux.etm = etm;
+        if let Deframer::Oflow(oflow) = &mut self.deframer {
+            oflow.deframer = oflow::Deframer::new();
+            oflow.deframer.next_frame(&mut &oflow.unfinished[..]);
+        }
+    }
+
+    /// The source that is taken as the ITM's.
+    pub(super) fn source_id(&self) -> Option<u8> {
+        self.demux.chosen
     }
 
     pub(super) fn feed(&mut self, bytes: &[u8], sink: Sink<'_>) {
@@ -80,6 +99,7 @@ impl Frames {
 
 /// Without sync words, a lost byte shifts every later frame. That shows at once as source IDs that
 /// the stream has never used, so each of those starts a new survey of the alignment.
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Tpiu {
     deframer: tpiu::Deframer,
     survey: Option<Vec<u8>>,
@@ -113,10 +133,11 @@ impl Tpiu {
     fn feed(&mut self, mut rest: &[u8], demux: &mut Demux, sink: Sink<'_>) {
         while !rest.is_empty() {
             if let Some(survey) = &mut self.survey {
-                let (now, later) = rest.split_at(rest.len().min(SURVEY - survey.len()));
+                let (now, later) =
+                    rest.split_at(rest.len().min(SURVEY.saturating_sub(survey.len())));
                 survey.extend_from_slice(now);
                 rest = later;
-                if survey.len() == SURVEY {
+                if survey.len() >= SURVEY {
                     self.settle(demux, sink);
                 }
                 continue;
@@ -183,10 +204,14 @@ impl Tpiu {
     }
 }
 
-#[derive(Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 struct Oflow {
+    #[serde(skip)]
     deframer: oflow::Deframer,
+    /// The wire bytes of the frame that the last chunk cut, from which `deframer` can be restored.
+    unfinished: Vec<u8>,
     /// How much of the file header the stream has begun with.
+    #[serde(skip)]
     header_bytes: usize,
     past_header: bool,
     /// A stream may start inside a frame, which is no loss.
@@ -210,10 +235,15 @@ impl Oflow {
             }
         }
         while !rest.is_empty() {
-            let before = rest.len();
+            let before = rest;
             let frame = self.deframer.next_frame(&mut rest);
-            self.frame_bytes += before - rest.len();
-            let Some(frame) = frame else { break };
+            self.frame_bytes += before.len() - rest.len();
+            let Some(frame) = frame else {
+                let room = TOO_LONG.saturating_sub(self.unfinished.len());
+                self.unfinished.extend(before.iter().filter(|&&byte| byte != 0).take(room));
+                break;
+            };
+            self.unfinished.clear();
             let length = std::mem::take(&mut self.frame_bytes);
             match frame {
                 // Noise makes a right checksum now and then.

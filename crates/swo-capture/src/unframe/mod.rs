@@ -5,16 +5,20 @@ mod etm;
 mod frames;
 mod start;
 
+use serde::{Deserialize, Serialize};
 use swo::framing::{self, Framing};
 
 pub(crate) use self::etm::EtmSource;
 use self::frames::Frames;
 use self::start::Start;
 use crate::notice::Notice;
+use crate::options::Options;
 use crate::piece::{Age, Gap, Piece, Sink};
 use crate::summary::Summary;
 
-pub(crate) struct Unframer {
+/// Takes the ITM stream out of frames that are given to it. A [`Capture`](crate::Capture) has its
+/// own, until that is [taken](crate::Capture::take_unframer).
+pub struct Unframer {
     forced: Option<Framing>,
     source_id: Option<u8>,
     /// As it is before any byte, if instruction trace is wanted.
@@ -22,10 +26,43 @@ pub(crate) struct Unframer {
     /// While this is kept, the reading is provisional.
     start: Option<Start>,
     reading: Option<Reading>,
+    /// The reading to go on with at the first piece.
+    resumed: Option<Reading>,
     /// Whether a tick has come since the start or the last pause. The second one ends any waiting.
     ticked: bool,
 }
 
+/// Where an [`Unframer`] stands, so that another can go on from there.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Bookmark {
+    forced: Option<Framing>,
+    source_id: Option<u8>,
+    reading: Option<Reading>,
+}
+
+impl Bookmark {
+    fn framing(&self) -> Option<Framing> {
+        self.reading.as_ref().map(|reading| reading.framing).or(self.forced)
+    }
+
+    fn chosen(&self) -> Option<u8> {
+        self.reading.as_ref().map_or(self.source_id, |it| it.frames.as_ref()?.source_id())
+    }
+
+    /// Whether it is of the stream that `options` ask for.
+    pub fn suits(&self, options: &Options) -> bool {
+        let is_raw = self.framing() == Some(Framing::Raw);
+        options.framing.is_none_or(|framing| self.framing().is_none_or(|own| own == framing))
+            && options.source_id.is_none_or(|id| is_raw || self.chosen() == Some(id))
+    }
+
+    pub(crate) fn reads_like(&self, other: &Self) -> bool {
+        self.reading.is_some()
+            && (self.framing(), self.chosen()) == (other.framing(), other.chosen())
+    }
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
 struct Reading {
     framing: Framing,
     frames: Option<Box<Frames>>,
@@ -54,15 +91,35 @@ impl Unframer {
         etm: Option<EtmSource>,
     ) -> Self {
         let start = forced.is_none().then(Start::default);
-        Self { forced, source_id, etm, start, reading: None, ticked: false }
+        Self { forced, source_id, etm, start, reading: None, resumed: None, ticked: false }
+    }
+
+    /// Goes on from the place that another has reached.
+    pub fn resume(bookmark: &Bookmark) -> Self {
+        let mut unframer = Self::new(bookmark.forced, bookmark.source_id, None);
+        unframer.resumed.clone_from(&bookmark.reading);
+        unframer.start.take_if(|_| bookmark.reading.is_some());
+        unframer
+    }
+
+    /// Whether it holds bytes back to recognise the framing. A bookmark would lack those.
+    pub fn is_undecided(&self) -> bool {
+        self.reading.is_none() && self.start.as_ref().is_some_and(|start| !start.window.is_empty())
+    }
+
+    /// Its place.
+    pub fn bookmark(&self) -> Bookmark {
+        let reading = self.reading.as_ref().or(self.resumed.as_ref()).cloned();
+        Bookmark { forced: self.forced, source_id: self.source_id, reading }
     }
 
     pub(crate) fn look_for_etm(&mut self, etm: EtmSource) {
         self.etm = Some(etm);
     }
 
-    pub(crate) fn accept(&mut self, piece: Piece<'_>, sink: Sink<'_>) {
-        self.begin_as_forced(sink);
+    /// Takes the next piece of the framed stream, and passes what that yields to `sink`.
+    pub fn accept(&mut self, piece: Piece<'_>, sink: &mut dyn FnMut(Piece<'_>)) {
+        self.begin(sink);
         match piece {
             Piece::Bytes(bytes) => {
                 let taken = self.start.as_mut().map_or(bytes.len(), |start| start.fill(bytes));
@@ -96,8 +153,9 @@ impl Unframer {
         }
     }
 
-    pub(crate) fn finish(&mut self, sink: Sink<'_>) {
-        self.begin_as_forced(sink);
+    /// Ends the stream.
+    pub fn finish(&mut self, sink: &mut dyn FnMut(Piece<'_>)) {
+        self.begin(sink);
         self.settle(sink);
         if let Some(frames) = self.frames() {
             frames.finish(sink);
@@ -124,8 +182,13 @@ impl Unframer {
         }
     }
 
-    fn begin_as_forced(&mut self, sink: Sink<'_>) {
-        if let (Some(framing), None) = (self.forced, &self.reading) {
+    /// Begins to read at once, if the framing need not be recognised.
+    fn begin(&mut self, sink: Sink<'_>) {
+        if let Some(mut reading) = self.resumed.take() {
+            reading.frames.iter_mut().for_each(|frames| frames.resume(self.etm.clone()));
+            sink(Piece::Framing(reading.framing));
+            self.reading = Some(reading);
+        } else if let (Some(framing), None) = (self.forced, &self.reading) {
             self.read_as(framing, sink);
             self.note_unused_source_id(sink);
         }
