@@ -29,6 +29,7 @@
 //! | Who touched this variable? | [`data::Data`] |
 //! | Where does the core stall? | [`counters::Wraps`] |
 //! | What happened when? | [`events::Log`], [`timeline::Timeline`] |
+//! | When did that rare thing happen? | [`triggers::Triggers`] |
 //! | Is it within its budget? | [`budget::Budget`] |
 //! | Did my change help? | [`diff::compare`] |
 //! | Why is the trace empty or garbled? | [`health::Doctor`] |
@@ -54,7 +55,7 @@ mod stream;
 
 pub use analyses::{
     calls, counters, data, diff, events, exceptions, health, instructions, profile, tags, text,
-    threads, timeline,
+    threads, timeline, triggers,
 };
 pub use firmware::Labels;
 pub use firmware::{defmt, svd, symbols};

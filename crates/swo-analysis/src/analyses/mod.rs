@@ -13,3 +13,4 @@ pub mod tags;
 pub mod text;
 pub mod threads;
 pub mod timeline;
+pub mod triggers;

@@ -60,12 +60,30 @@ pub struct ElfMismatch {
 }
 
 /// What the start of a stream shows of the program that sent it.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Sightings {
+    #[serde(with = "pairs")]
     pub(crate) places: FxHashMap<(u32, Seen), u64>,
     pub(crate) exceptions: BTreeSet<u16>,
     /// How often each address was called.
     pub(crate) calls: BTreeMap<u32, u64>,
+}
+
+/// A map as a list, as the keys of JSON can only be text.
+mod pairs {
+    use super::*;
+
+    type Places = FxHashMap<(u32, Seen), u64>;
+
+    pub(super) fn serialize<S: serde::Serializer>(map: &Places, out: S) -> Result<S::Ok, S::Error> {
+        out.collect_seq(map)
+    }
+
+    pub(super) fn deserialize<'de, D: serde::Deserializer<'de>>(
+        input: D,
+    ) -> Result<Places, D::Error> {
+        Vec::deserialize(input).map(Places::from_iter)
+    }
 }
 
 impl Sightings {

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
+
 use super::symbols::{LocateError, Symbols};
 
 /// Where a thread's name is, counted in bytes from the start of its control block.
@@ -24,7 +26,7 @@ pub enum NameField {
 }
 
 /// What in a stream says which thread runs.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Source {
     /// This DWT comparator watches the kernel's pointer to the current thread.

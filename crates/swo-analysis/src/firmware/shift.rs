@@ -2,6 +2,7 @@
 //! instruction begins, and in another build many of those are at other addresses.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use swo::ExceptionNumber;
 
 use super::symbols::{Image, Owned};
@@ -20,7 +21,7 @@ const TELLING_ADDRESSES: usize = 3;
 const TELLING_ACCESSES: u64 = 2;
 
 /// How a core was found to be at some address.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub(crate) enum Seen {
     /// With the exception that was running, if that is known.
     Sample(Option<ExceptionNumber>),

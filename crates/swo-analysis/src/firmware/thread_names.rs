@@ -61,6 +61,11 @@ impl Learned {
         self.names().get(&thread).cloned()
     }
 
+    #[cfg(feature = "capture")]
+    pub(crate) fn all(&self) -> BTreeMap<u32, String> {
+        self.names().clone()
+    }
+
     pub(crate) fn learn(&self, thread: u32, name: &[u8]) {
         self.names().extend(memory::text(name).map(|name| (thread, name)));
     }
@@ -131,10 +136,7 @@ impl Names {
     /// Every name that needs neither a dump nor the ELF file.
     #[cfg(feature = "capture")]
     pub(crate) fn all(&self, learned: &Learned) -> BTreeMap<u32, String> {
-        [self.recorded.clone(), learned.names().clone(), self.listed.clone()]
-            .into_iter()
-            .flatten()
-            .collect()
+        [self.recorded.clone(), learned.all(), self.listed.clone()].into_iter().flatten().collect()
     }
 
     /// Whether there are dumps, and none of them holds any of `threads`.

@@ -5,6 +5,8 @@ pub mod caveat;
 pub mod files;
 mod length;
 pub(crate) mod name_list;
+#[cfg(feature = "capture")]
+pub(crate) mod packed;
 mod spread;
 mod value;
 pub mod words;

@@ -296,6 +296,7 @@ impl Target {
     /// are, so this returns a note for each variable that has moved away from its own.
     fn succeed(&mut self, earlier: &Self) -> Vec<String> {
         self.memory.clone_from(&earlier.memory);
+        self.origin = None;
         self.prescaler = earlier.prescaler.clone();
         self.labels.defmt.clone_from(&earlier.labels.defmt);
         let built = std::mem::replace(&mut self.setup, earlier.setup.clone());

@@ -23,6 +23,7 @@ mod builds;
 mod contact;
 mod error;
 mod info;
+pub mod record;
 mod resolve;
 mod set_up;
 mod target;
@@ -40,7 +41,7 @@ pub use self::target::Target;
 pub use self::trace::Trace;
 use crate::firmware::{Kernel, Labels};
 use crate::ground::Caveat;
-use crate::stream::Settings;
+use crate::stream::{Checkpoint, Settings};
 
 /// What is known of a target. Start from `Job::default()` and set fields.
 #[derive(Clone, Debug, Default)]
@@ -76,6 +77,8 @@ pub struct Job {
     pub is_real_chip: bool,
     /// What its recording's description has to warn of.
     caveats: Vec<Caveat>,
+    /// Where the stream begins, if it is a part of a longer one.
+    origin: Option<Checkpoint>,
 }
 
 impl Job {

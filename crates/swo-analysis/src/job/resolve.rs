@@ -109,6 +109,8 @@ impl Job {
             labels,
             kernel: self.kernel,
             is_real_chip: self.is_real_chip,
+            has_probe: self.has_probe,
+            origin: self.origin.clone(),
             memory: None,
             prescaler: Default::default(),
         };

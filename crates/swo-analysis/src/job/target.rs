@@ -5,9 +5,12 @@ use std::sync::{Arc, OnceLock};
 use swo_capture::setup::Setup;
 use swo_capture::{Capture, Input, Options, TargetMemory};
 
+use crate::firmware::defmt::Defmt;
 use crate::firmware::{Kernel, Labels, Learned, Symbols};
 use crate::ground::Caveat;
-use crate::stream::{Analysis, Clues, CounterPorts, Engine, Needs, Settings, Span};
+use crate::stream::{
+    Analysis, Checkpoint, Clues, CounterPorts, Engine, Needs, Recall, Settings, Span,
+};
 
 /// What a [`Job`](super::Job) resolves to. It builds engines, and names what they find.
 #[derive(Debug)]
@@ -25,6 +28,8 @@ pub struct Target {
     pub caveats: Vec<Caveat>,
     pub(super) kernel: Option<Kernel>,
     pub(super) is_real_chip: bool,
+    pub(super) has_probe: bool,
+    pub(super) origin: Option<Checkpoint>,
     pub(super) labels: Labels<'static>,
     /// Only if the names of threads are to be read through the probe.
     pub(super) memory: Option<TargetMemory>,
@@ -39,28 +44,51 @@ impl Target {
     }
 
     /// An engine at the start of this target's stream.
+    ///
+    /// With a window, it skips to a checkpoint if a recording has those. So of the time before the
+    /// window, `analysis` is told only what was still open and the last event of each kind, and tags
+    /// and calls must be on the ports that the job's labels name.
     pub fn engine<A: Analysis>(&self, analysis: A) -> Engine<A> {
+        let has_frames = self.labels.defmt.as_ref().is_none_or(Defmt::has_frames);
+        let recall = if has_frames { Recall::Past } else { Recall::Everything };
+        let mut engine = self.engine_with(self.settings, recall, self.learned(), analysis);
+        self.origin.iter().for_each(|origin| engine.begin_at(origin));
+        engine
+    }
+
+    /// Names of threads that are also read through the probe, if there is one.
+    pub(super) fn learned(&self) -> Learned {
+        Learned::reading(self.memory.clone().zip(self.labels.threads.field))
+    }
+
+    pub(super) fn engine_with<A: Analysis>(
+        &self,
+        settings: Settings,
+        recall: Recall,
+        learned: Learned,
+        analysis: A,
+    ) -> Engine<A> {
         let start = Span {
-            settings: self.settings,
+            settings,
             caveats: self.caveats.clone(),
             elf: self.symbols.iter().flat_map(Symbols::file_names).collect(),
             counter_ports: CounterPorts {
                 tags: self.labels.tag_port,
                 calls: self.labels.call_port,
             },
-            learned: Learned::reading(self.memory.clone().zip(self.labels.threads.field)),
+            learned,
             ..Span::default()
         };
         // Looking for a kernel reads the debug information, which most analyses have no use for.
         let found = || Kernel::find(self.symbols.as_ref()?).ok();
-        let wants_threads = analysis.needs().contains(Needs::THREADS);
+        let wants_threads = analysis.needs().contains(Needs::THREADS) || settings.window.is_some();
         let clues = Clues {
             is_real_chip: self.is_real_chip,
             prescaler: self.prescaler.clone(),
             kernel: self.kernel.or_else(|| wants_threads.then(found).flatten()),
             is_named: self.labels.variables.0.each_ref().map(|variable| variable.name.is_some()),
         };
-        Engine::after(start, clues, analysis)
+        Engine::after(start, clues, recall, analysis)
     }
 
     /// Opens a source of its trace, for an engine whose analysis has these `needs`. A probe also

@@ -24,7 +24,7 @@ use crate::firmware::Labels;
 use crate::ground::{Amount, Code, most_alike, seconds};
 
 /// Only `*` is special. Names may hold a `?`, but none holds a NUL.
-type Pattern = WildMatchPattern<'*', '\0'>;
+pub(crate) type Pattern = WildMatchPattern<'*', '\0'>;
 
 /// Why a check cannot be made, whatever the stream holds.
 #[derive(Clone, Debug, PartialEq, thiserror::Error)]
@@ -49,7 +49,7 @@ pub struct Budget {
 }
 
 /// The value of `check` in the unit of its column.
-fn limit(check: &Check, columns: &[Column], clock: Option<u64>) -> Result<f64, Error> {
+pub(crate) fn limit(check: &Check, columns: &[Column], clock: Option<u64>) -> Result<f64, Error> {
     let unit_of =
         |key: &str| columns.iter().find(|column| column.key == key).map(|column| column.unit);
     let misfit = match (check.value, unit_of(&check.field)) {

@@ -27,10 +27,10 @@ impl FromStr for Check {
 
     fn from_str(text: &str) -> Result<Self, Self::Err> {
         const FORM: &str = "expected NAME.FIELD OP VALUE, such as \"ADC_IRQHandler.max < 20us\", \
-                            where OP is <, <=, >, >= or ==";
+                            where OP is <, <=, >, >=, == or !=";
         // A name may hold these characters too, but a value does not.
         let (left, value) = text.split_at(text.rfind(['<', '>', '=']).ok_or(FORM)? + 1);
-        let mut operators = ["<=", ">=", "==", "<", ">"].into_iter();
+        let mut operators = ["<=", ">=", "==", "!=", "<", ">"].into_iter();
         let (left, operator) =
             operators.find_map(|op| Some((left.strip_suffix(op)?, op))).ok_or(FORM)?;
         let (name, field) = left.trim().rsplit_once('.').ok_or(FORM)?;
@@ -50,12 +50,18 @@ impl fmt::Display for Check {
 }
 
 impl Check {
-    pub(super) fn verdict(&self, Interval { low, high }: Interval, limit: f64) -> Verdict {
+    /// Whether it holds for every value above some limit.
+    pub(crate) fn is_lower_limit(&self) -> bool {
+        matches!(self.operator, ">" | ">=")
+    }
+
+    pub(crate) fn verdict(&self, Interval { low, high }: Interval, limit: f64) -> Verdict {
         let (is_always_true, may_be_true) = match self.operator {
             "<" => (high < limit, low < limit),
             "<=" => (high <= limit, low <= limit),
             ">" => (low > limit, high > limit),
             ">=" => (low >= limit, high >= limit),
+            "!=" => (limit < low || high < limit, low != limit || high != limit),
             _ => (low == limit && high == limit, low <= limit && limit <= high),
         };
         match (is_always_true, may_be_true) {
@@ -70,6 +76,7 @@ impl Check {
         match self.operator {
             "<" | "<=" => value,
             ">" | ">=" => -value,
+            "!=" => -(value - limit).abs(),
             _ => (value - limit).abs(),
         }
     }

@@ -75,8 +75,9 @@ impl<A: Analysis> Engine<A> {
         if self.analysis.needs().contains(Needs::ETM) {
             capture.look_for_etm();
         }
-        if let Some(survey) = &mut self.survey {
-            survey.clues.is_real_chip |= capture.reads_a_pin();
+        self.learn_of_chip(capture.reads_a_pin());
+        if !self.analysis.needs().contains(Needs::ETM) {
+            self.seek(capture, None);
         }
         let mut flow = ControlFlow::Continue(());
         let more = capture.read(&mut |piece| {
@@ -92,15 +93,31 @@ impl<A: Analysis> Engine<A> {
         if flow.is_break() {
             return Ok(false);
         }
-        // A live source may take long to send what the survey still wants.
         if capture.length().is_none() {
-            self.stop_holding_if(Survey::is_past_window);
+            self.hurry();
         }
         let more = more.map(|more| more && !self.is_done());
         if !matches!(more, Ok(true)) {
             self.finish();
         }
         more
+    }
+
+    pub(crate) fn learn_of_chip(&mut self, is_real: bool) {
+        if let Some(survey) = &mut self.survey {
+            survey.premises.clues.is_real_chip |= is_real;
+        }
+    }
+
+    /// Whether the start of the stream has shown all that it will.
+    pub(crate) fn has_surveyed(&self) -> bool {
+        self.survey.is_none()
+    }
+
+    /// Notices at once if the window is over, as a live source may take long to send more.
+    pub(crate) fn hurry(&mut self) {
+        self.stop_holding_if(Survey::is_past_window);
+        self.review_window();
     }
 
     /// Instruction trace alone needs neither the ITM's bytes, nor to know where those are.

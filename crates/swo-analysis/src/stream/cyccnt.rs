@@ -1,9 +1,11 @@
 //! Where firmware sends CYCCNT: after a tag, and in the first word of a call's hook.
 
+use serde::{Deserialize, Serialize};
+
 use crate::firmware::{CALL_PORT, TAG_PORT};
 
 /// The ports that may carry CYCCNT.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct CounterPorts {
     pub(crate) tags: u8,
     pub(crate) calls: u8,

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 use super::thread::MOST_THREADS;
 
 /// Fewer unaligned values than this may be damage.
@@ -36,7 +38,7 @@ impl fmt::Display for Doubt {
 }
 
 /// What the pointer's values have been like.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Values {
     count: u64,
     unaligned: u64,

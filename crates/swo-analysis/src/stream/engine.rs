@@ -5,7 +5,7 @@ use swo::framing::Framing;
 
 use super::analysis::{Analysis, Needs, News};
 use super::context::Context;
-use super::gate::{Gate, Progress};
+use super::gate::{Gate, Progress, Recall};
 use super::losses::{self, SourceTrouble};
 use super::settings::Settings;
 use super::span::Span;
@@ -42,14 +42,18 @@ const LONGEST_WAIT: u32 = 25;
 pub struct Engine<A> {
     /// What is being fed.
     pub analysis: A,
-    decoder: Decoder,
-    context: Context,
+    pub(super) decoder: Decoder,
+    pub(super) context: Context,
     /// Only at the start of a stream whose events are needed.
     pub(super) survey: Option<Box<Survey>>,
     /// How many more ticks the survey may hold a live stream up.
     ticks_to_wait: u32,
     /// Only with a window.
-    progress: Option<Progress>,
+    pub(super) progress: Option<Progress>,
+    pub(super) recall: Recall,
+    /// Whether it has looked for a checkpoint to skip to.
+    #[cfg(feature = "capture")]
+    pub(super) has_sought: bool,
     /// What was known before the first byte, and the warnings of the source since.
     pub(super) start: Span,
     pub(super) source: SourceTrouble,
@@ -94,22 +98,31 @@ fn decode_into_queue(
 impl<A: Analysis> Engine<A> {
     /// An engine at the start of a stream.
     pub fn new(analysis: A, settings: Settings) -> Self {
-        Self::after(Span { settings, ..Span::default() }, Clues::default(), analysis)
+        Self::after(
+            Span { settings, ..Span::default() },
+            Clues::default(),
+            Recall::Everything,
+            analysis,
+        )
     }
 
     /// The same, with what a job has found out.
-    pub(crate) fn after(start: Span, clues: Clues, mut analysis: A) -> Self {
+    pub(crate) fn after(start: Span, clues: Clues, recall: Recall, mut analysis: A) -> Self {
         analysis.join_stream(&start);
         let needs = analysis.needs();
         let has_events = needs.contains(Needs::TRUST) || start.settings.window.is_some();
         let survey = || Box::new(Survey::new(&start, clues, needs.contains(Needs::THREADS)));
+        let (context, progress) = Progress::begin(&start, recall);
         Self {
             analysis,
             survey: has_events.then(survey),
             ticks_to_wait: LONGEST_WAIT,
             decoder: Decoder::new().port_pages(start.settings.port_pages),
-            context: Context::new(&start),
-            progress: start.settings.window.map(Progress::new),
+            context,
+            progress,
+            recall,
+            #[cfg(feature = "capture")]
+            has_sought: false,
             start,
             source: SourceTrouble::default(),
             is_cut_short: false,
@@ -122,7 +135,7 @@ impl<A: Analysis> Engine<A> {
         let Some(survey) = &mut self.survey else { return self.read_bytes(chunk) };
         let rest = survey.feed(chunk);
         if survey.held.is_none() {
-            survey.add_pace(&mut self.start);
+            survey.premises.add_pace(survey.shown(), &mut self.start);
             self.context.set_pace(&self.start.settings);
         }
         self.end_survey_if_full();
@@ -152,9 +165,9 @@ impl<A: Analysis> Engine<A> {
         let Some(survey) = &mut self.survey else { return };
         let Some(Held { bytes, marks }) = survey.held.take() else { return };
         survey.catch_up();
-        survey.add_all(&mut self.start);
-        self.context = Context::new(&self.start);
-        self.analysis.join_stream(&self.start);
+        self.start.sightings = survey.sightings().clone().into();
+        survey.premises.add_all(survey.shown(), &mut self.start);
+        self.begin();
         let mut done = 0;
         for (place, mark) in marks {
             self.read_bytes(&bytes[done..place]);
@@ -164,7 +177,13 @@ impl<A: Analysis> Engine<A> {
         self.read_bytes(&bytes[done..]);
     }
 
-    /// The same, if `is_time` says so of a survey that has seen bytes. Returns whether nothing is
+    /// Makes all that depends on what the start of the stream has shown.
+    pub(super) fn begin(&mut self) {
+        (self.context, self.progress) = Progress::begin(&self.start, self.recall);
+        self.analysis.join_stream(&self.start);
+    }
+
+    /// Stops holding if `is_time` says so of a survey that has seen bytes. Returns whether nothing is
     /// held.
     pub(super) fn stop_holding_if(&mut self, is_time: impl FnOnce(&Survey) -> bool) -> bool {
         match self.survey.as_deref().filter(|survey| survey.held.is_some()) {
@@ -187,6 +206,7 @@ impl<A: Analysis> Engine<A> {
 
     fn read_mark(&mut self, mark: Mark) {
         match mark {
+            _ if self.is_done() => return,
             Mark::Framing(framing) => return self.context.set_framing(framing),
             Mark::BadFrames => self.context.doubt_last_frames(self.decoder.offset()),
             Mark::Gap | Mark::Upset(_) => {}
@@ -197,26 +217,50 @@ impl<A: Analysis> Engine<A> {
             Mark::Upset(sign) => self.context.upset(sign, position, analysis),
             _ => self.context.gap(position, analysis),
         });
-        self.analysis.news(News::SourceGap);
+        if !self.progress.as_ref().is_some_and(Progress::is_before) {
+            self.analysis.news(News::SourceGap);
+        }
     }
 
     fn read_bytes(&mut self, chunk: &[u8]) {
-        if !self.analysis.needs().contains(Needs::TRUST) && self.progress.is_none() {
-            self.decode_literally(chunk);
-        } else {
-            for slice in chunk.chunks(SLICE) {
-                gated!(self, |analysis| {
-                    decode_into_queue(&mut self.decoder, &mut self.context, slice, analysis);
-                    self.context.release_settled(self.decoder.offset(), analysis);
-                });
-            }
+        if let Some(stride) = self.progress.as_ref().map(Progress::stride) {
+            return self.read_in_strides(chunk, stride);
         }
-        self.context.count_bytes(chunk.len());
-        self.analysis.news(News::LiteralBytes(chunk));
-        self.review_window();
+        if self.analysis.needs().contains(Needs::TRUST) {
+            chunk.chunks(SLICE).for_each(|slice| self.read_slice(slice));
+        } else {
+            self.decode_literally(chunk);
+        }
+        self.count_bytes(chunk);
     }
 
-    fn review_window(&mut self) {
+    /// Reads no further than the window needs.
+    fn read_in_strides(&mut self, mut rest: &[u8], stride: usize) {
+        while !rest.is_empty() && !self.is_done() {
+            let room = stride - (self.integrity().bytes % stride as u64) as usize;
+            let (slice, later) = rest.split_at(room.min(rest.len()));
+            self.read_slice(slice);
+            self.count_bytes(slice);
+            if slice.len() == room {
+                self.review_window();
+            }
+            rest = later;
+        }
+    }
+
+    fn read_slice(&mut self, slice: &[u8]) {
+        gated!(self, |analysis| {
+            decode_into_queue(&mut self.decoder, &mut self.context, slice, analysis);
+            self.context.release_settled(self.decoder.offset(), analysis);
+        });
+    }
+
+    fn count_bytes(&mut self, bytes: &[u8]) {
+        self.context.count_bytes(bytes.len());
+        self.analysis.news(News::LiteralBytes(bytes));
+    }
+
+    pub(super) fn review_window(&mut self) {
         if let Some(progress) = &mut self.progress {
             let has_time = self.context.now().is_some();
             progress.review(self.decoder.offset(), has_time, &self.analysis);

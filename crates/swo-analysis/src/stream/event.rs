@@ -1,12 +1,13 @@
 //! What an analysis is told: packets with their context, and the gaps between them.
 
+use serde::{Deserialize, Serialize};
 use swo::{ExceptionNumber, Packet};
 
 use super::thread::Thread;
 use crate::ground::Length;
 
 /// When something happened.
-#[derive(Clone, Copy, Debug, Default, Eq)]
+#[derive(Clone, Copy, Debug, Default, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Time {
     /// The sum of all believed local timestamps so far, in cycles. A gap may have swallowed some,
@@ -146,7 +147,7 @@ impl Run {
 }
 
 /// Why there is a [`Gap`].
-#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr, Serialize, Deserialize)]
 #[strum(serialize_all = "kebab-case")]
 #[non_exhaustive]
 pub enum Cause {
@@ -168,7 +169,7 @@ impl Cause {
 }
 
 /// A place where packets are missing.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Gap {
     /// The target dropped whole packets.
@@ -180,6 +181,16 @@ pub struct Gap {
     /// What runs after it, as in [`Event::exception`].
     pub exception: Option<ExceptionNumber>,
     pub(crate) unsure: u64,
+    /// It is only the junk that a capture may begin with.
+    pub(crate) is_at_start: bool,
+}
+
+/// Two signs of one damaged place are equal.
+impl PartialEq for Gap {
+    fn eq(&self, other: &Self) -> bool {
+        let key = |gap: &Self| (gap.cause, gap.cycles, gap.exception, gap.unsure);
+        key(self) == key(other)
+    }
 }
 
 impl Gap {
@@ -189,7 +200,7 @@ impl Gap {
 }
 
 /// A change of the current thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Switch {
     /// The thread that now runs. `None` where a switch may have been lost.

@@ -3,6 +3,8 @@
 mod analysis;
 #[cfg(feature = "capture")]
 mod capture;
+#[cfg(feature = "capture")]
+mod checkpoint;
 mod combine;
 pub(crate) mod context;
 mod cyccnt;
@@ -10,18 +12,25 @@ mod doubt;
 mod engine;
 mod event;
 mod gate;
+#[cfg(feature = "capture")]
+pub(crate) mod index;
 mod losses;
 mod nesting;
+mod past;
 mod settings;
 mod span;
 mod survey;
 mod thread;
 pub(crate) mod upset;
 
+#[cfg(feature = "capture")]
+pub(crate) use self::checkpoint::Checkpoint;
 pub use self::context::integrity::Integrity;
 #[cfg(feature = "capture")]
 pub(crate) use self::cyccnt::CounterPorts;
 pub(crate) use self::cyccnt::{HOOK_ENTRY, begins_hook, hook_kind};
+#[cfg(feature = "capture")]
+pub(crate) use self::gate::{PATIENCE, Recall};
 #[cfg(feature = "capture")]
 pub(crate) use self::survey::Clues;
 pub use self::{

@@ -1,6 +1,9 @@
 //! The stack of open runs, and what exception packets and tag bytes do to it.
 
+use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber};
+
+use super::thread::Thread;
 
 /// How deep exceptions or tags may nest before the open runs are given up. Hardware nests 256 deep
 /// at the most, so a stream that goes past this has lost its exits.
@@ -8,7 +11,7 @@ pub const DEEPEST_NESTING: usize = 1024;
 const TAG_RESUMED: u8 = 0x80;
 
 /// Open runs, outermost first, each with an ID and whatever its owner keeps for it.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Nesting<T> {
     pub(crate) open: Vec<(u16, T)>,
 }
@@ -111,5 +114,40 @@ impl<T> Nesting<T> {
         if let Some(id) = change.begin {
             self.open.push((id, new));
         }
+    }
+}
+
+/// The open tags of each thread, and those of the times when no thread is known.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct TagLanes<T> {
+    has_threads: bool,
+    lanes: Vec<Nesting<T>>,
+}
+
+impl<T> TagLanes<T> {
+    pub(crate) fn new(has_threads: bool) -> Self {
+        Self { has_threads, lanes: Vec::new() }
+    }
+
+    /// Takes a byte from the tag port, and returns the runs that it ends. `new` is kept for one that
+    /// begins.
+    pub(crate) fn change(&mut self, byte: u8, thread: Option<Thread>, new: T) -> Vec<(u16, T)> {
+        let own = Thread::lane(thread);
+        self.lanes.resize_with(self.lanes.len().max(own + 1), Nesting::default);
+        // A thread that leaves a tag with none open may have entered it before it was known.
+        let is_orphan = !split_tag(byte).1 && self.lanes[own].open.is_empty();
+        let lane = &mut self.lanes[if is_orphan { 0 } else { own }];
+        let change = if self.has_threads { lane.on_tag_in_thread(byte) } else { lane.on_tag(byte) };
+        let ended = lane.open.split_off(change.keep);
+        lane.apply(change, new);
+        ended
+    }
+
+    pub(crate) fn open(&self) -> impl Iterator<Item = &(u16, T)> {
+        self.lanes.iter().flat_map(|lane| &lane.open)
+    }
+
+    pub(crate) fn clear(&mut self) {
+        self.lanes.clear();
     }
 }

@@ -8,9 +8,10 @@ use super::cyccnt::CounterPorts;
 use super::doubt::Doubt;
 use super::event::{Run, Time};
 use super::settings::Settings;
+use super::survey::Shown;
 use super::thread::Thread;
 use crate::firmware::fit::Sightings;
-use crate::firmware::{Labels, Learned};
+use crate::firmware::{Labels, Learned, Source};
 use crate::ground::{Caveat, Length};
 
 /// A report is unreliable with more than one gap for this many records. Packets are dropped when
@@ -51,6 +52,11 @@ pub struct Span {
     /// The cycles between PC samples or `cyc` events, as the start of the stream has them.
     pub(crate) measured_interval: Option<u32>,
     pub(crate) sightings: Arc<Sightings>,
+    pub(crate) shown: Shown,
+    /// What the stream shows to say which thread runs, even if threads are not asked for.
+    pub(crate) likely_threads: Option<Source>,
+    /// In a part of a recording: how many bytes of ITM the whole stream had before it.
+    pub(crate) left_out: u64,
     pub(crate) ending: Ending,
     /// The time that the stream has reached, and the thread that runs there.
     pub(crate) end: Time,
@@ -73,6 +79,11 @@ impl Span {
         labels
             .with(&self.learned)
             .judged(|symbols| self.sightings.mismatch(symbols), self.settings.trusts_elf)
+    }
+
+    /// What says which thread runs, while the [past](super::past) of a window is read.
+    pub(crate) fn threads_of_past(&self) -> Option<Source> {
+        self.settings.threads.or(self.likely_threads)
     }
 
     /// Its length with its bounds.

@@ -1,5 +1,6 @@
 //! What a target does that its trace does not announce: it is reset, or changes its trace set-up.
 
+use serde::{Deserialize, Serialize};
 use swo::ExceptionNumber;
 
 use super::settings::Settings;
@@ -12,7 +13,7 @@ const MOST_TOLD: usize = 3;
 const PLACES_PER_UNSEEN_LOSS: u64 = 3;
 
 /// What shows an upset.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) enum Sign {
     /// This handler was running, and no longer is.
     HandlerVanished(ExceptionNumber),
@@ -32,7 +33,7 @@ pub(crate) enum Sign {
     IntervalChanged(u32, u32),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Upset {
     pub(crate) sign: Sign,
     /// The last time before it, and the time at which it was over, in cycles.
@@ -41,7 +42,7 @@ pub(crate) struct Upset {
 }
 
 /// The first upsets of a stream or of its window, and how many resets it had.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Upsets {
     told: Vec<Upset>,
     untold_resets: u64,

@@ -6,6 +6,8 @@ mod damage;
 mod data;
 mod firmware;
 mod health;
+#[cfg(feature = "capture")]
+mod parts;
 mod profile;
 mod simulation;
 mod text;

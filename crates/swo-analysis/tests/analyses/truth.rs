@@ -10,24 +10,24 @@ use swo_analysis::exceptions::Exceptions;
 use swo_analysis::table::{Table, Tabular};
 use swo_analysis::tags::Tags;
 use swo_analysis::threads::{Source, Threads};
-use swo_analysis::{Labels, Settings, Window};
+use swo_analysis::{Engine, Labels, Settings, Window};
 
 use crate::firmware::{Figures, Firmware, Happening, Truth};
-use crate::{hex, profile_report, run_with, seeded};
+use crate::{hex, profile_report, seeded};
 
 /// What happens to the stream on its way.
 #[derive(Clone, Copy, Debug, Default)]
-struct Link {
-    loses_cycles: bool,
-    delays: bool,
-    overflows: bool,
+pub struct Link {
+    pub loses_cycles: bool,
+    pub delays: bool,
+    pub overflows: bool,
     /// An overflow takes the time of its timestamps with it.
-    swallows_time: bool,
+    pub swallows_time: bool,
 }
 
 impl Link {
     /// The bytes of all happenings but the first. The last always comes on time.
-    fn carry(self, story: &[Happening], rng: &mut Rng) -> Vec<u8> {
+    pub fn carry(self, story: &[Happening], rng: &mut Rng) -> Vec<u8> {
         let mut packets = Vec::new();
         let mut clock = story[0].time;
         let mut dropping = 0;
@@ -97,7 +97,16 @@ fn assert_all_hold(
     // A window is in the stream's own time, which must be the true one for the two to be compared.
     settings.timestamp_bias = window.map(|_| link.loses_cycles.into());
     let analyses = (Exceptions::new(), Threads::new(), Tags::new(24), Calls::new(30, None));
-    let engine = run_with(analyses, settings, &link.carry(story, rng));
+    let mut engine = Engine::new(analyses, settings);
+    // A job's engine tells the analyses less of the time before the window.
+    #[cfg(feature = "capture")]
+    if rng.bool() {
+        let mut job = swo_analysis::job::Job::default();
+        job.settings = settings;
+        engine = job.resolve().unwrap().engine(engine.analysis);
+    }
+    link.carry(story, rng).chunks(11).for_each(|chunk| engine.feed(chunk));
+    engine.finish();
     let ((exceptions, threads, tags, calls), span) = (&engine.analysis, engine.span());
 
     let start = story[0].time;

@@ -153,6 +153,7 @@ impl Analysis for Follower<'_> {
 
     fn event(&mut self, event: Event) {
         if let Packet::Instrumentation { value, .. } = event.packet {
+            self.stacks.exception = handler(event.exception);
             return self.word(value, &event);
         }
         match event.time {
@@ -178,7 +179,12 @@ impl Analysis for Follower<'_> {
             Outside::Event(event) => self.event(event),
             Outside::Gap(gap) => self.gap(gap),
             Outside::Switch(switch) => self.switch(switch),
-            Outside::WindowOpens(time) | Outside::WindowCloses(time) => self.spend_until(time),
+            Outside::WindowOpens(time) => {
+                self.spend_until(time);
+                self.pace.begin_window();
+                (self.unplaced, self.stacks.lost, self.stacks.too_deep) = (0, 0, 0);
+            }
+            Outside::WindowCloses(time) => self.spend_until(time),
         }
     }
 }

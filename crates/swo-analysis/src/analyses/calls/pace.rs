@@ -75,6 +75,11 @@ impl Pace {
         Some(time)
     }
 
+    /// Forgets the intervals so far.
+    pub(super) fn begin_window(&mut self) {
+        *self = Self { last: self.last, is_wide: self.is_wide, ..Self::default() };
+    }
+
     /// The time to the next hook cannot be known.
     pub(super) fn lose_track(&mut self) {
         self.last = None;

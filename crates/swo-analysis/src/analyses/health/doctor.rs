@@ -1,6 +1,6 @@
 //! Takes stock of a stream.
 
-use swo::{Item, Kind, Packet};
+use swo::{Kind, Packet};
 
 use super::diagnose::Evidence;
 use super::fault::FaultWatch;
@@ -64,7 +64,7 @@ pub struct Doctor {
     etm: swo_etm::Decoder,
     damaged_etm_bytes: u64,
     /// With a window, only events say what is in it, so packets are counted from those.
-    in_window: Option<Box<Census>>,
+    has_window: bool,
     /// Samples are no longer needed as events, for the profiler or for a window.
     has_enough_samples: bool,
 }
@@ -84,7 +84,7 @@ impl Doctor {
         labels: &Labels<'_>,
     ) -> Report {
         let labels = &self.profiler.labels(labels);
-        let census = self.in_window.as_deref().unwrap_or(&self.census);
+        let census = &self.census;
         let seen = || Kind::ALL.iter().zip(census.kinds).filter(|(_, sums)| sums.packets > 0);
         let seconds = link.seconds.or(span.seconds());
         let is_upset = |caveat: &&Caveat| matches!(caveat.code, Code::Reset | Code::SetupChanged);
@@ -93,9 +93,9 @@ impl Doctor {
         // The target's clock may have stopped while its bytes went on.
         let is_all_timed =
             link.seconds.is_some() || upsets.iter().all(|upset| upset.code == Code::Reset);
-        let link_use = seconds.filter(|_| self.in_window.is_none() && is_all_timed);
+        let link_use = seconds.filter(|_| !self.has_window && is_all_timed);
         let link_use = link_use.and_then(|it| link.use_over(it));
-        let in_window = self.in_window.as_ref().map(|_| integrity.only_in(span));
+        let in_window = self.has_window.then(|| integrity.only_in(span));
         let integrity = in_window.as_ref().unwrap_or(integrity);
         let evidence = Evidence {
             span,
@@ -141,13 +141,18 @@ impl Doctor {
     }
 
     #[inline(always)]
-    fn literal(&mut self, item: Item) {
-        self.census.add(item.packet, item.length);
-        self.flood.add(&item);
-        self.faults.literal(item.packet);
-        if let Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } = item.packet
-        {
-            self.global.update(item.packet);
+    fn literal(&mut self, packet: Packet, length: u64) {
+        self.census.add(packet, length);
+        self.flood.add(packet, length);
+        self.remember(packet);
+    }
+
+    /// Takes what matters even if it comes before the window.
+    #[inline(always)]
+    fn remember(&mut self, packet: Packet) {
+        self.faults.literal(packet);
+        if let Packet::GlobalTimestampLow { .. } | Packet::GlobalTimestampHigh { .. } = packet {
+            self.global.update(packet);
         }
     }
 
@@ -170,10 +175,10 @@ impl Doctor {
         if is_profiling {
             self.profiler.event(event);
         }
-        if let Some(census) = &mut self.in_window {
-            census.add(event.packet, event.packet.encode().map_or(0, |bytes| bytes.len() as u64));
+        if self.has_window {
+            self.literal(event.packet, event.packet.encode().map_or(0, |bytes| bytes.len() as u64));
         }
-        self.has_enough_samples = !is_profiling && self.in_window.is_none();
+        self.has_enough_samples = !is_profiling && !self.has_window;
     }
 }
 
@@ -184,13 +189,16 @@ impl Analysis for Doctor {
     }
 
     fn join_stream(&mut self, before: &Span) {
-        self.in_window = before.settings.window.map(|_| Box::default());
+        self.has_window = before.settings.window.is_some();
         self.profiler.join_stream(before);
     }
 
     fn outside(&mut self, news: Outside) {
         match news {
-            Outside::Event(event) => self.faults.event(&event, false),
+            Outside::Event(event) => {
+                self.remember(event.packet);
+                self.faults.event(&event, false);
+            }
             Outside::Gap(_) => self.faults.gap(),
             _ => {}
         }
@@ -199,7 +207,7 @@ impl Analysis for Doctor {
     #[inline(always)]
     fn news(&mut self, news: News<'_>) {
         match news {
-            News::Literal(item) => self.literal(item),
+            News::Literal(item) if !self.has_window => self.literal(item.packet, item.length),
             News::ClockMoved(now) => self.clock_moved(now),
             News::Etm(bytes) => self.read_etm(bytes),
             News::End(_) => self.damaged_etm_bytes += self.etm.finish().map_or(0, damaged_bytes),
@@ -215,19 +223,22 @@ impl Analysis for Doctor {
         match packet {
             Packet::Exception { .. } => true,
             Packet::PcSample(_) => !self.has_enough_samples,
-            _ => self.in_window.is_some(),
+            _ => self.has_window,
         }
     }
 
     #[inline(always)]
     fn event(&mut self, event: Event) {
-        self.faults.event(&event, true);
         if !self.has_enough_samples {
             self.examine(event);
         }
+        self.faults.event(&event, true);
     }
 
     fn gap(&mut self, gap: Gap) {
+        if self.has_window && gap.overflow {
+            self.flood.add(Packet::Overflow, 1);
+        }
         self.profiler.gap(gap);
         self.faults.gap();
     }

@@ -4,7 +4,7 @@
 //! are dropped. So each overflow is laid at the door of the last few packets before it, which are
 //! the ones that filled the target's FIFO.
 
-use swo::{Item, Packet};
+use swo::Packet;
 
 /// What a target can be told to send less of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -46,10 +46,10 @@ pub(super) struct Flood {
 
 impl Flood {
     #[inline(always)]
-    pub(super) fn add(&mut self, item: &Item) {
-        if let Some(sender) = Sender::of(&item.packet) {
-            self.recent = self.recent << 8 | (sender as u32) << 4 | item.length as u32;
-        } else if matches!(item.packet, Packet::Overflow) {
+    pub(super) fn add(&mut self, packet: Packet, length: u64) {
+        if let Some(sender) = Sender::of(&packet) {
+            self.recent = self.recent << 8 | (sender as u32) << 4 | length as u32;
+        } else if matches!(packet, Packet::Overflow) {
             for packet in self.recent.to_le_bytes() {
                 self.blame[usize::from(packet >> 4)] += u64::from(packet & 15);
             }

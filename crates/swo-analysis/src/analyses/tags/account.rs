@@ -165,6 +165,11 @@ impl Account {
         }
     }
 
+    /// Whether a later change may yet show that the stream began inside a tag.
+    pub(super) fn may_be_in_unseen_tag(&self) -> bool {
+        self.changes > 0 && !self.is_anchored && !self.is_adrift
+    }
+
     /// Takes a byte from the tag port.
     pub(super) fn change(&mut self, byte: u8, now: Moment) {
         let (tag, entered) = split_tag(byte);

@@ -21,6 +21,9 @@ pub use crate::firmware::tag_names::Names;
 pub use crate::ground::name_list::NamesError;
 use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Switch, Time};
 
+/// So many writes and switches after a window may still show a tag that was open all through it.
+const READ_AHEAD: u32 = 128;
+
 /// A byte on the tag port.
 #[derive(Clone, Copy, Debug)]
 struct TagByte {
@@ -40,6 +43,8 @@ pub struct Tags {
     account: Account,
     /// The cycles that the timestamps so far may have lost.
     unsure: u64,
+    /// The writes and the switches that have come since the window has closed.
+    read_ahead: Option<u32>,
 }
 
 impl Tags {
@@ -52,6 +57,7 @@ impl Tags {
             cyccnt: Cyccnt::new(port),
             account: Account::new(None),
             unsure: 0,
+            read_ahead: None,
         }
     }
 
@@ -122,13 +128,18 @@ impl Analysis for Tags {
 
     /// The account leaves out what is not in the window.
     fn outside(&mut self, news: Outside) {
+        self.read_ahead = self.read_ahead.map(|count| count.saturating_add(1));
         match news {
             Outside::Event(event) => self.event(event),
             Outside::Gap(gap) => self.gap(gap),
             Outside::Switch(switch) => self.switch(switch),
-            Outside::WindowCloses(edge) => self.unsure = edge.unsure,
+            Outside::WindowCloses(edge) => (self.unsure, self.read_ahead) = (edge.unsure, Some(0)),
             _ => {}
         }
+    }
+
+    fn awaits_more(&self) -> bool {
+        self.account.may_be_in_unseen_tag() && self.read_ahead < Some(READ_AHEAD)
     }
 
     #[inline(always)]

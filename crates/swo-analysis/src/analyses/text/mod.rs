@@ -18,6 +18,7 @@ use self::guess::Guess;
 pub use self::lines::{LONGEST_LINE, Lines};
 use self::report::Activity;
 pub use self::until::Endings;
+pub(crate) use self::until::Until;
 use crate::firmware::Labels;
 use crate::firmware::defmt::{self, Message};
 use crate::ground::ValueType;
@@ -302,6 +303,7 @@ impl Analysis for Console {
     fn join_stream(&mut self, before: &Span) {
         self.has_window = before.settings.window.is_some();
         self.is_untimed &= !self.has_window;
+        self.defmt.iter_mut().filter(|_| before.left_out > 0).for_each(|it| it.begin_anywhere());
     }
 
     fn outside(&mut self, news: Outside) {

@@ -12,14 +12,14 @@ use crate::report::budget::{Outcome, Verdict};
 
 /// Watches each port's text for one string.
 #[derive(Clone, Debug)]
-struct Until {
+pub(crate) struct Until {
     wanted: Vec<u8>,
     /// For each port, as much of its past text as a match could begin in.
     tails: BTreeMap<u8, Vec<u8>>,
 }
 
 impl Until {
-    fn new(wanted: &str) -> Self {
+    pub(crate) fn new(wanted: &str) -> Self {
         Self { wanted: wanted.into(), tails: BTreeMap::new() }
     }
 
@@ -31,7 +31,7 @@ impl Until {
     }
 
     /// Where in `fragment` the string ends.
-    fn last_byte(&mut self, fragment: Fragment<'_>) -> Option<usize> {
+    pub(crate) fn last_byte(&mut self, fragment: Fragment<'_>) -> Option<usize> {
         let text = self.tails.entry(fragment.port).or_default();
         let length = self.wanted.len().max(1);
         let past = text.len();

@@ -2,13 +2,12 @@
 
 use std::cmp::Reverse;
 
-use swo::{Action, ExceptionNumber, Item, Packet};
+use swo::{Action, ExceptionNumber, Packet};
 
 use super::report::{Report, Row};
 use crate::firmware::{Labels, Source};
 use crate::ground::{Length, number_twins, share};
 use crate::report::{About, Doubts, Interval, Reason, Unsaved};
-use crate::stream::context::orbcode::is_switch_mark;
 use crate::stream::{
     Analysis, Cause, Event, Gap, Needs, News, Outside, PEND_SV, Span, Switch, Thread, Time,
 };
@@ -82,7 +81,6 @@ impl Stretch {
 #[derive(Clone, Copy, Debug, Default)]
 struct Evidence {
     has_exceptions: bool,
-    has_hooks: bool,
     pend_sv_packets: u64,
     has_switch_in_pend_sv: bool,
 }
@@ -112,7 +110,7 @@ impl Threads {
         let unknown = span.length().less(known);
         let mut of_unknown = Doubts::partial_if(all.is_partial(span));
         of_unknown.add_times([unknown; 2], span.length(), Reason::Timing);
-        let Evidence { has_exceptions, has_hooks, pend_sv_packets, .. } = all.evidence;
+        let Evidence { has_exceptions, pend_sv_packets, .. } = all.evidence;
         let mut report = Report {
             about: About::default(),
             cycles,
@@ -120,7 +118,7 @@ impl Threads {
             idle: if_timed(all.idle),
             unknown: if_timed(unknown),
             has_exceptions,
-            has_hooks,
+            has_hooks: span.shown.has_hooks(),
             changes_before_pend_sv: matches!(span.settings.threads, Some(Source::Pointer(_)))
                 && rows.len() > 1
                 && pend_sv_packets >= PEND_SV_EVIDENCE
@@ -393,9 +391,6 @@ impl Analysis for Threads {
         match news {
             News::Switch(switch) => self.switch(switch),
             News::ClockMoved(now) => self.now = now,
-            News::Literal(Item { packet: Packet::Instrumentation { port, value, .. }, .. }) => {
-                self.evidence.has_hooks |= is_switch_mark(port, value);
-            }
             _ => {}
         }
     }

@@ -98,6 +98,11 @@ impl Defmt {
         *self.0.edition.lock().unwrap_or_else(PoisonError::into_inner) = edition.clone();
     }
 
+    /// Whether a message can be found without reading all that came before it.
+    pub(crate) fn has_frames(&self) -> bool {
+        self.edition().0.has_frames()
+    }
+
     pub(crate) fn set_distrusted(&self, is_distrusted: bool) {
         self.0.is_distrusted.store(is_distrusted, Ordering::Relaxed);
     }

@@ -80,6 +80,14 @@ impl<S: Copy> Stream<S> {
         }
     }
 
+    /// The stream has been cut, maybe inside a message.
+    pub(crate) fn begin_anywhere(&mut self) {
+        if !self.defmt.has_frames() {
+            self.has_begun = true;
+            self.lose();
+        }
+    }
+
     /// Damage before the first byte is only the start of the capture.
     fn lose(&mut self) {
         if self.has_begun && !self.is_lost {

@@ -35,6 +35,11 @@ impl Info {
         fill(&mut job.kernel, self.kernel, is_only_usual("kernel"));
         fill(&mut options.framing, self.framing, is_only_usual("framing"));
         fill(&mut options.source_id, self.source_id, is_only_usual("source-id"));
+        // The frames may have other sources, whose time is not known.
+        if let Some(part) = self.part.as_ref().filter(|part| part.frames.suits(options)) {
+            options.part = Some(part.frames.clone());
+            job.origin = Some(part.checkpoint.clone());
+        }
         job.is_real_chip |= self.real_chip;
         job.labels.threads.recorded.clone_from(&self.thread_names);
 

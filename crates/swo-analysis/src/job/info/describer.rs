@@ -9,17 +9,26 @@ use swo_capture::Options;
 use swo_capture::files::{info_path, is_stream};
 
 use super::format::{Comparator, Digest, Image, Info, InfoError, VERSION, WITNESSED};
+use super::indexer::{Indexer, SPACING};
+use super::part::Origin;
 use crate::firmware::Source;
 use crate::job::{Job, SetUp, Target};
 use crate::stream::Span;
 
-/// Writes the file that describes [`Options::record`].
+/// Writes the files that describe [`Options::record`] and hold its checkpoints.
 #[derive(Debug)]
 pub struct Describer {
     recording: PathBuf,
     info: Info,
     is_written: bool,
+    /// The bytes between two checkpoints.
+    pub spacing: u64,
+    /// Only once the recording is long enough. An index that has failed is left as it is.
+    indexer: Option<Result<Indexer, ()>>,
 }
+
+/// An update holds a live run up for no longer than it takes to index this many bytes.
+const MOST_INDEXED: u64 = 32 << 20;
 
 /// `elf` as it is reached from `folder`. Only on another drive is that an absolute path.
 fn path_from(folder: &Path, elf: &Path) -> io::Result<String> {
@@ -77,9 +86,47 @@ impl Describer {
             thread_hooks: target.settings.threads == Some(Source::Orbcode),
             kernel: target.kernel,
             elf: job.elf.iter().filter_map(image).collect(),
+            part: earlier.and_then(|it| it.part.clone()).filter(|_| job.origin.is_some()),
             ..Info::default()
         };
-        Some(Self { recording, info, is_written: false })
+        Some(Self { recording, info, is_written: false, spacing: SPACING, indexer: None })
+    }
+
+    /// A describer for a part of the same stream, which begins at `origin` and is written to `path`.
+    pub(crate) fn part(&self, path: &Path, origin: Option<Origin>) -> Self {
+        let info = Info { part: origin, ..self.info.clone() };
+        Self {
+            recording: path.into(),
+            info,
+            is_written: false,
+            spacing: self.spacing,
+            indexer: None,
+        }
+    }
+
+    /// How many bytes the whole stream had before the source's first.
+    pub(crate) fn left_out(&self) -> u64 {
+        self.info.part.as_ref().map_or(0, |part| part.offset)
+    }
+
+    /// The recording has been renamed.
+    pub(crate) fn follow_to(&mut self, path: &Path) {
+        self.recording = path.into();
+    }
+
+    /// Adds checkpoints for what has been recorded since the last call. If the recording `has_ended`,
+    /// that is all the rest. Without them reading is only slower, so nothing here can fail.
+    pub fn index(&mut self, target: &Target, has_ended: bool) {
+        let is_long = self.recording.metadata().is_ok_and(|it| it.len() > 2 * self.spacing);
+        if self.is_written && is_long && self.indexer.is_none() {
+            self.indexer = Some(Indexer::new(&self.recording, &self.info, target).map_err(drop));
+        }
+        let most = if has_ended { u64::MAX } else { MOST_INDEXED };
+        if let Some(Ok(indexer)) = &mut self.indexer
+            && indexer.catch_up(most, self.spacing, has_ended).is_err()
+        {
+            self.indexer = Some(Err(()));
+        }
     }
 
     /// Says that the source is live from this moment on, and whether it reads a real chip's pin.

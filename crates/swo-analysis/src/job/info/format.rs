@@ -12,6 +12,7 @@ use sha2::{Digest as _, Sha256};
 use swo::framing::Framing;
 use swo_capture::files::info_path;
 
+use super::part::Origin;
 use crate::firmware::Kernel;
 use crate::ground::ValueType;
 use crate::ground::files::read_text;
@@ -19,7 +20,7 @@ use crate::ground::files::read_text;
 pub(super) const VERSION: u32 = 1;
 /// So much of a recording's start shows which recording it is.
 pub(super) const WITNESSED: u64 = 64 << 10;
-const LARGEST_MIB: u64 = 1;
+const LARGEST_MIB: u64 = 8;
 const MOST_IMAGES: usize = 16;
 
 /// Why the description of a recording cannot be read or written.
@@ -58,6 +59,8 @@ pub struct Info {
     pub(super) kernel: Option<Kernel>,
     pub(super) thread_names: BTreeMap<u32, String>,
     pub(super) elf: Vec<Image>,
+    /// Only if the recording is a part of a longer stream.
+    pub(super) part: Option<Origin>,
     /// Where it was read from.
     #[serde(skip)]
     pub(super) path: PathBuf,

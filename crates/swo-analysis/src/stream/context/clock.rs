@@ -1,11 +1,14 @@
 //! Adds timestamps up, and knows how far each time can be from the truth.
 
+use std::num::NonZeroU32;
+
+use serde::{Deserialize, Serialize};
 use swo::Relation;
 
 use crate::stream::event::Time;
 use crate::stream::settings::Settings;
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Clock {
     pub(super) timestamps: u64,
     pub(super) cycles: u64,
@@ -21,10 +24,10 @@ pub(super) struct Clock {
 }
 
 /// Turns the cycles of a later clock into those of the first, so that one rate gives all seconds.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Scale {
     first: u32,
-    now: u32,
+    now: NonZeroU32,
     /// What the last division left over.
     rest: u32,
 }
@@ -33,8 +36,8 @@ impl Scale {
     #[cold]
     fn apply(&mut self, cycles: u64) -> u64 {
         let product = cycles.saturating_mul(self.first.into()).saturating_add(self.rest.into());
-        self.rest = (product % u64::from(self.now)) as u32;
-        product / u64::from(self.now)
+        self.rest = (product % u64::from(self.now.get())) as u32;
+        product / u64::from(self.now.get())
     }
 }
 
@@ -52,10 +55,22 @@ impl Clock {
         self.unsure_per_timestamp = settings.timestamp_bias.map_or(self.cycles_per_tick, |_| 0);
     }
 
+    /// Applies to the timestamps so far as well.
+    #[cfg(feature = "capture")]
+    pub(super) fn recount(&mut self, settings: &Settings) {
+        let plain = self.cycles.saturating_sub(self.timestamps.saturating_mul(self.bias));
+        let ticks = plain / self.cycles_per_tick.max(1);
+        self.set_pace(settings);
+        let lost = self.timestamps.saturating_mul(self.bias);
+        self.cycles = ticks.saturating_mul(self.cycles_per_tick).saturating_add(lost);
+        self.unsure = self.timestamps.saturating_mul(self.unsure_per_timestamp);
+    }
+
     /// The core's clock goes from `old` to `new` Hz.
     pub(super) fn change(&mut self, old: u32, new: u32) {
         let first = self.scale.map_or(old, |scale| scale.first);
-        self.scale = Some(Scale { first, now: new.max(1), rest: 0 });
+        self.scale =
+            Some(Scale { first, now: NonZeroU32::new(new).unwrap_or(NonZeroU32::MIN), rest: 0 });
     }
 
     pub(super) fn has_changed(&self) -> bool {

@@ -1,5 +1,6 @@
 //! Which exception is running, and how long each run takes.
 
+use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber};
 
 use crate::ground::Length;
@@ -7,7 +8,7 @@ use crate::stream::event::{Run, Time, Transition};
 use crate::stream::nesting::Nesting;
 
 /// A run that has not ended.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct OpenRun {
     /// `None` if its entry was not seen or not timed.
     start: Option<Time>,
@@ -15,7 +16,7 @@ struct OpenRun {
     nested: Length,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Handlers {
     nesting: Nesting<OpenRun>,
     /// How many of the outermost runs cannot be timed, as something inside them was not.

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use swo::{Item, Packet};
 
 use super::reach;
@@ -19,7 +20,7 @@ const SOUND_RUN: u64 = 12;
 const PLACES_KEPT: usize = 256;
 
 /// A count of a stream's damage, which every [`Engine`](crate::Engine) keeps.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Integrity {
     /// Bytes of ITM stream.
@@ -36,7 +37,7 @@ pub struct Integrity {
 }
 
 /// Where the damage lies.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct DamageMap {
     /// Bytes in long runs of `00` or `FF`.
     pub(crate) idle: u64,
@@ -59,7 +60,7 @@ pub(crate) struct DamageMap {
 }
 
 /// Signs of damage that are close enough to have one cause.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Place {
     /// Where the first sign begins.
     pub(super) start: u64,
@@ -87,7 +88,7 @@ fn is_idle(item: &Item) -> bool {
 }
 
 /// The counts at one offset.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct Mark {
     pub(crate) offset: u64,
     /// Bytes before it that are not idle.

@@ -13,6 +13,8 @@ mod pointer_watch;
 mod queue;
 mod reach;
 mod restarts;
+#[cfg(feature = "capture")]
+mod resume;
 mod samples;
 mod scheduler;
 mod signs;
@@ -20,10 +22,11 @@ mod slips;
 mod stamps;
 mod state;
 
+use serde::{Deserialize, Serialize};
 use swo::framing::Framing;
 use swo::{Item, Packet};
 
-use self::integrity::Integrity;
+use self::integrity::{Integrity, START_JUNK};
 use self::queue::{Entry, Omen, Queue, Trust};
 use self::restarts::Restarts;
 use self::samples::SampleRun;
@@ -50,17 +53,20 @@ enum Wait {
     From(u64),
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Context {
     signs: Signs,
     restarts: Restarts,
     stamps: Stamps,
     queue: Queue,
+    #[serde(skip)]
     samples: SampleRun,
     /// Whether samples may join that run. None may while anything is in the queue.
+    #[serde(skip)]
     may_run: bool,
     state: State,
     /// What was running at the last timestamp, once the stream has ended.
+    #[serde(skip)]
     ending: Option<Ending>,
     /// How many of the queue's entries have happened, and how many have been looked at. Those
     /// between the two are events that wait for a timestamp.
@@ -85,6 +91,11 @@ impl Context {
             looked_at: 0,
             position_at_tick: 0,
         }
+    }
+
+    /// Follows its threads only up to the time `cycles`.
+    pub(crate) fn follow_until(&mut self, cycles: u64) {
+        self.state.follows_until = cycles;
     }
 
     pub(crate) fn integrity(&self) -> &Integrity {
@@ -355,6 +366,7 @@ impl Context {
         let count = entries.partition_point(|entry| entry.end < settled).max(self.looked_at);
         let entries = &entries[..count];
 
+        let has_source_gaps = self.signs.integrity.gaps > 0;
         let state = &mut self.state;
         let needs_time = analysis.needs().contains(Needs::TIME);
         let mut first_waiting = self.happened;
@@ -364,6 +376,9 @@ impl Context {
                 Packet::LocalTimestamp { delta, relation } if entry.trust == Trust::Sound => {
                     let now = state.clock.advance(delta, relation);
                     if needs_time {
+                        if now.cycles >= state.follows_until {
+                            state.stop_following();
+                        }
                         stamp(waiting(), entry, now, state, analysis);
                     }
                     analysis.news(News::ClockMoved(now));
@@ -377,7 +392,11 @@ impl Context {
                     match entry.omen {
                         Some(omen) if entry.trust == Trust::Sound => state.heed(omen, analysis),
                         None if is_overflow => state.gap(Cause::Overflow, analysis),
-                        _ => state.gap(Cause::Damage, analysis),
+                        _ => state.gap_or_junk(
+                            Cause::Damage,
+                            entry.end < START_JUNK && !has_source_gaps,
+                            analysis,
+                        ),
                     }
                 }
                 _ if needs_time => continue,

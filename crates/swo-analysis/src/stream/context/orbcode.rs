@@ -3,6 +3,7 @@
 //! A halfword on one port opens an event and another closes it. Between the two, its fields come
 //! on a second port, in writes of any size.
 
+use serde::{Deserialize, Serialize};
 use swo::Size;
 
 const FIELD_PORT: u8 = 2;
@@ -37,7 +38,7 @@ pub(crate) fn is_switch_mark(port: u8, value: u32) -> bool {
     port == MARK_PORT && value == u32::from_le_bytes([SWITCHED_IN, CLOSE, 0, 0])
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Hooks {
     /// The kind of the event that is open.
     open: Option<u8>,

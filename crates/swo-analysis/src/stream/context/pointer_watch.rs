@@ -1,5 +1,6 @@
 //! Notices that writes to the thread pointer are missing, by what PendSV does.
 
+use serde::{Deserialize, Serialize};
 use swo::{Action, Packet};
 
 use crate::stream::upset::{Sign, Upset};
@@ -18,7 +19,7 @@ pub(super) enum Lack {
     Writes,
 }
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct PointerWatch {
     has_values: bool,
     awaits_value: bool,

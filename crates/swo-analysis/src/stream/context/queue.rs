@@ -3,20 +3,21 @@
 //! A lost byte shows only in what follows the packet that it spoiled, so each sign of damage looks
 //! back through the queue. Nothing is added up or passed on before it has left.
 
+use serde::{Deserialize, Serialize};
 use swo::{Damage, Item, Packet};
 
 use super::integrity::{Place, START_JUNK};
 use super::reach;
 
 /// How far a packet can be trusted.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub(super) enum Trust {
     Sound,
     Suspect,
     Junk,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(super) struct Entry {
     /// [`Packet::Unknown`] stands for any gap but an overflow, and its `omen` says which.
     pub(super) packet: Packet,
@@ -34,7 +35,7 @@ impl Entry {
 }
 
 /// What a gap is known by that is no loss on the way.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Omen {
     HandlersVanish,
     CounterRestarts,
@@ -43,7 +44,7 @@ pub(super) enum Omen {
 
 const GAP: Packet = Packet::Unknown { reason: Damage::ReservedHeader };
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Queue {
     pub(super) entries: Vec<Entry>,
     /// How much further doubt reaches because of the stream's framing.

@@ -3,6 +3,7 @@
 //! Each sign comes a little after the first packets of the new boot. So this reads packets before
 //! they are queued, while a gap can still be put in front of those.
 
+use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber, Item, Packet, Size};
 
 use crate::stream::cyccnt::{CounterPorts, begins_hook};
@@ -21,7 +22,7 @@ const SET_UP_CYCLES: u32 = 1 << 12;
 /// The bits of CYCCNT that every hook sends.
 const HOOK_BITS: u32 = (1 << 24) - 1;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 struct Counter {
     last: Option<u32>,
     /// The ticks before the last reading. `None` if a gap has come since.
@@ -31,7 +32,7 @@ struct Counter {
 }
 
 /// A reading that is from a new boot, unless the next timestamp shows that it took so long.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Jump {
     counter: usize,
     offset: u64,
@@ -40,9 +41,9 @@ struct Jump {
     ticks_then: u64,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Restarts {
-    ports: CounterPorts,
+    pub(super) ports: CounterPorts,
     /// At least so many handlers are open.
     depth: u64,
     /// Where each of the last entries into a handler begins, by the depth before it.
@@ -144,7 +145,7 @@ impl Restarts {
 
     /// The other counter will jump too, for the same reset.
     fn begin_boot(&mut self, index: usize, offset: u64) -> u64 {
-        self.counters[1 - index].last = None;
+        self.counters[usize::from(index == 0)].last = None;
         self.depth = 0;
         offset
     }

@@ -3,6 +3,7 @@
 use std::num::NonZeroU16;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber, Packet, Size};
 
 use super::orbcode::{self, Hook, Hooks};
@@ -15,7 +16,7 @@ use crate::stream::thread::{MOST_THREADS, PEND_SV, Thread};
 /// No comparator has this number.
 const NO_COMPARATOR: u8 = u8::MAX;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Scheduler {
     comparator: u8,
     hooks: Option<Box<Hooks>>,
@@ -26,10 +27,11 @@ pub(super) struct Scheduler {
     pub(super) values: Values,
     /// Only if a comparator has the pointer.
     pub(super) watch: Option<PointerWatch>,
-    names: Learned,
+    #[serde(skip)]
+    pub(super) names: Learned,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct Known {
     thread: Thread,
     /// When it became ready to run, if it still waits: the count of gaps until then, and the time.
@@ -37,7 +39,7 @@ struct Known {
 }
 
 /// A pointer that is written when a switch is decided, which PendSV then carries out.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct NextThread {
     /// The pointer's first value and its latest.
     first: Option<Thread>,

@@ -1,11 +1,12 @@
 //! Decides which items are signs of damage. Every command pays for this, so it is kept small.
 
+use serde::{Deserialize, Serialize};
 use swo::{Damage, ExtensionSource, Item, Packet, Sample};
 
 use super::integrity::Integrity;
 use super::slips::Slips;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Signs {
     port_pages: bool,
     pub(super) slips: Slips,

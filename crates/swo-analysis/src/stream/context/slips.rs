@@ -10,6 +10,7 @@
 
 use std::ops::Range;
 
+use serde::{Deserialize, Serialize};
 use swo::{Item, Packet};
 
 use super::reach;
@@ -32,8 +33,8 @@ fn last_byte(packet: Packet) -> Option<u8> {
 }
 
 /// How often each value of some byte has been seen, up to [`USUAL`].
-#[derive(Clone, Debug)]
-struct Sightings([u8; 256]);
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Sightings(#[serde(with = "serde_big_array::BigArray")] [u8; 256]);
 
 impl Sightings {
     #[inline(always)]
@@ -46,7 +47,7 @@ impl Sightings {
     }
 
     fn add(&mut self, byte: u8) {
-        self.0[usize::from(byte)] = USUAL.min(self.0[usize::from(byte)] + 1);
+        self.0[usize::from(byte)] = USUAL.min(self.0[usize::from(byte)].saturating_add(1));
     }
 
     fn forget_unusual(&mut self) {
@@ -54,7 +55,7 @@ impl Sightings {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Slips {
     pub(super) in_tpiu_frames: bool,
     headers: Sightings,

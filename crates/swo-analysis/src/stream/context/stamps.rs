@@ -1,5 +1,6 @@
 //! Notices that timestamps have been switched off while other trace goes on.
 
+use serde::{Deserialize, Serialize};
 use swo::{Item, Relation};
 
 /// A full link holds timestamps back, but seldom behind this many bytes.
@@ -9,7 +10,7 @@ const STOP_FACTOR: u64 = 8;
 /// Fewer timestamps than this may be junk.
 const TELLING_COUNT: u64 = 4;
 
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
 pub(super) struct Stamps {
     /// Where the packets begin that wait for a timestamp.
     waiting_from: u64,

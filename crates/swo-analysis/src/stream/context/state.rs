@@ -1,5 +1,6 @@
 //! The clock and what is running. Only packets whose verdict is settled get here.
 
+use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber, Packet};
 
 use super::clock::Clock;
@@ -7,6 +8,7 @@ use super::handlers::Handlers;
 use super::pointer_watch::Lack;
 use super::queue::{Entry, Omen, Trust};
 use super::scheduler::Scheduler;
+use crate::firmware::Learned;
 use crate::stream::analysis::{Analysis, News};
 use crate::stream::event::{Cause, Event, Gap, Time};
 use crate::stream::settings::Settings;
@@ -14,7 +16,7 @@ use crate::stream::span::Span;
 use crate::stream::thread::PEND_SV;
 use crate::stream::upset::{Sign, Upset, Upsets};
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct State {
     pub(super) clock: Clock,
     stretch: u64,
@@ -22,7 +24,11 @@ pub(super) struct State {
     /// What the clock showed at the last exception packet.
     last_transit: u64,
     pub(super) scheduler: Scheduler,
-    settings: Settings,
+    /// From this time on, threads are no longer followed.
+    #[serde(skip)]
+    pub(super) follows_until: u64,
+    #[serde(skip)]
+    pub(super) settings: Settings,
     pub(super) upsets: Upsets,
     /// The gaps that upsets have made, and those where a thread pointer's value is missing.
     pub(super) upset_gaps: u64,
@@ -39,6 +45,7 @@ impl State {
             handlers: Handlers::new(),
             last_transit: 0,
             scheduler: Scheduler::new(settings.threads, start.learned.clone(), has_exceptions),
+            follows_until: u64::MAX,
             settings,
             upsets: Upsets::default(),
             upset_gaps: 0,
@@ -46,14 +53,31 @@ impl State {
         }
     }
 
-    #[inline(never)]
+    #[cold]
+    pub(super) fn stop_following(&mut self) {
+        self.scheduler = Scheduler::new(None, Learned::default(), false);
+        self.follows_until = u64::MAX;
+    }
+
     pub(super) fn gap(&mut self, cause: Cause, analysis: &mut impl Analysis) {
+        self.gap_or_junk(cause, false, analysis);
+    }
+
+    /// The same, unless it `is_at_start` of the capture, where junk is no loss.
+    #[inline(never)]
+    pub(super) fn gap_or_junk(
+        &mut self,
+        cause: Cause,
+        is_at_start: bool,
+        analysis: &mut impl Analysis,
+    ) {
         self.stretch += 1;
         self.handlers.gap();
         self.upset_gaps += u64::from(matches!(cause, Cause::Reset | Cause::SetupChanged));
         let Time { cycles, unsure, .. } = self.clock.now();
         let overflow = cause == Cause::Overflow;
-        analysis.gap(Gap { overflow, cause, cycles, unsure, exception: self.handlers.running });
+        let exception = self.handlers.running;
+        analysis.gap(Gap { overflow, cause, cycles, unsure, exception, is_at_start });
         if let Some(switch) = self.scheduler.forget() {
             analysis.news(News::Switch(switch));
         }

@@ -4,6 +4,7 @@
 //! for a period is short by their number, which varies with whatever else was traced meanwhile.
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 use swo::{Action, Counters, Packet, Sample, Size};
 
 use crate::stream::cyccnt::{CounterPorts, begins_hook};
@@ -184,23 +185,43 @@ impl PaceVotes {
         }
     }
 
+    pub(super) fn verdict(&self) -> Pace {
+        let prescaler = |votes| winner(votes).map(|place| PRESCALERS[place]);
+        let interval = |votes: &[u64; INTERVALS]| Sample::intervals().nth(winner(votes)?);
+        Pace {
+            by_cyccnt: prescaler(&self.by_cyccnt),
+            by_interval: prescaler(&self.by_interval),
+            loses_ticks: self.losses.map(|votes| winner(&votes).map(|reading| reading == 1)),
+            intervals: self.intervals.each_ref().map(interval),
+        }
+    }
+}
+
+/// What has won the votes. The lists have an entry for each prescaler.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Pace {
+    by_cyccnt: Option<u8>,
+    by_interval: Option<u8>,
+    loses_ticks: [Option<bool>; PRESCALERS.len()],
+    intervals: [Option<u32>; PRESCALERS.len()],
+}
+
+impl Pace {
     /// CYCCNT comes from the target itself, so it beats an interval that was merely stated.
     pub(super) fn prescaler(&self) -> Option<u8> {
-        winner(&self.by_cyccnt).or(winner(&self.by_interval)).map(|place| PRESCALERS[place])
+        self.by_cyccnt.or(self.by_interval)
     }
 
     pub(super) fn prescaler_source(&self) -> Option<&'static str> {
-        winner(&self.by_cyccnt)
-            .map(|_| "CYCCNT")
-            .or(self.prescaler().map(|_| "the sampling interval"))
+        self.by_cyccnt.map(|_| "CYCCNT").or(self.by_interval.map(|_| "the sampling interval"))
     }
 
     pub(super) fn loses_ticks(&self, prescaler: u8) -> Option<bool> {
-        winner(&self.losses[place_of(prescaler)?]).map(|reading| reading == 1)
+        self.loses_ticks[place_of(prescaler)?]
     }
 
     /// The cycles between PC samples or `cyc` events.
     pub(super) fn interval(&self, prescaler: u8) -> Option<u32> {
-        Sample::intervals().nth(winner(&self.intervals[place_of(prescaler)?])?)
+        self.intervals[place_of(prescaler)?]
     }
 }

@@ -1,6 +1,7 @@
 //! What in a stream behaves like a kernel's switches.
 
 use rustc_hash::FxHashSet;
+use serde::{Deserialize, Serialize};
 use swo::{Action, Packet, Size};
 
 use super::Clues;
@@ -94,18 +95,49 @@ impl ThreadSigns {
         }
     }
 
+    pub(super) fn verdict(&self) -> Switches {
+        let behaviour = |watch: &Watch| {
+            watch.holds_threads().then(|| Pointer {
+                is_written_by_pend_sv: watch.is_written_by_pend_sv(),
+                is_followed_by_pend_sv: watch.is_followed_by_pend_sv(),
+            })
+        };
+        Switches {
+            pointers: self.watches.each_ref().map(behaviour),
+            has_pend_sv: self.pend_sv_runs > 0,
+            has_hooks: self.has_hooks,
+        }
+    }
+}
+
+/// A comparator whose values may be threads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+struct Pointer {
+    is_written_by_pend_sv: bool,
+    is_followed_by_pend_sv: bool,
+}
+
+/// What the signs add up to.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(super) struct Switches {
+    pointers: [Option<Pointer>; 4],
+    has_pend_sv: bool,
+    pub(super) has_hooks: bool,
+}
+
+impl Switches {
     /// What says which thread runs, if anything clearly does.
     pub(super) fn find(&self, clues: &Clues) -> Option<Source> {
         let candidates = || {
-            let all = (0..).zip(&self.watches).zip(clues.is_named);
-            all.filter(|((_, watch), is_named)| !is_named && watch.holds_threads())
-                .map(|(found, _)| found)
+            let all = (0..).zip(self.pointers).zip(clues.is_named);
+            all.filter_map(|((number, pointer), is_named)| {
+                Some((number, pointer.filter(|_| !is_named)?))
+            })
         };
         let by_pend_sv =
-            candidates().find(|(_, it)| it.is_written_by_pend_sv() || it.is_followed_by_pend_sv());
+            candidates().find(|(_, it)| it.is_written_by_pend_sv || it.is_followed_by_pend_sv);
         // Some kernels switch without PendSV, and exceptions may not be traced at all.
-        let is_alone =
-            clues.kernel.is_some() && self.pend_sv_runs == 0 && candidates().count() == 1;
+        let is_alone = clues.kernel.is_some() && !self.has_pend_sv && candidates().count() == 1;
         let found = by_pend_sv.or(candidates().find(|_| is_alone));
         found
             .map(|(comparator, _)| Source::Pointer(comparator))
@@ -115,10 +147,8 @@ impl ThreadSigns {
     /// `source`, as a pointer to the next thread if the kernel or the stream shows it to be one.
     pub(super) fn refine(&self, source: Source, kernel: Option<Kernel>) -> Source {
         let Source::Pointer(comparator) = source else { return source };
-        let is_next = self
-            .watches
-            .get(usize::from(comparator))
-            .is_some_and(|it| it.holds_threads() && it.is_followed_by_pend_sv());
+        let pointer = self.pointers.get(usize::from(comparator)).copied().flatten();
+        let is_next = pointer.is_some_and(|it| it.is_followed_by_pend_sv);
         let shown = if is_next { Source::NextPointer(comparator) } else { source };
         kernel.map_or(shown, |kernel| kernel.source(comparator))
     }

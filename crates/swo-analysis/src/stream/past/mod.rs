@@ -1,0 +1,233 @@
+//! What of a stream's past bears on a later window.
+//!
+//! That is a few of its events: those that opened what is still open, and the last of each kind. An
+//! analysis is told only these when the window opens. So it cannot matter to a result whether the
+//! past was read, or was taken from a checkpoint.
+
+mod calls;
+mod note;
+mod tags;
+
+use serde::{Deserialize, Serialize};
+use swo::{Action, Packet, Size};
+
+use self::calls::Calls;
+use self::note::{Latest, Note, What};
+use self::tags::Tags;
+use super::analysis::{Analysis, Outside};
+use super::cyccnt::CounterPorts;
+use super::event::{Cause, Event, Gap, Switch, Time, Transition};
+
+/// With more notes than this for open tags and calls, their exits must have been lost.
+const MOST_OPEN: usize = 8192;
+const MARKS_PER_COUNT: u64 = 1024;
+
+/// Enough for what the doctor tells of the time before a fault, and for a defmt message.
+const SAMPLES: usize = 64;
+const CONSOLE_WRITES: usize = 256;
+/// Enough to show whether a comparator sends pairs.
+const DATA_PACKETS: usize = 18;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Past {
+    ports: CounterPorts,
+    order: u64,
+    /// By exception number: the last packet of each action.
+    exceptions: Vec<[Option<Note>; 4]>,
+    /// The packets that opened the handlers that are open.
+    handlers: Vec<Note>,
+    doubted_exception: Option<Note>,
+    /// The last gap that is no overflow, and the last that is.
+    gaps: [Option<Note>; 2],
+    switch: Option<Note>,
+    /// By thread: the last switch to it, and the last away from it.
+    threads: Vec<[Option<Note>; 2]>,
+    /// How many writes the ports of tags and of calls have had.
+    marks: u64,
+    tags: Tags,
+    calls: Calls,
+    /// By port: the last write, which shows whether a line has begun.
+    writes: Vec<Option<Note>>,
+    console: Latest<CONSOLE_WRITES>,
+    samples: Latest<SAMPLES>,
+    data: [Latest<DATA_PACKETS>; 4],
+    /// The low and the high part.
+    global_time: [Option<Note>; 2],
+}
+
+#[inline(always)]
+fn slot<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
+    if table.len() <= index {
+        table.resize_with(index + 1, T::default);
+    }
+    &mut table[index]
+}
+
+impl Past {
+    pub(super) fn new(ports: CounterPorts, has_threads: bool) -> Self {
+        Self {
+            ports,
+            order: 0,
+            exceptions: Vec::new(),
+            handlers: Vec::new(),
+            doubted_exception: None,
+            gaps: [None; 2],
+            switch: None,
+            threads: Vec::new(),
+            marks: 0,
+            tags: Tags::new(has_threads),
+            calls: Calls::default(),
+            writes: Vec::new(),
+            console: Latest::default(),
+            samples: Latest::default(),
+            data: Default::default(),
+            global_time: [None; 2],
+        }
+    }
+
+    #[inline(always)]
+    fn note(&mut self, what: What) -> Note {
+        self.order = self.order.wrapping_add(1);
+        Note { order: self.order, what }
+    }
+
+    #[inline(always)]
+    pub(super) fn event(&mut self, event: &Event) {
+        let note = self.note(What::of(event));
+        match event.packet {
+            Packet::Exception { number, action } => {
+                let Some(Transition { kept, depth, .. }) = event.transition else {
+                    self.handlers.clear();
+                    return self.doubted_exception = Some(note);
+                };
+                slot(&mut self.exceptions, number.0.into())[action as usize % 4] = Some(note);
+                self.handlers.truncate(kept.into());
+                if depth > kept {
+                    self.handlers.push(note);
+                }
+            }
+            Packet::Instrumentation { port, size, value } => {
+                self.write(note, port, size, value, event)
+            }
+            Packet::PcSample(_) => self.samples.push(note),
+            Packet::DataMatch { comparator }
+            | Packet::DataPc { comparator, .. }
+            | Packet::DataAddress { comparator, .. }
+            | Packet::DataValue { comparator, .. } => {
+                self.data[usize::from(comparator & 3)].push(note)
+            }
+            Packet::GlobalTimestampLow { .. } => self.global_time[0] = Some(note),
+            Packet::GlobalTimestampHigh { .. } => self.global_time[1] = Some(note),
+            _ => {}
+        }
+    }
+
+    #[inline(always)]
+    fn write(&mut self, note: Note, port: u8, size: Size, value: u32, event: &Event) {
+        if port == self.ports.tags || port == self.ports.calls {
+            self.mark(note, port, size, value, event);
+        } else if port == 0 {
+            self.console.push(note);
+        } else if value != 0 {
+            *slot(&mut self.writes, port.into()) = Some(note);
+        }
+    }
+
+    /// Takes a write to the port of tags or to that of calls.
+    #[inline(never)]
+    fn mark(&mut self, note: Note, port: u8, size: Size, value: u32, event: &Event) {
+        if port == self.ports.calls && size == Size::Word {
+            self.calls.add(note, value, event, self.switch);
+        } else if port == self.ports.tags && !event.suspect {
+            self.tags.add(note, size, value, event.thread, self.switch);
+        }
+        self.marks = self.marks.wrapping_add(1);
+        let open = self.tags.notes().chain(self.calls.notes());
+        if self.marks.is_multiple_of(MARKS_PER_COUNT) && open.count() > MOST_OPEN {
+            let Time { cycles, unsure, .. } = event.time.unwrap_or(Time::at(1));
+            let (cause, exception) = (Cause::Damage, None);
+            self.gap(Gap { overflow: false, cause, cycles, exception, unsure, is_at_start: false });
+        }
+    }
+
+    pub(super) fn gap(&mut self, gap: Gap) {
+        self.gaps[usize::from(gap.overflow)] = Some(self.note(What::Gap(gap)));
+        self.handlers.clear();
+        self.tags.clear();
+        // The hooks wait for the port, so an overflow need not have cost one.
+        if !gap.overflow {
+            self.calls = Calls::default();
+        }
+    }
+
+    pub(super) fn switch(&mut self, switch: Switch) {
+        let note = self.note(What::Switch(switch));
+        if let Some(What::Switch(Switch { to: Some(from), .. })) = self.switch.map(|it| it.what) {
+            from.entry(&mut self.threads)[1] = Some(note);
+        }
+        match switch.to {
+            Some(to) => to.entry(&mut self.threads)[0] = Some(note),
+            None => self.tags.clear(),
+        }
+        self.switch = Some(note);
+    }
+
+    /// Takes out the last sound packets of `comparator`, of those that have come since the last gap.
+    #[cfg(feature = "capture")]
+    pub(super) fn take_accesses(&mut self, comparator: u8) -> Vec<Event> {
+        let last_gap = self.gaps.iter().flatten().map(|gap| gap.order).max().unwrap_or(0);
+        let mut notes = std::mem::take(&mut self.data[usize::from(comparator & 3)]).notes;
+        notes.retain(|note| note.order > last_gap);
+        notes.sort_by_key(|note| note.order);
+        let sound = |note: Note| match note.what.retell() {
+            Outside::Event(event) if !event.suspect => Some(event),
+            _ => None,
+        };
+        notes.into_iter().filter_map(sound).collect()
+    }
+
+    fn notes(&self) -> Vec<Note> {
+        let single = [self.doubted_exception, self.switch];
+        let slots = self.exceptions.iter().flatten().chain(self.threads.iter().flatten());
+        let slots =
+            slots.chain(&single).chain(&self.gaps).chain(&self.writes).chain(&self.global_time);
+        let lists = [&self.handlers, &self.console.notes, &self.samples.notes];
+        let lists = lists.into_iter().chain(self.data.iter().map(|it| &it.notes)).flatten();
+        let marks = self.tags.notes().chain(self.calls.notes());
+        let mut notes: Vec<Note> = slots.flatten().chain(lists).chain(marks).copied().collect();
+        notes.sort_by_key(|note| note.order);
+        notes.dedup_by_key(|note| note.order);
+        notes
+    }
+
+    /// Tells `analysis` all of it, in order. It hears of threads only if it `has_threads`.
+    pub(super) fn retell(&self, has_threads: bool, analysis: &mut impl Analysis) {
+        let mut open: u16 = 0;
+        for note in self.notes() {
+            match note.what.retell() {
+                Outside::Event(mut event) if analysis.wants(&event.packet) => {
+                    event.thread = event.thread.filter(|_| has_threads);
+                    event.transition = self.transition(note, &event, &mut open);
+                    analysis.outside(Outside::Event(event));
+                }
+                Outside::Event(_) => {}
+                Outside::Switch(_) if !has_threads => {}
+                news => analysis.outside(news),
+            }
+        }
+    }
+
+    /// The handlers that were round an exception packet are forgotten, unless they are still open. So it
+    /// is told as if only those had been. `open` counts the ones that have been told of.
+    fn transition(&self, note: Note, event: &Event, open: &mut u16) -> Option<Transition> {
+        let Packet::Exception { action, .. } = event.packet else { return None };
+        if event.suspect || action == Action::Reserved {
+            return None;
+        }
+        let kept = *open;
+        let stays_open = self.handlers.iter().any(|it| it.order == note.order);
+        *open = kept.saturating_add(stays_open.into());
+        let depth = kept.saturating_add((stays_open || action == Action::Enter).into());
+        Some(Transition { kept, depth, ..Transition::default() })
+    }
+}
