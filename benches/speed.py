@@ -22,6 +22,7 @@ SWODEC = str(RELEASE / "swodec")
 # md5sum takes 600 million bytes.
 ETM_INSTRUCTIONS = 100_000_000
 ETM_TARGET = 100 / 600
+NEVER_MET = "SysTick.total > 1000000"
 
 
 def plain(name: str) -> list[str]:
@@ -46,6 +47,7 @@ JOBS: list[tuple[str, list[str], dict[str, float]]] = [
     ("threads", [SWODEC, "threads"], {"rtos": 0.40}),
     ("doctor", [SWODEC, "doctor"], {"rtos": 0.40}),
     ("timeline", [SWODEC, "timeline", "-o", os.devnull], {"rtos": 0.12}),
+    ("record --trigger", [SWODEC, "record", "-o", os.devnull, "--trigger", NEVER_MET], {"rtos": 0.30}),
     ("instructions", [SWODEC, "instructions", "--elf", str(ROOT / "testdata" / "demo.elf")], {"etm": ETM_TARGET}),
 ]
 
@@ -66,7 +68,7 @@ def prepare(folder: Path) -> None:
 def cpu_seconds(command: list[str]) -> float:
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
+    if status != 0 and NEVER_MET not in command:
         sys.exit(f"failed: {' '.join(command)}")
     return float(usage.ru_utime + usage.ru_stime)
 

@@ -55,6 +55,8 @@ enum Command {
     Data(data::Args),
     /// Sum up the DWT's stall, sleep and overhead counters
     Counters(TableArgs),
+    /// Keep a source's bytes: all, a window, the newest, or those round a trigger
+    Record(record::Args),
     /// Write a trace for ui.perfetto.dev
     Timeline(timeline::Args),
     /// Compare two reports that were saved as JSON
@@ -98,6 +100,7 @@ impl Cli {
             Some(Command::Tags(args)) => tags::run(args),
             Some(Command::Data(args)) => data::run(args),
             Some(Command::Counters(args)) => counters::run(args),
+            Some(Command::Record(args)) => record::run(args),
             Some(Command::Timeline(args)) => timeline::run(args),
             Some(Command::Top(args)) => top::run(args),
             Some(Command::Gmon(command)) => gmon::run(command),

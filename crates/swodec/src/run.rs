@@ -109,10 +109,9 @@ impl<A: Analysis> Run<A> {
             Some(builds) => builds.step(engine, capture, turn, visit),
             None => engine.step(capture, |analysis, piece| visit(Some(analysis), piece)),
         };
-        if !matches!(more, Ok(true))
-            || self.described_at.is_none_or(|at| at.elapsed() >= DESCRIBING)
-        {
-            self.describe_recording();
+        let has_ended = !matches!(more, Ok(true));
+        if has_ended || self.described_at.is_none_or(|at| at.elapsed() >= DESCRIBING) {
+            self.describe_recording(has_ended);
         }
         self.builds.iter_mut().flat_map(Builds::drain_news).for_each(|news| tell(&news));
         if let Some(target) = self.builds.as_mut().and_then(Builds::take_turn) {
@@ -123,7 +122,7 @@ impl<A: Analysis> Run<A> {
             self.said.push(stop);
         }
         let is_reader_gone = drained.as_ref().is_err_and(|error| error.is::<OutputClosed>());
-        let is_unread = !matches!(more, Ok(true)) && !self.capture.has_ended();
+        let is_unread = has_ended && !self.capture.has_ended();
         // A text that ends a test is the end that was asked for, unless more of a file follows.
         let is_as_asked = matches!(drained, Ok(ControlFlow::Break(()))) && self.is_live();
         if is_reader_gone || is_unread && !is_as_asked {
@@ -150,11 +149,13 @@ impl<A: Analysis> Run<A> {
         drain(&mut self.engine.analysis).map(|_| false)
     }
 
-    fn describe_recording(&mut self) {
+    fn describe_recording(&mut self, has_ended: bool) {
         let Some(describer) = &mut self.describer else { return };
         if self.capture.summary().bytes_read > 0 {
-            self.described_at = Some(Instant::now());
             let described = describer.update(&self.target, &self.engine.span());
+            // A link that is still open may add a few bytes.
+            describer.index(&self.target, has_ended && self.capture.has_ended());
+            self.described_at = Some(Instant::now());
             self.describer.take_if(|_| described.is_err());
             carry_on(described.map_err(Into::into));
         }

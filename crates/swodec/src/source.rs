@@ -6,8 +6,8 @@ use std::time::SystemTime;
 use anyhow::Result;
 use swo_analysis::job::{Builds, Describer, Info, Job, Takeover, Target};
 use swo_analysis::{Analysis, Needs};
-use swo_capture::files::info_path;
-use swo_capture::{Input, Options, gap_list_path};
+use swo_capture::files::{index_path, info_path};
+use swo_capture::{Capture, Input, Options, gap_list_path};
 
 use crate::args::{Polling, TraceArgs, resolve};
 use crate::failure::usage;
@@ -71,7 +71,8 @@ pub fn prepare_polling(
         None => args.input.input(args.target.baud)?,
     };
     let recordings = args.input.path().into_iter().chain(args.input.record.as_deref());
-    let side_files: Vec<_> = recordings.flat_map(|it| [gap_list_path(it), info_path(it)]).collect();
+    let side_files: Vec<_> =
+        recordings.flat_map(|it| [gap_list_path(it), info_path(it), index_path(it)]).collect();
     let paths = args.input.path().into_iter().chain(project::path()).chain(job.paths());
     let paths = paths.chain(side_files.iter().map(AsRef::as_ref));
     let inputs = Inputs::new(paths, args.input.is_stdin(), args.input.force);
@@ -152,42 +153,63 @@ impl Source {
         self.follow(analysis)
     }
 
-    /// The command's own outputs must have been claimed.
-    pub fn open<A: Analysis>(mut self, analysis: A) -> Result<Run<A>> {
-        let target = self.target.clone();
-        let mut options = std::mem::take(&mut self.options);
-        if let Some(record) = &options.record {
+    /// Claims the recording, if there is one, and returns what will describe it.
+    fn claim_recording(&mut self) -> Result<Option<Describer>> {
+        if let Some(record) = &self.options.record {
             if is_dash(record) {
-                return Err(usage("stdout is for the results; --record needs a file or a FIFO"));
+                return Err(usage("stdout is for the results; a recording needs a file or a FIFO"));
             }
             self.inputs.claim(record)?;
         }
+        Ok(Describer::new(&self.job, &self.target, &self.options, self.info.as_ref()))
+    }
+
+    /// The same, for a command that writes the recording itself.
+    pub fn take_recording(&mut self) -> Result<Option<Describer>> {
+        let describer = self.claim_recording()?;
+        self.options.record = None;
+        Ok(describer)
+    }
+
+    /// Opens it for a command that reads the bytes itself, and follows threads.
+    pub fn capture(mut self, describer: Option<&mut Describer>) -> Result<Capture> {
+        self.connect(Needs::TIME | Needs::THREADS, describer)
+    }
+
+    fn connect(&mut self, needs: Needs, describer: Option<&mut Describer>) -> Result<Capture> {
         if self.inputs.has_outputs {
             self.uses("--force");
         }
-        options.stop = stop_on_signals()?;
-        let mut describer = Describer::new(&self.job, &target, &options, self.info.as_ref());
-        let capture = target.open(self.input, options.clone(), analysis.needs())?;
+        self.options.stop = stop_on_signals()?;
+        let input = std::mem::replace(&mut self.input, Input::Stdin);
+        let capture = self.target.open(input, self.options.clone(), needs)?;
         let is_file = capture.length().is_some();
-        if let Some(describer) = describer.as_mut().filter(|_| !is_file) {
+        if let Some(describer) = describer.filter(|_| !is_file) {
             describer.start(SystemTime::now(), capture.reads_a_pin());
         }
-        if is_file && options.duration.is_some() {
+        if is_file && self.options.duration.is_some() {
             note_idle("--duration", "on a file, which is read whole");
         }
-        if is_file && options.share.is_some() {
+        if is_file && self.options.share.is_some() {
             note_idle("--share", "on a file, which others can read too");
         }
         let may_find_threads =
-            analysis.needs().contains(Needs::THREADS) || target.settings.expects_threads;
+            needs.contains(Needs::THREADS) || self.target.settings.expects_threads;
         self.idle.retain(|&(_, reason)| reason != NO_THREADS || !may_find_threads);
-        self.idle.into_iter().for_each(|(flag, reason)| note_idle(flag, reason));
-        let mut run = Run::new(target.clone(), analysis, capture, &options);
+        self.idle.iter().for_each(|(flag, reason)| note_idle(flag, reason));
+        Ok(capture)
+    }
+
+    /// The command's own outputs must have been claimed.
+    pub fn open<A: Analysis>(mut self, analysis: A) -> Result<Run<A>> {
+        let mut describer = self.claim_recording()?;
+        let capture = self.connect(analysis.needs(), describer.as_mut())?;
+        let mut run = Run::new(self.target.clone(), analysis, capture, &self.options);
         run.describer = describer;
-        if !is_file && !self.job.elf.is_empty() {
-            run.builds = Some(Builds::new(self.job, target, self.takeover));
+        if run.is_live() && !self.job.elf.is_empty() {
+            run.builds = Some(Builds::new(self.job, self.target, self.takeover));
         }
-        run.is_endless = self.is_endless && options.duration.is_none();
+        run.is_endless = self.is_endless && self.options.duration.is_none();
         Ok(run)
     }
 }

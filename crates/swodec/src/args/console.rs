@@ -9,6 +9,7 @@ use swo_analysis::job::Job;
 
 use super::lists::Ports;
 use crate::failure::usage;
+use crate::output::safe::shell_word;
 
 #[derive(clap::Args)]
 pub struct ConsoleArgs {
@@ -24,6 +25,7 @@ pub struct ConsoleArgs {
 /// The value of one `--port`.
 #[derive(Clone)]
 struct PortList {
+    text: String,
     ports: Ports,
     labelled: Vec<(Ports, Variable)>,
 }
@@ -42,7 +44,7 @@ impl PortList {
                 labelled.push((Ports::parse(ports)?, name_and_type(label)?));
             }
         }
-        Ok(Self { ports: Ports::parse(&plain.join(","))?, labelled })
+        Ok(Self { text: text.into(), ports: Ports::parse(&plain.join(","))?, labelled })
     }
 }
 
@@ -61,6 +63,11 @@ pub(super) fn name_and_type(label: &str) -> Result<Variable, &'static str> {
 impl ConsoleArgs {
     pub fn has_ports(&self) -> bool {
         !self.port.is_empty()
+    }
+
+    pub fn reading_flags(&self) -> impl Iterator<Item = String> {
+        let ports = self.port.iter().map(|list| format!("--port {}", shell_word(&list.text)));
+        ports.chain(self.defmt.then(|| "--defmt".into()))
     }
 
     pub fn add_to(&self, job: &mut Job) -> Result<()> {

@@ -10,6 +10,7 @@ use swo_analysis::tags::DEFAULT_PORT;
 use super::console::{ConsoleArgs, name_and_type};
 use super::lists::check_port;
 use super::numbers;
+use crate::output::safe::shell_word;
 
 #[derive(clap::Args)]
 pub struct TagNamesArg {
@@ -57,6 +58,17 @@ pub struct LabelArgs {
 }
 
 impl LabelArgs {
+    /// The flags that another command needs for the same ports and tags.
+    pub fn reading_flags(&self) -> Vec<String> {
+        let names = self
+            .names
+            .path
+            .iter()
+            .map(|it| format!("--names {}", shell_word(&it.to_string_lossy())));
+        let port = (self.tag_port != DEFAULT_PORT).then(|| format!("--tag-port {}", self.tag_port));
+        self.console.reading_flags().chain(port).chain(names).collect()
+    }
+
     pub fn add_to(&self, job: &mut Job) -> Result<()> {
         check_port(self.tag_port, job.settings.port_pages)?;
         self.console.add_to(job)?;

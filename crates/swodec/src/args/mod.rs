@@ -13,7 +13,7 @@ mod threads;
 mod window;
 pub mod words;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use clap::ValueEnum;
@@ -30,6 +30,7 @@ pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
 pub use self::target::TargetArgs;
 pub use self::test_run::TestRunArgs;
 use self::threads::ThreadArgs;
+pub use self::window::Time;
 use self::window::WindowArgs;
 use crate::failure::usage;
 pub use crate::output::formats::TableFormat;
@@ -97,13 +98,30 @@ impl TraceArgs {
     pub fn events_command(&self, Window { from, to }: Window, settings: &Settings) -> String {
         let mut words = vec!["swodec events".to_owned()];
         words.extend(self.target.reading_flags(settings.clock));
-        words.extend(
-            self.svd.iter().map(|svd| format!("--svd {}", shell_word(&svd.to_string_lossy()))),
-        );
+        words.extend(self.svd_flag());
         words.extend(self.threads.reading_flags(settings.threads));
         words.push(format!("--from {from} --to {to}"));
         words.extend(self.input.reading_flags());
         words.join(" ")
+    }
+
+    /// The same for a `recording`, whose description has most flags. `labels` are the others.
+    pub fn events_in(
+        &self,
+        recording: &Path,
+        window: Option<Window>,
+        labels: Vec<String>,
+    ) -> String {
+        let mut words = vec!["swodec events".to_owned()];
+        words.extend(self.svd_flag().into_iter().chain(labels));
+        words.extend(self.threads.reading_flags(None));
+        words.extend(window.map(|Window { from, to }| format!("--from {from} --to {to}")));
+        words.push(shell_word(&recording.to_string_lossy()));
+        words.join(" ")
+    }
+
+    fn svd_flag(&self) -> Option<String> {
+        self.svd.as_ref().map(|svd| format!("--svd {}", shell_word(&svd.to_string_lossy())))
     }
 }
 

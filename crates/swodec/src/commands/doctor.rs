@@ -109,8 +109,9 @@ fn write_text(
     }
     let mut kinds: Vec<_> = report.packets.iter().zip(report.packet_bytes.values()).collect();
     kinds.sort_by_key(|&(_, &bytes)| Reverse(bytes));
+    let all_bytes = report.packet_bytes.values().sum();
     let rows = kinds.iter().take(limit).map(|&((kind, packets), &bytes)| {
-        let share = units::percent(units::share(Some(bytes), Some(report.itm_bytes)));
+        let share = units::percent(units::share(Some(bytes), Some(all_bytes)));
         vec![packets.to_string(), bytes.to_string(), share, kind.to_string()]
     });
     if !kinds.is_empty() {

@@ -14,6 +14,7 @@ pub mod listing;
 pub mod manual;
 pub mod probes;
 pub mod profile;
+pub mod record;
 pub mod setup;
 pub mod tags;
 pub mod text;

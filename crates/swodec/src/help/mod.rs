@@ -7,13 +7,14 @@ use std::fmt::Write;
 use clap::{Arg, Command};
 
 /// Each question, with the commands that answer it.
-const QUESTIONS: [(&str, &[&str]); 8] = [
+const QUESTIONS: [(&str, &[&str]); 9] = [
     ("How do I begin?", &["init"]),
     ("Why is my trace empty or garbled?", &["doctor", "probes", "setup"]),
     ("What is my chip doing?", &["top", "text", "data"]),
     ("What happened, and when?", &["events", "timeline", "instructions"]),
     ("Where does the time go?", &["profile", "threads", "calls", "tags", "counters"]),
     ("Are my interrupts on time?", &["exceptions"]),
+    ("How do I catch a rare glitch?", &["record"]),
     ("What do my saved results say?", &["diff", "gmon"]),
     ("How do I get more help?", &["man", "completions"]),
 ];
@@ -32,6 +33,7 @@ const EXAMPLES: &[&str] = &[
     "data --comparator 0=speed:f32 --elf app.elf capture.bin",
     "counters capture.bin",
     "timeline --clock 72M -o run.pftrace capture.bin",
+    "record --probe auto --trace auto --elf app.elf --trigger fault -o glitch.bin",
     "diff before.json after.json",
     "top --elf app.elf --probe auto --trace auto",
     "init",

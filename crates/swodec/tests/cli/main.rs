@@ -41,6 +41,7 @@ mod ports;
 mod project;
 #[cfg(unix)]
 mod rebuilds;
+mod record;
 mod recordings;
 mod released;
 #[cfg(unix)]

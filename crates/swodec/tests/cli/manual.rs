@@ -56,7 +56,7 @@ fn every_command_has_an_example_a_man_page_and_completions() {
     let answers = help.text().split("?\n").skip(1).filter_map(|rest| rest.split("\n\n").next());
     let names: Vec<_> =
         answers.flat_map(str::lines).filter_map(|line| line.split_whitespace().next()).collect();
-    assert_eq!(names.len(), 20);
+    assert_eq!(names.len(), 21);
     folder.swodec("man pages").text();
     for name in names {
         assert!(
