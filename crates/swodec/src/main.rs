@@ -12,6 +12,7 @@ mod output;
 mod probe;
 mod project;
 mod run;
+mod runs;
 mod signals;
 mod source;
 

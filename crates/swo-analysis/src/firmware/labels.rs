@@ -6,10 +6,11 @@ use swo::{ExceptionNumber, Sample};
 
 use super::defmt::Defmt;
 use super::fit::{self, EXCEPTION_NUMBERS, ElfMismatch};
+use super::learned::Learned;
 use super::svd::Interrupts;
 use super::symbols::Symbols;
 use super::tag_names;
-use super::thread_names::{self, Learned};
+use super::thread_names;
 use super::variables::{Variable, Variables};
 use crate::ground::{Address, Caveat, Value, ValueType};
 

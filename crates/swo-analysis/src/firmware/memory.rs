@@ -27,6 +27,13 @@ impl Dump {
         Self { address, bytes: bytes.into() }
     }
 
+    /// The address of each of its words.
+    #[cfg(feature = "capture")]
+    pub(super) fn words(&self) -> impl Iterator<Item = u32> {
+        (self.address..self.address.saturating_add(self.bytes.len() as u32))
+            .filter(|it| it % 4 == 0)
+    }
+
     /// What it holds from `address` on.
     pub(super) fn from(&self, address: u32) -> Option<&[u8]> {
         let start = address.checked_sub(self.address)? as usize;

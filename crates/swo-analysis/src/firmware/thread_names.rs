@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::str::FromStr;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::kernels::{HEAPS, NameField, VARIABLE_PREFIX};
-use super::memory::{self, Dump};
+use super::kernels::{HEAPS, Layout, NameField, VARIABLE_PREFIX};
+use super::learned::Learned;
+use super::memory::Dump;
 use super::symbols::Symbols;
+use super::vitals::{Inspection, Vitals};
 use crate::ground::Address;
 use crate::ground::name_list::{self, NamesError};
 
@@ -21,18 +22,11 @@ pub struct Names {
     pub(crate) learned: Learned,
     /// Those that were known when the stream was recorded.
     pub(crate) recorded: BTreeMap<u32, String>,
-    /// Where in memory a thread's name is.
+    pub(crate) recorded_vitals: BTreeMap<u32, Vitals>,
+    /// Where in memory a thread has its name, and the rest.
     pub(crate) field: Option<NameField>,
+    pub(crate) layout: Option<Layout>,
     pub(crate) dumps: Vec<Dump>,
-}
-
-/// The names that one stream, or the probe that reads it, has given. Clones share them, so that one
-/// that arrives late reaches every report.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Learned {
-    names: Arc<Mutex<BTreeMap<u32, String>>>,
-    #[cfg(feature = "capture")]
-    target: Option<(swo_capture::TargetMemory, NameField)>,
 }
 
 impl FromStr for Names {
@@ -46,87 +40,6 @@ impl FromStr for Names {
     }
 }
 
-impl Learned {
-    /// Also reads the name of each thread from the running `target`, when the thread first appears.
-    #[cfg(feature = "capture")]
-    pub(crate) fn reading(target: Option<(swo_capture::TargetMemory, NameField)>) -> Self {
-        Self { target, ..Self::default() }
-    }
-
-    fn names(&self) -> MutexGuard<'_, BTreeMap<u32, String>> {
-        self.names.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    pub(crate) fn name(&self, thread: u32) -> Option<String> {
-        self.names().get(&thread).cloned()
-    }
-
-    #[cfg(feature = "capture")]
-    pub(crate) fn all(&self) -> BTreeMap<u32, String> {
-        self.names().clone()
-    }
-
-    pub(crate) fn learn(&self, thread: u32, name: &[u8]) {
-        self.names().extend(memory::text(name).map(|name| (thread, name)));
-    }
-
-    #[cfg(not(feature = "capture"))]
-    pub(crate) fn has_appeared(&self, _thread: u32) {}
-
-    #[cfg(feature = "capture")]
-    pub(crate) fn has_appeared(&self, thread: u32) {
-        let Some((target, field)) = self.target.clone().filter(|_| thread != 0) else { return };
-        // The target owns the queue of reads, so a read must not own the target.
-        let learned = Self { names: self.names.clone(), target: None };
-        let mut reads = Reads::default();
-        target.until_done(move |read| {
-            let name = reads.confirm(field.read(thread, read));
-            name.inspect(|name| learned.learn(thread, name.as_bytes())).is_some()
-                || reads.is_spent()
-        });
-    }
-}
-
-/// The reads of one name. A chip that sleeps may answer with zeros or junk, so a name is believed
-/// once two reads agree.
-#[cfg(feature = "capture")]
-#[derive(Default)]
-struct Reads {
-    count: usize,
-    seen: std::collections::VecDeque<String>,
-}
-
-#[cfg(feature = "capture")]
-impl Reads {
-    /// Enough for a chip that is awake for a hundredth of the time.
-    const MOST: usize = 1000;
-    const REMEMBERED: usize = 64;
-
-    fn confirm(&mut self, name: Option<String>) -> Option<String> {
-        self.count += 1;
-        let is_junk = |c: char| c.is_control() || c == char::REPLACEMENT_CHARACTER;
-        let name = name.filter(|name| !name.contains(is_junk))?;
-        if self.seen.contains(&name) {
-            return Some(name);
-        }
-        self.seen.push_front(name);
-        self.seen.truncate(Self::REMEMBERED);
-        None
-    }
-
-    fn is_spent(&self) -> bool {
-        self.count >= Self::MOST
-    }
-}
-
-impl PartialEq for Learned {
-    fn eq(&self, other: &Self) -> bool {
-        Arc::ptr_eq(&self.names, &other.names) || *self.names() == *other.names()
-    }
-}
-
-impl Eq for Learned {}
-
 impl Names {
     /// Whether a line of the list gives this name.
     pub(crate) fn lists(&self, name: &str) -> bool {
@@ -137,6 +50,39 @@ impl Names {
     #[cfg(feature = "capture")]
     pub(crate) fn all(&self, learned: &Learned) -> BTreeMap<u32, String> {
         [self.recorded.clone(), learned.all(), self.listed.clone()].into_iter().flatten().collect()
+    }
+
+    /// What a dump has of the thread, or else what a probe has read.
+    pub(crate) fn vitals(&self, thread: u32) -> Vitals {
+        let dumped = || {
+            let mut inspection = Inspection::new(thread, self.layout.filter(|_| thread != 0)?);
+            let read = |address, length| self.read(address, length, None);
+            std::iter::repeat_with(|| inspection.step(read)).flatten().next()
+        };
+        let known =
+            self.learned.vitals().get(&thread).or(self.recorded_vitals.get(&thread)).copied();
+        dumped().filter(|it| *it != Vitals::default()).or(known).unwrap_or_default()
+    }
+
+    /// The addresses at which a thread of this name may be.
+    #[cfg(feature = "capture")]
+    pub(crate) fn find(&self, name: &str, symbols: Option<&Symbols>) -> Vec<u32> {
+        let given = self.listed.iter().chain(&self.recorded).filter(|(_, it)| *it == name);
+        let mut found: Vec<u32> = given.map(|(&address, _)| address).collect();
+        if found.is_empty() {
+            let everywhere = self.dumps.iter().flat_map(Dump::words);
+            found.extend(
+                everywhere.filter(|&it| self.dumped_name(it, symbols).as_deref() == Some(name)),
+            );
+        }
+        if found.is_empty() {
+            let mut variables = [format!("{VARIABLE_PREFIX}{name}"), name.into()].into_iter();
+            // A handle is no control block.
+            let is_block = |it: &super::symbols::Location| it.size.is_none_or(|size| size > 4);
+            let variable = variables.find_map(|path| symbols?.locate(&path).ok().filter(is_block));
+            found.extend(variable.and_then(|it| u32::try_from(it.address).ok()));
+        }
+        found
     }
 
     /// Whether there are dumps, and none of them holds any of `threads`.
@@ -163,11 +109,13 @@ impl Names {
     }
 
     fn dumped_name(&self, thread: u32, symbols: Option<&Symbols>) -> Option<String> {
-        self.field?.read(thread, |address, length| {
-            let dumped = self.dumps.iter().find_map(|dump| dump.from(address));
-            let bytes = dumped.or_else(|| symbols?.constants_from(address.into()))?;
-            Some(bytes[..length.min(bytes.len())].into())
-        })
+        self.field?.read(thread, |address, length| self.read(address, length, symbols))
+    }
+
+    fn read(&self, address: u32, length: usize, symbols: Option<&Symbols>) -> Option<Vec<u8>> {
+        let dumped = self.dumps.iter().find_map(|dump| dump.from(address));
+        let bytes = dumped.or_else(|| symbols?.constants_from(address.into()))?;
+        Some(bytes[..length.min(bytes.len())].into())
     }
 }
 

@@ -297,6 +297,7 @@ impl Target {
     fn succeed(&mut self, earlier: &Self) -> Vec<String> {
         self.memory.clone_from(&earlier.memory);
         self.origin = None;
+        self.states = earlier.states.clone();
         self.prescaler = earlier.prescaler.clone();
         self.labels.defmt.clone_from(&earlier.labels.defmt);
         let built = std::mem::replace(&mut self.setup, earlier.setup.clone());

@@ -8,8 +8,8 @@ use super::Job;
 use super::error::{Cause, Error, Lack, Part};
 use super::set_up::{SetUp, clock_variable, thread_pointer};
 use super::trace::Trace;
-use crate::firmware::Symbols;
 use crate::firmware::symbols::Architecture;
+use crate::firmware::{Kernel, Symbols};
 
 /// What a set-up will send. It prints as a list of kinds.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -148,10 +148,11 @@ impl Contact<'_> {
         if self.job.settings.threads.is_some() {
             set_up.wishes.retain(|&kind| kind != Trace::Threads);
         }
-        let has_kernel = set_up.wishes.contains(&Trace::Threads)
-            && thread_pointer(self.job.kernel, self.symbols.as_ref()).is_ok();
+        let symbols = self.symbols.as_ref().filter(|_| set_up.wishes.contains(&Trace::Threads));
+        let kernel = self.job.kernel.or_else(|| Kernel::find(symbols?).ok());
+        let kernel = kernel.filter(|_| thread_pointer(kernel, symbols).is_ok());
         let dwt = self.found.and_then(|found| found.features);
-        let refused = set_up.grant_wishes(has_kernel, dwt);
+        let refused = set_up.grant_wishes(kernel, dwt);
         let traced = Trace::all().filter(|&kind| set_up.has(kind)).collect();
         self.job.set_up = Some(set_up);
         Ok(Choice { traced, refused })

@@ -54,6 +54,7 @@ pub enum Part {
     Defmt,
     Watches,
     Threads,
+    ThreadStates,
     EtmFrom,
     EtmTo,
     SetUp,

@@ -26,6 +26,7 @@ mod info;
 pub mod record;
 mod resolve;
 mod set_up;
+mod states;
 mod target;
 mod trace;
 mod wishes;
@@ -61,6 +62,8 @@ pub struct Job {
     pub thread_names: Option<PathBuf>,
     /// Dumps of the target's memory, each with its address, to read the names of threads from.
     pub dumps: Vec<(PathBuf, u32)>,
+    /// For each comparator that has a thread's state: the name or the address of that thread.
+    pub thread_states: [Option<String>; 4],
     /// The kernel, if it is not the one that the ELF file shows.
     pub kernel: Option<Kernel>,
     /// Decode port 0 as defmt messages.
@@ -79,6 +82,8 @@ pub struct Job {
     caveats: Vec<Caveat>,
     /// Where the stream begins, if it is a part of a longer one.
     origin: Option<Checkpoint>,
+    /// What a probe read from the thread pointer when its recording began.
+    first_thread: Option<u32>,
 }
 
 impl Job {

@@ -89,13 +89,7 @@ impl Job {
         caveats.extend(wrong_processor.map(|reason| fit::misfit(reason, self.settings.trusts_elf)));
         caveats.extend(symbols.iter().flat_map(lacks_of));
         let mut settings = self.settings;
-        let setup = self.set_up_to_write(None)?.map(|it| it.resolve(self.kernel, symbols.as_ref()));
-        let setup = setup.transpose()?;
-        if let Some(setup) = &setup {
-            settings.interval = setup.sampling_interval().ok().flatten();
-            settings.prescaler = Some(setup.prescaler);
-            caveats.extend(set_up::caveats(setup));
-        }
+        let set_up = self.set_up_to_write(None)?;
         let watched = self.set_up.as_ref().and_then(SetUp::thread_comparator);
         settings.threads = settings.threads.or(watched.map(Source::Pointer));
 
@@ -104,7 +98,11 @@ impl Job {
             settings,
             baud: self.baud,
             symbols,
-            setup,
+            setup: None,
+            states: Default::default(),
+            first_thread: std::sync::Arc::new(
+                self.first_thread.map(Into::into).unwrap_or_default(),
+            ),
             caveats,
             labels,
             kernel: self.kernel,
@@ -114,9 +112,8 @@ impl Job {
             memory: None,
             prescaler: Default::default(),
         };
-        target.add_names(self)?;
         // Looking for a kernel reads the debug information, which most jobs have no use for.
-        let has_names = self.thread_names.is_some() || !self.dumps.is_empty();
+        let has_names = self.thread_names.is_some() || !self.dumps.is_empty() || self.has_states();
         if settings.threads.is_some() || settings.expects_threads || has_names {
             let kernel = self.kernel.or_else(|| Kernel::find(target.symbols.as_ref()?).ok());
             if let (Some(Source::Pointer(comparator)), Some(kernel)) = (settings.threads, kernel) {
@@ -124,7 +121,20 @@ impl Job {
             }
             target.kernel = kernel;
             target.add_threads(self, kernel)?;
+            target.add_states(self)?;
         }
+        if let Some(set_up) = set_up {
+            let setup = set_up.resolve(
+                self.kernel,
+                target.symbols.as_ref(),
+                target.state_watches(&set_up)?,
+            )?;
+            target.settings.interval = setup.sampling_interval().ok().flatten();
+            target.settings.prescaler = Some(setup.prescaler);
+            target.caveats.extend(set_up::caveats(&setup, set_up.likely_core()));
+            target.setup = Some(setup);
+        }
+        target.add_names(self)?;
         Ok(target)
     }
 
@@ -197,6 +207,7 @@ impl Target {
             let watched = watches.next().filter(|_| is_certain || stated.is_none());
             let path = watched.map(String::from).or(stated.clone());
             variable.name = stated.or(path.clone());
+            variable.size = path.as_deref().and_then(|path| set_up::addresses(path).ok()?.1);
             let path = path.filter(|path| !is_address(path));
             let Some((path, symbols)) = path.zip(self.symbols.as_ref()) else { continue };
             let found = symbols.locate(&path).map(|found| found.variable);
@@ -226,6 +237,7 @@ impl Target {
         if let Some(path) = &job.thread_names {
             self.labels.threads = parse(Part::ThreadNames, path)?;
             self.labels.threads.recorded.clone_from(&job.labels.threads.recorded);
+            self.labels.threads.recorded_vitals.clone_from(&job.labels.threads.recorded_vitals);
         }
         for (path, address) in &job.dumps {
             let advice = "dump only the RAM that holds the threads";
@@ -250,7 +262,12 @@ impl Target {
             )),
         }
         self.labels.threads.field = field.map(|(field, _)| field);
-        self.memory = field.filter(|_| job.has_probe).map(|_| Default::default());
+        let layout = kernel.layout(self.symbols.as_ref());
+        if layout.is_guessed && layout.priority.is_some() && field.is_none() {
+            self.warn(format!("priorities are read from where {kernel} usually has them"));
+        }
+        self.labels.threads.layout = Some(layout);
+        self.memory = job.has_probe.then(Default::default);
         Ok(())
     }
 }

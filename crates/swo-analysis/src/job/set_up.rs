@@ -18,10 +18,13 @@ pub struct SetUp {
     pub link: Setup,
     /// The core, if it is not that of the chip.
     pub core: Option<Core>,
-    /// A variable, a part of one or an address for each comparator. `:r`, `:w` or `:rw` may follow.
+    /// For each comparator: a variable, a part of one, an address or `ADDRESS..END`. `:r`, `:w` or `:rw`
+    /// may follow, and then `:value` to leave the PC out.
     pub watches: Vec<String>,
     /// Watch the kernel's thread pointer too, on the next comparator.
     pub threads: bool,
+    /// Also watch the states of these threads, on the comparators after that.
+    pub thread_states: Vec<String>,
     /// More kinds of trace, the most needed first. Each is added if the chip and the link allow it.
     pub wishes: Vec<Trace>,
     /// The function or address at which instruction trace begins.
@@ -39,6 +42,7 @@ impl Default for SetUp {
             core: None,
             watches: Vec::new(),
             threads: false,
+            thread_states: Vec::new(),
             wishes: Vec::new(),
             etm_from: None,
             etm_to: None,
@@ -53,6 +57,11 @@ impl SetUp {
         self.threads.then_some(self.watches.len() as u8)
     }
 
+    /// The comparator that will have the state of each thread.
+    pub(super) fn state_comparators(&self) -> impl Iterator<Item = (usize, &String)> {
+        (self.watches.len() + usize::from(self.threads)..).zip(&self.thread_states)
+    }
+
     pub(super) fn watched_names(&self) -> impl Iterator<Item = &str> {
         self.watches.iter().map(|text| split(text).0)
     }
@@ -64,8 +73,8 @@ impl SetUp {
         symbols: Option<&Symbols>,
     ) -> Result<Setup, Error> {
         let mut setup = self.link.clone();
-        for (name, access) in self.watches.iter().map(|text| split(text)) {
-            let watch = variable(name, access, symbols);
+        for (name, access, value_only) in self.watches.iter().map(|text| split(text)) {
+            let watch = variable(name, access, value_only, symbols);
             setup.watches.push(watch.map_err(|cause| Part::Watches.fails_at(name, cause))?);
         }
         if self.threads {
@@ -75,28 +84,34 @@ impl SetUp {
         if let Some(etm) = &mut setup.etm {
             self.place_etm(etm, symbols)?;
         }
-        setup.symbols = self.symbols_of(&setup, symbols);
         setup.clock_variable = symbols.and_then(clock_variable);
         Ok(setup)
     }
 
-    /// The same, and it is refused if a target cannot be set up so.
+    /// The same with the watches of threads' `states`. It is refused if a target cannot be set up so.
     pub(super) fn resolve(
         &self,
         kernel: Option<Kernel>,
         symbols: Option<&Symbols>,
+        states: Vec<Watch>,
     ) -> Result<Setup, Error> {
-        let setup = self.locate(kernel, symbols)?;
-        // The real core may be known only later, but a wrong job need not wait for it.
-        let core = self.core.or(setup.chip.map(Chip::core)).unwrap_or(Core::M4);
-        setup.steps(core).map_err(|error| Part::SetUp.fails(Cause::Setup(error)))?;
+        let mut setup = self.locate(kernel, symbols)?;
+        setup.watches.extend(states);
+        setup.symbols = self.symbols_of(&setup, symbols);
+        setup.steps(self.likely_core()).map_err(|error| Part::SetUp.fails(Cause::Setup(error)))?;
         Ok(setup)
+    }
+
+    /// The real core may be known only later, but a wrong job need not wait for it.
+    pub(super) fn likely_core(&self) -> Core {
+        self.core.or(self.link.chip.map(Chip::core)).unwrap_or(Core::M4)
     }
 
     /// What was given as a number stays one.
     fn symbols_of(&self, setup: &Setup, symbols: Option<&Symbols>) -> Vec<setup::Symbol> {
         let thread_pointer = self.threads.then_some("");
-        let watched = self.watched_names().chain(thread_pointer).map(Some);
+        let states = self.thread_states.iter().map(String::as_str);
+        let watched = self.watched_names().chain(thread_pointer).chain(states).map(Some);
         let watched = watched.zip(setup.watches.iter().map(|watch| Some(watch.address)));
         let etm = setup.etm.unwrap_or_default();
         let ends = [(self.etm_from.as_deref(), etm.start), (self.etm_to.as_deref(), etm.stop)];
@@ -131,7 +146,7 @@ pub(super) fn clock_variable(symbols: &Symbols) -> Option<u32> {
 }
 
 /// The drawbacks of a sound set-up.
-pub(super) fn caveats(setup: &Setup) -> impl Iterator<Item = Caveat> {
+pub(super) fn caveats(setup: &Setup, core: Core) -> impl Iterator<Item = Caveat> {
     let stall = setup.etm.map(|_| {
         format!(
             "this link carries about {:.1} million instructions a second, and the core runs at {} \
@@ -147,17 +162,38 @@ pub(super) fn caveats(setup: &Setup) -> impl Iterator<Item = Caveat> {
             format!("PC samples alone need {baud} baud at this interval, so expect overflows")
         });
     let of_chip = setup.chip.and_then(Chip::caveat).map(String::from);
-    [of_chip, stall, flood].into_iter().flatten().map(|text| Caveat::new(Code::Setup, text))
+    let wider = setup.watches.iter().filter(move |it| it.covered(core) != it.wanted()).map(move |watch| {
+        let [wanted, covered] = [watch.wanted(), watch.covered(core)].map(|it| format!("{:#010x}..{:#010x}", it.start, it.end));
+        format!("this core can watch {wanted} only as {covered}, so accesses to its neighbours are sent too")
+    });
+    [of_chip, stall, flood]
+        .into_iter()
+        .flatten()
+        .chain(wider)
+        .map(|text| Caveat::new(Code::Setup, text))
 }
 
-/// What a watch names, and which accesses.
-fn split(text: &str) -> (&str, Direction) {
-    match text.rsplit_once(':').filter(|(name, _)| !name.ends_with(':')) {
+/// What a watch names, which accesses, and whether only the value is wanted.
+fn split(text: &str) -> (&str, Direction, bool) {
+    let last_word = |text| str::rsplit_once(text, ':').filter(|(name, _)| !name.ends_with(':'));
+    let rest = last_word(text).filter(|&(_, word)| word == "value").map(|(rest, _)| rest);
+    let (name, access) = match last_word(rest.unwrap_or(text)) {
         Some((name, "r")) => (name, Direction::Read),
         Some((name, "w")) => (name, Direction::Write),
         Some((name, "rw" | "wr")) => (name, Direction::ReadWrite),
-        _ => (text, Direction::Write),
-    }
+        _ => (rest.unwrap_or(text), Direction::Write),
+    };
+    (name, access, rest.is_some())
+}
+
+/// The start and the length of `ADDRESS..END`, or of an address alone.
+pub(super) fn addresses(text: &str) -> Result<(u64, Option<u64>), Cause> {
+    let Some((start, end)) = text.split_once("..") else {
+        return Ok((parse_address(text).map_err(wrong)?, None));
+    };
+    let (start, end) = (parse_address(start).map_err(wrong)?, parse_address(end).map_err(wrong)?);
+    let length = end.checked_sub(start).filter(|&length| length > 0);
+    Ok((start, Some(length.ok_or(wrong("the end must be above the start"))?)))
 }
 
 pub(super) fn is_address(name: &str) -> bool {
@@ -172,22 +208,33 @@ fn narrow(address: u64) -> Result<u32, Cause> {
     address.try_into().map_err(|_| wrong("the address has more than 32 bits"))
 }
 
-fn variable(name: &str, access: Direction, symbols: Option<&Symbols>) -> Result<Watch, Cause> {
+fn variable(
+    name: &str,
+    access: Direction,
+    value_only: bool,
+    symbols: Option<&Symbols>,
+) -> Result<Watch, Cause> {
     let (address, bytes) = if is_address(name) {
-        (parse_address(name).map_err(wrong)?, None)
+        addresses(name)?
     } else {
         let location = symbols.ok_or(Cause::NeedsElf)?.locate(name).map_err(wrong)?;
         (location.address, location.size)
     };
     let bytes = bytes.unwrap_or(1 << address.trailing_zeros().min(2));
     let size = u8::try_from(bytes).ok().and_then(|bytes| Size::try_from(bytes).ok());
-    let size = size.ok_or_else(|| {
-        wrong(format_args!(
-            "it has {bytes} bytes, not 1, 2 or 4; give a member or an element of it, or an offset \
-             in bytes, as in {name}+0"
-        ))
-    })?;
-    Ok(Watch::new(narrow(address)?, size, access))
+    let mut watch =
+        match size.filter(|_| !name.contains("..")) {
+            Some(size) => Watch::new(narrow(address)?, size, access),
+            None if value_only => {
+                return Err(wrong(format_args!(
+                    "it has {bytes} bytes, and so no one value; leave :value out"
+                )));
+            }
+            None => narrow(address.saturating_add(bytes).saturating_sub(1))
+                .and(Ok(Watch::range(narrow(address)?, narrow(bytes)?, access)))?,
+        };
+    watch.value_only = value_only;
+    Ok(watch)
 }
 
 /// A switch is a burst of packets, so the PC is left out.

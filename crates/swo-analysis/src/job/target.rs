@@ -6,8 +6,9 @@ use swo_capture::setup::Setup;
 use swo_capture::{Capture, Input, Options, TargetMemory};
 
 use crate::firmware::defmt::Defmt;
-use crate::firmware::{Kernel, Labels, Learned, Symbols};
+use crate::firmware::{Kernel, Labels, Learned, Symbols, read_pointer};
 use crate::ground::Caveat;
+use crate::stream::context::states::StateWatches;
 use crate::stream::{
     Analysis, Checkpoint, Clues, CounterPorts, Engine, Needs, Recall, Settings, Span,
 };
@@ -29,6 +30,9 @@ pub struct Target {
     pub(super) kernel: Option<Kernel>,
     pub(super) is_real_chip: bool,
     pub(super) has_probe: bool,
+    pub(super) states: StateWatches,
+    /// What the thread pointer held at the start.
+    pub(super) first_thread: Arc<OnceLock<u32>>,
     pub(super) origin: Option<Checkpoint>,
     pub(super) labels: Labels<'static>,
     /// Only if the names of threads are to be read through the probe.
@@ -58,7 +62,7 @@ impl Target {
 
     /// Names of threads that are also read through the probe, if there is one.
     pub(super) fn learned(&self) -> Learned {
-        Learned::reading(self.memory.clone().zip(self.labels.threads.field))
+        Learned::reading(self.memory.clone(), self.labels.threads.field, self.labels.threads.layout)
     }
 
     pub(super) fn engine_with<A: Analysis>(
@@ -77,6 +81,7 @@ impl Target {
                 calls: self.labels.call_port,
             },
             learned,
+            states: self.states.clone(),
             ..Span::default()
         };
         // Looking for a kernel reads the debug information, which most analyses have no use for.
@@ -85,8 +90,11 @@ impl Target {
         let clues = Clues {
             is_real_chip: self.is_real_chip,
             prescaler: self.prescaler.clone(),
+            first_thread: self.first_thread.clone(),
             kernel: self.kernel.or_else(|| wants_threads.then(found).flatten()),
-            is_named: self.labels.variables.0.each_ref().map(|variable| variable.name.is_some()),
+            is_named: std::array::from_fn(|it| {
+                self.labels.variables.0[it].name.is_some() || self.states[it].is_some()
+            }),
         };
         Engine::after(start, clues, recall, analysis)
     }
@@ -105,6 +113,14 @@ impl Target {
         // A thread must be seen while the probe is still there to read its name.
         options.streaming |= self.memory.is_some();
         options.memory = self.memory.clone();
+        let pointer = self
+            .kernel
+            .zip(self.symbols.as_ref())
+            .and_then(|(it, symbols)| it.pointer(symbols).ok());
+        if let Some((memory, (_, address))) = self.memory.as_ref().zip(pointer) {
+            let found = self.first_thread.clone();
+            read_pointer(memory, address, move |thread| _ = found.set(thread));
+        }
         let has_times = needs.contains(Needs::TRUST) || self.settings.window.is_some();
         if has_times && self.settings.prescaler.is_none() {
             let found = self.prescaler.clone();

@@ -5,6 +5,7 @@ use swo_capture::setup::{Direction, Etm, Features, Setup, Watch};
 
 use super::set_up::SetUp;
 use super::trace::Trace;
+use crate::firmware::Kernel;
 
 impl SetUp {
     /// Has the target send `kind`.
@@ -36,14 +37,25 @@ impl SetUp {
     /// Adds the wishes that can be granted, and returns those for which there is no room.
     ///
     /// The first is always granted, so that a set-up which cannot have it says why.
-    pub(super) fn grant_wishes(&mut self, has_kernel: bool, dwt: Option<Features>) -> Vec<Trace> {
+    pub(super) fn grant_wishes(
+        &mut self,
+        kernel: Option<Kernel>,
+        dwt: Option<Features>,
+    ) -> Vec<Trace> {
         let mut refused = Vec::new();
+        // A switch with PendSV's packets overflows a small FIFO at any baud rate. Where threads are what
+        // is asked for, only a pointer to the next thread is worth that.
+        if self.wishes.first() == Some(&Trace::Threads)
+            && !kernel.is_some_and(Kernel::names_next_thread)
+        {
+            self.wishes.retain(|&kind| kind != Trace::Exc);
+        }
         for (place, kind) in std::mem::take(&mut self.wishes).into_iter().enumerate() {
             let mut more = self.clone();
             more.add(kind);
             if place == 0 || self.has(kind) {
                 *self = more;
-            } else if kind == Trace::Threads && !has_kernel {
+            } else if kind == Trace::Threads && kernel.is_none() {
                 continue;
             } else if more.has_room(kind, dwt) {
                 *self = more;
@@ -55,7 +67,7 @@ impl SetUp {
     }
 
     fn has_room(&self, newest: Trace, dwt: Option<Features>) -> bool {
-        let watches = self.watches.len() + usize::from(self.threads);
+        let watches = self.watches.len() + usize::from(self.threads) + self.thread_states.len();
         let chip_has_it = match newest {
             Trace::Pc => dwt.is_none_or(Features::has_sampling),
             Trace::Exc => dwt.is_none_or(Features::has_trace),

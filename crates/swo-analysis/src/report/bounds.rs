@@ -84,6 +84,8 @@ pub enum Reason {
     PhaseLock,
     /// Some time was seen to pass, but not what ran in it.
     Unplaced,
+    /// A write has left the variable's value unknown.
+    PartialWrite,
     /// A run had not ended when the stream did.
     Unfinished,
     /// Packets are missing.
@@ -101,6 +103,7 @@ impl Reason {
             Self::Chance => "which is within sampling error",
             Self::PhaseLock => "as samples are taken in step with a handler",
             Self::Unplaced => "as it is not known what ran for some of the time",
+            Self::PartialWrite => "as a write has left the value unknown",
             Self::Unfinished => "as the last run or period had not ended",
             Self::Gap => "as a gap could hide a breach",
             Self::CutShort => "as the run was cut short",
@@ -160,6 +163,11 @@ impl Doubts {
         self.add("self", own.into(), reason);
         self.add("total", total.into(), reason);
         self.add("share", Interval::share(own, whole), reason);
+    }
+
+    /// Adds that `key` may be anything from `seen` up.
+    pub(crate) fn open_up(&mut self, key: &'static str, seen: Option<u64>, reason: Reason) {
+        seen.into_iter().for_each(|seen| self.add(key, Interval::at_least(seen as f64), reason));
     }
 
     /// Adds that every moment may be up to `cycles` later than it seems.

@@ -4,7 +4,9 @@ mod about;
 pub(crate) mod bounds;
 pub mod budget;
 mod check;
+mod durations;
 pub mod table;
 
 pub(crate) use self::bounds::Unsaved;
+pub(crate) use self::durations::Durations;
 pub use self::{about::*, table::*};

@@ -61,6 +61,10 @@ pub enum Loss {
     Part,
     /// The truth may lie on either side.
     Either,
+    /// As `Least`, for a figure that may be negative.
+    Lowest,
+    /// As `Either`, for such a figure.
+    Any,
 }
 
 impl Loss {
@@ -77,6 +81,8 @@ impl Loss {
             Self::Least => Some(Interval::new(0.0, seen)),
             Self::Part => Some(Interval::new(0.0, seen.max(1.0))),
             Self::Either => Some(Interval::at_least(0.0)),
+            Self::Lowest => Some(Interval::new(f64::NEG_INFINITY, seen)),
+            Self::Any => Some(Interval::at_least(f64::NEG_INFINITY)),
         }
     }
 }
@@ -167,6 +173,8 @@ pub enum Cell<'a> {
     Real(f64),
     /// Text, which may hold any character.
     Text(Cow<'a, str>),
+    /// A list, which only JSON has.
+    List(serde_json::Value),
 }
 
 impl Cell<'_> {
@@ -176,7 +184,7 @@ impl Cell<'_> {
             Self::Flag(flag) => Some(flag.into()),
             Self::Whole(number) => Some(number as f64),
             Self::Real(number) => Some(number),
-            Self::Unknown | Self::Text(_) => None,
+            Self::Unknown | Self::Text(_) | Self::List(_) => None,
         }
     }
 }
@@ -200,7 +208,7 @@ macro_rules! to_cell {
 pub(crate) use to_cell;
 
 to_cell! {
-    u8, u16, u32, u64 => |number| Cell::Whole((*number).into());
+    u8, u16, u32, u64, i64 => |number| Cell::Whole((*number).into());
     f64 => |number| Cell::Real(*number);
     bool => |flag| Cell::Flag(*flag);
     String, &str, Cow<'_, str> => |text| Cell::Text(Cow::Borrowed(text));
@@ -211,6 +219,12 @@ to_cell! {
         Value::Float(_) => value.to_string().parse().map_or(Cell::Unknown, Cell::Real),
         _ => Cell::Whole(value.as_f64() as i128),
     };
+}
+
+impl<T: serde::Serialize> ToCell for Vec<T> {
+    fn to_cell(&self) -> Cell<'_> {
+        serde_json::to_value(self).map_or(Cell::Unknown, Cell::List)
+    }
 }
 
 impl<T: ToCell> ToCell for Option<T> {

@@ -49,6 +49,8 @@ pub(super) struct Terms {
     port_pages: bool,
     ports: CounterPorts,
     threads: Option<Source>,
+    /// The threads whose states are watched.
+    states: [Option<u32>; 4],
     left_out: u64,
 }
 
@@ -60,6 +62,7 @@ impl Terms {
             port_pages: start.settings.port_pages,
             ports: start.counter_ports,
             threads: start.threads_of_past(),
+            states: start.states.each_ref().map(|watch| watch.as_ref()?.threads.first().copied()),
             left_out: start.left_out,
         }
     }
@@ -71,8 +74,14 @@ impl Terms {
             |port| analysis.wants(&Packet::Instrumentation { port, size: Size::Word, value: 0 });
         let ports = [(own.ports.tags, self.ports.tags), (own.ports.calls, self.ports.calls)];
         let has_ports = ports.iter().all(|&(own, stored)| own == stored || !reads(own));
-        let has_pace =
-            own == Self { ports: own.ports, threads: own.threads, left_out: own.left_out, ..self };
+        let has_pace = own
+            == Self {
+                ports: own.ports,
+                threads: own.threads,
+                states: own.states,
+                left_out: own.left_out,
+                ..self
+            };
         let follows = analysis.needs().contains(Needs::THREADS) || start.settings.threads.is_some();
         // Tags and calls are kept by thread, which cannot be made up for.
         let has_lanes = ports.iter().any(|&(own, _)| reads(own));
@@ -162,7 +171,10 @@ impl<A: Analysis> Engine<A> {
         let Some((survey, (shown, sightings))) = survey.zip(origin.survey.clone()) else { return };
         self.start.sightings = sightings;
         survey.premises.add_all(shown, &mut self.start);
-        let Some(state) = state else { return self.begin() };
+        let Some(state) = state else {
+            self.begin();
+            return self.begin_in(survey.premises.first_thread(&shown, &self.start));
+        };
 
         self.start.left_out = bookmark.offset;
         let fit = state.terms.fit(&self.start, &self.analysis);

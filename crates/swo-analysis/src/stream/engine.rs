@@ -167,7 +167,9 @@ impl<A: Analysis> Engine<A> {
         survey.catch_up();
         self.start.sightings = survey.sightings().clone().into();
         survey.premises.add_all(survey.shown(), &mut self.start);
+        let first_thread = survey.premises.first_thread(&survey.shown(), &self.start);
         self.begin();
+        self.begin_in(first_thread);
         let mut done = 0;
         for (place, mark) in marks {
             self.read_bytes(&bytes[done..place]);
@@ -181,6 +183,13 @@ impl<A: Analysis> Engine<A> {
     pub(super) fn begin(&mut self) {
         (self.context, self.progress) = Progress::begin(&self.start, self.recall);
         self.analysis.join_stream(&self.start);
+    }
+
+    pub(super) fn begin_in(&mut self, thread: Option<u32>) {
+        let has_past = self.progress.as_ref().is_some_and(|progress| progress.past.is_some());
+        if let Some(thread) = thread.filter(|_| has_past || self.start.settings.threads.is_some()) {
+            gated!(self, |analysis| self.context.begin_in(thread, analysis));
+        }
     }
 
     /// Stops holding if `is_time` says so of a survey that has seen bytes. Returns whether nothing is

@@ -200,19 +200,26 @@ impl Gap {
 }
 
 /// A change of the current thread.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Switch {
     /// The thread that now runs. `None` where a switch may have been lost.
     pub to: Option<Thread>,
     /// When, if that is known.
     pub time: Option<Time>,
-    /// The cycles since it became ready to run. Only
-    /// [`Source::Orbcode`](crate::threads::Source::Orbcode) tells that.
+    /// The cycles since it became ready to run, if Orbcode's hooks or a watch of its state tell that.
     pub waited: Option<u64>,
     /// The earlier switches did not happen: `to` has been running all along. A
     /// [`Source::NextPointer`](crate::threads::Source::NextPointer) shows this at the first
     /// exception.
     pub undoes_earlier: bool,
+    /// Whether the thread before it has blocked, and was not preempted. It takes a watch of its state.
+    pub has_blocked: Option<bool>,
+    /// If `to` is `None`: the thread that most likely still runs, as an overflow has spared its switch.
+    pub held: Option<Thread>,
     pub(crate) ready_at: Option<Time>,
+    /// The watch of its state says that `to` cannot run.
+    pub(crate) is_contradicted: bool,
+    /// It is no switch: a probe has found `to` running at the start.
+    pub(crate) is_found: bool,
 }

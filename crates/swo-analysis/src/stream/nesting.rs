@@ -143,6 +143,11 @@ impl<T> TagLanes<T> {
         ended
     }
 
+    /// The tags that `thread` has open.
+    pub(crate) fn of(&self, thread: Option<Thread>) -> &[(u16, T)] {
+        self.lanes.get(Thread::lane(thread)).map_or(&[], |lane| &lane.open)
+    }
+
     pub(crate) fn open(&self) -> impl Iterator<Item = &(u16, T)> {
         self.lanes.iter().flat_map(|lane| &lane.open)
     }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use swo::{Action, ExceptionNumber};
 
+use super::context::states::StateWatches;
 use super::cyccnt::CounterPorts;
 use super::doubt::Doubt;
 use super::event::{Run, Time};
@@ -61,6 +62,9 @@ pub struct Span {
     /// The time that the stream has reached, and the thread that runs there.
     pub(crate) end: Time,
     pub(crate) thread: Option<Thread>,
+    pub(crate) states: StateWatches,
+    /// The threads that are ready there and have not run yet, each with the time since when.
+    pub(crate) waiting: Vec<(u32, Time)>,
 }
 
 /// What handlers were doing at the last timestamp.

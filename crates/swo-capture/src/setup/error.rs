@@ -59,6 +59,16 @@ pub enum Error {
     /// A watched address is not a multiple of its size.
     #[error("the DWT cannot watch {0:#010x}, which is not aligned to its size; watch a part of it")]
     Misaligned(u32),
+    /// No block that one comparator can match holds the range that begins here.
+    #[error(
+        "the DWT watches one aligned block of up to 32 KiB, and none holds the range at {0:#010x}; watch a part of it"
+    )]
+    RangeTooWide(u32),
+    /// A range is not where two comparators are free for it.
+    #[error(
+        "on Armv8-M a range takes comparators 0 and 1, or 2 and 3; make it the only watch or the third, with no thread pointer after it"
+    )]
+    RangeNeedsPair,
     /// The prescaler is not one that the ITM has.
     #[error("the ITM has no timestamp prescaler of {0}; use 1, 4, 16 or 64")]
     Prescaler(u8),

@@ -21,6 +21,13 @@ const CTRL_EXCTRCENA: u32 = 1 << 16;
 /// CPI, exception, sleep, load/store and fold.
 const CTRL_COUNTER_EVENTS: u32 = 0x1f << 17;
 
+/// The widest block that a comparator of a Cortex-M3, M4 or M7 can match has 32 KiB.
+const LARGEST_MASK: u32 = 15;
+/// Parts of DWT_FUNCTION (Armv8-M Architecture Reference Manual).
+const MATCH_LIMIT: u32 = 0x07;
+const MATCH_WITH_VALUE: u32 = 0x08;
+const ACTION_PC: u32 = 0x30;
+
 const FORMATTER_OFF: u32 = 0x100;
 const FORMATTER_ON: u32 = 0x102;
 
@@ -51,6 +58,12 @@ impl Setup {
         }
         if self.comparators() > Self::MOST_WATCHES {
             return Err(Error::NoComparatorForEtm);
+        }
+        let is_misplaced = |(place, watch): (usize, &Watch)| {
+            watch.length.is_some() && (place % 2 == 1 || place + 1 < self.comparators())
+        };
+        if core.is_armv8() && self.watches.iter().enumerate().any(is_misplaced) {
+            return Err(Error::RangeNeedsPair);
         }
         let mut steps = vec![DEMCR.modify(0, TRCENA)];
         steps.extend(self.chip.map(Chip::steps).unwrap_or_default());
@@ -134,9 +147,12 @@ impl Setup {
 
 impl Watch {
     fn steps(&self, comparator: u32, core: Core) -> Result<Vec<Step>, Error> {
-        let log_size = self.size.bytes().ilog2();
-        if self.address.trailing_zeros() < log_size {
+        let covered = self.covered(core);
+        let log_size = (covered.end - covered.start).ilog2();
+        if self.length.is_none() && self.address.trailing_zeros() < log_size {
             return Err(Error::Misaligned(self.address));
+        } else if !core.is_armv8() && log_size > LARGEST_MASK {
+            return Err(Error::RangeTooWide(self.address));
         }
         let [place, mask, function] = comparator_registers(comparator);
         // "PC and data value" or "data value", for ARMv7-M and for Armv8-M.
@@ -148,8 +164,18 @@ impl Watch {
             (Direction::Read, true) => (0x0c, 0x2e),
             (Direction::Write, true) => (0x0d, 0x2d),
         };
-        let address = place.write(self.address);
-        Ok(if core.is_armv8() {
+        let address = place.write(covered.start as u32);
+        Ok(if core.is_armv8() && self.length.is_some() {
+            // The next comparator holds the last address. Only "PC value" works on such a pair.
+            let [last, _, limit] = comparator_registers(comparator + 1);
+            let pc_only = v8 & !MATCH_WITH_VALUE | ACTION_PC;
+            vec![
+                address,
+                last.write((covered.end - 1) as u32),
+                limit.write(MATCH_LIMIT),
+                function.write(pc_only),
+            ]
+        } else if core.is_armv8() {
             vec![address, function.write(v8 | log_size << 10)]
         } else {
             vec![address, mask.write(log_size), function.write(v7)]

@@ -1,6 +1,9 @@
 //! What a target is asked to send.
 
+use std::ops::Range;
+
 use super::chip::Chip;
+use super::core::Core;
 
 /// What the target should send, and how fast.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,12 +110,36 @@ pub struct Watch {
     pub access: Direction,
     /// Send no PC, which halves the bytes.
     pub value_only: bool,
+    /// If it is a range and no number: how many bytes that has. `size` then means nothing.
+    pub length: Option<u32>,
 }
 
 impl Watch {
     /// Watches the `size` bytes at `address`.
     pub fn new(address: u32, size: swo::Size, access: Direction) -> Self {
-        Self { address, size, access, value_only: false }
+        Self { address, size, access, value_only: false, length: None }
+    }
+
+    /// Watches the `length` bytes at `address`, and sends the PC of each access.
+    pub fn range(address: u32, length: u32, access: Direction) -> Self {
+        Self { length: Some(length), ..Self::new(address, swo::Size::Byte, access) }
+    }
+
+    /// The addresses that it is meant for.
+    pub fn wanted(&self) -> Range<u64> {
+        let length = self.length.map_or(self.size.bytes() as u64, u64::from);
+        self.address.into()..u64::from(self.address) + length.max(1)
+    }
+
+    /// The addresses that `core` watches for it. Before Armv8-M that is an aligned power of two.
+    pub fn covered(&self, core: Core) -> Range<u64> {
+        let wanted = self.wanted();
+        if core.is_armv8() || self.length.is_none() {
+            return wanted;
+        }
+        let length = ((wanted.start ^ (wanted.end - 1)) + 1).next_power_of_two();
+        let start = wanted.start & !(length - 1);
+        start..start + length
     }
 }
 

@@ -16,6 +16,7 @@ pub fn job_error(job::Error { part, value, cause, .. }: job::Error) -> anyhow::E
         Part::TagNames => "--names",
         Part::ThreadNames => "--thread-names",
         Part::Dumps => "--ram",
+        Part::ThreadStates => "--thread-state",
         Part::Defmt => "--defmt",
         Part::Watches => "--watch",
         Part::EtmFrom => "--etm-from",

@@ -18,6 +18,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
+use swo_analysis::job::record::Outcome;
 use swo_analysis::job::{Job, Target, Trace};
 use swo_analysis::profile::By;
 use swo_analysis::{Settings, Window};
@@ -79,7 +80,7 @@ impl TraceArgs {
             set_up.is_done = project::only_describes();
             if !set_up.is_done && !job.has_probe {
                 return Err(usage(
-                    "--trace and --watch reach the target only through --probe; for other sources, \
+                    "--trace, --watch and --thread-state NAME reach the target only through --probe; for other sources, \
                      apply the output of `swodec setup` in your debugger or firmware, and keep them \
                      in swodec.toml, where they say what the comparators hold",
                 ));
@@ -106,16 +107,11 @@ impl TraceArgs {
     }
 
     /// The same for a `recording`, whose description has most flags. `labels` are the others.
-    pub fn events_in(
-        &self,
-        recording: &Path,
-        window: Option<Window>,
-        labels: Vec<String>,
-    ) -> String {
+    pub fn events_in(&self, recording: &Path, outcome: &Outcome, labels: Vec<String>) -> String {
         let mut words = vec!["swodec events".to_owned()];
         words.extend(self.svd_flag().into_iter().chain(labels));
-        words.extend(self.threads.reading_flags(None));
-        words.extend(window.map(|Window { from, to }| format!("--from {from} --to {to}")));
+        words.extend(self.threads.reading_flags(outcome.threads));
+        words.extend(outcome.moment.map(|Window { from, to }| format!("--from {from} --to {to}")));
         words.push(shell_word(&recording.to_string_lossy()));
         words.join(" ")
     }

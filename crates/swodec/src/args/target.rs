@@ -48,10 +48,15 @@ pub struct TargetArgs {
     #[arg(long, value_name = "LIST", value_parser = Traced::parse, help_heading = SETUP)]
     trace: Vec<Traced>,
     /// Set the target up to send a variable's writes (w), reads (r) or both (rw); up to four.
-    /// It may be a part, as in motor.phases[0].current or motor+4
+    /// It may be a part, as in motor.phases[0].current or motor+4, a whole object, or ADDRESS..END.
+    /// With :value, no PC is sent
     #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
-    #[arg(long, value_name = "VARIABLE|ADDRESS[:r|w|rw]", help_heading = SETUP)]
+    #[arg(long, value_name = "VARIABLE|ADDRESS[:r|w|rw][:value]", help_heading = SETUP)]
     watch: Vec<String>,
+    /// Set the target up to send this thread's state, which tells blocked from preempted; or with N=,
+    /// say that comparator N has it. NAME may be an address; may be repeated
+    #[arg(long, value_name = "[N=]NAME", value_parser = thread_state, help_heading = SETUP)]
+    thread_state: Vec<(Option<usize>, String)>,
     /// With --trace etm: begin to trace each time that this function or address is reached
     #[arg(long, value_name = "FUNCTION|ADDRESS", help_heading = SETUP)]
     etm_from: Option<String>,
@@ -94,13 +99,34 @@ impl Traced {
     }
 }
 
+fn thread_state(text: &str) -> Result<(Option<usize>, String), &'static str> {
+    match text.split_once('=').map(|(number, name)| (number.trim().parse(), name.trim())) {
+        Some((Ok(number @ 0..4), name)) if !name.is_empty() => Ok((Some(number), name.into())),
+        None if !text.trim().is_empty() => Ok((None, text.trim().into())),
+        _ => Err(
+            "expected a thread's name or address, after N= if comparator N has its state already",
+        ),
+    }
+}
+
 impl TargetArgs {
+    /// The threads whose states are still to be set up.
+    fn states_to_watch(&self) -> impl Iterator<Item = String> {
+        self.thread_state
+            .iter()
+            .filter(|(number, _)| number.is_none())
+            .map(|(_, name)| name.clone())
+    }
+
     /// A job with no set-up, which shows neither console nor data.
     pub fn job(&self) -> Job {
         let mut job = Job::default();
         job.elf.clone_from(&self.elf);
         job.kernel = self.kernel;
         job.baud = self.baud;
+        for (number, name) in &self.thread_state {
+            number.iter().for_each(|&number| job.thread_states[number] = Some(name.clone()));
+        }
         job.ignores_data = true;
         job.labels.text_ports.clear();
         job.settings.clock = self.clock.map(u64::from);
@@ -133,7 +159,10 @@ impl TargetArgs {
 
     /// Whether anything is to be written to the target.
     pub fn wants_setup(&self) -> bool {
-        !self.trace.is_empty() || !self.watch.is_empty() || self.etm_from.is_some()
+        !self.trace.is_empty()
+            || !self.watch.is_empty()
+            || self.etm_from.is_some()
+            || self.states_to_watch().count() > 0
     }
 
     /// What the set-up flags say. `needs` are the kinds that `auto` stands for, the most needed first.
@@ -149,6 +178,10 @@ impl TargetArgs {
             set_up.wishes = needs.into();
         }
         set_up.watches.clone_from(&self.watch);
+        set_up.thread_states = self.states_to_watch().collect();
+        if !set_up.thread_states.is_empty() {
+            [Trace::Threads, Trace::Timestamps].into_iter().for_each(|kind| set_up.add(kind));
+        }
         set_up.etm_from.clone_from(&self.etm_from);
         set_up.etm_to.clone_from(&self.etm_to);
         set_up

@@ -3,19 +3,20 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use swo_analysis::job::{Job, SetUp};
+use swo_analysis::job::{Job, SetUp, Trace};
 use swo_analysis::threads::Source;
 use swo_analysis::words::parse_address;
 
+use super::lists::check_port;
 use crate::failure::usage;
 use crate::output::safe::shell_word;
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Threads")]
 pub struct ThreadArgs {
-    /// The comparator that watches the kernel's current-thread pointer, or `orbcode` for Orbcode's
-    /// FreeRTOS hooks
-    #[arg(long, value_name = "N|orbcode", value_parser = carrier)]
+    /// The comparator that watches the kernel's current-thread pointer, `orbcode` for Orbcode's
+    /// FreeRTOS hooks, or the stimulus port on which firmware sends each thread that begins to run
+    #[arg(long, value_name = "N|orbcode|port:N", value_parser = carrier)]
     threads: Option<Source>,
     /// Names for threads, as lines of `ADDRESS NAME`
     #[arg(long, value_name = "FILE")]
@@ -29,7 +30,15 @@ fn carrier(text: &str) -> Result<Source, &'static str> {
     match text.trim().parse() {
         Ok(number @ 0..4) => Ok(Source::Pointer(number)),
         _ if text.trim().eq_ignore_ascii_case("orbcode") => Ok(Source::Orbcode),
-        _ => Err("expected a comparator from 0 to 3, or orbcode"),
+        _ => {
+            let port = text
+                .trim()
+                .to_lowercase()
+                .strip_prefix("port:")
+                .and_then(|it| it.trim().parse().ok());
+            port.map(Source::Port)
+                .ok_or("expected a comparator from 0 to 3, orbcode, or a port such as port:25")
+        }
     }
 }
 
@@ -50,6 +59,10 @@ impl ThreadArgs {
                 "--trace threads uses comparator {number}, so leave --threads out"
             )));
         }
+        if let Some(Source::Port(port)) = self.threads {
+            check_port(port, job.settings.port_pages)?;
+            job.set_up.iter_mut().for_each(|set_up| set_up.add(Trace::Text));
+        }
         job.settings.threads = self.threads;
         job.thread_names.clone_from(&self.thread_names);
         job.dumps.clone_from(&self.ram);
@@ -60,6 +73,7 @@ impl ThreadArgs {
     pub fn reading_flags(&self, source: Option<Source>) -> impl Iterator<Item = String> {
         let carrier = source.map(|source| match source {
             Source::Pointer(number) | Source::NextPointer(number) => format!("--threads {number}"),
+            Source::Port(port) => format!("--threads port:{port}"),
             _ => "--threads orbcode".into(),
         });
         let word = |path: &PathBuf| shell_word(&path.to_string_lossy());

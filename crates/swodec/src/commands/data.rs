@@ -1,19 +1,23 @@
-//! `swodec data`: one record for each watched access.
+//! `swodec data`: one record for each watched access, or a table of them.
 
 use std::io::Write;
+use std::ops::DerefMut;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
+use serde::Serialize;
 use swo::Size;
-use swo_analysis::Value;
-use swo_analysis::data::{Curves, Data, Record, Variables};
-use swo_analysis::job::Trace;
+use swo_analysis::data::{Curves, Data, Record, Tally, VariableRow, Variables, WriterRow};
+use swo_analysis::job::{Target, Trace};
+use swo_analysis::table::{Column, Table, Tabular};
+use swo_analysis::{Labels, Span, Value};
 
-use crate::args::{TableFormat, TraceArgs, VariableArgs};
+use crate::args::{BudgetArgs, Limit, TableFormat, TraceArgs, VariableArgs};
+use crate::checks::Checks;
 use crate::output::backwards::Backwards;
 use crate::output::{Kind, OutputFile, carry_on, hints, is_dash, plot, safe, table, units};
 use crate::run::MORE;
-use crate::source::prepare;
+use crate::source::{Source, prepare};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -25,8 +29,21 @@ pub struct Args {
     /// Also draw the values over time; - is stdout, in place of the records
     #[arg(long, value_name = "OUT.svg")]
     plot: Option<PathBuf>,
+    /// Print a table in place of the records: who wrote there, or each variable's least and greatest value
+    #[arg(long, value_enum, ignore_case = true, conflicts_with = "plot")]
+    by: Option<By>,
+    #[command(flatten)]
+    budget: BudgetArgs,
+    #[command(flatten)]
+    limit: Limit,
     #[command(flatten)]
     trace_args: TraceArgs,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+enum By {
+    Writer,
+    Variable,
 }
 
 /// A value, after its name if it has one.
@@ -96,10 +113,54 @@ fn write_plot(
     })
 }
 
+fn writer_cell(row: &WriterRow, column: &Column, clock: Option<u64>) -> String {
+    match (column.key, &row.file, row.line) {
+        ("file", Some(file), Some(line)) => format!("{file}:{line}"),
+        _ => table::figure(row, column, clock),
+    }
+}
+
+fn variable_cell(row: &VariableRow, column: &Column, _: Option<u64>) -> String {
+    table::marked(row, column, |number| number.to_string())
+}
+
+/// Prints the table that `report` makes. `cell` puts its numbers in words.
+fn tabulate<T: Table + Serialize + DerefMut>(
+    args: &Args,
+    (target, mut source): (&Target, Source),
+    report: fn(&Tally, &Span, &Labels<'_>) -> T,
+    cell: fn(&T::Row, &Column, Option<u64>) -> String,
+) -> Result<()> {
+    let clock = target.settings.clock;
+    let checks = Checks::new("data", &args.budget, (T::Row::COLUMNS, clock), &mut source.inputs)?;
+    let run = source.read(|| Tally::new(target.labels().variables))?;
+    let latest = run.target.clone();
+    let labels = latest.labels();
+    let report = checks.judge(report(&run.engine.analysis, &run.engine.span(), &labels), &labels);
+    args.format.print_report(&report, |out| {
+        let words = |row: &T::Row, column: &Column| match column.key {
+            "name" => row.name().into(),
+            _ => cell(row, column, clock),
+        };
+        table::write_first(out, T::Row::COLUMNS, (report.all_rows(), args.limit.rows()), words)
+    })?;
+    checks.conclude(run.conclude(&report), &report)
+}
+
 pub fn run(args: Args) -> Result<()> {
     let mut job = args.trace_args.job(&[Trace::Timestamps])?;
     args.variables.add_to(&mut job);
     let (target, mut source) = prepare(&args.trace_args, &job)?;
+    // The records have nothing to check, so a check alone is on the variables.
+    match args.by.or((!args.budget.checks.is_empty()).then_some(By::Variable)) {
+        Some(By::Writer) => {
+            return tabulate(&args, (&target, source), Tally::by_writer, writer_cell);
+        }
+        Some(By::Variable) => {
+            return tabulate(&args, (&target, source), Tally::by_variable, variable_cell);
+        }
+        None => {}
+    }
     let (clock, variables) = (target.settings.clock, target.labels().variables);
     if args.format != TableFormat::Text {
         source.inputs.claim_stdout()?;

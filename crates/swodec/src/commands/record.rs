@@ -51,7 +51,7 @@ pub fn run(mut args: Args) -> Result<()> {
     args.labels.add_to(&mut job)?;
     check_port(args.call_port, job.settings.port_pages)?;
     job.labels.call_port = args.call_port;
-    let is_on_threads = |it: &Condition| matches!(it.field(), Some(Field::Away | Field::Latency));
+    let is_on_threads = |it: &Condition| it.field().is_some_and(Field::is_of_threads);
     job.settings.expects_threads = args.trigger.iter().any(is_on_threads);
     let (target, source) = prepare(&args.trace_args, &job)?;
     if args.trigger.is_empty() && args.max_size.is_none() && target.settings.window.is_none() {
@@ -79,7 +79,7 @@ pub fn run(mut args: Args) -> Result<()> {
     if outcome.firing.is_some() {
         note(format_args!(
             "to see it: {}",
-            args.trace_args.events_in(&args.output, outcome.moment, args.labels.reading_flags())
+            args.trace_args.events_in(&args.output, &outcome, args.labels.reading_flags())
         ));
     }
     Ok(())

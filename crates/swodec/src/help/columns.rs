@@ -1,7 +1,7 @@
 //! What the output of each command means. The rows' own columns explain themselves.
 
 use swo_analysis::table::{Column, Tabular};
-use swo_analysis::{calls, counters, diff, exceptions, instructions, profile, tags, threads};
+use swo_analysis::{calls, counters, data, diff, exceptions, instructions, profile, tags, threads};
 
 use crate::output::table::shown;
 
@@ -35,7 +35,9 @@ Rows of their own:
   [handlers]        All exception handlers
   [idle in PendSV]  PendSV ran with no thread to run, which is how ThreadX idles
   [no thread]       The kernel's pointer was NULL
-  [unknown]         Before the first switch, and from a gap to the next switch";
+  [unknown]         Before the first switch, and from a gap to the next switch
+
+With --runs a line is one run: when it began, its length, and the time away and ready before it.";
 
 const CALLS: &str = "
 In the tree, a function is indented under its caller, and its share is that of its total. The calls
@@ -64,7 +66,11 @@ pub(super) fn of(command: &str) -> Option<String> {
     Some(match command {
         "doctor" => DOCTOR.into(),
         "events" => EVENTS.into(),
-        "data" => DATA.into(),
+        "data" => {
+            let [writers, variables] =
+                [data::WriterRow::COLUMNS, data::VariableRow::COLUMNS].map(|it| explain(it, ""));
+            format!("{DATA}\n\nWith --by writer:\n{writers}\n\nWith --by variable:\n{variables}")
+        }
         "profile" => {
             explain(&[profile::Row::COLUMNS, &[profile::SECONDS, profile::RANGE]].concat(), PROFILE)
         }

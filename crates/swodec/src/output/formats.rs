@@ -27,7 +27,8 @@ impl TableFormat {
         report: &T,
         text: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> Result<()> {
-        let csv = Csv::of::<T::Row>().with_seconds("self", report.clock);
+        let clock = report.clock.filter(|_| T::Row::column("self").is_some());
+        let csv = Csv::of::<T::Row>().with_seconds("self", clock);
         print(|out| match self {
             Self::Text => text(out),
             Self::Json => json_line(out, report),

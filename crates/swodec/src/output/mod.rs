@@ -4,6 +4,7 @@ pub mod backwards;
 mod file;
 pub mod formats;
 pub mod hints;
+pub mod histograms;
 pub mod junit;
 mod kind;
 pub mod plot;

@@ -25,6 +25,7 @@ pub fn figure(row: &impl Tabular, column: &Column, clock: Option<u64>) -> String
         Unit::Time => units::span(Some(number), clock),
         Unit::Seconds => format!("{number:.6}"),
         Unit::Address => format!("{:#010x}", number as u64),
+        Unit::Moment => units::moment(Some(number as u64), clock).trim().into(),
         _ => format!("{number:.0}"),
     })
 }
@@ -83,7 +84,7 @@ pub fn align(
     for cells in lines {
         let Some((name, numbers)) = cells.split_last() else { continue };
         for (cell, width) in numbers.iter().zip(&widths) {
-            write!(out, "{cell:>width$}  ")?;
+            write!(out, "{:>width$}  ", safe::printable(cell))?;
         }
         writeln!(out, "{}", safe::printable(name))?;
     }

@@ -91,6 +91,7 @@ pub(super) fn choose<'a>(
     let only_describes = !sets_up && !has_typed(&TRACED) && !has_typed(&["etm_from"]);
     let applies = |flag: &Arg| match flag.get_id().as_str() {
         id if SOURCES.contains(&id) || id == "follow" => !is_beaten,
+        "thread_state" if is_listing => sets_up,
         id if TRACED.contains(&id) => sets_up || only_describes && !is_listing,
         id if SET_UP.contains(&id) || is_listing && id == "elf" => sets_up,
         id => !(is_listing && NOT_FOR_LISTING.contains(&id)),

@@ -3,8 +3,11 @@
 mod access;
 mod curves;
 mod habits;
+mod ranges;
 mod record;
+mod tally;
 mod variables;
+mod writers;
 
 use std::collections::VecDeque;
 
@@ -14,7 +17,10 @@ use swo::Packet;
 pub use self::access::{Access, Part};
 pub use self::curves::{Column, Curves};
 use self::habits::Habits;
+pub use self::ranges::{VariableReport, VariableRow};
 pub use self::record::Record;
+pub use self::tally::Tally;
+pub use self::writers::{WriterReport, WriterRow};
 use crate::firmware::Labels;
 pub use crate::firmware::{Meaning, Variable, Variables};
 use crate::ground::{Caveat, Code, Remedy, count};
@@ -79,8 +85,17 @@ impl Data {
 
     /// The counts so far.
     pub fn report(&self, span: &Span) -> Report {
+        let records = ("this list", self.counts.accesses);
+        Report { about: About::of(records, span, &Labels::default(), [self.lack()]), ..self.counts }
+    }
+
+    fn counts(&self) -> &Report {
+        &self.counts
+    }
+
+    fn lack(&self) -> Option<Caveat> {
         let Report { accesses, untimed, delayed, dropped, .. } = self.counts;
-        let lack = if accesses + dropped == 0 {
+        if accesses + dropped == 0 {
             let message = "no watched access; set a DWT comparator up";
             Some(Caveat::new(Code::Empty, message).mended_by(Remedy::Watch))
         } else {
@@ -90,10 +105,6 @@ impl Data {
                 count(dropped, "packet")
             );
             (untimed + delayed + dropped > 0).then(|| Caveat::new(Code::Untimed, message))
-        };
-        Report {
-            about: About::of(("this list", accesses), span, &Labels::default(), [lack]),
-            ..self.counts
         }
     }
 

@@ -46,6 +46,12 @@ row! {
         partial: bool => Text;
         /// The bits that were read or written.
         raw: Option<u32> => Number;
+        /// The source file of `pc`.
+        #[serde(default)]
+        file: Option<Cow<'a, str>> => Text.json_only();
+        /// The line in that file.
+        #[serde(default)]
+        line: Option<u32> => Number.json_only();
     }
 }
 
@@ -55,7 +61,10 @@ impl<'a> Record<'a> {
     pub fn new(access: &Access, variables: &'a Variables, symbols: Option<&'a Symbols>) -> Self {
         let whole_pc = access.pc.filter(|pc| pc.size == Size::Word);
         let function = whole_pc.and_then(|pc| symbols?.function(pc.value.into()));
+        let place = whole_pc.and_then(|pc| symbols?.line(pc.value.into()));
         Self {
+            file: place.map(|(file, _)| file.into()),
+            line: place.map(|(_, line)| line),
             time: access.time.map(|time| time.cycles),
             comparator: access.comparator,
             write: access.write,

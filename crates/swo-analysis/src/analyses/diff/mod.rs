@@ -39,7 +39,9 @@ pub enum Error {
     #[error("this is not one JSON document ({0}); save the report as JSON")]
     Json(serde_json::Error),
     /// It is JSON, but of something else.
-    #[error("this is no report of profile, exceptions, tags, threads or calls; save one of those")]
+    #[error(
+        "this is no report of profile, exceptions, tags, threads, calls or data --by; save one of those"
+    )]
     NoReport,
     /// The kinds of the old report and the new.
     #[error("one report is from {0} and the other from {1}; compare two of one kind")]

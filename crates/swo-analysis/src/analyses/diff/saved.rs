@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Error;
-use crate::analyses::{calls, exceptions, profile, tags, threads};
+use crate::analyses::{calls, data, exceptions, profile, tags, threads};
 use crate::ground::{Caveat, Code};
 use crate::report::{Column, Interval, Reason, Tabular};
 
@@ -22,15 +22,21 @@ pub enum Kind {
     Tags,
     Threads,
     Calls,
+    #[strum(serialize = "data --by writer")]
+    Writers,
+    #[strum(serialize = "data --by variable")]
+    Variables,
 }
 
 /// The fields by which each kind is known.
-const MARKS: [(Kind, [&str; 2]); 5] = [
+const MARKS: [(Kind, [&str; 2]); 7] = [
     (Kind::Profile, ["samples", "sleep"]),
     (Kind::Exceptions, ["cycles", "untimed"]),
     (Kind::Tags, ["known", "unknown"]),
     (Kind::Threads, ["handlers", "unknown"]),
     (Kind::Calls, ["unit", "arcs"]),
+    (Kind::Writers, ["writes", "without_pc"]),
+    (Kind::Variables, ["accesses", "partial"]),
 ];
 
 impl Kind {
@@ -42,6 +48,8 @@ impl Kind {
             Self::Tags => tags::Row::column(key),
             Self::Threads => threads::Row::column(key),
             Self::Calls => calls::Row::column(key),
+            Self::Writers => data::WriterRow::column(key),
+            Self::Variables => data::VariableRow::column(key),
         }
     }
 }
@@ -70,7 +78,7 @@ impl Figure {
     }
 }
 
-/// A report of `profile`, `exceptions`, `tags`, `threads` or `calls`. It parses from their JSON.
+/// A report of `profile`, `exceptions`, `tags`, `threads`, `calls` or `data --by`. It parses from their JSON.
 #[derive(Clone, Debug)]
 pub struct Saved {
     pub(super) kind: Kind,
@@ -171,6 +179,7 @@ impl Saved {
         let (part, whole) = match self.kind {
             Kind::Profile => (&row["samples"], self.number("samples")),
             Kind::Exceptions | Kind::Threads => (&row["self"], self.number("cycles")),
+            Kind::Writers | Kind::Variables => return None,
             Kind::Calls => (&row["self"], self.number("cost")),
             Kind::Tags => (&row["self"], self.number("known") + self.number("unknown")),
         };

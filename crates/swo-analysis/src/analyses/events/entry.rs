@@ -125,4 +125,6 @@ pub struct Entry {
     pub depth: u16,
     /// What happened.
     pub what: What,
+    /// It happened before the window, and had not ended when that began.
+    pub is_open: bool,
 }

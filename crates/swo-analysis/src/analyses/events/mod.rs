@@ -13,6 +13,7 @@
 //! ```
 
 mod entry;
+mod open;
 mod record;
 mod row;
 
@@ -22,6 +23,7 @@ use strum::VariantArray;
 use swo::{Action, Packet, Size};
 
 pub use self::entry::{Entry, Kind, What};
+use self::open::Open;
 pub use self::record::Record;
 pub use self::row::Row;
 use crate::analyses::data::Data;
@@ -65,6 +67,8 @@ pub struct Log {
     last_gap: Option<Gap>,
     learned: Learned,
     has_told: bool,
+    /// Only until a window opens.
+    open: Option<Open>,
 }
 
 impl Log {
@@ -139,7 +143,8 @@ impl Log {
     #[inline(always)]
     fn tell(&mut self, place: Place, what: What) {
         if self.shows(what.kind()) {
-            let entry = (place.order, Entry { time: place.time, depth: place.depth, what });
+            let entry =
+                (place.order, Entry { time: place.time, depth: place.depth, what, is_open: false });
             if self.queue.back().is_none_or(|(last, _)| *last <= place.order) {
                 self.queue.push_back(entry);
             } else {
@@ -251,6 +256,7 @@ impl From<Fragment<'_>> for What {
 impl Analysis for Log {
     fn join_stream(&mut self, before: &Span) {
         self.learned = before.learned.clone();
+        self.open = before.settings.window.map(|_| Open::new(self.tag_port, before));
         self.console.join_stream(before);
     }
 
@@ -298,6 +304,7 @@ impl Analysis for Log {
     }
 
     fn outside(&mut self, news: Outside) {
+        self.open.iter_mut().for_each(|open| open.take(news));
         match news {
             Outside::Event(event) => self.take(event, false),
             Outside::Gap(gap) => {
@@ -306,7 +313,13 @@ impl Analysis for Log {
                 self.tell_accesses();
                 self.depth = 0;
             }
-            Outside::WindowOpens(time) => self.now = Some(time.cycles),
+            Outside::WindowOpens(time) => {
+                self.now = Some(time.cycles);
+                let mut open =
+                    self.open.take().map(|open| open.entries(&self.learned)).unwrap_or_default();
+                open.retain(|entry| self.shows(entry.what.kind()));
+                self.queue.extend(open.into_iter().map(|entry| (0, entry)));
+            }
             _ => {}
         }
     }

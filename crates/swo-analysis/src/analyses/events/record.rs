@@ -51,7 +51,7 @@ struct DataRecord<'a> {
 
 impl Serialize for Record<'_> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        let Self { entry: Entry { time, depth, what }, labels } = *self;
+        let Self { entry: Entry { time, depth, what, is_open }, labels } = *self;
         let kind = what.kind().name();
         if let What::Data(access) = what {
             let mut access = data::Record::new(access, &labels.variables, labels.symbols);
@@ -63,6 +63,9 @@ impl Serialize for Record<'_> {
         map.serialize_entry("kind", kind)?;
         map.serialize_entry("name", &what.name(labels))?;
         map.serialize_entry("depth", depth)?;
+        if *is_open {
+            map.serialize_entry("open", &true)?;
+        }
         match what {
             What::Enter { number, behind } => {
                 map.serialize_entry("number", &number.0)?;

@@ -52,7 +52,7 @@ row! {
 
 impl Row {
     /// Names `entry`.
-    pub fn new(Entry { time, depth, what }: &Entry, labels: &Labels<'_>) -> Self {
+    pub fn new(Entry { time, depth, what, .. }: &Entry, labels: &Labels<'_>) -> Self {
         let mut row = Self {
             time: *time,
             kind: what.kind().name().into(),

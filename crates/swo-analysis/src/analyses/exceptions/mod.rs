@@ -2,7 +2,7 @@
 
 mod distribution;
 pub(crate) mod entries;
-mod percentile;
+mod overdue;
 mod report;
 mod runs;
 mod sums;
@@ -12,6 +12,7 @@ use swo::{Action, ExceptionNumber, Packet};
 pub use self::distribution::{Bin, Distribution};
 use self::entries::{EXCEPTIONS, Entries, Entry};
 
+use self::overdue::Samples;
 pub(crate) use self::report::is_fault;
 pub use self::report::{PER_SECOND, Report, Row};
 pub use self::runs::{RunRecord, Runs};
@@ -30,6 +31,7 @@ pub struct Exceptions {
     /// By exception number.
     handlers: Vec<Handler>,
     entries: Entries,
+    samples: Samples,
     too_deep: u64,
     /// Goes up when the open runs are given up, which spares a pass over all handlers.
     open_since: u64,
@@ -85,6 +87,7 @@ impl Exceptions {
         Self {
             handlers: vec![Handler::default(); EXCEPTIONS],
             entries: Entries::default(),
+            samples: Samples::default(),
             too_deep: 0,
             open_since: 0,
             start: Time::at(0),
@@ -184,7 +187,12 @@ impl Exceptions {
     /// A run is counted whole if it is entered while `is_counted`, and otherwise not at all.
     #[inline(always)]
     fn take(&mut self, event: &Event, is_counted: bool) {
-        let Packet::Exception { number, action } = event.packet else { return };
+        let Packet::Exception { number, action } = event.packet else {
+            if let (Packet::PcSample(sample), Some(time)) = (event.packet, event.time) {
+                self.samples.add(time.cycles, sample);
+            }
+            return;
+        };
         let entry = self.entries.add(number, action, event);
         let Some(handler) = self.handlers.get_mut(usize::from(number.0)) else { return };
         let Some(transition) = event.transition else { return self.give_up_open_runs() };
@@ -201,7 +209,7 @@ impl Exceptions {
                 handler.last_entry = event.time;
             }
             if is_counted {
-                handler.sums.add_entry(entry, last.zip(event.time));
+                handler.sums.add_entry(entry, last.zip(event.time), &self.samples);
                 handler.sums.has_lost_period |= self.has_gap_before && entry.period.is_none();
             }
             handler.open = Some(if is_counted {
@@ -275,7 +283,7 @@ impl Analysis for Exceptions {
 
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        matches!(packet, Packet::Exception { .. })
+        matches!(packet, Packet::Exception { .. } | Packet::PcSample(_))
     }
 
     #[inline(always)]

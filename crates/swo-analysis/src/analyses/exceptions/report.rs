@@ -76,6 +76,8 @@ row! {
         period_max_at: Option<u64> => Moment, Either.json_only();
         /// The handler that kept that entry waiting.
         period_max_behind: Option<String> => Text.json_only();
+        /// The function that was sampled while that entry was overdue.
+        period_max_after: Option<String> => Text.json_only();
         /// If its last run was still going when the stream ended, for how long it had.
         unfinished: Option<u64> => Time.json_only();
     } + bounds
@@ -126,7 +128,7 @@ impl Row {
     }
 
     /// The same, if an entry has ended that period.
-    fn lateness(&self) -> Option<u64> {
+    pub(super) fn lateness(&self) -> Option<u64> {
         self.period_max_at.and(self.excess())
     }
 
@@ -207,7 +209,13 @@ impl Report {
         let latest = self.rows.iter().max_by_key(|row| row.lateness()).and_then(|row| {
             let late = row.lateness()?;
             let what = format!("Latest entry: {}, {} late", row.name, length(late, clock));
-            Some(self.highlight(&what, row.period_max_at?, late, row.period_max_behind.as_ref()))
+            let mut highlight =
+                self.highlight(&what, row.period_max_at?, late, row.period_max_behind.as_ref());
+            highlight.message.extend(row.period_max_after.as_deref().map(|name| match name {
+                "[sleep]" => ", while the core slept".into(),
+                _ => format!(", while {name} ran"),
+            }));
+            Some(highlight)
         });
         longest.into_iter().chain(latest)
     }

@@ -3,15 +3,12 @@
 use swo::ExceptionNumber;
 
 use super::entries::Entry;
-use super::percentile::Percentiles;
+use super::overdue::Samples;
 use super::report::Row;
 use crate::firmware::Labels;
 use crate::ground::{Length, Spread, share};
-use crate::report::{Doubts, Interval, Reason, Unit};
+use crate::report::{Doubts, Durations, Interval, Reason, Unit};
 use crate::stream::{Run, Span, Time};
-
-/// Of fewer runs than this, the 99th percentile is the longest.
-const RUNS_FOR_PERCENTILE: u64 = 100;
 
 /// How the stream, or its window, ends for one handler.
 #[derive(Clone, Copy, Debug, Default)]
@@ -33,15 +30,9 @@ pub(super) struct End {
 #[derive(Clone, Debug, Default)]
 pub(super) struct HandlerSums {
     pub(super) count: u64,
-    timed: u64,
+    runs: Durations,
     delayed: u64,
-    total: Length,
     own: Length,
-    min: Length,
-    max: Length,
-    /// The most by which the length of any run can be off.
-    run_error: u64,
-    durations: Option<Percentiles>,
     /// The part of the runs that lies after the window.
     pub(super) overhang: u64,
     first_at: Option<u64>,
@@ -64,11 +55,13 @@ struct Periods {
     to: Time,
     /// The entry that ended the longest.
     latest: Entry,
+    /// The last samples before that entry.
+    samples: Option<Box<Samples>>,
 }
 
 impl Periods {
     #[inline(always)]
-    fn add(&mut self, entry: Entry, start: Time, end: Time) {
+    fn add(&mut self, entry: Entry, start: Time, end: Time, samples: &Samples) {
         let period = start.until(end);
         if self.spread.count() == 0 {
             (self.min, self.from) = (period, start);
@@ -80,6 +73,7 @@ impl Periods {
         self.to = end;
         if entry.period > self.latest.period {
             self.latest = entry;
+            self.samples = Some(samples.clone().into());
         }
     }
 
@@ -121,41 +115,34 @@ impl Periods {
 impl HandlerSums {
     /// `times` are those of the entry before, and of this one.
     #[inline(always)]
-    pub(super) fn add_entry(&mut self, entry: Entry, times: Option<(Time, Time)>) {
+    pub(super) fn add_entry(
+        &mut self,
+        entry: Entry,
+        times: Option<(Time, Time)>,
+        samples: &Samples,
+    ) {
         if self.count == 0 {
             self.first_at = entry.time;
         }
         self.count += 1;
         if let Some((start, end)) = times.filter(|_| entry.period.is_some()) {
-            self.periods.add(entry, start, end);
+            self.periods.add(entry, start, end, samples);
         }
     }
 
     #[inline(always)]
     pub(super) fn add_run(&mut self, entry: Entry, run: Run) {
         let [total, own] = run.lengths();
-        if self.timed == 0 {
-            self.min = total;
-            self.durations = Percentiles::new();
-        }
-        self.timed += 1;
-        self.delayed += u64::from(run.delayed);
-        self.total += total;
-        self.own += own;
-        self.min = self.min.min(total);
-        if total.seen > self.max.seen || self.timed == 1 {
+        if self.runs.add(total) {
             self.longest = entry;
         }
-        self.max = self.max.max(total);
-        self.run_error = self.run_error.max(total.error());
-        if let Some(durations) = &mut self.durations {
-            durations.add(total.seen);
-        }
+        self.delayed += u64::from(run.delayed);
+        self.own += own;
     }
 
     /// Whether a run that has not ended has already outlasted all that have.
     pub(super) fn is_outlasted_by(&self, run: Run) -> bool {
-        self.timed == 0 || run.total > self.max.seen
+        self.runs.is_outlasted_by(run.total)
     }
 
     pub(super) fn row(
@@ -170,7 +157,7 @@ impl HandlerSums {
             number: number.0,
             name: labels.exception(number),
             count: self.count,
-            timed: self.timed,
+            timed: self.runs.count,
             delayed: self.delayed,
             first_at: self.first_at,
             unfinished: unfinished.map(|run| run.total),
@@ -181,8 +168,13 @@ impl HandlerSums {
         self.fill_in_finished_runs(&mut row, labels);
         self.fill_in_all_runs(&mut row, end, span);
         self.periods.fill_in(&mut row, end.silence, labels);
+        if let Some((late, at)) = row.lateness().zip(row.period_max_at) {
+            let samples = self.periods.samples.as_ref();
+            row.period_max_after =
+                samples.and_then(|it| it.commonest(at.saturating_sub(late)..at, labels));
+        }
         // Every capture may end in mid-run, so that alone is no gap.
-        if self.timed + u64::from(end.run.is_some()) + end.untimed_entries < self.count {
+        if self.runs.count + u64::from(end.run.is_some()) + end.untimed_entries < self.count {
             row.doubt(|column| column.unit != Unit::Number);
         }
         if self.has_lost_period {
@@ -192,37 +184,20 @@ impl HandlerSums {
     }
 
     fn fill_in_finished_runs(&self, row: &mut Row, labels: &Labels<'_>) {
-        let Some(durations) = &self.durations else { return };
-        let runs = self.timed as f64;
-        let [least, p99] = durations.around(0.99).map(|cycles| cycles.min(self.max.seen));
-        row.min = Some(self.min.seen);
-        row.mean = Some(self.total.seen as f64 / runs);
-        row.p99 = Some(p99);
+        (row.min, row.mean, row.p99) = self.runs.figures(&mut row.bounds);
         row.max_at = self.longest.time;
         row.max_behind = self.longest.behind.map(|number| labels.exception(number));
-
-        let Interval { low, high } = self.total.into();
-        row.bounds.add("mean", Interval::new(low / runs, high / runs), Reason::Timing);
-        row.bounds.add("min", self.min.into(), Reason::Timing);
-        let least = least.saturating_sub(self.run_error).max(self.min.least);
-        let most = p99.saturating_add(self.run_error).min(self.max.most);
-        let p99 = if self.timed < RUNS_FOR_PERCENTILE {
-            self.max
-        } else {
-            Length { seen: p99, least, most }
-        };
-        row.bounds.add("p99", p99.into(), Reason::Timing);
     }
 
     /// Fills in what a run counts towards even if it has not ended.
     fn fill_in_all_runs(&self, row: &mut Row, end: End, span: &Span) {
-        let is_timed = self.timed > 0 || end.run.is_some() || self.count == 0;
+        let is_timed = self.runs.count > 0 || end.run.is_some() || self.count == 0;
         if !is_timed || span.cycles().is_none() {
             return;
         }
         let [so_far, own_so_far] = end.run.map(|run| run.lengths()).unwrap_or_default();
-        let (total, own) = (self.total + so_far, self.own + own_so_far);
-        let max = self.max.max(so_far);
+        let (total, own) = (self.runs.total + so_far, self.own + own_so_far);
+        let max = self.runs.max.max(so_far);
         row.total = Some(total.seen);
         row.own = Some(own.seen);
         row.share = share(row.own, span.cycles());

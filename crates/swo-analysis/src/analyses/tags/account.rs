@@ -2,6 +2,7 @@
 
 use super::lanes::{Lanes, OpenTags};
 use super::report::{Report, Row};
+use super::runs::{Begun, Runs};
 use crate::firmware::Labels;
 use crate::firmware::tag_names::TAGS;
 use crate::ground::{Caveat, Code, Length, Remedy, number_twins, share};
@@ -20,7 +21,7 @@ pub(super) struct Moment {
 
 impl Moment {
     /// The cycles up to `later`, and whether they rest on a delayed timestamp.
-    fn until(self, later: Self) -> Option<(Length, bool)> {
+    pub(super) fn until(self, later: Self) -> Option<(Length, bool)> {
         let stamped = self.local.zip(later.local);
         let Some((from, to)) = self.cyccnt.zip(later.cyccnt) else {
             return stamped.map(|(from, to)| (from.until(to), from.delayed || to.delayed));
@@ -49,6 +50,7 @@ pub(super) struct Account {
     pub(super) window: Option<Window>,
     sums: Vec<TagSums>,
     nesting: OpenTags,
+    pub(super) runs: Runs,
     /// Only if threads are followed.
     pub(super) lanes: Option<Lanes>,
     /// The last change that had a time; at first, the start of the stream.
@@ -77,6 +79,8 @@ pub(super) struct Account {
     untimed: u64,
     delayed: u64,
     too_deep: u64,
+    /// The run that the last change has ended, if that had no time. A capture may end before its timestamp.
+    untimed_exit: Option<Begun>,
 }
 
 impl Account {
@@ -154,7 +158,7 @@ impl Account {
         }
         let share = share(if_timed(sums.own), Some(whole.seen));
         let name = labels.tag_names.name(tag);
-        Row {
+        let mut row = Row {
             tag,
             name,
             count: sums.count,
@@ -162,7 +166,27 @@ impl Account {
             total: if_timed(sums.total),
             share,
             bounds,
-        }
+            ..Row::default()
+        };
+        row.bounds.add_drift(span.end.unsure);
+        let open: Vec<_> =
+            self.open_runs().chain(self.untimed_exit).filter(|run| run.tag == tag).collect();
+        let end =
+            span.cycles().map_or(self.last, |_| Moment { local: Some(span.end), cyccnt: None });
+        self.runs.fill_in(&mut row, &open, end);
+        row
+    }
+
+    /// Those that were entered in the window, in all threads.
+    pub(super) fn open_runs(&self) -> impl Iterator<Item = Begun> {
+        let lanes = self.lanes.iter().flat_map(Lanes::parked).chain([&self.nesting]);
+        lanes.flat_map(|tags| &tags.open).filter_map(|(_, (_, run))| *run)
+    }
+
+    /// Hands the open runs out with no end.
+    pub(super) fn give_up_runs(&mut self) {
+        let open: Vec<_> = self.open_runs().collect();
+        open.into_iter().for_each(|run| self.runs.end(run, None));
     }
 
     /// Whether a later change may yet show that the stream began inside a tag.
@@ -188,7 +212,8 @@ impl Account {
         self.changes += 1;
         let sums = &mut self.sums[usize::from(tag)];
         let at = now.local.or(self.last.local).map_or(0, |time| time.cycles);
-        if self.window.is_none_or(|window| window.contains(at)) {
+        let is_counted = self.window.is_none_or(|window| window.contains(at));
+        if is_counted {
             sums.seen |= entered || self.lanes.is_none();
             sums.count += u64::from(entered);
         }
@@ -203,8 +228,14 @@ impl Account {
             None => self.resume(tag, change.begin.is_some()),
         }
         self.too_deep += u64::from(change.too_deep);
-        let around = self.nesting.open[..change.keep].last().map_or(1, |(_, open)| *open);
-        self.nesting.apply(change, around | 1 << tag);
+        let (kept, ended) = self.nesting.open.split_at(change.keep);
+        let mut ended = ended.iter().rev().filter_map(|(_, (_, run))| *run);
+        ended.clone().for_each(|run| self.runs.end(run, (!change.too_deep).then_some(now)));
+        self.untimed_exit = ended.next().filter(|_| now.local.is_none() && now.cyccnt.is_none());
+        let thread = self.lanes.as_ref().and_then(Lanes::thread).map(|thread| thread.address);
+        let run = (entered && is_counted).then(|| self.runs.begin(tag, now, thread));
+        let around = kept.last().map_or(1, |(_, (open, _))| *open);
+        self.nesting.apply(change, (around | 1 << tag, run));
     }
 
     /// Another thread runs, with the tags that it had open.
@@ -233,6 +264,8 @@ impl Account {
         }
         self.sure = false;
         self.is_adrift = true;
+        self.give_up_runs();
+        self.runs.gap();
         self.lanes.iter_mut().for_each(Lanes::gap);
         self.nesting.open.clear();
     }
@@ -306,7 +339,8 @@ impl Account {
         self.longest_stretch = self.longest_stretch.max(time.seen);
         self.timed += 1;
         self.delayed += u64::from(delayed);
-        let (current, mut open) = self.nesting.open.last().copied().unwrap_or((0, 1));
+        let (current, mut open) =
+            self.nesting.open.last().map_or((0, 1), |(tag, (open, _))| (*tag, *open));
         self.lanes.iter_mut().for_each(|lanes| lanes.spend(time, !self.nesting.open.is_empty()));
         let sums = &mut self.sums[usize::from(current)];
         sums.seen = true;

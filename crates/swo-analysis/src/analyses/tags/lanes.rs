@@ -4,11 +4,12 @@
 //! back to. A thread with no tag open is taken to be in tag 0, until it leaves one that it was not
 //! seen to enter.
 
+use super::runs::Begun;
 use crate::ground::Length;
 use crate::stream::{Nesting, Thread};
 
-/// With each run, the set of tags that are open at or around it.
-pub(super) type OpenTags = Nesting<u128>;
+/// With each run: the set of tags that are open at or around it, and its start if that counts.
+pub(super) type OpenTags = Nesting<(u128, Option<Begun>)>;
 
 #[derive(Clone, Debug, Default)]
 struct Lane {
@@ -67,6 +68,15 @@ impl Lanes {
         }
         self.thread = next;
         *open = std::mem::take(&mut self.lane().open);
+    }
+
+    pub(super) fn thread(&self) -> Option<Thread> {
+        self.thread
+    }
+
+    /// The tags that are open in the threads that do not run.
+    pub(super) fn parked(&self) -> impl Iterator<Item = &OpenTags> {
+        self.by_thread.iter().map(|lane| &lane.open)
     }
 
     /// Any thread's tags may have changed unseen.

@@ -8,6 +8,7 @@ mod account;
 mod cyccnt;
 mod lanes;
 mod report;
+mod runs;
 
 use swo::{Packet, Size};
 
@@ -15,6 +16,7 @@ use self::account::{Account, Moment};
 use self::cyccnt::{Cyccnt, Next, Verdict};
 use self::lanes::Lanes;
 pub use self::report::{Report, Row};
+pub use self::runs::RunRecord;
 use crate::firmware::Labels;
 pub use crate::firmware::TAG_PORT as DEFAULT_PORT;
 pub use crate::firmware::tag_names::Names;
@@ -59,6 +61,22 @@ impl Tags {
             unsure: 0,
             read_ahead: None,
         }
+    }
+
+    /// Also keeps each run, until that is [drained](Tags::drain).
+    #[must_use]
+    pub fn with_runs(mut self) -> Self {
+        self.account.runs.records = Some(Vec::new());
+        self
+    }
+
+    /// Takes the runs that have ended, or have been given up.
+    pub fn drain<'a>(&'a mut self, labels: &'a Labels<'_>) -> impl Iterator<Item = RunRecord> + 'a {
+        self.account.runs.records.iter_mut().flat_map(|runs| runs.drain(..)).map(|run| RunRecord {
+            name: labels.tag_names.name(run.tag),
+            thread: run.address.map(|address| labels.thread(address)),
+            ..run
+        })
     }
 
     /// The account so far.
@@ -121,7 +139,9 @@ impl Analysis for Tags {
     }
 
     fn join_stream(&mut self, before: &Span) {
+        let records = self.account.runs.records.take();
         self.account = Account::new(before.cycles().map(|_| before.end));
+        self.account.runs.records = records;
         self.account.window = before.settings.window;
         self.account.lanes = before.settings.threads.map(|_| Lanes::new(before.thread));
     }
@@ -139,7 +159,8 @@ impl Analysis for Tags {
     }
 
     fn awaits_more(&self) -> bool {
-        self.account.may_be_in_unseen_tag() && self.read_ahead < Some(READ_AHEAD)
+        self.account.open_runs().next().is_some()
+            || self.account.may_be_in_unseen_tag() && self.read_ahead < Some(READ_AHEAD)
     }
 
     #[inline(always)]
@@ -180,5 +201,6 @@ impl Analysis for Tags {
         self.judge_held(Next::End);
         self.give_up_on_word();
         self.account.finish(Time { unsure: self.unsure, ..Time::at(cycles) });
+        self.account.give_up_runs();
     }
 }

@@ -3,8 +3,9 @@
 use serde::{Deserialize, Serialize};
 
 use crate::firmware::Labels;
-use crate::ground::share;
-use crate::report::{About, Doubts, Table, Unsaved, has_about, row};
+use crate::ground::{length, point, share};
+use crate::report::{About, Doubts, Highlight, Table, Unsaved, has_about, row};
+use crate::stream::Window;
 
 row! {
     /// One tag. Times are in cycles, and `None` if nothing could be timed.
@@ -13,7 +14,7 @@ row! {
         /// The number that the firmware sent.
         tag: u8 => Number.text(0);
         /// Its name, if it has been given one.
-        name: String => Text.text(5);
+        name: String => Text.text(9);
         /// How often it was entered.
         count: u64 => Number, Sum.text(1).live(1);
         /// How long it was the current tag.
@@ -22,6 +23,16 @@ row! {
         total: Option<u64> => Time, Sum.text(4);
         /// Its self time, as a share of the whole stream.
         share: Option<f64> => Share, Part.text(2).live(0);
+        /// Its shortest run from entering to leaving, whatever ran in between.
+        min: Option<u64> => Time, Least.text(5).optional();
+        /// Its average run.
+        mean: Option<f64> => Time, Either.text(6).optional().live(4);
+        /// The length that 99 runs in 100 stay within.
+        p99: Option<u64> => Time, Either.text(7).optional();
+        /// Its longest run.
+        max: Option<u64> => Time, Greatest.text(8).optional().live(3);
+        /// When that run began.
+        max_at: Option<u64> => Moment, Either.json_only();
     } + bounds
 }
 
@@ -52,6 +63,18 @@ pub struct Report {
 has_about!(Report);
 
 impl Report {
+    /// The longest run of any tag.
+    pub fn longest_run(&self) -> Option<Highlight> {
+        let row = self.rows.iter().max_by_key(|row| row.max)?;
+        let (max, from, clock) = (row.max?, row.max_at?, self.about.clock);
+        let message =
+            format!("Longest run: {}, {}, at {}", row.name, length(max, clock), point(from, clock));
+        Some(Highlight {
+            message,
+            window: Window { from, to: from.saturating_add(max).saturating_add(max / 8 + 1) },
+        })
+    }
+
     /// The cycles that belong to no known tag as a row, if there are any. It has no tag or count.
     pub fn unknown_row(&self) -> Option<Row> {
         let own = Some(self.unknown);

@@ -4,9 +4,12 @@ use std::cmp::Reverse;
 
 use swo::{Action, ExceptionNumber, Packet};
 
+use super::causes::{inversion, notable};
 use super::report::{Report, Row};
+use super::runs::RunRecord;
+use super::waits::{Absence, Waits};
 use crate::firmware::{Labels, Source};
-use crate::ground::{Length, number_twins, share};
+use crate::ground::{Caveat, Code, Length, count, number_twins, share};
 use crate::report::{About, Doubts, Interval, Reason, Unsaved};
 use crate::stream::{
     Analysis, Cause, Event, Gap, Needs, News, Outside, PEND_SV, Span, Switch, Thread, Time,
@@ -47,6 +50,15 @@ pub struct Threads {
     /// The window began between a gap and the next switch.
     opens_blind: bool,
     evidence: Evidence,
+    /// The thread that most likely runs while none is known.
+    held: Option<Thread>,
+    /// The overflows that have spared a switch and its time.
+    harmless_overflows: u64,
+    is_switch_timed: bool,
+    waits: Waits,
+    /// Only if the runs are to be drained: those that have ended, and the one that goes on.
+    runs: Option<Vec<RunRecord>>,
+    run: RunRecord,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -60,8 +72,8 @@ struct ThreadSums {
     max: Length,
     /// Why a stretch may have been longer than it was seen to be.
     cut_by: Option<Reason>,
-    longest_wait: Option<Stretch>,
-    wait_max: Length,
+    /// What of its time it was only held to run.
+    held: u64,
 }
 
 /// The longer of two is the greater, and else the earlier.
@@ -91,20 +103,40 @@ impl Threads {
         Self::default()
     }
 
+    /// Also keeps each run, until that is [drained](Threads::drain).
+    #[must_use]
+    pub fn with_runs(self) -> Self {
+        Self { runs: Some(Vec::new()), ..self }
+    }
+
+    /// Takes the runs that have ended, or have been given up.
+    pub fn drain<'a>(&'a mut self, labels: &'a Labels<'_>) -> impl Iterator<Item = RunRecord> + 'a {
+        let runs = self.runs.iter_mut().flat_map(|runs| runs.drain(..));
+        runs.map(|run| RunRecord { name: labels.thread(run.address), ..run })
+    }
+
     /// The table so far.
     pub fn report(&self, span: &Span, labels: &Labels<'_>) -> Report {
         let labels = &span.labels(labels);
         let mut all = self.clone();
         all.count_until(span.end);
         all.end_stretch(span.end, Some(Reason::Unfinished));
+        all.waits.close(span.last_moment());
+        all.waits.add_waiting(&span.waiting, span.last_moment());
 
         let cycles = span.cycles();
         let if_timed = |time: Length| cycles.map(|_| time.seen);
-        let mut rows: Vec<Row> =
+        let mut rows: Vec<_> =
             all.sums.iter().filter_map(|sums| all.row(sums, span, labels)).collect();
-        rows.sort_by_key(|row| row.address);
-        number_twins(rows.iter_mut().map(|row| &mut row.name));
-        rows.sort_by_key(|row| (Reverse((row.own, row.switches)), row.address));
+        rows.sort_by_key(|(row, _)| row.address);
+        number_twins(rows.iter_mut().map(|(row, _)| &mut row.name));
+        rows.sort_by_key(|(row, _)| (Reverse((row.own, row.switches)), row.address));
+        let (rows, absences): (Vec<Row>, Vec<_>) = rows.into_iter().unzip();
+        let absent: Vec<_> =
+            rows.iter().zip(absences).filter_map(|(row, it)| Some((row, it?))).collect();
+        let inversions: Vec<_> =
+            absent.iter().filter_map(|&it| inversion(it, &rows, labels)).collect();
+        let notable = Unsaved(notable(absent, &inversions, labels));
         let switches = all.sums.iter().map(|sums| sums.switches).sum();
         let known = all.busy + all.idle + all.sums.iter().map(|sums| sums.own).sum();
         let unknown = span.length().less(known);
@@ -124,19 +156,57 @@ impl Threads {
                 && pend_sv_packets >= PEND_SV_EVIDENCE
                 && !all.evidence.has_switch_in_pend_sv,
             rows,
+            inversions,
+            notable,
             other_doubts: Unsaved(Some([
                 all.doubts_of_handlers(all.busy, span),
                 all.doubts_of_handlers(all.idle, span),
                 of_unknown,
             ])),
-            blank_doubts: Unsaved(Some(all.doubts([Length::default(); 2], span))),
+            blank_doubts: Unsaved(Some(all.doubts(&ThreadSums::default(), span))),
         };
         report.about = match span.thread_doubt {
             // Advice on how to time threads misleads where there may be none.
             Some(_) => About::new(span, labels, []),
-            None => About::of(("this table", switches), span, labels, report.caveats(span, labels)),
+            None => {
+                let caveats =
+                    report.caveats(span, labels).into_iter().chain(all.caveats(span, labels));
+                let overflows = span.overflows.saturating_sub(all.harmless_overflows);
+                let about = About::of(
+                    ("this table", switches),
+                    &Span { overflows, ..span.clone() },
+                    labels,
+                    caveats,
+                );
+                About { overflows: span.overflows, ..about }
+            }
         };
         report
+    }
+
+    fn caveats(&self, span: &Span, labels: &Labels<'_>) -> Vec<Option<Caveat>> {
+        let advice = if self.evidence.has_exceptions {
+            "; without exception trace, a switch is fewer packets"
+        } else {
+            ""
+        };
+        let overflows = count(self.harmless_overflows, "overflow");
+        let held = format!(
+            "{overflows} came right after a switch, and its thread is taken to have gone on{advice}"
+        );
+        let mut caveats =
+            vec![(self.harmless_overflows > 0).then(|| Caveat::new(Code::Gaps, held))];
+        for (comparator, watch) in span.states.iter().enumerate() {
+            let Some(watch) = watch else { continue };
+            let mut threads = self.sums.iter().filter_map(|sums| sums.thread);
+            let thread = threads.find(|thread| watch.threads.contains(&thread.address));
+            caveats.push(thread.filter(|&thread| self.waits.is_contradicted(thread)).map(|thread| {
+                let name = labels.thread(thread.address);
+                let message = format!("comparator {comparator} is not the state of {name}, which ran while that said blocked");
+                Caveat::new(Code::Names, message)
+            }));
+        }
+        caveats
     }
 
     /// A capture may end between a switch and its timestamp, which is no loss.
@@ -153,30 +223,40 @@ impl Threads {
         doubts
     }
 
-    /// The doubts of a thread with this own and total time. Any may have run in the time that is
-    /// unplaced.
-    fn doubts(&self, times: [Length; 2], span: &Span) -> Doubts {
+    /// The doubts of a thread's times. Any thread may have run in the time that is unplaced.
+    fn doubts(&self, sums: &ThreadSums, span: &Span) -> Doubts {
         let mut doubts = Doubts::partial_if(self.is_partial(span));
         doubts.add_drift(span.end.unsure);
         let lead = self.unplaced_before_gap.unwrap_or(self.unplaced);
-        for (more, reason) in
-            [(0, Reason::Timing), (lead.most, Reason::Unplaced), (self.unplaced.most, Reason::Gap)]
-        {
-            doubts.add_times(times.map(|time| time + Length::up_to(more)), span.length(), reason);
+        let all = [
+            (0, 0, Reason::Timing),
+            (0, lead.most, Reason::Unplaced),
+            (sums.held, self.unplaced.most, Reason::Gap),
+        ];
+        for (less, more, reason) in all {
+            let widen = |time: Length| {
+                time.less(Length::up_to(less)) + Length::up_to(more.saturating_sub(less))
+            };
+            doubts.add_times([sums.own, sums.total].map(widen), span.length(), reason);
         }
         doubts
     }
 
-    fn row(&self, sums: &ThreadSums, span: &Span, labels: &Labels<'_>) -> Option<Row> {
+    fn row(
+        &self,
+        sums: &ThreadSums,
+        span: &Span,
+        labels: &Labels<'_>,
+    ) -> Option<(Row, Option<Absence>)> {
         let address = sums.thread?.address;
         let own = span.cycles().map(|_| sums.own.seen);
-        let mut bounds = self.doubts([sums.own, sums.total], span);
+        let mut bounds = self.doubts(sums, span);
         bounds.add("max", sums.max.into(), Reason::Timing);
-        bounds.add("latency_max", sums.wait_max.into(), Reason::Timing);
         if let Some(reason) = sums.cut_by {
             bounds.add("max", Interval::at_least(sums.max.least as f64), reason);
         }
-        Some(Row {
+        let vitals = labels.threads.vitals(address);
+        let mut row = Row {
             address: Some(address),
             name: labels.thread(address),
             switches: Some(sums.switches),
@@ -185,10 +265,14 @@ impl Threads {
             share: share(own, span.cycles()),
             max: sums.longest.map(|stretch| stretch.length),
             max_at: sums.longest.map(|stretch| stretch.start.0),
-            latency_max: sums.longest_wait.map(|wait| wait.length),
-            latency_max_at: sums.longest_wait.map(|wait| wait.start.0),
+            priority: vitals.priority,
+            stack_free: vitals.stack_free,
+            stack_size: vitals.stack_size,
             bounds,
-        })
+            ..Row::default()
+        };
+        let absence = self.waits.fill_in(sums.thread?, &mut row, labels);
+        Some((row, absence))
     }
 
     /// Gives the cycles up to `now` to what has been running.
@@ -198,6 +282,9 @@ impl Threads {
         let was_untimed = std::mem::take(&mut self.is_untimed);
         if self.is_outside {
             return;
+        }
+        if let Some(thread) = self.held {
+            return self.count_held(thread, time);
         }
         let Some(exception) = self.exception.filter(|_| !was_untimed) else {
             return self.unplaced += time;
@@ -218,6 +305,20 @@ impl Threads {
             ExceptionNumber::THREAD => sums.own += time,
             PEND_SV if thread.address == 0 => self.idle += time,
             _ => self.busy += time,
+        }
+    }
+
+    /// What the overflow has cost is most likely the exit from the handler that made the switch.
+    #[cold]
+    fn count_held(&mut self, thread: Thread, time: Length) {
+        self.unplaced += time;
+        let sums = thread.entry(&mut self.sums);
+        sums.thread = Some(thread);
+        sums.held = sums.held.saturating_add(time.most);
+        sums.total += time;
+        match self.exception {
+            Some(ExceptionNumber::THREAD) | None => sums.own += time,
+            Some(_) => self.busy += time,
         }
     }
 
@@ -248,6 +349,10 @@ impl Threads {
         sums.cut_by = cut_by.filter(|_| matters).or(sums.cut_by);
         sums.longest = sums.longest.max(stretch);
         sums.max = sums.max.max(start.until(end));
+        if let Some(runs) = &mut self.runs {
+            let total = (cut_by.is_none() && !self.is_untimed).then(|| start.until(end).seen);
+            runs.push(RunRecord { total, ..std::mem::take(&mut self.run) });
+        }
     }
 
     /// Takes back what the running thread was given since PendSV may first have switched unseen.
@@ -291,8 +396,19 @@ impl Threads {
         if is_untimed && (!self.is_outside || self.switched_at.is_some()) {
             self.untimed_switches = (self.untimed_switches.0 + 1, self.now.cycles);
         }
+        self.run.blocked = switch.has_blocked;
         // With no time, the stretch is known to have lasted as far as it has been counted.
         self.end_stretch(self.counted_until, switch.to.is_none().then_some(Reason::Gap));
+        let away = self.waits.switch(switch, !self.is_outside);
+        let (address, time) =
+            (switch.to.map_or(0, |it| it.address), switch.time.map(|it| it.cycles));
+        self.run =
+            RunRecord { address, time, away, latency: switch.waited, ..RunRecord::default() };
+        self.held = switch.held;
+        self.is_switch_timed =
+            switch.time.is_some() || self.is_switch_timed && switch.held.is_some();
+        self.harmless_overflows +=
+            u64::from(switch.held.is_some() && self.is_switch_timed && !self.is_outside);
         match switch.to {
             Some(thread) if switch.undoes_earlier => self.undo_switches(thread),
             Some(thread) if !self.is_outside => self.count_switch(thread, switch),
@@ -306,11 +422,9 @@ impl Threads {
         self.switched_at = switch.time;
         let sums = thread.entry(&mut self.sums);
         sums.thread = Some(thread);
-        sums.switches += u64::from(self.last_thread != Some(thread));
-        if let Some((now, since)) = switch.time.zip(switch.ready_at) {
-            sums.longest_wait =
-                sums.longest_wait.max(Some(Stretch::between(since.cycles, now.cycles)));
-            sums.wait_max = sums.wait_max.max(since.until(now));
+        sums.switches += u64::from(self.last_thread != Some(thread) && !switch.is_found);
+        if switch.is_found {
+            sums.cut_by = Some(Reason::Unplaced);
         }
     }
 }
@@ -376,9 +490,20 @@ impl Analysis for Threads {
             Outside::WindowOpens(time) | Outside::WindowCloses(time) => {
                 self.count_until(time);
                 self.is_outside = matches!(news, Outside::WindowCloses(_));
+                if self.is_outside {
+                    self.waits.close(time)
+                } else {
+                    self.waits.open(time)
+                }
                 self.opens_blind |=
                     !self.is_outside && self.thread.is_none() && self.unplaced_before_gap.is_some();
             }
+        }
+    }
+
+    fn finish(&mut self, _: u64) {
+        if let Some(runs) = self.runs.as_mut().filter(|_| self.switched_at.is_some()) {
+            runs.push(std::mem::take(&mut self.run));
         }
     }
 

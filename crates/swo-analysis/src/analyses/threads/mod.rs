@@ -16,11 +16,16 @@
 //! ```
 
 mod account;
+mod causes;
 mod report;
+mod runs;
+mod waits;
 
 pub use self::account::Threads;
+pub use self::causes::Inversion;
 pub(crate) use self::report::{HANDLERS, UNKNOWN};
-pub use self::report::{Report, Row};
+pub use self::report::{Report, Row, Runner};
+pub use self::runs::RunRecord;
 pub use crate::firmware::thread_names::Names;
 pub use crate::firmware::{Kernel, KernelError, NameField, Source};
 pub use crate::ground::name_list::NamesError;

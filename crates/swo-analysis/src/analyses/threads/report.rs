@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::causes::{Inversion, tell};
 use crate::firmware::{Labels, Source};
 use crate::ground::{Caveat, Code, Remedy, length, point, share};
 use crate::report::{About, Doubts, Highlight, Table, Unsaved, has_about, row};
@@ -17,9 +18,9 @@ row! {
     #[derive(Clone, Debug, Default, Deserialize)]
     pub struct Row {
         /// Where its control block lies.
-        address: Option<u32> => Address.text(5);
+        address: Option<u32> => Address.text(20);
         /// The thread.
-        name: String => Text.text(6);
+        name: String => Text.text(21);
         /// How often it took over from another thread.
         switches: Option<u64> => Number, Sum.text(2).live(2);
         /// How long it ran, without the handlers that interrupted it.
@@ -32,11 +33,43 @@ row! {
         max: Option<u64> => Time, Greatest.text(3).live(1);
         /// When that stretch began.
         max_at: Option<u64> => Moment, Either;
-        /// Its longest wait from ready to running; only with Orbcode's hooks.
-        latency_max: Option<u64> => Time, Greatest.text(4).heading("max wait").optional();
+        /// Its longest wait from ready to running; with a watch of its state, or Orbcode's hooks.
+        latency_max: Option<u64> => Time, Greatest.text(5).heading("max wait").optional().live(4);
         /// When that wait began.
         latency_max_at: Option<u64> => Moment, Either;
+        /// Its longest time from losing the processor to having it again.
+        away_max: Option<u64> => Time, Greatest.text(4).heading("max away").optional().live(3);
+        /// When that time began.
+        away_max_at: Option<u64> => Moment, Either;
+        /// Who ran meanwhile, the longest first.
+        away_max_behind: Option<Vec<Runner>> => Text.json_only();
+        /// Its longest time from becoming ready until it blocked again.
+        response_max: Option<u64> => Time, Greatest.text(6).heading("max response").optional().live(5);
+        /// When that time began.
+        response_max_at: Option<u64> => Moment, Either;
+        /// How often it gave the processor up to wait; with a watch of its state.
+        blocked: Option<u64> => Number, Sum.text(7).optional().live(8);
+        /// How often it lost the processor although it could have gone on.
+        preempted: Option<u64> => Number, Sum.text(8).optional().live(9);
+        /// Its priority, as the kernel numbers it; from a probe or a dump of memory.
+        priority: Option<i64> => Number.text(9).optional().live(7);
+        /// The bytes of its stack that have never been used.
+        stack_free: Option<u32> => Number.text(10).heading("stack free").optional().live(6);
+        /// The bytes of its whole stack.
+        stack_size: Option<u32> => Number;
     } + bounds
+}
+
+/// A thread that ran while another was away.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Runner {
+    /// The thread.
+    pub name: String,
+    /// Where its control block lies.
+    pub address: u32,
+    /// For how long, with the handlers that interrupted it.
+    pub cycles: u64,
 }
 
 /// The table of threads. The rows' own times, `handlers` and `unknown` add up to `cycles`.
@@ -60,6 +93,9 @@ pub struct Report {
     pub changes_before_pend_sv: bool,
     /// The busiest first.
     pub rows: Vec<Row>,
+    /// The longest absences that are likely to be priority inversions.
+    #[serde(default)]
+    pub inversions: Vec<Inversion>,
     /// What it rests on, and its caveats.
     #[serde(flatten)]
     pub about: About,
@@ -68,6 +104,9 @@ pub struct Report {
     pub(super) other_doubts: Unsaved<Option<[Doubts; 3]>>,
     #[serde(skip)]
     pub(super) blank_doubts: Unsaved<Option<Doubts>>,
+    /// The threads whose longest absence is worth a look.
+    #[serde(skip)]
+    pub(super) notable: Unsaved<Vec<u32>>,
 }
 has_about!(Report);
 
@@ -88,6 +127,15 @@ impl Report {
             row.bounds = doubts.clone();
         }
         rows
+    }
+
+    /// The absences that stand out, each with who ran meanwhile, and then the [longest wait](Report::longest_wait).
+    pub fn worst_moments(&self) -> impl Iterator<Item = Highlight> {
+        let absences = self.notable.0.iter().filter_map(|&address| {
+            let row = self.rows.iter().find(|row| row.address == Some(address))?;
+            tell(row, self.inversions.iter().find(|it| it.name == row.name), self.about.clock)
+        });
+        absences.chain(self.longest_wait())
     }
 
     /// The longest wait of any thread from ready to running, if the stream tells of such waits.
@@ -120,6 +168,10 @@ impl Report {
         let empty = |message| Caveat::new(Code::Empty, message);
         match span.settings.threads {
             Some(Source::Orbcode) => empty("no switch from Orbcode's hooks on ports 2 and 3"),
+            Some(Source::Port(port)) => Caveat::new(
+                Code::Empty,
+                format!("no word came on port {port}; check that ITM_TER enables it"),
+            ),
             _ if self.has_hooks => {
                 empty("this stream has Orbcode's hooks").mended_by(Remedy::Orbcode)
             }

@@ -36,8 +36,17 @@ pub enum Field {
     Away,
     /// The time from a thread's becoming ready to its running.
     Latency,
+    /// The time from a thread's becoming ready until it blocks again.
+    Response,
     /// The value of a watched variable, or of a port of numbers.
     Value,
+}
+
+impl Field {
+    /// Whether it is measured of threads.
+    pub fn is_of_threads(self) -> bool {
+        matches!(self, Self::Away | Self::Latency | Self::Response)
+    }
 }
 
 impl FromStr for Condition {
@@ -47,7 +56,7 @@ impl FromStr for Condition {
         const FORMS: &str = "expected fault, gap, reset, text:STRING, or NAME.FIELD OP VALUE such as \
                              \"TIM2_IRQHandler.period > 150us\"";
         const FIELDS: &str = "a trigger looks at one happening: total or period of a handler or a tag, \
-                              away or latency of a thread, or value of a variable or a port";
+                              away, latency or response of a thread, or value of a variable or a port";
         match (text.trim_start().strip_prefix("text:"), &text.trim().to_lowercase()[..]) {
             (Some(""), _) => Err("give the text after `text:`"),
             (Some(wanted), _) => Ok(Self::Text(wanted.into())),

@@ -55,7 +55,7 @@ impl Subject {
             Field::Value => {
                 (0..4).map(Self::Variable).chain(ports.map(|&it| Self::Port(it))).collect()
             }
-            Field::Away | Field::Latency => Vec::new(),
+            Field::Away | Field::Latency | Field::Response => Vec::new(),
         }
     }
 
@@ -130,9 +130,8 @@ impl Limit {
 
     /// Takes the thread at `address` as a subject, if it is meant.
     pub(super) fn consider_thread(&mut self, address: u32, labels: &Labels<'_>) {
-        let is_for_threads = matches!(self.field, Field::Away | Field::Latency);
         let is_at = |text: &str| text.eq_ignore_ascii_case(&Address(address.into()).to_string());
-        if is_for_threads
+        if self.field.is_of_threads()
             && (is_at(&self.check.name) || address != 0 && self.is_for(&labels.thread(address)))
         {
             self.subjects.insert(Subject::Thread(address));

@@ -164,6 +164,12 @@ impl<'a> Triggers<'a> {
             (Field::Period, false) => format!("{name} came {time} after its last entry"),
             (Field::Period, true) => format!("{name} had not come for {time}"),
             (Field::Latency, _) => format!("{name} was ready for {time} before it ran"),
+            (Field::Response, false) => {
+                format!("{name} took {time} from being ready to blocking again")
+            }
+            (Field::Response, true) => {
+                format!("{name} had not blocked again {time} after being ready")
+            }
             (_, false) => format!("{name} was away for {time}"),
             (_, true) => format!("{name} had been away for {time}"),
         };

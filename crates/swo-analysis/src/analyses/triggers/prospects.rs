@@ -59,7 +59,7 @@ impl Triggers<'_> {
                 no_exceptions
             }
             (Condition::Text(_), ..) if !seen.text => ("the chosen ports have had no text", None),
-            (_, Some(Field::Latency), _) if !seen.ready_times => {
+            (_, Some(Field::Latency | Field::Response), _) if !seen.ready_times => {
                 ("it does not say when a thread becomes ready", None)
             }
             (_, None, _) => return None,

@@ -112,13 +112,21 @@ impl Timers {
 
     pub(super) fn switch(&mut self, switch: Switch) {
         let Some(to) = switch.to.map(|thread| thread.address) else {
-            self.waits.retain(|(_, field), _| *field != Field::Away);
+            self.waits.retain(|(_, field), _| !field.is_of_threads());
             return self.thread = None;
         };
         self.end_wait(Subject::Thread(to), Field::Away, switch.time);
         let wait = self.begin(Subject::Thread(to), Field::Latency, switch.ready_at);
         self.ended.extend(wait.zip(switch.time));
+        self.begin_wait(Subject::Thread(to), Field::Response, switch.ready_at);
         if let Some(from) = self.thread.replace(to) {
+            if switch.has_blocked != Some(false) {
+                self.end_wait(
+                    Subject::Thread(from),
+                    Field::Response,
+                    switch.has_blocked.and(switch.time),
+                );
+            }
             self.begin_wait(Subject::Thread(from), Field::Away, switch.time);
         }
     }

@@ -64,8 +64,9 @@ pub enum LocateError {
 /// A member of a struct, as a kernel's table needs it.
 #[derive(Clone, PartialEq)]
 pub(crate) struct Field {
-    pub(crate) name: String,
     pub(crate) offset: u64,
+    pub(crate) size: Option<u64>,
+    pub(crate) is_signed: bool,
     /// In bytes, if it is an array.
     pub(crate) array_size: Option<u64>,
 }
@@ -240,22 +241,22 @@ impl Image {
         Ok(typed.unwrap_or(Cursor { address, type_id: None, size: None }))
     }
 
-    /// The members of the struct that `pointer` points to.
-    fn members_behind(&self, pointer: Cursor) -> Option<Vec<Field>> {
+    /// The first of `paths` that the struct has which `pointer` points to. The outer `None` says that
+    /// there is no such struct.
+    fn member_behind(&self, pointer: Cursor, paths: &[&str]) -> Option<Option<Field>> {
         let types = self.types()?;
-        let Shape::Pointer(target) = types.shape(pointer.type_id?) else {
-            return None;
+        let Shape::Pointer(Some(target)) = types.shape(pointer.type_id?) else { return None };
+        let Shape::Record(_) = types.shape(target) else { return None };
+        let start = Cursor { address: 0, type_id: Some(target), size: None };
+        let find =
+            |path: &&str| path.split('.').try_fold(start, |it, name| it.member(types, name).ok());
+        let field = |Cursor { address, type_id, size }| {
+            let shape = types.shape(type_id?);
+            let is_signed = matches!(shape, Shape::Integer { is_signed: true });
+            let array_size = size.filter(|_| matches!(shape, Shape::Array { .. }));
+            Some(Field { offset: address, size, is_signed, array_size })
         };
-        let Shape::Record(members) = types.shape(target?) else { return None };
-        let field = |Member { name, offset, type_id, .. }| {
-            let is_array = matches!(types.shape(type_id), Shape::Array { .. });
-            Some(Field {
-                name: name?,
-                offset,
-                array_size: types.size(type_id).filter(|_| is_array),
-            })
-        };
-        Some(named_members(types, members).into_iter().filter_map(field).collect())
+        Some(paths.iter().find_map(find).and_then(field))
     }
 
     /// What C calls the outermost struct that begins at `address`, such as `workers[1]`. For
@@ -310,14 +311,15 @@ impl Symbols {
         Ok(Location { address, size, variable, is_typed: type_id.is_some() })
     }
 
-    /// The members of the struct that the pointer at `path` points to.
-    pub(crate) fn members_behind(&self, path: &str) -> Option<Vec<Field>> {
+    /// The first of the `members` that the struct has which the pointer at `path` points to. The outer
+    /// `None` says that the pointer has no such type.
+    pub(crate) fn member_behind(&self, path: &str, members: &[&str]) -> Option<Option<Field>> {
         let (pointers, rest) = self.starts_of(path).ok()?;
-        let members = |image: &Image| {
+        let member = |image: &Image| {
             let (_, pointer) = pointers.iter().find(|(owner, _)| std::ptr::eq(*owner, image))?;
-            image.members_behind(image.follow(pointer, rest).ok()?)
+            image.member_behind(image.follow(pointer, rest).ok()?, members)
         };
-        self.agreed(members, Vec::clone)
+        self.agreed(member, Option::clone)
     }
 
     /// The variable, member or element at `address`. Images that run one after the other use the same

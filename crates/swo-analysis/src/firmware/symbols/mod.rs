@@ -27,6 +27,7 @@ pub(crate) use self::attributes::Architecture;
 pub use self::dwarf::Frame;
 pub(crate) use self::image::{Image, Owned};
 pub(crate) use self::layout::Content;
+pub(crate) use self::locate::Field;
 pub use self::locate::{LocateError, Location};
 pub use self::table::Symbol;
 pub(crate) use self::vectors::Vector;

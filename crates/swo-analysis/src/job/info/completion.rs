@@ -42,12 +42,19 @@ impl Info {
         }
         job.is_real_chip |= self.real_chip;
         job.labels.threads.recorded.clone_from(&self.thread_names);
+        job.labels.threads.recorded_vitals.clone_from(&self.thread_vitals);
+        job.first_thread = self.first_thread;
 
-        let mut threads = self.thread_hooks.then_some(Source::Orbcode);
+        let mut threads =
+            self.thread_hooks.then_some(Source::Orbcode).or(self.thread_port.map(Source::Port));
         if let Some(comparators) = &self.comparators {
             // What the target is usually set up to send may have changed since.
             job.set_up.take_if(|set_up| set_up.is_done);
             job.settings.threads.take_if(|_| is_only_usual("threads"));
+            for (own, recorded) in job.thread_states.iter_mut().zip(comparators) {
+                own.take_if(|_| is_only_usual("thread-state"));
+                fill(own, recorded.state_of.map(|thread| format!("{thread:#x}")), false);
+            }
             for (number, (own, recorded)) in
                 (0..).zip(job.labels.variables.0.iter_mut().zip(comparators))
             {

@@ -43,8 +43,12 @@ fn comparators(job: &Job, target: &Target) -> Option<[Comparator; 4]> {
     let mut watched = job.set_up.iter().flat_map(SetUp::watched_names);
     let mut all = job.labels.variables.0.each_ref().map(|stated| {
         let name = stated.name.clone().or(watched.next().map(String::from));
-        Comparator { name, value_type: stated.value_type, threads: false }
+        Comparator { name, value_type: stated.value_type, ..Comparator::default() }
     });
+    for (comparator, watch) in all.iter_mut().zip(&*target.states) {
+        comparator.state_of =
+            watch.as_ref().filter(|it| it.threads.len() == 1).map(|it| it.threads[0]);
+    }
     if let Some(Source::Pointer(number) | Source::NextPointer(number)) = target.settings.threads {
         all[usize::from(number & 3)].threads = true;
     }
@@ -84,6 +88,11 @@ impl Describer {
             source_id: options.source_id,
             comparators: comparators(job, target),
             thread_hooks: target.settings.threads == Some(Source::Orbcode),
+            thread_port: if let Some(Source::Port(port)) = target.settings.threads {
+                Some(port)
+            } else {
+                None
+            },
             kernel: target.kernel,
             elf: job.elf.iter().filter_map(image).collect(),
             part: earlier.and_then(|it| it.part.clone()).filter(|_| job.origin.is_some()),
@@ -160,6 +169,9 @@ impl Describer {
         // What the stream shows of itself, it will show again.
         info.prescaler = info.prescaler.or(target.prescaler.get().copied());
         info.thread_names = target.labels.threads.all(&span.learned);
+        info.first_thread = target.first_thread.get().copied();
+        info.thread_vitals = target.labels.threads.recorded_vitals.clone();
+        info.thread_vitals.extend(span.learned.vitals());
         if info.recording.bytes == 0 || self.is_written && info == self.info {
             return Ok(());
         }

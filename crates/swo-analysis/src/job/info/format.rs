@@ -14,6 +14,7 @@ use swo_capture::files::info_path;
 
 use super::part::Origin;
 use crate::firmware::Kernel;
+use crate::firmware::vitals::Vitals;
 use crate::ground::ValueType;
 use crate::ground::files::read_text;
 
@@ -55,9 +56,13 @@ pub struct Info {
     pub(super) comparators: Option<[Comparator; 4]>,
     /// Orbcode's hooks said which thread ran.
     pub(super) thread_hooks: bool,
+    /// The stimulus port that said so.
+    pub(super) thread_port: Option<u8>,
+    pub(super) first_thread: Option<u32>,
     #[serde(with = "as_word")]
     pub(super) kernel: Option<Kernel>,
     pub(super) thread_names: BTreeMap<u32, String>,
+    pub(super) thread_vitals: BTreeMap<u32, Vitals>,
     pub(super) elf: Vec<Image>,
     /// Only if the recording is a part of a longer stream.
     pub(super) part: Option<Origin>,
@@ -74,6 +79,8 @@ pub(super) struct Comparator {
     pub(super) value_type: Option<ValueType>,
     /// It watched the kernel's thread pointer.
     pub(super) threads: bool,
+    /// It watched the state of the thread at this address.
+    pub(super) state_of: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

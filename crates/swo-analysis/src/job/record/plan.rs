@@ -6,6 +6,7 @@ use swo_capture::Notice;
 use swo_capture::files::is_stream;
 
 use crate::analyses::triggers::{self, Condition, Field, Firing};
+use crate::firmware::Source;
 use crate::ground::Caveat;
 use crate::job::{InfoError, Target};
 use crate::stream::Window;
@@ -45,6 +46,8 @@ pub struct Outcome {
     pub firing: Option<Firing>,
     /// The few times round that moment which show it best.
     pub moment: Option<Window>,
+    /// What has said which thread runs.
+    pub threads: Option<Source>,
 }
 
 /// What the user should hear of at once.

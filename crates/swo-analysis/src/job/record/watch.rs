@@ -77,6 +77,7 @@ impl Run<'_> {
             .map(|time| surround(time, before.min(second / 1000), after.min(second / 1000)));
         self.outcome.moment = close_up.map(|it| Window { from: it.from.max(first), ..it });
         self.outcome.firing = Some(firing);
+        self.outcome.threads = watcher.engine.span().settings.threads;
 
         let mut writer = self.reader(&origin, window, Recall::Past, Idle);
         let mut still = Stillness::default();

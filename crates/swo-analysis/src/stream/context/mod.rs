@@ -21,6 +21,7 @@ mod signs;
 mod slips;
 mod stamps;
 mod state;
+pub(crate) mod states;
 
 use serde::{Deserialize, Serialize};
 use swo::framing::Framing;
@@ -93,6 +94,13 @@ impl Context {
         }
     }
 
+    /// Says which thread was running when the stream began.
+    pub(crate) fn begin_in(&mut self, thread: u32, analysis: &mut impl Analysis) {
+        if let Some(switch) = self.state.scheduler.begin_in(thread) {
+            analysis.news(News::Switch(switch));
+        }
+    }
+
     /// Follows its threads only up to the time `cycles`.
     pub(crate) fn follow_until(&mut self, cycles: u64) {
         self.state.follows_until = cycles;
@@ -149,6 +157,7 @@ impl Context {
             thread_doubt: self.state.scheduler.values.doubt(),
             end,
             thread: self.state.scheduler.running,
+            waiting: self.state.scheduler.states.waiting().collect(),
             ..start.clone()
         };
         // A sampling interval is in the core's own cycles.

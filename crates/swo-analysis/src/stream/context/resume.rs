@@ -28,6 +28,7 @@ impl Context {
         self.restarts.ports = fresh.restarts.ports;
         self.state.follows_until = fresh.state.follows_until;
         self.state.settings = fresh.state.settings;
+        self.state.scheduler.states.watch_as(&fresh.state.scheduler.states);
         self.state.scheduler.names = fresh.state.scheduler.names;
     }
 

@@ -8,6 +8,7 @@ use swo::{Action, ExceptionNumber, Packet, Size};
 
 use super::orbcode::{self, Hook, Hooks};
 use super::pointer_watch::PointerWatch;
+use super::states::{Arrival, StateWatches, States};
 use crate::firmware::{Learned, Source};
 use crate::stream::doubt::Values;
 use crate::stream::event::{Switch, Time};
@@ -15,11 +16,19 @@ use crate::stream::thread::{MOST_THREADS, PEND_SV, Thread};
 
 /// No comparator has this number.
 const NO_COMPARATOR: u8 = u8::MAX;
+/// An overflow within this many cycles of a write to the pointer has cost the rest of that switch's burst.
+const BURST: u64 = 256;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Scheduler {
     comparator: u8,
     hooks: Option<Box<Hooks>>,
+    port: Option<u8>,
+    pub(super) states: States,
+    /// What the clock showed at the last write to the pointer, unless PendSV has begun again since.
+    pub(super) written_at: Option<u64>,
+    /// See [`Switch::held`].
+    held: Option<Thread>,
     /// Only if the pointer names the next thread.
     pub(super) next: Option<NextThread>,
     pub(super) running: Option<Thread>,
@@ -51,7 +60,12 @@ pub(super) struct NextThread {
 
 impl Scheduler {
     /// `has_exceptions` if the stream is known to trace those.
-    pub(super) fn new(source: Option<Source>, names: Learned, has_exceptions: bool) -> Self {
+    pub(super) fn new(
+        source: Option<Source>,
+        names: Learned,
+        has_exceptions: bool,
+        watches: StateWatches,
+    ) -> Self {
         let comparator = match source {
             Some(Source::Pointer(number) | Source::NextPointer(number)) => number,
             _ => NO_COMPARATOR,
@@ -62,6 +76,10 @@ impl Scheduler {
             next: matches!(source, Some(Source::NextPointer(_)))
                 .then(|| NextThread { has_exceptions, ..NextThread::default() }),
             watch: (comparator != NO_COMPARATOR).then(PointerWatch::default),
+            port: if let Some(Source::Port(port)) = source { Some(port) } else { None },
+            states: States::new(if source.is_some() { watches } else { StateWatches::default() }),
+            written_at: None,
+            held: None,
             running: None,
             known: FxHashMap::default(),
             values: Values::default(),
@@ -75,10 +93,24 @@ impl Scheduler {
         match *packet {
             Packet::DataValue { comparator, .. } | Packet::DataPc { comparator, .. } => {
                 comparator == self.comparator
+                    || self.states.comparators >> (comparator & 3) & 1 == 1
             }
-            Packet::Instrumentation { port, .. } => self.hooks.is_some() && orbcode::has_port(port),
+            Packet::Instrumentation { port, .. } => {
+                self.port == Some(port) || self.hooks.is_some() && orbcode::has_port(port)
+            }
             _ => false,
         }
+    }
+
+    /// Whether a wanted packet is of the comparator that has the pointer.
+    pub(super) fn is_of_pointer(&self, packet: Packet) -> bool {
+        matches!(packet, Packet::DataValue { comparator, .. } | Packet::DataPc { comparator, .. } if comparator == self.comparator)
+    }
+
+    /// The pointer held `address` when the stream began.
+    pub(super) fn begin_in(&mut self, address: u32) -> Option<Switch> {
+        let thread = self.find(address).map(|known| known.thread);
+        self.switch_to(thread, Some(Time::at(0))).map(|switch| Switch { is_found: true, ..switch })
     }
 
     /// Takes a wanted packet that is not in doubt.
@@ -90,7 +122,16 @@ impl Scheduler {
         stretch: u64,
     ) -> Option<Switch> {
         match packet {
+            Packet::DataValue { comparator, write, value, .. } if comparator != self.comparator => {
+                if write {
+                    self.states.write(comparator, value, time);
+                }
+                None
+            }
             Packet::DataValue { size: Size::Word, value, .. } => self.pointer_is(value, time),
+            Packet::Instrumentation { size: Size::Word, value, .. } if self.port.is_some() => {
+                self.pointer_is(value, time)
+            }
             Packet::Instrumentation { port, size, value } => {
                 let hook = self.hooks.as_mut()?.take(port, size, value)?;
                 self.hook(hook, time, stretch)
@@ -163,8 +204,20 @@ impl Scheduler {
         [correction, switch]
     }
 
+    /// The same as [`Scheduler::forget`], for an overflow at the time `now`.
+    pub(super) fn overflow(&mut self, now: u64) -> Option<Switch> {
+        let is_in_burst =
+            self.next.is_none() && self.written_at.is_some_and(|then| now <= then + BURST);
+        // Firmware waits for its port, so an overflow most likely costs other packets.
+        let held = self.running.or(self.held).filter(|_| is_in_burst || self.port.is_some());
+        let (written_at, switch) = (self.written_at, self.forget());
+        (self.held, self.written_at) = (held, written_at);
+        if held.is_some() { Some(Switch { held, ..Switch::default() }) } else { switch }
+    }
+
     /// What is missing or in doubt may have been a switch.
     pub(super) fn forget(&mut self) -> Option<Switch> {
+        self.written_at = None;
         if let Some(hooks) = &mut self.hooks {
             hooks.drop_open_event();
         }
@@ -172,18 +225,29 @@ impl Scheduler {
         if let Some(next) = &mut self.next {
             *next = NextThread { has_exceptions: next.has_exceptions, ..NextThread::default() };
         }
-        self.switch_to(None, None)
+        let was_known = self.running.take().or(self.held.take()).is_some();
+        self.states.forget();
+        was_known.then(Switch::default)
     }
 
     fn switch_to(&mut self, to: Option<Thread>, time: Option<Time>) -> Option<Switch> {
-        let is_change = self.running != to;
-        self.running = to;
-        is_change.then_some(Switch {
+        let from = std::mem::replace(&mut self.running, to);
+        self.held = None;
+        if from == to {
+            return None;
+        }
+        let has_blocked = from.and_then(|thread| self.states.leave(thread.address));
+        let Arrival { ready_at, is_contradicted } =
+            to.map(|thread| self.states.arrive(thread.address)).unwrap_or_default();
+        let waited = ready_at.zip(time).map(|(since, now)| since.until(now).seen);
+        Some(Switch {
             to,
             time,
-            waited: None,
-            undoes_earlier: false,
-            ready_at: None,
+            waited,
+            has_blocked,
+            ready_at,
+            is_contradicted,
+            ..Switch::default()
         })
     }
 

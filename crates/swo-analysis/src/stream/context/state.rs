@@ -44,7 +44,12 @@ impl State {
             stretch: 0,
             handlers: Handlers::new(),
             last_transit: 0,
-            scheduler: Scheduler::new(settings.threads, start.learned.clone(), has_exceptions),
+            scheduler: Scheduler::new(
+                settings.threads,
+                start.learned.clone(),
+                has_exceptions,
+                start.states.clone(),
+            ),
             follows_until: u64::MAX,
             settings,
             upsets: Upsets::default(),
@@ -55,7 +60,7 @@ impl State {
 
     #[cold]
     pub(super) fn stop_following(&mut self) {
-        self.scheduler = Scheduler::new(None, Learned::default(), false);
+        self.scheduler = Scheduler::new(None, Learned::default(), false, Default::default());
         self.follows_until = u64::MAX;
     }
 
@@ -78,7 +83,9 @@ impl State {
         let overflow = cause == Cause::Overflow;
         let exception = self.handlers.running;
         analysis.gap(Gap { overflow, cause, cycles, unsure, exception, is_at_start });
-        if let Some(switch) = self.scheduler.forget() {
+        let switch =
+            if overflow { self.scheduler.overflow(cycles) } else { self.scheduler.forget() };
+        if let Some(switch) = switch {
             analysis.news(News::Switch(switch));
         }
     }
@@ -156,7 +163,11 @@ impl State {
 
     #[inline(never)]
     fn follow_threads(&mut self, entry: &Entry, time: Option<Time>, analysis: &mut impl Analysis) {
-        if let Some(watch) = self.scheduler.watch.as_mut().filter(|_| entry.trust == Trust::Sound) {
+        let is_pointer = entry.trust == Trust::Sound && self.scheduler.is_of_pointer(entry.packet);
+        if is_pointer && matches!(entry.packet, Packet::DataValue { .. }) {
+            self.scheduler.written_at = Some(self.clock.cycles);
+        }
+        if let Some(watch) = self.scheduler.watch.as_mut().filter(|_| is_pointer) {
             if let Some(stop) = watch.end_stop(self.clock.cycles) {
                 self.upsets.add(stop, &self.settings);
             }
@@ -205,6 +216,9 @@ impl State {
         }
         if self.scheduler.next.is_some() {
             self.follow_pend_sv(number, action, time, analysis);
+        }
+        if number == PEND_SV && action == Action::Enter {
+            self.scheduler.written_at = None;
         }
         if number == PEND_SV
             && let Some(watch) = &mut self.scheduler.watch

@@ -18,6 +18,8 @@ pub(crate) struct Clues {
     pub(crate) is_real_chip: bool,
     /// The prescaler in the target's register, once a probe has read it.
     pub(crate) prescaler: Arc<OnceLock<u8>>,
+    /// What a probe has read from the thread pointer, soon after the start.
+    pub(crate) first_thread: Arc<OnceLock<u32>>,
     /// The kernel that the job names, or that the ELF file holds.
     pub(crate) kernel: Option<Kernel>,
     /// The comparators that the job has other names for.
@@ -78,6 +80,19 @@ impl Premises {
         start.shown = shown;
     }
 
+    /// The thread that ran at the start, if a probe has read that before any switch can have come.
+    pub(crate) fn first_thread(&self, shown: &Shown, start: &Span) -> Option<u32> {
+        /// The probe reads the pointer within this part of a second.
+        const READ_PART: u64 = 20;
+        let Some(Source::Pointer(comparator)) = start.threads_of_past() else { return None };
+        let is_late = |ticks: u64| {
+            let cycles = ticks.saturating_mul(self.prescaler(shown).into());
+            start.settings.clock.is_some_and(|clock| cycles > clock / READ_PART)
+        };
+        let first_write = shown.switches.first_writes.get(usize::from(comparator))?;
+        self.clues.first_thread.get().copied().filter(|_| first_write.is_none_or(is_late))
+    }
+
     /// Adds all that is `shown` to `start`.
     pub(crate) fn add_all(&self, shown: Shown, start: &mut Span) {
         self.add_pace(shown, start);
@@ -101,7 +116,7 @@ impl Premises {
             Some(Source::Pointer(number)) => {
                 format!("comparator {number} is taken to name the running thread of {kernel}")
             }
-            None => return,
+            Some(Source::Port(_)) | None => return,
         };
         start.caveats.push(Caveat::new(Code::Names, message));
     }

@@ -25,6 +25,8 @@ fn is_most(part: u64, whole: u64) -> bool {
 #[derive(Debug, Default)]
 struct Watch {
     latest: Option<u32>,
+    /// The ticks before the first, or 0 if that is not known.
+    first_at: Option<u64>,
     values: FxHashSet<u32>,
     changes: u64,
     /// Those to a value that a thread's address can have, and those that PendSV made.
@@ -79,6 +81,7 @@ impl ThreadSigns {
         match event.packet {
             Packet::DataValue { comparator, size: Size::Word, value, .. } => {
                 if let Some(watch) = self.watches.get_mut(usize::from(comparator)) {
+                    watch.first_at.get_or_insert(event.time.map_or(0, |time| time.cycles));
                     watch.add(value, event.exception == Some(PEND_SV));
                 }
             }
@@ -104,6 +107,7 @@ impl ThreadSigns {
         };
         Switches {
             pointers: self.watches.each_ref().map(behaviour),
+            first_writes: self.watches.each_ref().map(|watch| watch.first_at),
             has_pend_sv: self.pend_sv_runs > 0,
             has_hooks: self.has_hooks,
         }
@@ -121,6 +125,7 @@ struct Pointer {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) struct Switches {
     pointers: [Option<Pointer>; 4],
+    pub(super) first_writes: [Option<u64>; 4],
     has_pend_sv: bool,
     pub(super) has_hooks: bool,
 }

@@ -37,10 +37,11 @@ impl<'a> StoryLines<'a> {
     #[inline(always)]
     fn put_start(&mut self, out: &mut Vec<u8>, entry: &Entry) {
         let mut start = Backwards::new();
-        if let Some((now, last)) = entry.time.zip(self.last_time) {
+        let time = entry.time.filter(|_| !entry.is_open);
+        if let Some((now, last)) = time.zip(self.last_time) {
             start.span(now.abs_diff(last), self.clock).text(if now >= last { b"+" } else { b"-" });
         }
-        self.last_time = entry.time.or(self.last_time);
+        self.last_time = time.or(self.last_time);
         let length = start.pad(DELTA_WIDTH).len();
         match (entry.time, self.clock) {
             (None, _) => start.text(b"-"),
@@ -111,6 +112,9 @@ impl<'a> StoryLines<'a> {
                     _ => b"",
                 });
             }
+        }
+        if entry.is_open {
+            out.extend_from_slice(b" (already open)");
         }
         out.push(b'\n');
     }

@@ -23,11 +23,12 @@ const WATCHED: [Column; 2] = [
 fn table<R: Tabular>(
     title: &'static str,
     extra: Option<&Column>,
-    rows: impl ExactSizeIterator<Item = R>,
+    rows: impl ExactSizeIterator<Item = R> + Clone,
     (clock, reliable): (Option<u64>, bool),
 ) -> Table {
     let mut live = shown(R::COLUMNS.iter().chain(extra));
-    live.retain(|column| column.rank.is_some());
+    let has_values = |key| rows.clone().any(|row| row.cell(key) != declared::Cell::Unknown);
+    live.retain(|column| column.rank.is_some() && (!column.is_optional || has_values(column.key)));
     let rows = rows.map(|row| {
         let cell = |column| Cell {
             text: figure(&row, column, clock),

@@ -1,11 +1,16 @@
-//! The kernels whose threads can be followed. To add one, add a row to [`KERNELS`].
+//! The kernels whose threads can be followed. To add one, add a row to `table`.
+
+mod layout;
+mod table;
 
 use std::fmt;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
 
-use super::symbols::{LocateError, Symbols};
+pub(crate) use self::layout::{Fill, Layout, Number, Readiness, StateWatch};
+use self::table::{Facts, KERNELS};
+use super::symbols::{Field, LocateError, Symbols};
 
 /// Where a thread's name is, counted in bytes from the start of its control block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,105 +41,9 @@ pub enum Source {
     NextPointer(u8),
     /// Orbcode's FreeRTOS hooks write to ports 2 and 3.
     Orbcode,
+    /// Each word on this stimulus port is the thread that now runs, or 0 for none.
+    Port(u8),
 }
-
-/// What is known of one kernel.
-#[derive(Debug, PartialEq, Eq)]
-struct Facts {
-    name: &'static str,
-    /// What users may type for it, in lower case.
-    key: &'static str,
-    /// What to watch, the best first. `symbol+N` is for an ELF file with no type for `symbol`.
-    pointers: &'static [&'static str],
-    /// The pointer is written when a switch is decided, and PendSV then carries it out.
-    names_next_thread: bool,
-    /// What the member that holds a thread's name may be called.
-    name_members: &'static [&'static str],
-    /// Where that is in the kernel's usual configuration, if that is known.
-    usual_name: Option<NameField>,
-}
-
-const USUAL: Facts = Facts {
-    name: "",
-    key: "",
-    pointers: &[],
-    names_next_thread: false,
-    name_members: &["name"],
-    usual_name: None,
-};
-
-/// A kernel comes before any whose symbols it may imitate.
-const KERNELS: [Facts; 9] = [
-    Facts {
-        name: "FreeRTOS",
-        key: "freertos",
-        pointers: &["pxCurrentTCB", "pxCurrentTCBs[0]", "pxCurrentTCBs+0"],
-        name_members: &["pcTaskName"],
-        usual_name: Some(NameField::Array { offset: 52, length: 16 }),
-        ..USUAL
-    },
-    // Its idle loop stores the pointer to the current thread on every pass, which floods the link.
-    Facts {
-        name: "ThreadX",
-        key: "threadx",
-        pointers: &["_tx_thread_execute_ptr", "_tx_thread_current_ptr"],
-        names_next_thread: true,
-        name_members: &["tx_thread_name"],
-        usual_name: Some(NameField::Pointer { offset: 40 }),
-    },
-    Facts {
-        name: "RTX5",
-        key: "rtx5",
-        pointers: &["osRtxInfo.thread.run.curr", "osRtxInfo+20"],
-        usual_name: Some(NameField::Pointer { offset: 4 }),
-        ..USUAL
-    },
-    Facts {
-        name: "Zephyr",
-        key: "zephyr",
-        pointers: &["_kernel.cpus[0].current", "_kernel+8"],
-        ..USUAL
-    },
-    Facts {
-        name: "NuttX",
-        key: "nuttx",
-        pointers: &["g_running_tasks[0]", "g_running_tasks+0"],
-        ..USUAL
-    },
-    Facts {
-        name: "ChibiOS",
-        key: "chibios",
-        pointers: &[
-            "ch0.rlist.current",
-            "ch.rlist.current",
-            "ch.rlist.r_current",
-            "rlist.r_current",
-        ],
-        name_members: &["name", "p_name"],
-        ..USUAL
-    },
-    Facts {
-        name: "µC/OS-III",
-        key: "ucos3",
-        pointers: &["OSTCBCurPtr"],
-        name_members: &["NamePtr"],
-        ..USUAL
-    },
-    Facts {
-        name: "µC/OS-II",
-        key: "ucos2",
-        pointers: &["OSTCBCur"],
-        name_members: &["OSTCBTaskName"],
-        ..USUAL
-    },
-    Facts {
-        name: "embOS",
-        key: "embos",
-        pointers: &["OS_Global.pCurrentTask", "OS_Global+8"],
-        name_members: &["Name", "sName"],
-        ..USUAL
-    },
-];
 
 /// Kernels' heaps. A place in one says nothing about a thread that lies there.
 pub(super) const HEAPS: [&str; 3] = ["ucHeap", "os_mem", "kheap__system_heap"];
@@ -228,23 +137,32 @@ impl Kernel {
         Err(KernelError::NoPointer(self))
     }
 
+    /// Whether its pointer is written when a switch is decided, before that happens.
+    pub(crate) fn names_next_thread(self) -> bool {
+        self.0.names_next_thread
+    }
+
     /// How to read `comparator`, if it watches this kernel's pointer.
     pub fn source(self, comparator: u8) -> Source {
-        if self.0.names_next_thread {
+        if self.names_next_thread() {
             Source::NextPointer(comparator)
         } else {
             Source::Pointer(comparator)
         }
     }
 
+    /// The first of these members that a thread has. The outer `None` says that threads have no type.
+    fn member(self, symbols: Option<&Symbols>, paths: &[&str]) -> Option<Option<Field>> {
+        self.0.pointers.iter().find_map(|pointer| symbols?.member_behind(pointer, paths))
+    }
+
     /// Where threads keep their names, and whether the debug information says so. If it has no
     /// type for threads, this is where the usual configuration has them.
     pub fn name_field(self, symbols: Option<&Symbols>) -> Option<(NameField, bool)> {
-        let members = symbols.and_then(|symbols| {
-            self.0.pointers.iter().find_map(|path| symbols.members_behind(path))
-        });
-        let Some(members) = members else { return Some((self.0.usual_name?, false)) };
-        let member = members.iter().find(|member| self.0.name_members.contains(&&*member.name))?;
+        let Some(member) = self.member(symbols, self.0.name_members) else {
+            return Some((self.0.usual_name?, false));
+        };
+        let member = member?;
         let offset = member.offset.try_into().ok()?;
         let field = match member.array_size {
             Some(length) => NameField::Array { offset, length: length.try_into().ok()? },
