@@ -231,7 +231,6 @@ fn setup_watches_by_name_and_refuses_what_cannot_work() {
         script.text().contains("mww 0xe0001028 0x0000083c")
             && script.text().contains("mww 0xe0001038 0x0000043d")
     );
-    setup("--baud 2M --core m4 --elf demo.elf --watch history").says(2, "128 bytes");
     setup("--baud 2M --watch 0x20000000").says(2, "--core");
     setup("--baud 2M --core m0+").says(2, "--pcsr");
     setup("--baud 30M").says(2, "24000000 or 36000000");

@@ -11,7 +11,7 @@ const SETUP: &str = "setup --emit gdb --clock 72M --baud 2M --core m4 --elf a.el
 const ARRAY: &str = "[12]";
 
 /// A kernel: the member with a thread's name, the variable, and the pointer's offset in that.
-const KERNELS: [(&str, &str, &str, u32); 10] = [
+const KERNELS: [(&str, &str, &str, u32); 13] = [
     ("char pcTaskName[12]", "thread_t *volatile pxCurrentTCB", "pxCurrentTCB", 0),
     ("char pcTaskName[12]", "thread_t *volatile pxCurrentTCBs[2]", "pxCurrentTCBs", 0),
     (
@@ -42,6 +42,9 @@ const KERNELS: [(&str, &str, &str, u32); 10] = [
         "OS_Global",
         20,
     ),
+    ("char name[12]", "thread_t *rt_current_thread", "rt_current_thread", 0),
+    ("const char *name", "thread_t *volatile sched_active_thread", "sched_active_thread", 0),
+    ("const char *t_name", "thread_t *g_current_task", "g_current_task", 0),
 ];
 
 /// A folder with a program whose threads are `workers[0]` and `workers[1]`, and its RAM as `ram`.

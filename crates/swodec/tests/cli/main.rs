@@ -60,5 +60,6 @@ mod upsets;
 mod usb;
 mod verdicts;
 mod vocabulary;
+mod why;
 mod windows;
 mod worst;

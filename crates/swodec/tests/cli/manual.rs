@@ -32,7 +32,7 @@ fn the_readmes_commands_run() {
 fn the_pages_show_what_their_commands_print() {
     let folder = Folder::new();
     std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
-    let pages = ["late-interrupt", "threads", "calls", "instructions"]
+    let pages = ["hunts", "threads", "calls", "instructions", "recordings"]
         .map(|name| read(format!("docs/{name}.md")));
     let pages = String::from_utf8(pages.concat()).unwrap();
     let steps: Vec<_> = pages.split("$ swodec").skip(1).collect();
@@ -105,7 +105,9 @@ fn long_help_explains_every_column() {
     ] {
         let help = folder.swodec(&format!("{} --help", call.split(' ').next().unwrap()));
         let explained = help.text().split("Columns:").nth(1).expect(call);
-        for column in folder.swodec(call).text().lines().next().unwrap().split_whitespace() {
+        let table = folder.swodec(call);
+        let headings = table.text().lines().next().unwrap().split("  ").map(str::trim);
+        for column in headings.filter(|heading| !heading.is_empty()) {
             assert!(explained.contains(&format!("\n  {column}  ")), "{call}: {column}");
         }
     }

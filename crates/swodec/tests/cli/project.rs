@@ -32,7 +32,8 @@ fn its_keys_are_flags_and_one_line_says_so() {
     assert_eq!(outcome.stdout, plain("profile --elf demo.elf --clock 72M --limit 2 demo.bin"));
     assert_eq!(outcome.stderr, "swodec: using swodec.toml\n");
     // `port` at the top is the console's, and a command's table is no other's.
-    assert_eq!(folder.swodec("tags demo.bin").stdout, plain("tags --clock 72M demo.bin"));
+    let tags = "tags --format csv demo.bin";
+    assert_eq!(folder.swodec(tags).stdout, plain(&format!("{tags} --clock 72M")));
     let setup = plain("setup --clock 72M --baud 2M --chip stm32f407 --trace text,pc");
     assert_eq!(folder.swodec("setup").stdout, setup);
     assert_eq!(folder.swodec("completions bash").stderr, "");

@@ -85,3 +85,17 @@ fn recordings_give_the_counts_that_diff_reads_in_their_reports() {
     folder.swodec("diff threads.json threads.json --assert idle_task.new>1%").text();
     folder.swodec("diff calls.json calls.json --field count --assert pid_step.new>=1").text();
 }
+
+/// A part stores the decoder's state, so a change to that must still read this one.
+#[test]
+fn a_stored_part_gives_the_same_events_as_the_whole() {
+    let folder = Folder::new();
+    for name in ["released/part/cut.bin", "released/part/cut.bin.info", "hunts.bin"] {
+        folder.write(name.rsplit('/').next().unwrap(), read(format!("testdata/{name}")));
+    }
+    let events = |file| {
+        folder.swodec(&format!("events --clock 72M --threads 1 --from 93ms --to 99ms {file}"))
+    };
+    assert!(events("cut.bin").text().contains("(already open)"));
+    assert_eq!(events("cut.bin").text(), events("hunts.bin").text());
+}

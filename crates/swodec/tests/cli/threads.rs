@@ -64,9 +64,9 @@ fn a_window_knows_the_thread_that_ran_when_it_began() {
 
 #[test]
 fn after_a_gap_no_thread_is_known_until_the_next_write() {
-    let stream = timed(&[(10, TO_A), (100, "1500"), (300, "70 1500"), (400, TO_B), (450, "1500")]);
+    let stream = timed(&[(10, TO_A), (300, "1500"), (350, "70 1500"), (400, TO_B), (450, "1500")]);
     let report = threads("--format json", &stream).json();
-    assert_eq!(times(&report), json!([[["A", 90], ["B", 50]], 0, 310]));
+    assert_eq!(times(&report), json!([[["A", 290], ["B", 50]], 0, 110]));
     assert_eq!(report["reliable"], false);
     threads("--assert A.max<1000", &stream).says(1, "--allow-gaps");
 }

@@ -46,7 +46,7 @@ fn a_watch_takes_members_elements_and_offsets() {
             let address = format!("{:#010x}", folder.address("motor") + offset);
             assert!(watch(path).text().to_lowercase().contains(&address), "{path}");
         }
-        watch("motor").says(2, "a member or an element");
+        watch("motor").says(0, "neighbours");
         watch("motor.suply").says(2, "supply");
         watch("motor.phases[3].current").says(2, "3");
         watch("motor.flag").says(2, "bit");

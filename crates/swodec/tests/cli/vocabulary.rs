@@ -51,7 +51,8 @@ fn a_printed_time_given_to_from_shows_the_line_that_it_came_from() {
     folder.write("a.bin", nested_story());
     let first = |time: &str| {
         let mut call = folder.command(SWODEC, "events a.bin --clock 72M --show exc --format json");
-        Outcome::from(call.args(["--from", time]).output().unwrap()).json_lines()[0]["time"].clone()
+        let lines = Outcome::from(call.args(["--from", time]).output().unwrap()).json_lines();
+        lines.iter().find(|line| line["open"] != true).unwrap()["time"].clone()
     };
     for time in
         ["0.000003 s", "0.000003", "[    0.000003]", "2.7 us", "≥2.7 us", "+2.7 us", "2.7e-6"]

@@ -43,7 +43,13 @@ fn what_was_open_when_the_window_began_is_known() {
     let story = swodec("events --format json --clock 1M --from 210us --to 0.3ms", &nested_story());
     assert_eq!(
         columns(&story.json_lines().into(), &["time", "kind", "depth", "total"]),
-        json!([[220, "data", 2, null], [250, "exit", 1, 50]])
+        json!([
+            [50, "tag", 0, null],
+            [100, "enter", 0, null],
+            [200, "enter", 1, null],
+            [220, "data", 2, null],
+            [250, "exit", 1, 50]
+        ])
     );
     // Two handlers and a tag each begin and end at the edges, around one value.
     assert_eq!(report("timeline -o t", "--from 210 --to 230")["events"], 7);

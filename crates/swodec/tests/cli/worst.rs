@@ -32,7 +32,8 @@ fn the_worst_moments_are_named_with_a_command_that_shows_them() {
 
     let table = folder.swodec("exceptions t");
     assert!(table.text().contains("Longest run: SysTick, 190 cycles, at cycle 9000\n"));
-    let late = "Latest entry: SysTick, 106 cycles late, at cycle 5106, behind External interrupt 0";
+    let late = "Latest entry: SysTick, 106 cycles late, at cycle 5106, behind External interrupt 0, \
+                while the core slept";
     let command = table.text().split(late).nth(1).unwrap().trim().strip_prefix("swodec").unwrap();
     let story = folder.swodec(command);
     assert!(story.text().starts_with("        4950              enter External interrupt 0\n"));

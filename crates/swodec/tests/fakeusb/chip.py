@@ -55,6 +55,8 @@ PC_SAMPLES = (0x08000100, 0x08000100, 0x08000100, 0x08000200)
 TASK_POINTER = 0x20000000
 TASKS = {0x20000100: b"sensor", 0x20000200: b"radio"}
 TASK_NAME = 52
+# Each task has a priority, and a stack whose first words are unused.
+TASK_PRIORITY, TASK_STACK, UNUSED_WORDS, STACK_FILL = 44, 48, 100, 0xA5A5A5A5
 # With --stated-mhz, SystemCoreClock is here.
 CLOCK_VARIABLE = 0x20000000
 WATCH_WRITTEN_VALUE = 0x0D
@@ -98,7 +100,12 @@ class Memory:
             self.words[ETMIDR] = 0x4114F250
             self.words[ETMCR] = ETM_PORT if scenario.etm_left_on else ETM_PROGRAMMING | 1
         if scenario.kernel:
+            self.words[TASK_POINTER] = scenario.first_task or 0
             for task, name in TASKS.items():
+                stack = 0x20001000 + 4 * (task & 0xFFF)
+                self.words[task + TASK_PRIORITY] = len(name)
+                self.words[task + TASK_STACK] = stack
+                self.words.update({stack + 4 * at: STACK_FILL for at in range(UNUSED_WORDS)})
                 for at in range(0, len(name), 4):
                     self.words[task + TASK_NAME + at] = int.from_bytes(name[at : at + 4], "little")
         self.at_start = dict(self.words)

@@ -37,6 +37,7 @@ class Scenario:
     firmware_traces: bool = switch("the firmware has set trace up itself")
     divides_by_16: bool = switch("that firmware has set a timestamp prescaler of 16")
     kernel: bool = switch("two FreeRTOS tasks take turns, through a pointer at 0x20000000")
+    first_task: int | None = number("the pointer holds N before the first switch")
     fail_write: int | None = number("the Nth write to the chip's memory faults")
     fail_from_write: int | None = number("every write from the Nth on faults")
     comparators: int | None = number("the DWT has N comparators, not four")
