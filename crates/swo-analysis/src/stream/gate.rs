@@ -224,7 +224,7 @@ impl<A: Analysis> Analysis for Gate<'_, A> {
         }
         let Progress { phase, past, .. } = self.progress;
         if let Some(past) = past {
-            past.event(&event);
+            past.event(event);
         }
         match phase {
             _ if !self.analysis.wants(&event.packet) => {}

@@ -212,7 +212,7 @@ impl Report {
             let mut highlight =
                 self.highlight(&what, row.period_max_at?, late, row.period_max_behind.as_ref());
             highlight.message.extend(row.period_max_after.as_deref().map(|name| match name {
-                "[sleep]" => ", while the core slept".into(),
+                "sleep" => ", while the core slept".into(),
                 _ => format!(", while {name} ran"),
             }));
             Some(highlight)

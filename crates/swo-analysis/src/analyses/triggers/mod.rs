@@ -213,6 +213,12 @@ impl<'a> Triggers<'a> {
         self.fire(limit.check.clone(), reason, time);
     }
 
+    #[inline(never)]
+    fn access(&mut self, event: Event) {
+        self.data.event(event);
+        self.judge_accesses();
+    }
+
     fn judge_accesses(&mut self) {
         while let Some(access) = self.data.as_mut().and_then(Data::take_next) {
             let record = Record::new(&access, &self.labels.variables, self.labels.symbols);
@@ -339,11 +345,8 @@ impl Analysis for Triggers<'_> {
                 self.timers.exception(number, action, &event);
                 self.judge_ended();
             }
-            Packet::Instrumentation { port, size, value } => self.write(port, size, value, &event),
-            _ => {
-                self.data.event(event);
-                self.judge_accesses();
-            }
+            Packet::Instrumentation { port, size, value } => self.write(port, size, value, &{ event }),
+            _ => self.access({ event }),
         }
     }
 

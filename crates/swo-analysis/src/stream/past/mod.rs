@@ -92,44 +92,44 @@ impl Past {
     }
 
     #[inline(always)]
-    pub(super) fn event(&mut self, event: &Event) {
-        let note = self.note(What::of(event));
+    pub(super) fn event(&mut self, event: Event) {
+        self.order = self.order.wrapping_add(1);
+        let order = self.order;
+        // Made where it is stored: a copy of fields that have just been written stalls the processor.
+        let note = move || Note { order, what: What::of(&event) };
         match event.packet {
             Packet::Exception { number, action } => {
                 let Some(Transition { kept, depth, .. }) = event.transition else {
                     self.handlers.clear();
-                    return self.doubted_exception = Some(note);
+                    return self.doubted_exception = Some(note());
                 };
-                slot(&mut self.exceptions, number.0.into())[action as usize % 4] = Some(note);
+                let last = &mut slot(&mut self.exceptions, number.0.into())[action as usize % 4];
+                *last = Some(note());
                 self.handlers.truncate(kept.into());
                 if depth > kept {
-                    self.handlers.push(note);
+                    self.handlers.push(note());
                 }
             }
             Packet::Instrumentation { port, size, value } => {
-                self.write(note, port, size, value, event)
+                if port == self.ports.tags || port == self.ports.calls {
+                    self.mark(note(), port, size, value, &{ event });
+                } else if port == 0 {
+                    self.console.push(note());
+                } else if value != 0 {
+                    let last = slot(&mut self.writes, port.into());
+                    *last = Some(note());
+                }
             }
-            Packet::PcSample(_) => self.samples.push(note),
+            Packet::PcSample(_) => self.samples.push(note()),
             Packet::DataMatch { comparator }
             | Packet::DataPc { comparator, .. }
             | Packet::DataAddress { comparator, .. }
             | Packet::DataValue { comparator, .. } => {
-                self.data[usize::from(comparator & 3)].push(note)
+                self.data[usize::from(comparator & 3)].push(note())
             }
-            Packet::GlobalTimestampLow { .. } => self.global_time[0] = Some(note),
-            Packet::GlobalTimestampHigh { .. } => self.global_time[1] = Some(note),
+            Packet::GlobalTimestampLow { .. } => self.global_time[0] = Some(note()),
+            Packet::GlobalTimestampHigh { .. } => self.global_time[1] = Some(note()),
             _ => {}
-        }
-    }
-
-    #[inline(always)]
-    fn write(&mut self, note: Note, port: u8, size: Size, value: u32, event: &Event) {
-        if port == self.ports.tags || port == self.ports.calls {
-            self.mark(note, port, size, value, event);
-        } else if port == 0 {
-            self.console.push(note);
-        } else if value != 0 {
-            *slot(&mut self.writes, port.into()) = Some(note);
         }
     }
 
