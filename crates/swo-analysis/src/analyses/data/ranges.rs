@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::access::Access;
-use crate::firmware::Labels;
+use crate::firmware::{Labels, Variables};
 use crate::ground::{Value, number_twins};
 use crate::report::{About, Doubts, Reason, Table, Tabular, has_about, row};
 
@@ -53,12 +53,24 @@ impl Table for VariableReport {
 }
 
 #[derive(Clone, Debug, Default)]
-pub(super) struct Ranges([VariableRow; 4]);
+pub(super) struct Ranges {
+    rows: [VariableRow; 4],
+    /// For a variable of unknown size: the bytes of its widest access, and how many writes it has had.
+    widest: [(usize, u64); 4],
+}
 
 impl Ranges {
-    /// `value` is the variable's, if `access` shows it.
-    pub(super) fn add(&mut self, access: &Access, value: Option<Value>) {
-        let row = &mut self.0[usize::from(access.comparator & 3)];
+    pub(super) fn add(&mut self, access: &Access, variables: &Variables) {
+        let place = usize::from(access.comparator & 3);
+        let (row, (widest, writes)) = (&mut self.rows[place], &mut self.widest[place]);
+        let mut value = variables.value(access);
+        if let Some(width) = variables.width_if_unsized(access) {
+            if width > std::mem::replace(widest, width.max(*widest)) {
+                (row.partial, row.min, row.max) = (*writes, None, None);
+            }
+            value = value.filter(|_| width == *widest);
+        }
+        *writes += u64::from(access.write != Some(false));
         row.count += 1;
         if let Some(value) = value.filter(|value| value.as_f64().is_finite()) {
             row.min = row.min.filter(|min| min.as_f64() <= value.as_f64()).or(Some(value));
@@ -99,7 +111,7 @@ impl Ranges {
             row
         };
         let mut rows: Vec<_> =
-            (0..).zip(&self.0).filter(|(_, sums)| sums.count > 0).map(row).collect();
+            (0..).zip(&self.rows).filter(|(_, sums)| sums.count > 0).map(row).collect();
         number_twins(rows.iter_mut().map(|row| &mut row.name));
         let [accesses, partial] =
             [rows.iter().map(|row| row.count).sum(), rows.iter().map(|row| row.partial).sum()];

@@ -51,8 +51,8 @@ impl Tally {
     fn count(&mut self, work: impl FnOnce(&mut Data)) {
         work(&mut self.data);
         for access in self.data.drain() {
-            self.writers.add(&access, self.variables.is_partial(&access));
-            self.ranges.add(&access, self.variables.value(&access));
+            self.writers.add(&access, &self.variables);
+            self.ranges.add(&access, &self.variables);
         }
     }
 }

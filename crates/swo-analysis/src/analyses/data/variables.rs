@@ -7,6 +7,13 @@ use crate::firmware::{Meaning, Symbols, Variables};
 use crate::ground::{Value, ValueType};
 
 impl Variables {
+    /// The bytes of `access`, if the size of its variable is not known. The widest then stands for that.
+    pub(super) fn width_if_unsized(&self, access: &Access) -> Option<usize> {
+        let variable = self.of(access.comparator);
+        let is_unsized = variable.size.is_none() && variable.value_type.is_none();
+        access.value.filter(|_| is_unsized).map(|part| part.size.bytes())
+    }
+
     /// Whether `access` is smaller than its variable, and so does not show the variable's value.
     #[inline]
     pub fn is_partial(&self, access: &Access) -> bool {

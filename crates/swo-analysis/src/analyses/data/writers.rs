@@ -6,13 +6,16 @@ use serde::{Deserialize, Serialize};
 use swo::Size;
 
 use super::access::Access;
-use crate::firmware::Labels;
-use crate::ground::{Caveat, Code, Remedy, count};
-use crate::report::{About, Doubts, Interval, Reason, Table, Unsaved, has_about, row};
-use crate::stream::Span;
+use crate::firmware::{Labels, Variables};
+use crate::ground::{Caveat, Code, Remedy, count, point};
+use crate::report::{About, Doubts, Highlight, Interval, Reason, Table, Unsaved, has_about, row};
+use crate::stream::{Span, Window};
 
 /// Further instructions count as unknown.
 const MOST_WRITERS: usize = 10_000;
+const MOST_STRAYS: usize = 3;
+/// The writes of one overrun come within so many cycles.
+const STRAY_BURST: u64 = 10_000;
 const UNKNOWN: &str = "[unknown]";
 
 row! {
@@ -27,7 +30,7 @@ row! {
         variable: Option<String> => Text.text(4);
         /// How many writes it made.
         count: u64 => Number, Sum.text(0);
-        /// Those that were smaller than the variable.
+        /// Those that were smaller than the variable, or if its size is not known, than other writes to it.
         partial: u64 => Number, Sum.text(1);
         /// When it made the first.
         first_at: Option<u64> => Moment, Either.text(2).heading("first");
@@ -61,6 +64,37 @@ pub struct WriterReport {
 }
 has_about!(WriterReport);
 
+impl WriterReport {
+    /// The functions that write only to a part of a variable to which others write in whole, as an overrun of
+    /// its neighbour does.
+    pub fn likely_strays(&self) -> impl Iterator<Item = Highlight> {
+        let is_whole_elsewhere = |stray: &WriterRow| {
+            self.rows
+                .iter()
+                .any(|row| row.comparator == stray.comparator && row.partial < row.count)
+        };
+        let rows = self.rows.iter().filter(|row| row.partial == row.count && row.name != UNKNOWN);
+        rows.filter(move |row| is_whole_elsewhere(row)).take(MOST_STRAYS).filter_map(|row| {
+            let (from, last) = row.first_at.zip(row.last_at)?;
+            let place = row.file.as_ref().zip(row.line).map(|(file, line)| format!(" ({file}:{line})"));
+            let variable = match row.variable.as_deref()? {
+                unnamed if unnamed.starts_with("comparator ") => format!("the variable that {unnamed} watches"),
+                name => name.into(),
+            };
+            let message = format!(
+                "{}{} made {} to a part of {}, the first at {}. Other functions write all of it, so this may be an overrun.",
+                row.name,
+                place.unwrap_or_default(),
+                count(row.count, "write"),
+                variable,
+                point(from, self.about.clock)
+            );
+            let to = last.min(from.saturating_add(STRAY_BURST)).saturating_add(1);
+            Some(Highlight { message, window: Window { from, to } })
+        })
+    }
+}
+
 impl Table for WriterReport {
     type Row = WriterRow;
 
@@ -82,6 +116,8 @@ impl Table for WriterReport {
 struct Writes {
     count: u64,
     partial: u64,
+    /// The bytes of the widest that had a value, if the variable's size is not known.
+    widest: Option<usize>,
     /// How many writes of anybody came before the first.
     order: u64,
     first_at: Option<u64>,
@@ -96,7 +132,7 @@ pub(super) struct Writers {
 
 impl Writers {
     /// An access whose direction was not sent may be a write.
-    pub(super) fn add(&mut self, access: &Access, is_partial: bool) {
+    pub(super) fn add(&mut self, access: &Access, variables: &Variables) {
         if access.write == Some(false) {
             return;
         }
@@ -109,7 +145,8 @@ impl Writers {
         let time = access.time.map(|time| time.cycles);
         self.count += 1;
         writes.count += 1;
-        writes.partial += u64::from(is_partial);
+        writes.partial += u64::from(variables.is_partial(access));
+        writes.widest = writes.widest.max(variables.width_if_unsized(access));
         (writes.first_at, writes.last_at) = (writes.first_at.or(time), time.or(writes.last_at));
     }
 
@@ -150,6 +187,11 @@ impl Writers {
     fn rows(&self, labels: &Labels<'_>) -> Vec<WriterRow> {
         let mut in_order: Vec<_> = self.by_pc.iter().collect();
         in_order.sort_by_key(|(_, writes)| writes.order);
+        let mut widest = [None; 4];
+        for (&(comparator, _), writes) in &self.by_pc {
+            let widest = &mut widest[usize::from(comparator & 3)];
+            *widest = writes.widest.max(*widest);
+        }
         let mut by_name = BTreeMap::new();
         for (&(comparator, pc), writes) in in_order {
             let name = pc.map_or(UNKNOWN.into(), |pc| labels.place(pc.into()));
@@ -164,7 +206,9 @@ impl Writers {
                 ..WriterRow::default()
             });
             row.count += writes.count;
-            row.partial += writes.partial;
+            let is_narrow =
+                writes.widest.is_some() && writes.widest < widest[usize::from(comparator & 3)];
+            row.partial += if is_narrow { writes.count } else { writes.partial };
             (row.first_at, row.last_at) =
                 (row.first_at.or(writes.first_at), row.last_at.max(writes.last_at));
         }
