@@ -54,8 +54,8 @@ mod report;
 mod stream;
 
 pub use analyses::{
-    calls, counters, data, diff, events, exceptions, health, instructions, profile, tags, text,
-    threads, timeline, triggers,
+    calls, counters, data, diff, events, exceptions, health, instructions, overview, profile, tags,
+    text, threads, timeline, triggers,
 };
 pub use firmware::Labels;
 pub use firmware::{defmt, svd, symbols};

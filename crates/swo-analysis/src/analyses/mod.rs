@@ -8,6 +8,7 @@ pub mod events;
 pub mod exceptions;
 pub mod health;
 pub mod instructions;
+pub mod overview;
 pub mod profile;
 pub mod tags;
 pub mod text;

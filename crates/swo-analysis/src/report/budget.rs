@@ -78,6 +78,13 @@ fn is_twin_called(row: &str, name: &str) -> bool {
     })
 }
 
+/// Whether `name`, which may be a pattern, stands for the row that is called `row`.
+pub(crate) fn is_called(row: &str, name: &str) -> bool {
+    let is_of_its_kind = row.starts_with('[') == name.starts_with('[');
+    let matches = || is_of_its_kind && name.contains('*') && Pattern::new(name).matches(row);
+    row == name || is_twin_called(row, name) || matches()
+}
+
 /// The rows that `name` stands for. A name that a row has beats a pattern, as `operator*` is one.
 fn rows_named<T: Table>(
     name: &str,

@@ -37,7 +37,7 @@ impl Settings {
 }
 
 /// The times from `from` up to but not including `to`, in cycles since the start of the stream.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Default)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Default, serde::Serialize)]
 pub struct Window {
     /// The first cycle in it.
     pub from: u64,

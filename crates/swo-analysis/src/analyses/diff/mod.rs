@@ -11,12 +11,14 @@
 //! # Ok::<(), swo_analysis::diff::Error>(())
 //! ```
 
+mod changes;
 mod saved;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
+pub use self::changes::{Baseline, Change};
 use self::saved::Figure;
 pub use self::saved::{Kind, Saved};
 use crate::firmware::Labels;
@@ -40,9 +42,12 @@ pub enum Error {
     Json(serde_json::Error),
     /// It is JSON, but of something else.
     #[error(
-        "this is no report of profile, exceptions, tags, threads, calls or data --by; save one of those"
+        "this is no report of profile, exceptions, tags, threads, calls, instructions, counters or data --by; save one of those"
     )]
     NoReport,
+    /// It is JSON, but not of an overview.
+    #[error("this is no report of all tables; save one with `swodec report --format json`")]
+    NoOverview,
     /// The kinds of the old report and the new.
     #[error("one report is from {0} and the other from {1}; compare two of one kind")]
     KindsDiffer(Kind, Kind),

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::Error;
-use crate::analyses::{calls, data, exceptions, profile, tags, threads};
+use crate::analyses::{calls, counters, data, exceptions, instructions, profile, tags, threads};
 use crate::ground::{Caveat, Code};
 use crate::report::{Column, Interval, Reason, Tabular};
 
@@ -26,10 +26,12 @@ pub enum Kind {
     Writers,
     #[strum(serialize = "data --by variable")]
     Variables,
+    Instructions,
+    Counters,
 }
 
 /// The fields by which each kind is known.
-const MARKS: [(Kind, [&str; 2]); 7] = [
+const MARKS: [(Kind, [&str; 2]); 9] = [
     (Kind::Profile, ["samples", "sleep"]),
     (Kind::Exceptions, ["cycles", "untimed"]),
     (Kind::Tags, ["known", "unknown"]),
@@ -37,20 +39,28 @@ const MARKS: [(Kind, [&str; 2]); 7] = [
     (Kind::Calls, ["unit", "arcs"]),
     (Kind::Writers, ["writes", "without_pc"]),
     (Kind::Variables, ["accesses", "partial"]),
+    (Kind::Instructions, ["instructions", "unplaced"]),
+    (Kind::Counters, ["pmu", "total_cycles"]),
 ];
 
 impl Kind {
+    pub(super) fn columns(self) -> &'static [Column] {
+        match self {
+            Self::Profile => profile::Row::COLUMNS,
+            Self::Exceptions => exceptions::Row::COLUMNS,
+            Self::Tags => tags::Row::COLUMNS,
+            Self::Threads => threads::Row::COLUMNS,
+            Self::Calls => calls::Row::COLUMNS,
+            Self::Writers => data::WriterRow::COLUMNS,
+            Self::Variables => data::VariableRow::COLUMNS,
+            Self::Instructions => instructions::Row::COLUMNS,
+            Self::Counters => counters::Row::COLUMNS,
+        }
+    }
+
     /// The column of its rows that has this key.
     pub(super) fn column(self, key: &str) -> Option<&'static Column> {
-        match self {
-            Self::Profile => profile::Row::column(key),
-            Self::Exceptions => exceptions::Row::column(key),
-            Self::Tags => tags::Row::column(key),
-            Self::Threads => threads::Row::column(key),
-            Self::Calls => calls::Row::column(key),
-            Self::Writers => data::WriterRow::column(key),
-            Self::Variables => data::VariableRow::column(key),
-        }
+        self.columns().iter().find(|column| column.key == key)
     }
 }
 
@@ -78,7 +88,8 @@ impl Figure {
     }
 }
 
-/// A report of `profile`, `exceptions`, `tags`, `threads`, `calls` or `data --by`. It parses from their JSON.
+/// A report of `profile`, `exceptions`, `tags`, `threads`, `calls`, `instructions`, `counters` or `data --by`.
+/// It parses from their JSON.
 #[derive(Clone, Debug)]
 pub struct Saved {
     pub(super) kind: Kind,
@@ -89,7 +100,17 @@ impl FromStr for Saved {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self, Error> {
-        let mut json: Value = serde_json::from_str(text).map_err(Error::Json)?;
+        Self::from_json(serde_json::from_str(text).map_err(Error::Json)?)
+    }
+}
+
+impl Saved {
+    pub(super) fn from_json(mut json: Value) -> Result<Self, Error> {
+        if json.get("pmu").is_some() {
+            let report: counters::Report = Deserialize::deserialize(&json).map_err(Error::Json)?;
+            let wrapped: Vec<_> = report.rows().into_iter().filter(|row| row.wraps > 0).collect();
+            json["rows"] = serde_json::to_value(wrapped).map_err(Error::Json)?;
+        }
         let has = |fields: &[&str; 2]| fields.iter().all(|field| json.get(field).is_some());
         let found = MARKS.iter().find(|(_, fields)| has(fields) && json["rows"].is_array());
         let kind = found.ok_or(Error::NoReport)?.0;
@@ -101,7 +122,7 @@ impl FromStr for Saved {
             let others = others.into_iter().filter(|row| !is_empty(&row["samples"]));
             json["rows"].as_array_mut().ok_or(Error::NoReport)?.extend(others);
         }
-        if kind == Kind::Threads {
+        if kind == Kind::Threads && !json["rows"][0].is_null() {
             let report: threads::Report = Deserialize::deserialize(&json).map_err(Error::Json)?;
             let others = report.other_rows().into_iter().filter(|row| row.own > Some(0));
             let others = others.filter_map(|row| serde_json::to_value(row).ok());
@@ -109,9 +130,12 @@ impl FromStr for Saved {
         }
         Ok(Self { kind, json })
     }
-}
 
-impl Saved {
+    pub(super) fn without_rows(mut self) -> Self {
+        self.json["rows"] = Value::Array(Vec::new());
+        self
+    }
+
     fn number(&self, field: &str) -> f64 {
         self.json[field].as_f64().unwrap_or(0.0)
     }
@@ -180,6 +204,7 @@ impl Saved {
             Kind::Profile => (&row["samples"], self.number("samples")),
             Kind::Exceptions | Kind::Threads => (&row["self"], self.number("cycles")),
             Kind::Writers | Kind::Variables => return None,
+            Kind::Instructions | Kind::Counters => return row["share"].as_f64(),
             Kind::Calls => (&row["self"], self.number("cost")),
             Kind::Tags => (&row["self"], self.number("known") + self.number("unknown")),
         };

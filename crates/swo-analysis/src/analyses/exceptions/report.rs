@@ -201,14 +201,9 @@ impl Report {
 
     /// The longest run of all, and the entry that is furthest behind its period.
     pub fn worst_moments(&self) -> impl Iterator<Item = Highlight> {
-        let clock = self.about.clock;
-        let longest = self.rows.iter().max_by_key(|row| row.max).and_then(|row| {
-            let what = format!("Longest run: {}, {}", row.name, length(row.max?, clock));
-            Some(self.highlight(&what, row.max_at?, row.max?, row.max_behind.as_ref()))
-        });
-        let latest = self.rows.iter().max_by_key(|row| row.lateness()).and_then(|row| {
-            let late = row.lateness()?;
-            let what = format!("Latest entry: {}, {} late", row.name, length(late, clock));
+        let latest = self.latest().and_then(|(row, late)| {
+            let what =
+                format!("Latest entry: {}, {} late", row.name, length(late, self.about.clock));
             let mut highlight =
                 self.highlight(&what, row.period_max_at?, late, row.period_max_behind.as_ref());
             highlight.message.extend(row.period_max_after.as_deref().map(|name| match name {
@@ -217,7 +212,19 @@ impl Report {
             }));
             Some(highlight)
         });
-        longest.into_iter().chain(latest)
+        self.longest_run().into_iter().chain(latest)
+    }
+
+    pub(crate) fn longest_run(&self) -> Option<Highlight> {
+        let row = self.rows.iter().max_by_key(|row| row.max)?;
+        let what = format!("Longest run: {}, {}", row.name, length(row.max?, self.about.clock));
+        Some(self.highlight(&what, row.max_at?, row.max?, row.max_behind.as_ref()))
+    }
+
+    /// The handler with the entry that is furthest behind its period, and how far.
+    pub(crate) fn latest(&self) -> Option<(&Row, u64)> {
+        let row = self.rows.iter().max_by_key(|row| row.lateness())?;
+        Some((row, row.lateness()?))
     }
 
     fn highlight(&self, what: &str, at: u64, cycles: u64, behind: Option<&String>) -> Highlight {

@@ -121,4 +121,15 @@ impl<'a> Record<'a> {
             message: line.message.map(Cow::Borrowed),
         }
     }
+
+    pub(crate) fn into_owned(self) -> Record<'static> {
+        Record {
+            time: self.time,
+            port: self.port,
+            text: self.text.into_owned().into(),
+            name: self.name.map(|name| name.into_owned().into()),
+            value: self.value,
+            message: self.message.map(|message| Cow::Owned(message.into_owned())),
+        }
+    }
 }

@@ -131,11 +131,15 @@ impl Report {
 
     /// The absences that stand out, each with who ran meanwhile, and then the [longest wait](Report::longest_wait).
     pub fn worst_moments(&self) -> impl Iterator<Item = Highlight> {
-        let absences = self.notable.0.iter().filter_map(|&address| {
+        self.absences().chain(self.longest_wait())
+    }
+
+    /// The likely inversions come first.
+    pub(crate) fn absences(&self) -> impl Iterator<Item = Highlight> {
+        self.notable.0.iter().filter_map(|&address| {
             let row = self.rows.iter().find(|row| row.address == Some(address))?;
             tell(row, self.inversions.iter().find(|it| it.name == row.name), self.about.clock)
-        });
-        absences.chain(self.longest_wait())
+        })
     }
 
     /// The longest wait of any thread from ready to running, if the stream tells of such waits.

@@ -345,8 +345,10 @@ impl Analysis for Triggers<'_> {
                 self.timers.exception(number, action, &event);
                 self.judge_ended();
             }
-            Packet::Instrumentation { port, size, value } => self.write(port, size, value, &{ event }),
-            _ => self.access({ event }),
+            Packet::Instrumentation { port, size, value } => {
+                self.write(port, size, value, &{ event })
+            }
+            _ => self.access(event),
         }
     }
 

@@ -1,0 +1,177 @@
+//! Checks on any table of an overview.
+
+use std::ops::DerefMut;
+
+use super::report::Report;
+use crate::analyses::{calls, data, exceptions, profile, tags, threads};
+use crate::firmware::Labels;
+use crate::report::budget::{self, Budget, Check, Error, Outcome, Verdict};
+use crate::report::{Column, Table, Tabular, Unit};
+use crate::stream::Window;
+
+/// The name of each table, and its columns.
+const TABLES: [(&str, &[Column]); 7] = [
+    ("exceptions", exceptions::Row::COLUMNS),
+    ("threads", threads::Row::COLUMNS),
+    ("tags", tags::Row::COLUMNS),
+    ("profile", profile::Row::COLUMNS),
+    ("calls", calls::Row::COLUMNS),
+    ("data", data::VariableRow::COLUMNS),
+    ("writers", data::WriterRow::COLUMNS),
+];
+
+/// An outcome, with the moment of its figure if that has one.
+pub(super) type Judged = (Outcome, Option<Window>);
+
+trait Checkable {
+    fn lists(&self, name: &str) -> bool;
+    fn judge(&mut self, check: &Check, budget: &Budget, labels: &Labels<'_>) -> Option<Judged>;
+}
+
+impl<T: Table + DerefMut> Checkable for T {
+    fn lists(&self, name: &str) -> bool {
+        self.all_rows().any(|row| budget::is_called(&row.name(), name))
+    }
+
+    fn judge(&mut self, check: &Check, budget: &Budget, labels: &Labels<'_>) -> Option<Judged> {
+        let outcome = budget.judge(&*self, labels).pop()?;
+        self.checks.push(outcome.clone());
+        let has_value = |row: &T::Row| row.cell(&check.field).number() == outcome.value;
+        let row = self.all_rows().filter(has_value).max_by_key(|row| row.name() == check.name);
+        Some((outcome, row.and_then(|row| Window::of_figure(&row, &check.field))))
+    }
+}
+
+impl Window {
+    /// When the figure of `row` in the column `key` happened, if the row says that.
+    pub fn of_figure<R: Tabular>(row: &R, key: &str) -> Option<Self> {
+        let number = |key: &str| row.cell(key).number().map(|number| number as u64);
+        if R::column(key)?.unit == Unit::Moment {
+            return number(key).map(|at| Self { from: at, to: at.saturating_add(1) });
+        }
+        let (length, at) = number(key).zip(number(&format!("{key}_at")))?;
+        // Only a period is dated by its end.
+        let from = if key.starts_with("period") { at.saturating_sub(length) } else { at };
+        Some(Self { from, to: from.saturating_add(length).saturating_add(1) })
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Aimed {
+    /// Its name is without the table's.
+    check: Check,
+    /// The tables that it may be on.
+    budgets: Vec<(&'static str, Budget)>,
+}
+
+/// Checks whose NAME may begin with its table, as in `threads:control.away_max < 3ms`. One without must
+/// hold in each table that has its row and its field.
+#[derive(Clone, Debug, Default)]
+pub struct Checks {
+    aimed: Vec<Aimed>,
+}
+
+/// The tables that `name` stands for. Those of writers count something else than a function's runs, so
+/// they must be asked for.
+fn is_meant(table: &str, prefix: Option<&str>) -> bool {
+    prefix.map_or(table != "writers", |it| it == table || (it, table) == ("data", "writers"))
+}
+
+impl Checks {
+    /// Checks on times are in cycles of `clock`.
+    ///
+    /// # Errors
+    /// If the value of one fits its field in no table.
+    pub fn new(checks: &[Check], clock: Option<u64>) -> Result<Self, Error> {
+        let aim = |written: &Check| {
+            let is_table = |&(prefix, rest): &(&str, &str)| {
+                !rest.starts_with(':') && TABLES.iter().any(|(table, _)| *table == prefix)
+            };
+            let split = written.name.split_once(':').filter(is_table);
+            let mut check = written.clone();
+            check.name = split.map_or(&written.name[..], |(_, name)| name.trim()).into();
+            let has_field = |columns: &[Column]| columns.iter().any(|it| it.key == check.field);
+            let meant = TABLES.iter().filter(|(table, _)| is_meant(table, split.map(|it| it.0)));
+            let mut tables: Vec<_> = meant.clone().filter(|(_, it)| has_field(it)).collect();
+            // Its own table says best that it lacks the field.
+            tables.extend(meant.take(usize::from(tables.is_empty() && split.is_some())));
+            let (mut budgets, mut misfit) = (Vec::new(), None);
+            for &(table, columns) in tables {
+                match Budget::new(std::slice::from_ref(&check), columns, clock) {
+                    Ok(budget) => budgets.push((table, budget)),
+                    Err(error) => misfit = misfit.or(Some(error)),
+                }
+            }
+            misfit.filter(|_| budgets.is_empty()).map_or(Ok(Aimed { check, budgets }), Err)
+        };
+        Ok(Self { aimed: checks.iter().map(aim).collect::<Result<_, _>>()? })
+    }
+
+    /// Takes gaps to hide nothing in the table of this name, or else in all.
+    pub fn allow_gaps(&mut self, table: Option<&str>) {
+        for (name, budget) in self.aimed.iter_mut().flat_map(|aimed| &mut aimed.budgets) {
+            budget.allows_gaps |= table.is_none() || is_meant(name, table);
+        }
+    }
+
+    /// Adds each outcome to its table. Returns them all, and then those of the console.
+    pub(super) fn judge(&self, report: &mut Report, labels: &Labels<'_>) -> Vec<Judged> {
+        let mut all: Vec<_> = self.aimed.iter().map(|it| it.judge(report, labels)).collect();
+        all.extend(report.text.checks.iter().map(|outcome| (outcome.clone(), None)));
+        all
+    }
+}
+
+fn table_called<'a>(report: &'a mut Report, name: &str) -> Option<&'a mut dyn Checkable> {
+    Some(match name {
+        "exceptions" => &mut report.exceptions,
+        "threads" => &mut report.threads,
+        "tags" => &mut report.tags,
+        "profile" => &mut report.profile,
+        "calls" => &mut report.calls,
+        "data" => &mut report.data,
+        "writers" => &mut report.writers,
+        _ => return None,
+    })
+}
+
+impl Aimed {
+    /// Whether the firmware's names put the check's name in this table, though it may have no row there.
+    fn belongs_to(&self, table: &str, labels: &Labels<'_>) -> bool {
+        let name = &self.check.name;
+        match table {
+            "exceptions" => labels.exception_called(name).is_some(),
+            "threads" => labels.threads.lists(name),
+            "tags" => labels.tag_names.find(name).is_some() && name.parse::<u8>().is_err(),
+            _ => false,
+        }
+    }
+
+    fn judge(&self, report: &mut Report, labels: &Labels<'_>) -> Judged {
+        let check = &self.check;
+        let has_row = |(table, _): &&(&str, Budget)| {
+            self.belongs_to(table, labels)
+                || table_called(report, table).is_some_and(|it| it.lists(&check.name))
+        };
+        let mut chosen: Vec<_> = self.budgets.iter().filter(has_row).collect();
+        if chosen.is_empty() {
+            // It may be a function that never ran.
+            let of_functions = ["profile", "calls", "writers"];
+            let first = self.budgets.iter().find(|(table, _)| of_functions.contains(table));
+            let is_function = labels.function_called(&check.name).is_some();
+            let only = self.budgets.first().filter(|_| self.budgets.len() == 1);
+            chosen.extend(first.filter(|_| is_function).or(only));
+        }
+        let is_alone = chosen.len() == 1;
+        let judged = chosen.into_iter().filter_map(|(table, budget)| {
+            let (mut outcome, moment) =
+                table_called(report, table)?.judge(check, budget, labels)?;
+            outcome.reason.extend((!is_alone).then(|| format!(" (in the table `{table}`)")));
+            Some((outcome, moment))
+        });
+        judged.max_by_key(|(outcome, _)| outcome.verdict).unwrap_or_else(|| {
+            let reason = format!("no table has a row {:?} with `{}`", check.name, check.field);
+            (Outcome::new(check, Verdict::Unproven, reason), None)
+        })
+    }
+}

@@ -1,0 +1,276 @@
+//! What happened when, in bounded memory: all of it in outline, and the worst moments in detail.
+
+mod develop;
+mod reel;
+mod strips;
+
+use swo::{Action, Packet, Sample, Size};
+
+pub use self::develop::{Group, Histogram, Timeline, Track};
+use self::reel::{Mark, Note, Reel};
+use self::strips::{Lane, Strips};
+use crate::analyses::data::Data;
+use crate::analyses::exceptions::is_fault;
+use crate::analyses::text::Record;
+use crate::firmware::{Labels, Variables};
+use crate::stream::{
+    Analysis, Event, Gap, News, Outside, Span, Switch, TagLanes, Time, Window, split_tag,
+};
+
+/// Of the runs that are open where the detail ends, so many are drawn.
+const MOST_OPEN: usize = 64;
+/// So many firsts are kept in detail: the first gap, the first fault, and each writer's first write.
+const MOST_FIRSTS: usize = 24;
+
+/// A run that has begun.
+#[derive(Clone, Copy, Debug)]
+struct Open {
+    lane: Lane,
+    start: u64,
+    /// Its start was seen, and no gap has come since.
+    is_whole: bool,
+}
+
+impl Open {
+    fn new(lane: Lane, time: Option<Time>, is_whole: bool) -> Option<Self> {
+        time.map(|time| Self { lane, start: time.cycles, is_whole })
+    }
+}
+
+pub(super) struct Film {
+    strips: Strips,
+    reel: Reel,
+    tag_port: u8,
+    variables: Variables,
+    data: Data,
+    handlers: Vec<Option<Open>>,
+    thread: Option<Open>,
+    tags: TagLanes<Option<Open>>,
+    firsts: Vec<((Lane, Option<u32>), u64)>,
+    last_gap: Option<Gap>,
+    now: u64,
+    /// It is false outside a window.
+    is_rolling: bool,
+}
+
+impl Film {
+    pub(super) fn new(labels: &Labels<'_>) -> Self {
+        Self {
+            strips: Strips::default(),
+            reel: Reel::default(),
+            tag_port: labels.tag_port,
+            variables: labels.variables.clone(),
+            data: Data::new(),
+            handlers: Vec::new(),
+            thread: None,
+            tags: TagLanes::new(false),
+            firsts: Vec::new(),
+            last_gap: None,
+            now: 0,
+            is_rolling: true,
+        }
+    }
+
+    pub(super) fn line(&mut self, line: &Record<'_>) {
+        let Some(time) = line.time else { return };
+        match line.value {
+            Some(value) => self.point(Lane::Port(line.port), time, value.as_f64(), Note::None),
+            None => {
+                let note = self.reel.keep_text(&line.text);
+                self.point(Lane::Console, time, f64::NAN, note);
+            }
+        }
+    }
+
+    fn point(&mut self, lane: Lane, time: u64, size: f64, note: Note) {
+        if let Some(strip) =
+            self.is_rolling.then(|| self.strips.add_point(lane, time, size)).flatten()
+        {
+            self.reel.push(Mark { strip, time, size, note });
+        }
+    }
+
+    fn note_first(&mut self, kind: (Lane, Option<u32>), time: u64) {
+        let is_new = || self.firsts.iter().all(|(other, _)| *other != kind);
+        // The last places are for what is no write.
+        let room = if kind.1.is_some() { MOST_FIRSTS / 2 } else { MOST_FIRSTS };
+        if self.is_rolling && self.firsts.len() < room && is_new() {
+            self.firsts.push((kind, time));
+        }
+    }
+
+    /// Ends `run` at `end`, or where the clock stands if its end was not seen.
+    fn end(&mut self, run: Option<Open>, end: Option<Time>) {
+        let Some(Open { lane, start, is_whole }) = run.filter(|_| self.is_rolling) else { return };
+        let is_whole = is_whole && end.is_some() && start >= self.strips.origin;
+        let start = start.max(self.strips.origin);
+        let end = end.map_or(self.now, |end| end.cycles).max(start);
+        if let Some(strip) = self.strips.add_run(lane, start..end, is_whole) {
+            let note = if is_whole { Note::None } else { Note::Partial };
+            self.reel.push(Mark { strip, time: start, size: (end - start) as f64, note });
+        }
+    }
+
+    fn open_runs(&self) -> impl Iterator<Item = Open> {
+        let tags = self.tags.open().map(|(_, run)| run);
+        [&self.thread].into_iter().chain(&self.handlers).chain(tags).flatten().copied()
+    }
+
+    fn end_all(&mut self) {
+        for run in self.open_runs().collect::<Vec<_>>() {
+            self.end(Some(run), None);
+        }
+        self.thread = None;
+        self.handlers.clear();
+        self.tags.clear();
+    }
+
+    #[cold]
+    fn turn_reel(&mut self) {
+        let mark = |Open { lane, start, .. }| {
+            let size = self.now.saturating_sub(start) as f64;
+            Some(Mark { strip: self.strips.find(lane)?, time: start, size, note: Note::Partial })
+        };
+        let open = self.open_runs().filter_map(mark).take(MOST_OPEN).collect();
+        self.reel.turn(self.now, open, || {
+            let firsts = self.firsts.iter().map(|&(_, time)| Window { from: time, to: time });
+            firsts.chain(self.strips.worst_moments()).collect()
+        });
+    }
+
+    fn exception(&mut self, lane: Lane, action: Action, event: &Event) {
+        let transition = event.transition.unwrap_or_default();
+        let kept = usize::from(transition.kept);
+        while self.handlers.len() > kept {
+            let is_finished = transition.finished.is_some() && self.handlers.len() == kept + 1;
+            let run = self.handlers.pop().flatten();
+            self.end(run, event.time.filter(|_| is_finished));
+        }
+        if transition.depth > transition.kept {
+            self.handlers.push(Open::new(lane, event.time, action == Action::Enter));
+        }
+    }
+
+    fn tag(&mut self, byte: u8, event: &Event) {
+        let (tag, is_entered) = split_tag(byte);
+        let run = Open::new(Lane::Tag(tag), event.time, is_entered);
+        for (_, ended) in self.tags.change(byte, event.thread, run) {
+            self.end(ended, event.time);
+        }
+    }
+
+    fn switch(&mut self, switch: Switch) {
+        if switch.held.is_some() {
+            return self.thread.iter_mut().for_each(|run| run.is_whole = false);
+        }
+        let ended = self.thread.take().filter(|_| !switch.undoes_earlier);
+        self.end(ended, switch.time.filter(|_| switch.to.is_some()));
+        let lane = switch.to.map(|thread| Lane::Thread(thread.address));
+        self.thread = lane.and_then(|lane| Open::new(lane, switch.time, !switch.is_found));
+    }
+
+    fn take_accesses(&mut self) {
+        while let Some(access) = self.data.take_next() {
+            let Some(Time { cycles, .. }) = access.time else { continue };
+            let lane = Lane::Variable(access.comparator);
+            let pc = access.pc.filter(|pc| pc.size == Size::Word).map(|pc| pc.value);
+            let value = self.variables.value(&access).map_or(f64::NAN, |value| value.as_f64());
+            self.note_first((lane, pc), cycles);
+            self.point(lane, cycles, value, pc.map_or(Note::None, |pc| Note::At(Sample::Pc(pc))));
+        }
+    }
+}
+
+impl Analysis for Film {
+    fn join_stream(&mut self, before: &Span) {
+        self.is_rolling = before.settings.window.is_none();
+        self.tags = TagLanes::new(before.settings.threads.is_some());
+        self.data.join_stream(before);
+    }
+
+    #[inline(always)]
+    fn wants(&self, packet: &Packet) -> bool {
+        match *packet {
+            Packet::Exception { .. } | Packet::PcSample(_) => true,
+            Packet::Instrumentation { port, size, .. } => {
+                port == self.tag_port && size == Size::Byte
+            }
+            _ => self.data.wants(packet),
+        }
+    }
+
+    fn event(&mut self, event: Event) {
+        let time = event.time.map(|time| time.cycles);
+        match event.packet {
+            Packet::Exception { number, action } => {
+                let lane = Lane::Handler(number.0);
+                if let Some(time) = time.filter(|_| is_fault(number)) {
+                    self.note_first((lane, None), time);
+                }
+                self.exception(lane, action, &event);
+            }
+            Packet::PcSample(sample) => {
+                if let Some(time) = time {
+                    self.point(Lane::Samples, time, f64::NAN, Note::At(sample));
+                }
+            }
+            Packet::Instrumentation { .. } if event.suspect => {}
+            Packet::Instrumentation { value, .. } => self.tag(value as u8, &event),
+            _ => {
+                self.data.take(event, self.is_rolling);
+                self.take_accesses();
+            }
+        }
+    }
+
+    fn gap(&mut self, gap: Gap) {
+        self.data.gap(gap);
+        self.take_accesses();
+        // Whether the thread goes on is for the next switch to say.
+        let thread = self.thread.take().map(|run| Open { is_whole: false, ..run });
+        self.end_all();
+        self.thread = thread;
+        self.strips.forget_runs();
+        // One damaged place may show several signs, and junk at the start is no loss.
+        if self.last_gap.replace(gap) != Some(gap) && (gap.overflow || !gap.is_at_start) {
+            self.note_first((Lane::Gaps, None), gap.cycles);
+            self.point(Lane::Gaps, gap.cycles, f64::NAN, Note::Gap(gap.cause));
+        }
+    }
+
+    #[inline(always)]
+    fn news(&mut self, news: News<'_>) {
+        match news {
+            News::ClockMoved(now) => {
+                self.now = now.cycles;
+                if self.reel.is_due() {
+                    self.turn_reel();
+                }
+            }
+            News::Switch(switch) => self.switch(switch),
+            _ => {}
+        }
+    }
+
+    fn outside(&mut self, news: Outside) {
+        match news {
+            Outside::Event(event) => self.event(event),
+            Outside::Gap(gap) => self.gap(gap),
+            Outside::Switch(switch) => self.switch(switch),
+            Outside::WindowOpens(Time { cycles, .. }) => {
+                (self.now, self.strips.origin, self.is_rolling) = (cycles, cycles, true);
+            }
+            Outside::WindowCloses(Time { cycles, .. }) => {
+                self.finish(cycles);
+                self.is_rolling = false;
+            }
+        }
+    }
+
+    fn finish(&mut self, cycles: u64) {
+        self.now = cycles;
+        self.data.finish(cycles);
+        self.take_accesses();
+        self.end_all();
+    }
+}
