@@ -61,6 +61,8 @@ enum Command {
     Timeline(timeline::Args),
     /// Compare two reports that were saved as JSON
     Diff(diff::Args),
+    /// Write every answer on one page, and run every check
+    Report(report::Args),
     /// Watch everything on one live screen
     Top(top::Args),
     /// Inspect and merge gmon.out files
@@ -102,6 +104,7 @@ impl Cli {
             Some(Command::Counters(args)) => counters::run(args),
             Some(Command::Record(args)) => record::run(args),
             Some(Command::Timeline(args)) => timeline::run(args),
+            Some(Command::Report(args)) => report::run(args),
             Some(Command::Top(args)) => top::run(args),
             Some(Command::Gmon(command)) => gmon::run(command),
             Some(Command::Setup(args)) => setup::run(args),

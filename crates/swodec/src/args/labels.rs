@@ -69,6 +69,15 @@ impl LabelArgs {
         self.console.reading_flags().chain(port).chain(names).collect()
     }
 
+    /// The same for the variables, which a recording describes itself.
+    pub fn variable_flags(&self) -> impl Iterator<Item = String> {
+        self.variables.comparator.iter().filter_map(|(number, variable)| {
+            let kind = variable.value_type.map(|it| format!(":{it}")).unwrap_or_default();
+            let word = shell_word(&format!("{}{kind}", variable.name.as_ref()?));
+            Some(format!("--comparator {number}={word}"))
+        })
+    }
+
     pub fn add_to(&self, job: &mut Job) -> Result<()> {
         check_port(self.tag_port, job.settings.port_pages)?;
         self.console.add_to(job)?;

@@ -15,6 +15,7 @@ pub mod manual;
 pub mod probes;
 pub mod profile;
 pub mod record;
+pub mod report;
 pub mod setup;
 pub mod tags;
 pub mod text;

@@ -10,7 +10,7 @@ use clap::{Arg, Command};
 const QUESTIONS: [(&str, &[&str]); 9] = [
     ("How do I begin?", &["init"]),
     ("Why is my trace empty or garbled?", &["doctor", "probes", "setup"]),
-    ("What is my chip doing?", &["top", "text", "data"]),
+    ("What is my chip doing?", &["report", "top", "text", "data"]),
     ("What happened, and when?", &["events", "timeline", "instructions"]),
     ("Where does the time go?", &["profile", "threads", "calls", "tags", "counters"]),
     ("Are my interrupts on time?", &["exceptions"]),
@@ -34,6 +34,7 @@ const EXAMPLES: &[&str] = &[
     "counters capture.bin",
     "timeline --clock 72M -o run.pftrace capture.bin",
     "record --probe auto --trace auto --elf app.elf --trigger fault -o glitch.bin",
+    "report --elf app.elf --clock 72M -o run.html capture.bin",
     "diff before.json after.json",
     "top --elf app.elf --probe auto --trace auto",
     "init",

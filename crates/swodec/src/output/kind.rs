@@ -15,6 +15,9 @@ pub enum Kind {
     Perfetto,
     Lcov,
     Junit,
+    Page,
+    Json,
+    Markdown,
 }
 
 impl Kind {
@@ -31,6 +34,9 @@ impl Kind {
                 Self::Perfetto => swo_analysis::timeline::is_timeline(&head),
                 Self::Lcov => text.starts_with("TN:") || text.starts_with("SF:"),
                 Self::Junit => is_xml_with("<testsuite"),
+                Self::Page => is_xml_with(r#"name="generator" content="swodec"#),
+                Self::Json => text.starts_with(r#"{"swodec_report":"#),
+                Self::Markdown => text.starts_with("## swodec report"),
             }
     }
 }
@@ -43,6 +49,8 @@ impl fmt::Display for Kind {
             Self::Perfetto => "a timeline",
             Self::Lcov => "a coverage file",
             Self::Junit => "a JUnit report",
+            Self::Page => "a page of swodec",
+            Self::Json | Self::Markdown => "a report of swodec",
         })
     }
 }

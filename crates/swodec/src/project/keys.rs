@@ -14,7 +14,8 @@ use swo_analysis::words::most_alike;
 pub(super) const LISTING: &str = "listing";
 
 /// The flags that name a file to read. Any other path is one to write.
-const READ_PATHS: [&str; 6] = ["elf", "svd", "names", "thread-names", "ram", "input-file"];
+const READ_PATHS: [&str; 7] =
+    ["baseline", "elf", "svd", "names", "thread-names", "ram", "input-file"];
 /// A project file may come with somebody else's code, so it cannot ask for these either.
 const ONLY_TYPED: [&str; 5] = ["force", "flash", "share", "serve", "no-config"];
 

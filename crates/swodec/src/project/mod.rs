@@ -6,6 +6,7 @@
 mod choose;
 mod file;
 mod find;
+mod gather;
 mod keys;
 
 use std::ffi::OsString;
@@ -108,8 +109,11 @@ pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsStri
     let wrong = |fault: file::Fault| {
         usage(format!("{}, line {}: {}", path.display(), fault.line, fault.cause))
     };
-    let settings = file::parse(&text).map_err(wrong)?;
+    let mut settings = file::parse(&text).map_err(wrong)?;
     settings.iter().try_for_each(|setting| keys::check(setting, &cli)).map_err(wrong)?;
+    if names == [gather::REPORT] {
+        gather::for_report(&mut settings).map_err(wrong)?;
+    }
     let choice = choose::choose(&settings, &names, command, given).map_err(wrong)?;
     let folder = path.parent().unwrap_or(Path::new(""));
     let mut added = Vec::new();
