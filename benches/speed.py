@@ -48,6 +48,7 @@ JOBS: list[tuple[str, list[str], dict[str, float]]] = [
     ("doctor", [SWODEC, "doctor"], {"rtos": 0.40}),
     ("timeline", [SWODEC, "timeline", "-o", os.devnull], {"rtos": 0.12}),
     ("record --trigger", [SWODEC, "record", "-o", os.devnull, "--trigger", NEVER_MET], {"rtos": 0.30}),
+    ("report", [SWODEC, "report", "-o", os.devnull], {"rtos": 0.10}),
     ("instructions", [SWODEC, "instructions", "--elf", str(ROOT / "testdata" / "demo.elf")], {"etm": ETM_TARGET}),
 ]
 

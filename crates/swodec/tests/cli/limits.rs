@@ -24,6 +24,7 @@ fn check(stream: Vec<u8>) {
         "profile --gmon g --flamegraph f.svg --force in",
         "profile --format json in",
         "timeline --threads 0 -o /dev/null in",
+        "report --threads 0 -o r.html --force in",
         "gmon inspect in",
     ];
     check_commands(stream, &commands);

@@ -45,6 +45,7 @@ mod record;
 mod recordings;
 mod released;
 #[cfg(unix)]
+mod report;
 mod share;
 mod story;
 mod support;

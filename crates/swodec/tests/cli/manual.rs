@@ -32,7 +32,7 @@ fn the_readmes_commands_run() {
 fn the_pages_show_what_their_commands_print() {
     let folder = Folder::new();
     std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
-    let pages = ["hunts", "threads", "calls", "instructions", "recordings"]
+    let pages = ["hunts", "threads", "calls", "instructions", "recordings", "report"]
         .map(|name| read(format!("docs/{name}.md")));
     let pages = String::from_utf8(pages.concat()).unwrap();
     let steps: Vec<_> = pages.split("$ swodec").skip(1).collect();
@@ -56,7 +56,7 @@ fn every_command_has_an_example_a_man_page_and_completions() {
     let answers = help.text().split("?\n").skip(1).filter_map(|rest| rest.split("\n\n").next());
     let names: Vec<_> =
         answers.flat_map(str::lines).filter_map(|line| line.split_whitespace().next()).collect();
-    assert_eq!(names.len(), 21);
+    assert_eq!(names.len(), 22);
     folder.swodec("man pages").text();
     for name in names {
         assert!(
