@@ -31,6 +31,9 @@ class View {
     this.shown = this.data.whole;
     /** @type {Stretch|undefined} */
     this.marked = undefined;
+    /** @type {number[][]} */
+    this.buckets = [];
+    this.isPrinted = false;
     this.width = 0;
     this.gutter = 0;
     this.height = AXIS_HEIGHT;
@@ -40,6 +43,10 @@ class View {
       this.height += height;
       return { track, top: this.height - height, height };
     });
+  }
+
+  get isTall() {
+    return this.height > innerHeight;
   }
 
   get length() {
@@ -120,13 +127,18 @@ class View {
     this.width = canvas.clientWidth;
     this.gutter = Math.min(210, Math.round(this.width * 0.3));
     canvas.style.height = `${this.height + 2}px`;
-    canvas.width = this.width * devicePixelRatio;
-    canvas.height = this.height * devicePixelRatio;
-    pen.scale(devicePixelRatio, devicePixelRatio);
+    const [width, height] = [this.width, this.height].map((size) => Math.round(size * devicePixelRatio));
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    pen.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, 0, 0);
+    pen.clearRect(0, 0, this.width, this.height);
     pen.font = "12px ui-monospace, monospace";
     pen.textBaseline = "middle";
+    this.buckets = this.findBuckets();
     this.drawAxis();
-    for (const row of this.rows) {
+    // Many rows take too long to draw, so only those near the window are.
+    const offset = canvas.getBoundingClientRect().top;
+    const isNear = (/** @type {Row} */ { top }) => offset + top > -200 && offset + top < innerHeight + 200;
+    for (const row of this.rows.filter((row) => !this.isTall || this.isPrinted || isNear(row))) {
       if (row.track.group === "value") this.drawValues(row);
       else this.drawMarks(row);
     }
@@ -172,12 +184,38 @@ class View {
     this.pen.fillRect(left, top, Math.max(0, Math.min(this.width, this.x(to) + 2) - left), height);
   }
 
-  /** What the overview has at a column of pixels, unless the detail has that. @param {Track} track @param {number} x */
+  /** For each column of pixels, the first and the last bucket of the overview, unless the detail has it. */
+  findBuckets() {
+    const { detail, whole, bucket } = this.data;
+    return Array.from({ length: this.width }, (_, x) => {
+      const [from, to] = [this.timeAt(x), this.timeAt(x + 1)];
+      const hasDetail = detail.some((stretch) => stretch.from <= from && to <= stretch.to);
+      return hasDetail ? [0, -1] : [from, to].map((time) => Math.floor((time - whole.from) / bucket));
+    });
+  }
+
+  /** What the overview has at a column of pixels. @param {Track} track @param {number} x */
   outlineAt(track, x) {
-    const [from, to] = [this.timeAt(x), this.timeAt(x + 1)];
-    if (this.data.detail.some((stretch) => stretch.from <= from && to <= stretch.to)) return [];
-    const [first, last] = [from, to].map((time) => Math.floor((time - this.data.whole.from) / this.data.bucket));
+    const [first, last] = this.buckets[Math.floor(x)] ?? [0, -1];
     return track.outline.slice(first, last + 1).filter((bucket) => bucket !== null);
+  }
+
+  /** Fills a row's pixels, each as strongly as its level says. @param {Row} row @param {Float32Array} levels */
+  shade({ track, top, height }, levels) {
+    const isTicks = track.group === "samples";
+    const faintest = isTicks || track.group === "gaps" ? 1 : 0.35;
+    const strength = (/** @type {number} */ x) => levels[x] > 0 ? faintest + ((1 - faintest) * Math.round(4 * Math.min(1, levels[x]))) / 4 : 0;
+    this.use(track.group);
+    // Pixels of one strength in a row are filled at once.
+    for (let left = this.gutter, x = left + 1; x <= this.width; x++) {
+      if (x < this.width && strength(x) === strength(left)) continue;
+      if (levels[left] > 0) {
+        this.pen.globalAlpha = strength(left);
+        this.pen.fillRect(left, top + (isTicks ? height - 5 : 3), x - left, isTicks ? 5 : height - 5);
+      }
+      left = x;
+    }
+    this.pen.globalAlpha = 1;
   }
 
   /** @param {Track} track */
@@ -193,8 +231,8 @@ class View {
   }
 
   /** Runs and points. Where many share a pixel, its strength is how full it is. @param {Row} row */
-  drawMarks({ track, top, height }) {
-    const { pen } = this;
+  drawMarks(row) {
+    const { track, top, height } = row;
     const hasRuns = RUNS.includes(track.group);
     const isTicks = track.group === "samples";
     const fullness = new Float32Array(this.width + 1);
@@ -220,13 +258,12 @@ class View {
         labelled = index + 1;
       }
     });
-    this.use(track.group);
     for (let x = this.gutter; x < this.width; x++) {
-      const level = Math.max(fullness[x], ...this.outlineAt(track, x).map((bucket) => bucket[0]));
-      pen.globalAlpha = isTicks || track.group === "gaps" ? 1 : 0.35 + 0.65 * Math.min(1, level);
-      if (level > 0) pen.fillRect(x, top + (isTicks ? height - 5 : 3), 1, isTicks ? 5 : height - 5);
+      for (let bucket = this.buckets[x][0]; bucket <= this.buckets[x][1]; bucket++) {
+        fullness[x] = Math.max(fullness[x], track.outline[bucket]?.[0] ?? 0);
+      }
     }
-    pen.globalAlpha = 1;
+    this.shade(row, fullness);
     this.use(hasRuns ? "page" : "ink");
     for (const [text, left, right] of labels) this.label(text, left, right, top + height / 2 - (isTicks ? 1 : -1));
   }
@@ -349,9 +386,12 @@ function start(view) {
     }
   });
   addEventListener("resize", () => view.draw());
-  for (const query of ["print", "(prefers-color-scheme: dark)"]) {
-    matchMedia(query).addEventListener("change", () => view.draw());
-  }
+  addEventListener("scroll", () => view.isTall && view.draw());
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => view.draw());
+  matchMedia("print").addEventListener("change", ({ matches }) => {
+    view.isPrinted = matches;
+    view.draw();
+  });
   view.draw();
 }
 

@@ -86,6 +86,7 @@ fn a_fault_a_gap_and_noise_are_said_first() {
         first(&[&sound[..], &hex("70"), &sound].concat()),
         "Parts of the capture are missing"
     );
+    assert_eq!(first(&hex("000000000080 10 10")), "Nothing was analysed");
     let mut rng = fastrand::Rng::with_seed(1);
     let noise: Vec<u8> = (0..50_000).map(|_| rng.u8(..)).collect();
     for useless in [&noise[..], &[]] {
@@ -102,6 +103,7 @@ fn a_check_finds_its_table_and_never_passes_in_another() {
     check("profile:ADC_IRQHandler.share<10%").says(0, "passes");
     // With the functions that it calls, the handler takes a fifth of the time.
     check("ADC_IRQHandler.share<10%").says(1, "in the table `exceptions`");
+    check("1.share<1%").says(1, "a tag has that number");
     check("nothing.max<1").says(1, "no table has a row");
     check("threads:main.away_max<1").says(1, "cannot be proven");
     check("exceptions:SysTick.maximum<1").says(1, "it has number");
@@ -140,6 +142,40 @@ fn it_runs_the_checks_of_every_table_and_a_failure_leaves_the_page() {
 }
 
 #[test]
+fn no_key_lets_a_check_pass_that_its_own_command_does_not_pass() {
+    let folder = Folder::new();
+    folder.write("gap.bin", [ticks(20, |_| 100), hex("70"), ticks(20, |_| 100)].concat());
+    let check = "[exceptions]\nassert = '15.max < 200'";
+    for (project, call, code, phrase) in [
+        (
+            format!("{check}\nallow-gaps = true\nprescaler = 4"),
+            "exceptions gap.bin",
+            2,
+            "`prescaler`",
+        ),
+        (format!("[report]\nto = 5000\n{check}"), "exceptions gap.bin", 2, "`to`"),
+        (
+            format!("allow-gaps = true\n{check}\nallow-gaps = false"),
+            "exceptions gap.bin",
+            1,
+            "proven",
+        ),
+        (format!("[report]\nallow-gaps = true\n{check}"), "exceptions gap.bin", 1, "proven"),
+        ("[report]\nuntil = 'boot'\n[text]\nuntil = 'zzz'".into(), "text demo.bin", 2, "`until`"),
+        (
+            "[data]\nby = 'writer'\nassert = 'comparator 0.count > 0'".into(),
+            "data demo.bin",
+            1,
+            "proven",
+        ),
+    ] {
+        folder.write("swodec.toml", project);
+        assert_eq!(folder.swodec(call).code, 1, "{call}");
+        folder.swodec(&format!("report {}", call.split(' ').nth(1).unwrap())).says(code, phrase);
+    }
+}
+
+#[test]
 fn a_baseline_shows_only_what_has_changed_beyond_noise() {
     let folder = Folder::new();
     folder.swodec_on("report -o old.json", &ticks(400, |tick| 100 + tick % 3)).text();
@@ -150,6 +186,11 @@ fn a_baseline_shows_only_what_has_changed_beyond_noise() {
     assert_eq!(changes(&ticks(900, |tick| 101 + tick % 3)), json!([]));
     let one_is_slow = changes(&ticks(400, |tick| if tick == 77 { 700 } else { 100 + tick % 3 }));
     assert_eq!(one_is_slow, json!([["exceptions", "SysTick", "max", 102.0, 700.0]]));
+    // Half of the ticks are lost in a gap, so their count is only a lower bound.
+    let lossy =
+        [ticks(200, |tick| 100 + tick % 3), hex("70"), timed(&[(200_000, "1500")])].concat();
+    let lossy = changes(&lossy);
+    assert!(lossy.as_array().unwrap().iter().all(|change| change[0] != "exceptions"), "{lossy}");
     let other = changes(&timed(&[(10, "0e1010"), (20, "0e1020")]));
     let came = json!(["exceptions", "External interrupt 0", "count", null, 1.0]);
     assert_eq!(other, json!([came, ["exceptions", "SysTick", "count", 400.0, null]]));

@@ -185,7 +185,7 @@ fn a_tags_run_lasts_from_entering_to_leaving_but_not_across_a_gap() {
     assert_eq!(fields, [100, 300, 100]);
     let with_gap = timed(&[&tags[..], &[(700, "c101"), (800, "70"), (9000, "c180")]].concat());
     assert_eq!(row(&swodec("tags --format json", &with_gap).json(), "tag 1")["max"], 300);
-    swodec("tags --assert 1.max<400", &with_gap).says(1, "cannot be proven");
+    swodec("tags --assert *1.max<400", &with_gap).says(1, "a gap could hide");
 }
 
 #[test]

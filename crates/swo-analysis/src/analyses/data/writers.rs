@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use swo::Size;
 
@@ -126,7 +127,7 @@ struct Writes {
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Writers {
-    by_pc: BTreeMap<(u8, Option<u32>), Writes>,
+    by_pc: FxHashMap<(u8, Option<u32>), Writes>,
     count: u64,
 }
 

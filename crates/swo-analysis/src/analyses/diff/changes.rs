@@ -77,6 +77,10 @@ impl Baseline {
         json.map(|json| Saved::from_json(json.clone())).transpose()
     }
 
+    pub(crate) fn has_gaps(&self) -> bool {
+        ["overflows", "losses"].iter().any(|key| self.0["doctor"][key].as_u64() > Some(0))
+    }
+
     pub(crate) fn changes_to(&self, new: &Self) -> Result<Vec<Change>, Error> {
         let doctor = |key: &str| self.0["doctor"][key].as_f64().zip(new.0["doctor"][key].as_f64());
         let lengths = doctor("cycles").or(doctor("itm_bytes")).filter(|&(a, b)| a > 0.0 && b > 0.0);
@@ -91,12 +95,16 @@ impl Baseline {
             };
             changes.extend(Pair { table, main_field, old, new, scale }.changes()?);
         }
-        for field in ["overflows", "losses"] {
+        for field in ["overflows", "losses", "clock"] {
             let (old, new) = doctor(field).unwrap_or_default();
-            if (old == 0.0) != (new == 0.0) {
-                let (name, old, new) = ("capture".into(), Some(old), Some(new));
-                changes.push(Change { table: "doctor", name, field, old, new, unit: Unit::Number });
-            }
+            // Times are compared in cycles, so a new clock changes them all. One that is measured varies.
+            let has_changed = match field {
+                "clock" => (new - old).abs() > NOISE / 2.0 * old,
+                _ => (old == 0.0) != (new == 0.0),
+            };
+            let (name, old, new) = ("capture".into(), Some(old), Some(new));
+            let change = Change { table: "doctor", name, field, old, new, unit: Unit::Number };
+            changes.extend(has_changed.then_some(change));
         }
         Ok(changes)
     }
@@ -141,12 +149,10 @@ impl Pair {
                 let is_told = match row.presence {
                     _ if row.significant == Some(false) => false,
                     Presence::Both => self.is_beyond_noise(row, column, count),
+                    _ if column.key != self.main_field => false,
                     // A row such as `[unknown]` has no count, and comes with any gap.
-                    _ => {
-                        column.key == self.main_field
-                            && row.old.or(row.new).is_some()
-                            && row.old != row.new
-                    }
+                    Presence::New => row.new > Some(0.0),
+                    Presence::Vanished => row.old > Some(0.0),
                 };
                 changes.extend(is_told.then(|| Change {
                     table: self.table,
@@ -185,8 +191,8 @@ impl Pair {
             let expected_change = expected - old;
             expected_change < change.low || change.high < expected_change
         };
-        let bounds =
-            Row::column("change").and_then(|it| bound(row, it, |why| why == Reason::Timing));
+        let bounds = Row::column("change")
+            .and_then(|it| bound(row, it, |why| !matches!(why, Reason::Sampling | Reason::Chance)));
         (new - expected).abs() > (part * expected.abs().min(new.abs())).max(least)
             && bounds.is_none_or(is_proven)
     }

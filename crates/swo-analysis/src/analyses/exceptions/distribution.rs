@@ -1,6 +1,6 @@
 //! How some times are spread, in bounded memory.
 
-use std::collections::BTreeMap;
+use rustc_hash::FxHashMap;
 
 /// With more distinct times than this, neighbours are counted together.
 const MOST_TIMES: usize = 1024;
@@ -21,7 +21,7 @@ pub struct Bin {
 #[derive(Clone, Debug, Default)]
 pub struct Distribution {
     /// By the time without its lowest `scale` bits.
-    counts: BTreeMap<u64, u64>,
+    counts: FxHashMap<u64, u64>,
     scale: u32,
 }
 
@@ -39,9 +39,8 @@ impl Distribution {
 
     /// At most `most` bins of equal width, from the least time to the greatest.
     pub fn bins(&self, most: usize) -> Vec<Bin> {
-        let mut times = self.counts.keys().copied();
-        let Some(least) = times.next() else { return Vec::new() };
-        let range = times.next_back().map_or(0, |greatest| greatest - least);
+        let Some(&least) = self.counts.keys().min() else { return Vec::new() };
+        let range = self.counts.keys().max().map_or(0, |greatest| greatest - least);
         let width = (range / most.max(1) as u64).saturating_add(1);
         let edge = |index: u64| {
             least.saturating_add(index.saturating_mul(width)).saturating_mul(1 << self.scale)

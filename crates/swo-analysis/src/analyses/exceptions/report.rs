@@ -129,7 +129,10 @@ impl Row {
 
     /// The same, if an entry has ended that period.
     pub(super) fn lateness(&self) -> Option<u64> {
-        self.period_max_at.and(self.excess())
+        // One short period lowers the mean, and makes every other seem a little late.
+        let stands_out =
+            |&late: &u64| self.jitter.is_some_and(|jitter| late as f64 >= jitter / 2.0);
+        self.period_max_at.and(self.excess()).filter(stands_out)
     }
 
     /// Says that it was periodic, and has stopped coming.

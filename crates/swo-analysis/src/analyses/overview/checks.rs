@@ -16,7 +16,7 @@ const TABLES: [(&str, &[Column]); 7] = [
     ("tags", tags::Row::COLUMNS),
     ("profile", profile::Row::COLUMNS),
     ("calls", calls::Row::COLUMNS),
-    ("data", data::VariableRow::COLUMNS),
+    ("variables", data::VariableRow::COLUMNS),
     ("writers", data::WriterRow::COLUMNS),
 ];
 
@@ -74,7 +74,9 @@ pub struct Checks {
 /// The tables that `name` stands for. Those of writers count something else than a function's runs, so
 /// they must be asked for.
 fn is_meant(table: &str, prefix: Option<&str>) -> bool {
-    prefix.map_or(table != "writers", |it| it == table || (it, table) == ("data", "writers"))
+    prefix.map_or(table != "writers", |it| {
+        it == table || it == "data" && ["variables", "writers"].contains(&table)
+    })
 }
 
 impl Checks {
@@ -85,7 +87,8 @@ impl Checks {
     pub fn new(checks: &[Check], clock: Option<u64>) -> Result<Self, Error> {
         let aim = |written: &Check| {
             let is_table = |&(prefix, rest): &(&str, &str)| {
-                !rest.starts_with(':') && TABLES.iter().any(|(table, _)| *table == prefix)
+                !rest.starts_with(':')
+                    && TABLES.iter().any(|(table, _)| is_meant(table, Some(prefix)))
             };
             let split = written.name.split_once(':').filter(is_table);
             let mut check = written.clone();
@@ -129,7 +132,7 @@ fn table_called<'a>(report: &'a mut Report, name: &str) -> Option<&'a mut dyn Ch
         "tags" => &mut report.tags,
         "profile" => &mut report.profile,
         "calls" => &mut report.calls,
-        "data" => &mut report.data,
+        "variables" => &mut report.data,
         "writers" => &mut report.writers,
         _ => return None,
     })
@@ -142,13 +145,19 @@ impl Aimed {
         match table {
             "exceptions" => labels.exception_called(name).is_some(),
             "threads" => labels.threads.lists(name),
-            "tags" => labels.tag_names.find(name).is_some() && name.parse::<u8>().is_err(),
+            "tags" => labels.tag_names.find(name).is_some(),
             _ => false,
         }
     }
 
     fn judge(&self, report: &mut Report, labels: &Labels<'_>) -> Judged {
         let check = &self.check;
+        let is_tag = |row: &tags::Row| check.name.parse() == Ok(row.tag);
+        if self.budgets.len() > 1 && report.tags.rows.iter().any(is_tag) {
+            let reason =
+                "a tag has that number too; give the row's name, or put `exceptions:` first";
+            return (Outcome::new(check, Verdict::Unproven, reason), None);
+        }
         let has_row = |(table, _): &&(&str, Budget)| {
             self.belongs_to(table, labels)
                 || table_called(report, table).is_some_and(|it| it.lists(&check.name))

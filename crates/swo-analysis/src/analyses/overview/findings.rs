@@ -192,6 +192,31 @@ fn of_time(report: &Report) -> Option<Finding> {
     Some(Finding::new(Gravity::Note, table, "Where the time went", sentences.join(" ")))
 }
 
+fn is_empty(report: &Report) -> bool {
+    let Report { exceptions, threads, tags, calls, data, text, .. } = report;
+    let rows = [
+        exceptions.rows.len(),
+        threads.rows.len(),
+        tags.rows.len(),
+        calls.rows.len(),
+        data.rows.len(),
+    ];
+    let has_wraps = report.counters.rows().iter().any(|row| row.wraps > 0);
+    rows == [0; 5]
+        && report.profile.samples == 0
+        && text.lines.is_empty()
+        && !has_wraps
+        && report.instructions.is_none()
+}
+
+fn soundness(report: &Report) -> String {
+    let edges = match report.doctor.damaged_bytes {
+        0 => String::new(),
+        bytes => format!(", apart from {} at the start or the end", count(bytes, "damaged byte")),
+    };
+    format!("Its bytes show no gap{edges}. Trace has no checksum, so a small loss can go unseen.")
+}
+
 fn of_trust(report: &Report) -> Finding {
     let doctor = &report.doctor;
     let mut caveats: Vec<_> =
@@ -212,6 +237,18 @@ fn of_trust(report: &Report) -> Finding {
             caveats.push(caveat.clone());
         }
     }
+    if let Some(etm) = doctor.etm.as_ref().filter(|_| report.instructions.is_none()) {
+        let why = if etm.decodable {
+            "that needs the ELF file, and no window"
+        } else {
+            "it is not decoded"
+        };
+        let message = format!(
+            "Its instruction trace ({}) is in no table and was not checked for gaps: {why}.",
+            etm.protocol
+        );
+        caveats.push(Caveat::new(Code::Empty, message));
+    }
     let etm_gaps = report.instructions.as_ref().map_or(0, |it| it.totals.gaps);
     let lost = counts([(doctor.overflows, "overflow"), (doctor.losses + etm_gaps, "other gap")]);
     let is_useless = doctor.bytes == 0
@@ -228,29 +265,43 @@ fn of_trust(report: &Report) -> Finding {
                 "It has {lost}. Figures with ≥, ≤ or ~ are bounds, and a gap may hide a worse moment."
             ),
         ),
+        None if is_empty(report) => (
+            Gravity::Warning,
+            "Nothing was analysed",
+            "The capture, or its window, has none of the trace that a table needs.".into(),
+        ),
         None if caveats.is_empty() => {
-            (Gravity::Note, "The capture is whole", "No loss or damage shows in its bytes.".into())
+            (Gravity::Note, "No loss shows in the capture", soundness(report))
         }
-        None => {
-            (Gravity::Warning, "The capture has a drawback", "No gap shows in its bytes.".into())
-        }
+        None => (Gravity::Warning, "The capture has a drawback", soundness(report)),
     };
     Finding { caveats, ..Finding::new(gravity, "doctor", title, message) }
 }
 
-pub(super) fn of_changes(changes: &[Change]) -> Finding {
+pub(super) fn of_changes(changes: &[Change], has_gaps: bool) -> Finding {
     let mut names: Vec<&str> = Vec::new();
     for Change { name, .. } in changes {
         if names.len() <= BUSIEST_TOLD && !names.contains(&name.as_str()) {
             names.push(name);
         }
     }
+    let doubt = if has_gaps {
+        " Gaps may hide changes, as only those beyond a figure's bounds count."
+    } else {
+        ""
+    };
     if changes.is_empty() {
-        let message = "No figure has changed beyond noise.".into();
-        return Finding::new(Gravity::Note, "changes", "The same as the baseline", message);
+        let message = format!("No figure has changed beyond noise.{doubt}");
+        return Finding::new(
+            Gravity::Note,
+            "changes",
+            "No change from the baseline shows",
+            message,
+        );
     }
     let more = if names.len() > BUSIEST_TOLD { " and others" } else { "" };
     let names = names[..names.len().min(BUSIEST_TOLD)].join(", ");
-    let message = format!("{} beyond noise: {names}{more}.", count(changes.len() as u64, "change"));
+    let message =
+        format!("{} beyond noise: {names}{more}.{doubt}", count(changes.len() as u64, "change"));
     Finding::new(Gravity::Warning, "changes", "It differs from the baseline", message)
 }

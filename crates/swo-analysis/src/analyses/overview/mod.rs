@@ -44,6 +44,9 @@ use crate::analyses::threads::Threads;
 use crate::firmware::Labels;
 use crate::stream::{Analysis, Engine, Event, Gap, Needs, News, Outside, Span};
 
+/// A profile of so many addresses fits in 64 MiB beside the other analyses.
+const MOST_ADDRESSES: usize = 250_000;
+
 /// All analyses at once.
 pub struct Overview<'a> {
     /// For a flame graph of the samples.
@@ -77,7 +80,7 @@ impl<'a> Overview<'a> {
     /// Reads the ports and the variables that `labels` name. `endings` are the checks on the console.
     pub fn new(labels: &Labels<'a>, endings: Endings) -> Self {
         Self {
-            profiler: Profiler::new(),
+            profiler: Profiler::with_room_for(MOST_ADDRESSES),
             calls: Calls::new(labels.call_port, labels.symbols),
             doctor: Doctor::new(),
             exceptions: Exceptions::new(),
@@ -139,6 +142,16 @@ impl<'a> Overview<'a> {
         self.film.develop(span, &span.labels(labels))
     }
 
+    #[inline(never)]
+    fn rarer_event(&mut self, event: Event) {
+        each!(&mut *self, |part| if part.wants(&event.packet) {
+            part.event(event);
+        });
+        if let Packet::Instrumentation { .. } = event.packet {
+            self.pass_lines_on();
+        }
+    }
+
     #[inline(always)]
     fn pass_lines_on(&mut self) {
         self.transcript.drain(|line| self.film.line(line));
@@ -156,15 +169,15 @@ impl Analysis for Overview<'_> {
         true
     }
 
-    /// One copy serves the context's many calls.
-    #[inline(never)]
+    /// The context has a copy of this for each action of an exception, in which most branches fold away.
+    #[inline(always)]
     fn event(&mut self, event: Event) {
-        each!(&mut *self, |part| if part.wants(&event.packet) {
+        if !matches!(event.packet, Packet::Exception { .. }) {
+            return self.rarer_event(event);
+        }
+        each!(self, |part| if part.wants(&event.packet) {
             part.event(event);
         });
-        if let Packet::Instrumentation { .. } = event.packet {
-            self.pass_lines_on();
-        }
     }
 
     #[inline(always)]

@@ -56,7 +56,8 @@ impl Report {
     /// If a table of `old` is not of the kind that its name says.
     pub fn compare_with(&mut self, old: &Baseline) -> Result<(), diff::Error> {
         let changes = old.changes_to(&Baseline::of(&*self)?)?;
-        self.findings.push(findings::of_changes(&changes));
+        self.findings
+            .push(findings::of_changes(&changes, old.has_gaps() || self.doctor.is_partial()));
         findings::sort(&mut self.findings);
         self.changes = Some(changes);
         Ok(())

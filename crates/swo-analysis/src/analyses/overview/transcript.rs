@@ -89,6 +89,7 @@ impl<'a> Transcript<'a> {
     }
 
     /// Keeps the lines that have ended, and shows each to `visit`.
+    #[inline]
     pub(super) fn drain(&mut self, mut visit: impl FnMut(&Record<'_>)) {
         let mut keep = |line: Fragment<'_>| {
             let record = Record::new(line, &self.labels).into_owned();

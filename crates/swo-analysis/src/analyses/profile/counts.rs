@@ -114,13 +114,20 @@ pub(super) struct Counts {
     /// What a slot or the table had counted each time that it was full and began again.
     carried: FxHashMap<Key, u64>,
     addresses: usize,
+    pub(super) most_addresses: usize,
 }
 
 impl Default for Counts {
     fn default() -> Self {
         // By way of a vector, as the array might not fit on the stack.
         let slots = vec![Slot::default(); SLOTS].try_into().expect("it has that length");
-        Self { slots, table: FxHashMap::default(), carried: FxHashMap::default(), addresses: 0 }
+        Self {
+            slots,
+            table: FxHashMap::default(),
+            carried: FxHashMap::default(),
+            addresses: 0,
+            most_addresses: MOST_ADDRESSES,
+        }
     }
 }
 
@@ -154,7 +161,7 @@ impl Counts {
 
     fn add_first(&mut self, key: Key) {
         if key.is_address() {
-            if self.addresses == MOST_ADDRESSES {
+            if self.addresses == self.most_addresses {
                 return self.add(Key::UNLISTED);
             }
             self.addresses += 1;

@@ -219,3 +219,12 @@ impl Analysis for Profiler {
         self.phases.gap();
     }
 }
+
+impl Profiler {
+    /// Counts no more than so many addresses, to leave memory for other analyses.
+    pub(crate) fn with_room_for(addresses: usize) -> Self {
+        let mut profiler = Self::new();
+        profiler.counts.most_addresses = addresses;
+        profiler
+    }
+}

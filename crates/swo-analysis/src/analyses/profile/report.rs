@@ -7,7 +7,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize, Serializer};
 use swo::ExceptionNumber;
 
-use super::counts::{Key, MOST_ADDRESSES};
+use super::counts::Key;
 use super::error::Draw;
 use super::phases::{Lock, NOTABLE_ERROR};
 use super::profiler::Profiler;
@@ -161,7 +161,12 @@ impl Report {
         self.rows.iter().map(|row| self.row(row.name.clone(), row.samples))
     }
 
-    fn caveats(&self, lock: Option<Lock>, labels: &Labels<'_>) -> [Option<Caveat>; 4] {
+    fn caveats(
+        &self,
+        lock: Option<Lock>,
+        most_addresses: usize,
+        labels: &Labels<'_>,
+    ) -> [Option<Caveat>; 4] {
         let empty = Caveat::not_traced("pc", "no PC samples; enable PCSAMPLENA in DWT_CTRL");
         let halted = (self.halted > 0).then(|| {
             let samples = count(self.halted, "sample");
@@ -169,7 +174,7 @@ impl Report {
         });
         let unlisted = (self.unlisted > 0).then(|| {
             let samples = count(self.unlisted, "sample");
-            let limit = format!("the limit of {MOST_ADDRESSES} distinct addresses was met");
+            let limit = format!("the limit of {most_addresses} distinct addresses was met");
             Caveat::new(Code::Limit, format!("{limit}; {samples} count as outside"))
         });
         let in_step = lock.filter(|lock| lock.error >= NOTABLE_ERROR).map(|lock| {
@@ -316,8 +321,10 @@ impl Profiler {
             saturated: Unsaved::default(),
             rows,
         };
-        let caveats =
-            report.caveats(lock, labels).into_iter().chain([self.change_of_interval(span)]);
+        let caveats = report
+            .caveats(lock, self.counts.most_addresses, labels)
+            .into_iter()
+            .chain([self.change_of_interval(span)]);
         report.about = About::of(("this profile", report.samples), span, labels, caveats);
         report.with_shares()
     }

@@ -154,7 +154,12 @@ impl Endings {
                     Outcome { doubt, ..Outcome::new(check, Verdict::Unproven, reason) }
                 }
                 None => {
-                    Outcome::new(check, Verdict::Pass, format!("the target did not print {text:?}"))
+                    let when = if self.has_ended() { " before the test's end" } else { "" };
+                    Outcome::new(
+                        check,
+                        Verdict::Pass,
+                        format!("the target did not print {text:?}{when}"),
+                    )
                 }
             }
         };

@@ -70,6 +70,9 @@ impl Timers {
     }
 
     fn end_wait(&mut self, subject: Subject, field: Field, time: Option<Time>) {
+        if self.waits.is_empty() {
+            return;
+        }
         let start = self.waits.remove(&(subject, field));
         self.ended.extend(start.map(|start| Happening { subject, field, start }).zip(time));
     }

@@ -82,6 +82,7 @@ impl Film {
         }
     }
 
+    #[inline(always)]
     fn point(&mut self, lane: Lane, time: u64, size: f64, note: Note) {
         if let Some(strip) =
             self.is_rolling.then(|| self.strips.add_point(lane, time, size)).flatten()
@@ -117,11 +118,11 @@ impl Film {
     }
 
     fn end_all(&mut self) {
-        for run in self.open_runs().collect::<Vec<_>>() {
-            self.end(Some(run), None);
+        while let Some(run) = self.handlers.pop() {
+            self.end(run, None);
         }
-        self.thread = None;
-        self.handlers.clear();
+        let tags: Vec<_> = self.tags.open().map(|&(_, run)| run).collect();
+        tags.into_iter().chain([self.thread.take()]).for_each(|run| self.end(run, None));
         self.tags.clear();
     }
 
@@ -138,6 +139,7 @@ impl Film {
         });
     }
 
+    #[inline(always)]
     fn exception(&mut self, lane: Lane, action: Action, event: &Event) {
         let transition = event.transition.unwrap_or_default();
         let kept = usize::from(transition.kept);
@@ -199,6 +201,7 @@ impl Analysis for Film {
         }
     }
 
+    #[inline(always)]
     fn event(&mut self, event: Event) {
         let time = event.time.map(|time| time.cycles);
         match event.packet {
@@ -230,7 +233,7 @@ impl Analysis for Film {
         let thread = self.thread.take().map(|run| Open { is_whole: false, ..run });
         self.end_all();
         self.thread = thread;
-        self.strips.forget_runs();
+        self.strips.gaps += 1;
         // One damaged place may show several signs, and junk at the start is no loss.
         if self.last_gap.replace(gap) != Some(gap) && (gap.overflow || !gap.is_at_start) {
             self.note_first((Lane::Gaps, None), gap.cycles);

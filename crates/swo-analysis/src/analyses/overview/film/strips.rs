@@ -13,7 +13,7 @@ const BUCKETS: usize = 1024;
 const MOST_STRIPS: usize = 128;
 
 /// What a track shows. They stand in this order.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Lane {
     Gaps,
     Handler(u16),
@@ -23,6 +23,24 @@ pub(super) enum Lane {
     Console,
     Variable(u8),
     Port(u8),
+}
+
+impl Lane {
+    /// One word is much faster to hash than an enum.
+    #[inline(always)]
+    fn key(self) -> u64 {
+        let (kind, number): (u64, u32) = match self {
+            Self::Gaps => (0, 0),
+            Self::Handler(number) => (1, number.into()),
+            Self::Thread(address) => (2, address),
+            Self::Tag(tag) => (3, tag.into()),
+            Self::Samples => (4, 0),
+            Self::Console => (5, 0),
+            Self::Variable(comparator) => (6, comparator.into()),
+            Self::Port(port) => (7, port.into()),
+        };
+        kind << 32 | u64::from(number)
+    }
 }
 
 /// What happened in an equal share of the time.
@@ -55,8 +73,8 @@ pub(super) struct Strip {
     /// A thread's times away, or else the periods.
     pub(super) intervals: Distribution,
     runs: u64,
-    /// When the interval began that the next run ends.
-    interval_from: Option<u64>,
+    /// When the interval began that the next run ends, and how many gaps had come by then.
+    interval_from: Option<(u64, u64)>,
     longest_run: Range<u64>,
     longest_interval: Range<u64>,
 }
@@ -70,10 +88,11 @@ fn keep_longest(longest: &mut Range<u64>, new: Range<u64>) -> u64 {
 }
 
 impl Strip {
-    fn count(&mut self, run: Range<u64>, is_whole: bool) {
+    fn count(&mut self, run: Range<u64>, is_whole: bool, gaps: u64) {
         let next_from = if let Lane::Thread(_) = self.lane { run.end } else { run.start };
-        let from = std::mem::replace(&mut self.interval_from, is_whole.then_some(next_from));
-        if let Some(from) = from.filter(|&from| from <= run.start) {
+        let from =
+            std::mem::replace(&mut self.interval_from, is_whole.then_some((next_from, gaps)));
+        if let Some((from, _)) = from.filter(|&(from, then)| from <= run.start && then == gaps) {
             self.intervals.add(keep_longest(&mut self.longest_interval, from..run.start));
         }
         let length = keep_longest(&mut self.longest_run, run);
@@ -87,18 +106,21 @@ impl Strip {
 #[derive(Debug, Default)]
 pub(super) struct Strips {
     pub(super) all: Vec<Strip>,
-    places: FxHashMap<Lane, u16>,
+    places: FxHashMap<u64, u16>,
     /// When the first bucket begins.
     pub(super) origin: u64,
     /// A bucket is 2 to this power cycles wide.
     pub(super) scale: u32,
+    /// No interval is measured across a gap.
+    pub(super) gaps: u64,
     /// Some lanes have found no room.
     pub(super) is_full: bool,
 }
 
 impl Strips {
+    #[inline(always)]
     pub(super) fn find(&self, lane: Lane) -> Option<u16> {
-        self.places.get(&lane).copied()
+        self.places.get(&lane.key()).copied()
     }
 
     #[cold]
@@ -109,7 +131,7 @@ impl Strips {
             self.is_full = true;
             return None;
         }
-        self.places.insert(lane, self.all.len() as u16);
+        self.places.insert(lane.key(), self.all.len() as u16);
         self.all.push(Strip {
             lane,
             buckets: vec![Bucket::EMPTY; BUCKETS],
@@ -142,6 +164,7 @@ impl Strips {
     }
 
     /// Returns the lane's place, if there is room for it.
+    #[inline(always)]
     pub(super) fn add_point(&mut self, lane: Lane, time: u64, value: f64) -> Option<u16> {
         let place = self.find(lane).or_else(|| self.begin(lane))?;
         let index = self.bucket(time);
@@ -163,13 +186,8 @@ impl Strips {
             bucket.weight = bucket.weight.saturating_add((to - from).max(1));
             from = to;
         }
-        strip.count(run, is_whole);
+        strip.count(run, is_whole, self.gaps);
         Some(place)
-    }
-
-    /// No interval is measured across a gap.
-    pub(super) fn forget_runs(&mut self) {
-        self.all.iter_mut().for_each(|strip| strip.interval_from = None);
     }
 
     /// By turns: a longest run, the longest first, and a longest interval, of the busiest lanes first.
