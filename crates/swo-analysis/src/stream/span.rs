@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use swo::{Action, ExceptionNumber};
 
-use super::context::states::StateWatches;
 use super::cyccnt::CounterPorts;
 use super::doubt::Doubt;
 use super::event::{Run, Time};
@@ -12,7 +11,7 @@ use super::settings::Settings;
 use super::survey::Shown;
 use super::thread::Thread;
 use crate::firmware::fit::Sightings;
-use crate::firmware::{Labels, Learned, Source};
+use crate::firmware::{Labels, Learned, Source, StateWatch};
 use crate::ground::{Caveat, Length};
 
 /// A report is unreliable with more than one gap for this many records. Packets are dropped when
@@ -66,6 +65,9 @@ pub struct Span {
     /// The threads that are ready there and have not run yet, each with the time since when.
     pub(crate) waiting: Vec<(u32, Time)>,
 }
+
+/// For each comparator, the thread whose state it has.
+pub(crate) type StateWatches = Arc<[Option<StateWatch>; 4]>;
 
 /// What handlers were doing at the last timestamp.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

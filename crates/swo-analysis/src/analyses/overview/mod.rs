@@ -45,7 +45,7 @@ use crate::firmware::Labels;
 use crate::stream::{Analysis, Engine, Event, Gap, Needs, News, Outside, Span};
 
 /// A profile of so many addresses fits in 64 MiB beside the other analyses.
-const MOST_ADDRESSES: usize = 250_000;
+const MOST_ADDRESSES: usize = 100_000;
 
 /// All analyses at once.
 pub struct Overview<'a> {
@@ -142,16 +142,6 @@ impl<'a> Overview<'a> {
         self.film.develop(span, &span.labels(labels))
     }
 
-    #[inline(never)]
-    fn rarer_event(&mut self, event: Event) {
-        each!(&mut *self, |part| if part.wants(&event.packet) {
-            part.event(event);
-        });
-        if let Packet::Instrumentation { .. } = event.packet {
-            self.pass_lines_on();
-        }
-    }
-
     #[inline(always)]
     fn pass_lines_on(&mut self) {
         self.transcript.drain(|line| self.film.line(line));
@@ -169,15 +159,14 @@ impl Analysis for Overview<'_> {
         true
     }
 
-    /// The context has a copy of this for each action of an exception, in which most branches fold away.
     #[inline(always)]
     fn event(&mut self, event: Event) {
-        if !matches!(event.packet, Packet::Exception { .. }) {
-            return self.rarer_event(event);
-        }
-        each!(self, |part| if part.wants(&event.packet) {
+        each!(&mut *self, |part| if part.wants(&event.packet) {
             part.event(event);
         });
+        if let Packet::Instrumentation { .. } = event.packet {
+            self.pass_lines_on();
+        }
     }
 
     #[inline(always)]

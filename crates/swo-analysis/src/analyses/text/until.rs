@@ -84,6 +84,9 @@ impl Endings {
         }
         self.has_text |= !fragment.bytes.is_empty() && !self.is_old;
         self.has_loss |= fragment.is_cut || fragment.follows_loss;
+        if self.watched.is_empty() {
+            return Some(fragment);
+        }
         // No test passes on a text with a hole in it. A failure's text is taken seriously even
         // then.
         let first_broken = if fragment.is_cut { 0 } else { self.failures };

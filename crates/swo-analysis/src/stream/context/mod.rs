@@ -21,7 +21,7 @@ mod signs;
 mod slips;
 mod stamps;
 mod state;
-pub(crate) mod states;
+mod states;
 
 use serde::{Deserialize, Serialize};
 use swo::framing::Framing;

@@ -8,10 +8,11 @@ use swo::{Action, ExceptionNumber, Packet, Size};
 
 use super::orbcode::{self, Hook, Hooks};
 use super::pointer_watch::PointerWatch;
-use super::states::{Arrival, StateWatches, States};
+use super::states::{Arrival, States};
 use crate::firmware::{Learned, Source};
 use crate::stream::doubt::Values;
 use crate::stream::event::{Switch, Time};
+use crate::stream::span::StateWatches;
 use crate::stream::thread::{MOST_THREADS, PEND_SV, Thread};
 
 /// No comparator has this number.

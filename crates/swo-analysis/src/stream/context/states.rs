@@ -1,17 +1,13 @@
 //! Whether a thread is ready or blocked, from a watch of its state.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use crate::firmware::{Readiness, StateWatch};
 use crate::stream::event::Time;
+use crate::stream::span::StateWatches;
 
 /// A kernel has no more lists of ready threads than this.
 const MOST_READY_VALUES: usize = 256;
-
-/// For each comparator, the thread whose state it has.
-pub(crate) type StateWatches = Arc<[Option<StateWatch>; 4]>;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 enum Phase {

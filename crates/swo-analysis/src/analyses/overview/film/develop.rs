@@ -58,8 +58,8 @@ pub struct Track {
     pub name: String,
     /// When each mark begins, in cycles.
     pub times: Vec<u64>,
-    /// A run's length in cycles, or a value.
-    pub sizes: Vec<Option<f64>>,
+    /// A run's length in cycles, or a value. Without one it is NaN, and `null` in JSON.
+    pub sizes: Vec<f64>,
     /// Places in [`Timeline::notes`].
     pub notes: Vec<usize>,
     /// For each bucket in which anything happened: the least and the greatest value, or else twice how full
@@ -177,7 +177,7 @@ impl Film {
             for mark in frame.marks.iter().chain(frame.open.iter().filter(|_| is_last)) {
                 let (_, track) = &mut tracks[usize::from(mark.strip)];
                 track.times.push(mark.time);
-                track.sizes.push(Some(mark.size).filter(|size| size.is_finite()));
+                track.sizes.push(mark.size);
                 track.notes.push(notes.place(mark.note, frame, labels));
             }
         }

@@ -101,6 +101,7 @@ impl Film {
     }
 
     /// Ends `run` at `end`, or where the clock stands if its end was not seen.
+    #[inline]
     fn end(&mut self, run: Option<Open>, end: Option<Time>) {
         let Some(Open { lane, start, is_whole }) = run.filter(|_| self.is_rolling) else { return };
         let is_whole = is_whole && end.is_some() && start >= self.strips.origin;

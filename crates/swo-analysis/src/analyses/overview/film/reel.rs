@@ -8,9 +8,9 @@ use crate::stream::{Cause, Window};
 
 /// Sizes are in marks. A text counts as one for each two bytes.
 const FRAME: usize = 512;
-const FULL: usize = 160_000;
+const FULL: usize = 120_000;
 /// After thinning, so much is left round the worst moments, and so many frames at the end.
-const THINNED: usize = 90_000;
+const THINNED: usize = 70_000;
 const NEWEST_FRAMES: usize = 32;
 /// A long moment keeps so many frames at each of its ends.
 const EDGE_FRAMES: usize = 3;
