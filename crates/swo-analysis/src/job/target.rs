@@ -8,7 +8,7 @@ use swo_capture::{Capture, Input, Options, TargetMemory};
 use crate::firmware::defmt::Defmt;
 use crate::firmware::{Kernel, Labels, Learned, Symbols, read_pointer};
 use crate::ground::Caveat;
-use crate::stream::context::states::StateWatches;
+use crate::stream::StateWatches;
 use crate::stream::{
     Analysis, Checkpoint, Clues, CounterPorts, Engine, Needs, Recall, Settings, Span,
 };

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use swo::{Bookmark, Decoder, Packet, Size};
-use swo_capture::{Capture, Unframer};
 
 use super::analysis::{Analysis, Needs};
 use super::context::Context;
@@ -13,11 +12,10 @@ use super::cyccnt::CounterPorts;
 use super::engine::Engine;
 use super::event::Gap;
 use super::gate::{Gate, Recall};
-use super::index;
 use super::past::Past;
 use super::settings::Window;
+use super::shown::Shown;
 use super::span::Span;
-use super::survey::Shown;
 use crate::firmware::Source;
 use crate::firmware::fit::Sightings;
 use crate::ground::{Caveat, Code, point};
@@ -233,24 +231,10 @@ impl<A: Analysis> Engine<A> {
         progress.resume(self.context.time(), &mut self.analysis);
     }
 
-    /// Skips to the last checkpoint before the window, if the file has an index. `unframer` is that of
-    /// `capture`, if it has been taken.
-    pub(crate) fn seek(&mut self, capture: &mut Capture, unframer: Option<&mut Unframer>) {
-        let has_past = self.progress.as_ref().is_some_and(|progress| progress.past.is_some());
-        let Some(window) = self.start.settings.window.filter(|_| has_past) else { return };
-        // The index must fit the framing, which only the first bytes show.
-        let has_begun = self.survey.is_none()
-            && capture.summary().framing.is_some()
-            && capture.summary().bytes > 0;
-        if !has_begun || std::mem::replace(&mut self.has_sought, true) {
-            return;
-        }
-        let found = capture.path().and_then(|path| index::find(path, window.from));
-        let is_usable = |it: &index::Entry| it.checkpoint.terms() == Some(Terms::of(&self.start));
-        let Some(index::Entry { place, checkpoint }) = found.filter(is_usable) else { return };
-        if let Some(state) = checkpoint.state.filter(|_| capture.seek(&place, unframer.as_deref()))
-        {
-            unframer.into_iter().for_each(|unframer| *unframer = Unframer::resume(&place.frames));
+    /// Goes on from `checkpoint`, if that is of this stream and `skip` can move the source there.
+    pub(super) fn jump_to(&mut self, checkpoint: Checkpoint, skip: impl FnOnce() -> bool) {
+        let is_usable = checkpoint.terms() == Some(Terms::of(&self.start));
+        if let Some(state) = checkpoint.state.filter(|_| is_usable && skip()) {
             self.decoder = self.fresh_decoder().resume(checkpoint.decoder);
             self.resume(&state, Fit::Whole);
         }

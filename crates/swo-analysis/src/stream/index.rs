@@ -9,10 +9,12 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, SystemTime};
 
 use serde::{Deserialize, Serialize};
-use swo_capture::Place;
 use swo_capture::files::{INDEX_MARK, index_path};
+use swo_capture::{Capture, Place, Unframer};
 
+use super::analysis::Analysis;
 use super::checkpoint::Checkpoint;
+use super::engine::Engine;
 use crate::ground::packed::{pack, unpack};
 
 /// Another release may judge a stream otherwise, so it uses no index but its own.
@@ -48,7 +50,7 @@ fn is_fresh(first_line: &str, index: &File, recording: &Path) -> io::Result<bool
 }
 
 /// The last entry before the time `cycles`, if `recording` has an index that is not stale.
-pub(super) fn find(recording: &Path, cycles: u64) -> Option<Entry> {
+fn find(recording: &Path, cycles: u64) -> Option<Entry> {
     let file = File::open(Some(index_path(recording)).filter(|path| path.is_file())?).ok()?;
     let mut reader = BufReader::new(&file);
     let mut lines = std::iter::from_fn(|| {
@@ -88,5 +90,30 @@ impl Writer {
         self.file.rewind()?;
         self.file.write_all(header(&self.recording, has_ended)?.as_bytes())?;
         self.file.seek(SeekFrom::End(0)).map(drop)
+    }
+}
+
+impl<A: Analysis> Engine<A> {
+    /// Skips to the last checkpoint before the window, if the file has an index. `unframer` is that of
+    /// `capture`, if it has been taken.
+    pub(crate) fn seek(&mut self, capture: &mut Capture, unframer: Option<&mut Unframer>) {
+        let has_past = self.progress.as_ref().is_some_and(|progress| progress.past.is_some());
+        let Some(window) = self.start.settings.window.filter(|_| has_past) else { return };
+        // The index must fit the framing, which only the first bytes show.
+        let has_begun = self.survey.is_none()
+            && capture.summary().framing.is_some()
+            && capture.summary().bytes > 0;
+        if !has_begun || std::mem::replace(&mut self.has_sought, true) {
+            return;
+        }
+        let found = capture.path().and_then(|path| find(path, window.from));
+        let Some(Entry { place, checkpoint }) = found else { return };
+        self.jump_to(checkpoint, || {
+            let has_moved = capture.seek(&place, unframer.as_deref());
+            if let Some(unframer) = unframer.filter(|_| has_moved) {
+                *unframer = Unframer::resume(&place.frames);
+            }
+            has_moved
+        });
     }
 }

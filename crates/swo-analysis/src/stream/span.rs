@@ -8,7 +8,7 @@ use super::cyccnt::CounterPorts;
 use super::doubt::Doubt;
 use super::event::{Run, Time};
 use super::settings::Settings;
-use super::survey::Shown;
+use super::shown::Shown;
 use super::thread::Thread;
 use crate::firmware::fit::Sightings;
 use crate::firmware::{Labels, Learned, Source, StateWatch};

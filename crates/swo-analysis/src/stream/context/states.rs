@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::firmware::{Readiness, StateWatch};
+use crate::firmware::Readiness;
 use crate::stream::event::Time;
 use crate::stream::span::StateWatches;
 

@@ -3,23 +3,23 @@
 //! The engine holds those bytes back while a scout reads them. So the first event already has the
 //! right time, the right thread and the right names.
 
-mod pace;
+mod premises;
 mod program;
-mod shown;
 mod threads;
 
 use swo::framing::Framing;
 use swo::{Decoder, Packet};
 
-use self::pace::PaceVotes;
+pub(crate) use self::premises::Clues;
+use self::premises::Premises;
 use self::program::ProgramSigns;
-use self::shown::Premises;
-pub(crate) use self::shown::{Clues, Shown};
 use self::threads::ThreadSigns;
 use super::analysis::Analysis;
 use super::context::Context;
 use super::event::{Event, Gap};
+use super::pace::PaceVotes;
 use super::settings::Settings;
+use super::shown::Shown;
 use super::span::Span;
 use super::upset::Sign;
 use crate::firmware::fit::Sightings;

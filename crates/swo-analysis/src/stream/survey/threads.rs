@@ -1,13 +1,13 @@
 //! What in a stream behaves like a kernel's switches.
 
 use rustc_hash::FxHashSet;
-use serde::{Deserialize, Serialize};
 use swo::{Action, Packet, Size};
 
 use super::Clues;
 use crate::firmware::{Kernel, Source};
 use crate::stream::context::orbcode::is_switch_mark;
 use crate::stream::event::Event;
+use crate::stream::shown::{Pointer, Switches};
 use crate::stream::thread::PEND_SV;
 
 /// Fewer changes of a value than this say nothing of what it is.
@@ -112,22 +112,6 @@ impl ThreadSigns {
             has_hooks: self.has_hooks,
         }
     }
-}
-
-/// A comparator whose values may be threads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-struct Pointer {
-    is_written_by_pend_sv: bool,
-    is_followed_by_pend_sv: bool,
-}
-
-/// What the signs add up to.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(super) struct Switches {
-    pointers: [Option<Pointer>; 4],
-    pub(super) first_writes: [Option<u64>; 4],
-    has_pend_sv: bool,
-    pub(super) has_hooks: bool,
 }
 
 impl Switches {

@@ -1,14 +1,11 @@
-//! What a survey has found, and the settings that follow from that.
+//! The settings that follow from what a survey has found.
 
 use std::sync::{Arc, OnceLock};
 
-use serde::{Deserialize, Serialize};
-
-use super::pace::Pace;
-use super::threads::Switches;
 use crate::firmware::{Kernel, Source};
 use crate::ground::{Caveat, Code};
 use crate::stream::settings::Settings;
+use crate::stream::shown::Shown;
 use crate::stream::span::Span;
 
 /// What is known from elsewhere than the settings and the bytes.
@@ -24,20 +21,6 @@ pub(crate) struct Clues {
     pub(crate) kernel: Option<Kernel>,
     /// The comparators that the job has other names for.
     pub(crate) is_named: [bool; 4],
-}
-
-/// What the bytes alone show.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-pub(crate) struct Shown {
-    pub(crate) has_timestamps: bool,
-    pub(super) pace: Pace,
-    pub(super) switches: Switches,
-}
-
-impl Shown {
-    pub(crate) fn has_hooks(&self) -> bool {
-        self.switches.has_hooks
-    }
 }
 
 /// What was known before the first byte.
