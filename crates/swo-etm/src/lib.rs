@@ -1,4 +1,5 @@
-//! Reads and writes the instruction trace of Cortex-M3 and M4: ETMv3.4 and 3.5.
+//! Reads the instruction trace of Cortex-M cores: ETMv3 of the M3 and M4, which it also writes, and
+//! [ETMv4](v4) of the M7 and Armv8-M.
 //!
 //! The trace says only whether each instruction was executed, and where indirect branches went. A
 //! [`Decoder`] cuts it into [`Packet`]s, and a [`Walker`] follows those through the program's
@@ -27,9 +28,9 @@
 //! ```
 //!
 //! The bytes must be those of the ETM alone. On the SWO pin they share TPIU frames with the ITM's,
-//! which the `swo-capture` crate takes apart. ETMv4 is [recognised](recognise), and not decoded.
+//! which the `swo-capture` crate takes apart. [`recognise`] tells the versions apart.
 //!
-//! The packets are those of chapter 7 of Arm's Embedded Trace Macrocell Architecture Specification
+//! The packets of ETMv3 are those of chapter 7 of Arm's Embedded Trace Macrocell Architecture Specification
 //! (IHI 0014), with the options that these cores have: the alternative branch encoding, and no
 //! cycle counts, context IDs or data trace.
 
@@ -43,11 +44,12 @@ mod parse;
 mod recognise;
 mod step;
 mod thumb;
+pub mod v4;
 mod walk;
 mod wire;
 
 pub use atoms::Atoms;
-pub use decode::{Decoder, Items, decode};
+pub use decode::{Decoder, Items, V3, decode};
 pub use encode::{EncodeError, Encoded, Encoder};
 pub use packet::{Damage, Exception, Item, Packet, Reason};
 pub use recognise::{Version, recognise};

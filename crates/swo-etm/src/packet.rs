@@ -7,13 +7,13 @@ use crate::Atoms;
 /// A packet with its place. The items of a stream cover it exactly once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
-pub struct Item {
+pub struct Item<P = Packet> {
     /// Where it begins, in bytes from the start of the stream.
     pub offset: u64,
     /// How many bytes it takes.
     pub length: u64,
     /// What it says.
-    pub packet: Packet,
+    pub packet: P,
 }
 
 /// One packet, or some bytes that are none. It prints as one line.
@@ -96,12 +96,35 @@ pub enum Damage {
     Truncated,
 }
 
+impl Damage {
+    #[inline(always)]
+    pub(crate) fn is_loss(self) -> bool {
+        !matches!(self, Self::Unsynchronized | Self::Truncated)
+    }
+}
+
+impl Item {
+    /// Its length if it [shows damage](Packet::shows_damage), and else 0.
+    #[inline(always)]
+    pub fn damaged_bytes(&self) -> u64 {
+        if self.packet.shows_damage() { self.length } else { 0 }
+    }
+}
+
+impl Item<crate::v4::Packet> {
+    /// The same for ETMv4.
+    #[inline(always)]
+    pub fn damaged_bytes(&self) -> u64 {
+        if self.packet.shows_damage() { self.length } else { 0 }
+    }
+}
+
 impl Packet {
     /// Whether bytes were lost or changed. A capture may well begin and end in the middle of a
     /// packet, so that is no such sign.
     #[inline(always)]
     pub fn shows_damage(&self) -> bool {
-        matches!(self, Self::Unknown { reason } if !matches!(reason, Damage::Unsynchronized | Damage::Truncated))
+        matches!(self, Self::Unknown { reason } if reason.is_loss())
     }
 }
 

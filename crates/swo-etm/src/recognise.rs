@@ -6,18 +6,18 @@ use crate::{Packet, decode};
 
 /// The ITM's sync packet has the same bytes as an A-sync, but what follows it seldom passes for ETM
 /// for long. So ETM has at least this many sound bytes for each damaged place.
-const SOUND_BYTES: u64 = 64;
+pub(crate) const SOUND_BYTES: u64 = 64;
 
-/// ETMv4's A-sync, and the header of the trace info packet that always follows it.
+/// ETMv4's A-sync, and the header of the trace info packet that mostly follows it. It shows even damaged ETMv4.
 const V4_START: [u8; 13] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80, 0x01];
 
 /// A protocol of instruction trace.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Version {
-    /// That of Cortex-M3 and M4, which this crate decodes.
+    /// That of Cortex-M3 and M4.
     V3,
-    /// That of Cortex-M7 and Armv8-M, which it does not.
+    /// That of Cortex-M7 and Armv8-M.
     V4,
 }
 
@@ -29,6 +29,9 @@ impl fmt::Display for Version {
 
 /// The protocol of one source's `bytes`, if they are instruction trace. Any 2 KiB are enough.
 pub fn recognise(bytes: &[u8]) -> Option<Version> {
+    if crate::v4::is_sound(bytes) {
+        return Some(Version::V4);
+    }
     let mut has_i_sync = false;
     let mut sound = 0;
     let mut damaged_places = 0;

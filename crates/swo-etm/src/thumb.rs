@@ -1,7 +1,7 @@
 //! As much of Thumb as the walk needs: each instruction's length, and where it may lead.
 //!
 //! Chapter A5 of the ARMv7-M Architecture Reference Manual has the encodings. They hold from Armv6-M
-//! to Armv8-M. Below, `h` is an instruction's first halfword, and `g` its second.
+//! to Armv8.1-M. Below, `h` is an instruction's first halfword, and `g` its second.
 
 /// The program that was traced.
 pub trait Code {
@@ -48,6 +48,8 @@ pub enum Flow {
     Next,
     /// The same, for IT, which makes so many of the next instructions conditional.
     IfThen(u8),
+    /// The same, for ISB, which has an atom in ETMv4.
+    Barrier,
     /// To this address.
     Jump(u32),
     /// The same, for a branch with a condition of its own.
@@ -66,6 +68,12 @@ impl Flow {
     /// Whether it leads anywhere but to the next instruction.
     #[inline(always)]
     pub fn is_branch(self) -> bool {
+        !matches!(self, Self::Next | Self::IfThen(_) | Self::Barrier)
+    }
+
+    /// Whether ETMv4 has an atom for it.
+    #[inline(always)]
+    pub fn is_waypoint(self) -> bool {
         !matches!(self, Self::Next | Self::IfThen(_))
     }
 }
@@ -185,6 +193,16 @@ fn wide_branch(h: u32, g: u32, base: u32) -> Flow {
     match g & 0xd000 {
         0xd000 => Flow::Call(far()),
         0x9000 => Flow::Jump(far()),
+        0x8000 if h == 0xf3bf && g & 0xfff0 == 0x8f60 => Flow::Barrier,
+        // The loops of Armv8.1-M: LE and LETP go back, and WLS and WLSTP go past the loop.
+        0xc000 if g & 0x2001 == 1 => {
+            let distance = bits(g, 1, 10) << 2 | bits(g, 11, 1) << 1;
+            match h {
+                0xf00f | 0xf01f | 0xf02f => Flow::ConditionalJump(base.wrapping_sub(distance)),
+                0xf000..0xf050 => Flow::ConditionalJump(base.wrapping_add(distance)),
+                _ => Flow::Next,
+            }
+        }
         // The conditions 1110 and 1111 stand for other instructions, such as MSR.
         0x8000 if bits(h, 7, 3) != 0b111 => {
             let high = sign << 2 | j2 << 1 | j1;

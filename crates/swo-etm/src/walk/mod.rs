@@ -1,8 +1,13 @@
 //! Follows packets through the code (IHI 0014, chapter 4).
 //!
-//! Every instruction has exactly one atom. The last instruction is held back, because the next
+//! In ETMv3, every instruction has exactly one atom. The last instruction is held back, because the next
 //! packet may cancel it or say where it led.
 
+mod speculation;
+mod waypoints;
+
+use self::speculation::Speculation;
+use self::waypoints::Waypoints;
 use crate::{Atoms, Code, Exception, Flow, GapCause, Packet, Ran, Reason, Sign, Step};
 
 /// The most instructions that one IT makes conditional.
@@ -13,7 +18,7 @@ const DEEPEST: usize = 16;
 /// Turns packets into the [`Step`]s of the program.
 #[derive(Clone, Debug, Default)]
 pub struct Walker {
-    /// An I-sync has come since the start or the last loss.
+    /// An address has come since the start or the last loss.
     is_flowing: bool,
     /// The address of the next instruction, if that is known.
     pc: Option<u32>,
@@ -26,6 +31,9 @@ pub struct Walker {
     is_outside: bool,
     /// What each open exception has cancelled, the innermost first.
     cancelled: [Option<Ran>; DEEPEST],
+    /// What only ETMv4 needs.
+    speculation: Speculation,
+    waypoints: Waypoints,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -49,7 +57,7 @@ fn follow(ran: &Ran, conditional: &mut u8, visit: &mut impl FnMut(Step)) -> Opti
             }
             Some(ran.end())
         }
-        Flow::Next => Some(ran.end()),
+        Flow::Next | Flow::Barrier => Some(ran.end()),
         Flow::IfThen(count) => {
             *conditional = count;
             Some(ran.end())
@@ -65,7 +73,7 @@ impl Walker {
         Self::default()
     }
 
-    /// Takes the next packet, and passes the steps that it settles to `visit`.
+    /// Takes the next packet of ETMv3, and passes the steps that it settles to `visit`.
     #[inline(always)]
     pub fn take(&mut self, packet: Packet, code: &mut impl Code, visit: &mut impl FnMut(Step)) {
         match packet {
@@ -109,7 +117,8 @@ impl Walker {
             while let Some(instruction) = code.instruction(address)
                 && let Some(is_executed) = fates.next()
             {
-                let mut ran = Ran { address, instruction, is_executed, next: None };
+                let mut ran =
+                    Ran { address, instruction, is_executed, is_uncertain: false, next: None };
                 ran.next = follow(&ran, &mut conditional, visit);
                 let Some(next) = ran.next.filter(|_| fates.len() > 0) else {
                     self.pc = ran.next;
