@@ -28,6 +28,8 @@ pub(super) struct Family {
     /// A write that keeps the core's clock, and so its cycle counter, running while it sleeps.
     pub(super) stay_awake: Option<Step>,
     pub(super) port: Port,
+    /// Instruction trace cannot reach the pin.
+    pub(super) pin_has_only_itm: bool,
     pub(super) clock: TraceClock,
     /// The vendor's writes, which come before any access to the port.
     pub(super) steps: &'static [Step],
@@ -114,5 +116,11 @@ impl Chip {
 impl fmt::Display for Chip {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0.title)
+    }
+}
+
+impl Chip {
+    pub(super) fn pin_has_only_itm(self) -> bool {
+        self.0.pin_has_only_itm
     }
 }

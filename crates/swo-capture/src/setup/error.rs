@@ -45,9 +45,11 @@ pub enum Error {
     /// More watches than comparators.
     #[error("at most {0} variables can be watched on this core; drop one")]
     TooManyWatches(usize),
-    /// The core has no ETMv3.
-    #[error("a {0} has no ETMv3, which only Cortex-M3 and M4 have; leave instruction trace out")]
-    NoEtm(Core),
+    /// The chip's ETM is not wired to its SWO pin.
+    #[error(
+        "the SWO pin of the {0} carries only the ITM; leave instruction trace out, and read a dump of the chip's trace buffer"
+    )]
+    NoEtmOnPin(Chip),
     /// Instruction trace has a place to stop, and no other place to start.
     #[error("instruction trace would never start; give it a start that is not its stop")]
     EtmNeverStarts,

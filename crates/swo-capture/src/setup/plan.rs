@@ -74,7 +74,7 @@ impl Setup {
             ITM_TCR.write(0),
         ]);
         // What an ETM that was left on still sends must not count as this run's.
-        steps.extend(self.etm.iter().flat_map(|_| Etm::stop_steps()));
+        steps.extend(self.etm.iter().flat_map(|_| Etm::stop_steps(core)));
         steps.extend([Step::WaitClear { register: ITM_TCR, mask: TCR_BUSY }, Step::StartCapture]);
         steps.extend(self.port_steps()?);
         steps.push(ITM_TCR.write(self.itm_control()?));
@@ -97,16 +97,16 @@ impl Setup {
             | when(self.counters, CTRL_COUNTER_EVENTS);
         steps.extend([DWT_CTRL.write(timer), DWT_CTRL.write(timer | enables)]);
         if let Some(etm) = self.etm {
-            steps.extend(etm.steps(core, self.watches.len() as u32)?);
+            steps.extend(etm.steps(core, self.chip, self.watches.len() as u32)?);
         }
         Ok(steps)
     }
 
     /// The steps for when the capture is over. Instruction trace stalls the core, so it must not
     /// outlast its reader.
-    pub fn last_steps(&self) -> Vec<Step> {
+    pub fn last_steps(&self, core: Core) -> Vec<Step> {
         let Some(etm) = self.etm else { return Vec::new() };
-        let mut steps = etm.last_steps(self.watches.len() as u32);
+        let mut steps = etm.last_steps(core, self.watches.len() as u32);
         steps.push(TPIU_FFCR.write(FORMATTER_OFF));
         steps
     }

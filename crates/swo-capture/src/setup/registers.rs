@@ -1,7 +1,7 @@
 //! The architecture's debug and trace registers.
 //!
 //! DEMCR, the ITM, the DWT and the TPIU are in chapter C1 of the Armv7-M Architecture Reference
-//! Manual (DDI 0403), and the ETM in chapter 3 of the ETM Architecture Specification (IHI 0014).
+//! Manual (DDI 0403), and the ETM in chapter 3 of the ETM Architecture Specification (IHI 0014), or for ETMv4 in chapter 7 of IHI 0064.
 //! The values here were compared with those that `probe-rs`, pyOCD and other tools use, and not
 //! with a chip.
 
@@ -37,6 +37,17 @@ registers! {
     ETMTESSEICR 0xe004_11f0,
     ETMTRACEIDR 0xe004_1200,
     ETMLAR 0xe004_1fb0,
+    TRCPRGCTLR 0xe004_1004,
+    TRCSTATR 0xe004_100c,
+    TRCCONFIGR 0xe004_1010,
+    TRCEVENTCTL0R 0xe004_1020,
+    TRCEVENTCTL1R 0xe004_1024,
+    TRCSTALLCTLR 0xe004_102c,
+    TRCTSCTLR 0xe004_1030,
+    TRCTRACEIDR 0xe004_1040,
+    TRCVICTLR 0xe004_1080,
+    TRCVIPCSSCTLR 0xe004_108c,
+    TRCPDCR 0xe004_1310,
 }
 
 #[cfg(feature = "usb")]

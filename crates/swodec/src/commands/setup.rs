@@ -64,9 +64,7 @@ pub fn run(args: Args) -> Result<()> {
         return Err(usage("watches are set up differently on Armv8-M, so give --core or --chip"));
     }
     if core.is_none() && setup.etm.is_some() {
-        return Err(usage(
-            "only a Cortex-M3 or M4 has this instruction trace; give --core or --chip",
-        ));
+        return Err(usage("each core's ETM is set up in its own way, so give --core or --chip"));
     }
     let steps = setup.steps(core.unwrap_or(Core::M4))?;
     if let Some(number) = thread_comparator {

@@ -45,6 +45,7 @@ const fn plain(title: &'static str, core: Core) -> Family {
         fixed_clock: None,
         stay_awake: None,
         port: Port::Tpiu,
+        pin_has_only_itm: false,
         clock: TraceClock::Core,
         steps: &[],
         caveat: None,

@@ -29,6 +29,7 @@ const fn h7(title: &'static str, devices: &'static [u32]) -> Family {
         stay_awake: Some(modify("DBGMCU_CR", 0x5c00_1004, 0, 1)),
         clock: TraceClock::Unknown("PLL1's R output, often half the core's clock"),
         port: Port::SwoBlock(0x5c00_3000),
+        pin_has_only_itm: true,
         ..plain(title, Core::M7)
     }
 }
@@ -115,6 +116,7 @@ pub(super) const FAMILIES: &[Family] = &[
     // It is here so that it never gets the registers of the other H7s.
     Family {
         devices: &[0x485],
+        pin_has_only_itm: true,
         caveat: Some(
             "this chip's own trace registers are not known, so its firmware must set them",
         ),

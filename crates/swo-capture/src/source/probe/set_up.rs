@@ -16,9 +16,10 @@ use crate::setup::{self, Chip, Core, Features, Setup, Step};
 const TPIU_MANCHESTER: u32 = 1 << 10;
 const TPIU_UART: u32 = 1 << 11;
 
-/// In ETMIDR: the major version, less one.
+/// In ETMIDR: the major version, which ETMv3 gives as 2.
 const ETM_VERSION: u32 = 0xf << 8;
 const ETM_V3: u32 = 2 << 8;
+const ETM_V4: u32 = 4 << 8;
 
 /// The 4 KiB pages of the ITM, the DWT and the TPIU.
 const TRACE_UNITS: [u32; 3] = [0xe000_0000, 0xe000_1000, 0xe004_0000];
@@ -46,14 +47,14 @@ pub(super) fn trace(
         if Some(index) == first_trace_step {
             check_dwt(port, &info, setup)?;
             check_tpiu(port, &info, setup)?;
-            check_etm(port, &info, setup)?;
+            check_etm(port, &info, setup, core)?;
         }
         journal.apply(port, step).map_err(|error| info.unreachable(error))
     });
     if let Some(port) = pin.port() {
         outcome.map_err(|error| journal.undo(port, error))?;
     }
-    pin.last_steps = setup.last_steps();
+    pin.last_steps = setup.last_steps(core);
     let mut keeper = Keeper::new(pin, setup.clone(), core, last_clock)?;
     if resets {
         keeper.reset()?;
@@ -121,10 +122,11 @@ fn check_tpiu(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Er
 }
 
 /// Where there is no ETM, its registers read as zero or fault.
-fn check_etm(port: &mut DebugPort, info: &Info, setup: &Setup) -> Result<(), Error> {
+fn check_etm(port: &mut DebugPort, info: &Info, setup: &Setup, core: Core) -> Result<(), Error> {
+    let version = if core.has_etm_v4() { ETM_V4 } else { ETM_V3 };
     match setup.etm.map(|_| port.read(ETMIDR.address)) {
         None => Ok(()),
-        Some(Ok(identity)) if identity & ETM_VERSION == ETM_V3 => Ok(()),
+        Some(Ok(identity)) if identity & ETM_VERSION == version => Ok(()),
         Some(Err(error)) if failure::is_probe_failure(&error) => Err(info.unreachable(error)),
         Some(_) => Err(built_without("an ETM; leave instruction trace out", Some(Hint::TraceLess))),
     }
