@@ -35,7 +35,9 @@ pub enum Piece<'a> {
     ///
     /// [`Options::streaming`]: crate::Options::streaming
     Second,
-    /// The next bytes of ETMv3 instruction trace. Only with [`Options::etm`]. They are in order with
+    /// The version of the instruction trace. It comes before the first of those bytes.
+    EtmVersion(swo_etm::Version),
+    /// The next bytes of instruction trace. Only with [`Options::etm`]. They are in order with
     /// the gaps, but not with the ITM's bytes.
     ///
     /// [`Options::etm`]: crate::Options::etm

@@ -38,6 +38,8 @@ pub enum News<'a> {
     Pause,
     /// Another second of a live stream has passed, busy or silent.
     Second,
+    /// The version of the instruction trace that follows. Without this, it is ETMv3.
+    EtmVersion(swo_etm::Version),
     /// The next bytes of instruction trace.
     Etm(&'a [u8]),
     /// The source may have lost bytes of that trace here.

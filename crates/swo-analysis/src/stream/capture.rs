@@ -156,6 +156,7 @@ impl<A: Analysis> Engine<A> {
     pub(crate) fn accept(&mut self, piece: Piece<'_>) {
         match piece {
             Piece::Bytes(bytes) => self.feed(bytes),
+            Piece::EtmVersion(version) => self.analysis.news(News::EtmVersion(version)),
             Piece::Etm(bytes) => self.analysis.news(News::Etm(bytes)),
             Piece::Gap(Gap::BadFrame) => self.bad_frames(),
             Piece::Gap(Gap::TargetReset) => self.mark(Mark::Upset(Sign::ProbeSawReset)),

@@ -1,7 +1,12 @@
 //! What to read.
 
-use std::io::Read;
-use std::path::PathBuf;
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::path::{Path, PathBuf};
+
+use super::file::FILE_REMEDY;
+use crate::error::Error;
+use crate::hint::Remedy;
 
 /// Where the bytes come from.
 #[non_exhaustive]
@@ -29,6 +34,27 @@ pub enum Input {
 }
 
 impl Input {
+    /// A dump of a ring in RAM, read from its `oldest` byte round to its newest.
+    ///
+    /// # Errors
+    /// If the file cannot be opened, or has no such byte.
+    pub fn ring(path: &Path, oldest: u64) -> Result<Self, Error> {
+        let failed = |error| Error::io(path.display(), error, FILE_REMEDY);
+        let (mut older, newer) =
+            (File::open(path).map_err(failed)?, File::open(path).map_err(failed)?);
+        let length = older.metadata().map_err(failed)?.len();
+        if oldest > length {
+            let cause =
+                format!("{} has {length} bytes, so its oldest is not at {oldest}", path.display());
+            return Err(Error::bad_input(
+                cause,
+                Remedy::new("give the write address less the ring's address"),
+            ));
+        }
+        older.seek(SeekFrom::Start(oldest)).map_err(failed)?;
+        Ok(Self::Reader(Box::new(older.chain(newer.take(oldest)))))
+    }
+
     /// Whether it receives the SWO pin itself.
     pub(crate) fn is_a_pin(&self) -> bool {
         match self {

@@ -3,14 +3,14 @@
 use std::collections::BTreeMap;
 
 use swo::framing::holds_itm;
-use swo_etm::{Version, recognise};
+use swo_etm::{Version, recognise, v4};
 
 use crate::notice::Notice;
 use crate::piece::{Piece, Sink};
 
 /// A source is judged whenever it has this many bytes, and the older half is then dropped.
 const EVIDENCE: usize = 4096;
-/// A byte may stand for 16 instructions, so a piece is kept small.
+/// A byte may stand for many instructions, so a piece is kept small.
 const LONGEST_PIECE: usize = 4096;
 
 #[derive(Clone, Debug)]
@@ -25,7 +25,15 @@ pub(crate) struct EtmSource {
 
 /// A long sync packet of the ITM and a write to port 0 begin just as ETMv4 does.
 fn protocol(bytes: &[u8]) -> Option<Version> {
-    recognise(bytes).filter(|&version| version == Version::V3 || !holds_itm(bytes))
+    recognise(bytes)
+        .filter(|&version| version == Version::V3 || v4::is_sound(bytes) || !holds_itm(bytes))
+}
+
+/// Bytes without an A-sync cannot be decoded in either version, so nothing is lost by waiting for one.
+fn by_a_sync(bytes: &[u8]) -> Option<Version> {
+    const V4: [u8; 12] = [0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0x80];
+    let holds = |sync: &[u8]| bytes.windows(sync.len()).any(|window| window == sync);
+    holds(&V4[6..]).then(|| if holds(&V4) { Version::V4 } else { Version::V3 })
 }
 
 impl EtmSource {
@@ -41,7 +49,7 @@ impl EtmSource {
     #[inline]
     pub(crate) fn add(&mut self, id: u8, run: &[u8], sink: Sink<'_>) {
         match self.found {
-            Some((found, Version::V3)) if found == id => {
+            Some((found, _)) if found == id => {
                 self.pending.extend_from_slice(run);
                 if self.pending.len() >= LONGEST_PIECE {
                     self.flush(sink);
@@ -65,13 +73,14 @@ impl EtmSource {
     /// Takes the lowest source that holds instruction trace, if there is one yet.
     pub(crate) fn choose(&mut self, sink: Sink<'_>) {
         // The source that was asked for is read even if it is too damaged to be recognised.
-        let assumed = self.asked.map(|_| Version::V3);
-        let found =
-            self.candidates.iter().find_map(|(&id, kept)| Some((id, protocol(kept).or(assumed)?)));
+        let assumed = |kept| self.asked.and_then(|_| by_a_sync(kept));
+        let version = |kept| protocol(kept).or_else(|| assumed(kept));
+        let found = self.candidates.iter().find_map(|(&id, kept)| Some((id, version(kept)?)));
         let Some((source_id, version)) = found else { return };
         self.found = found;
         let kept = std::mem::take(&mut self.candidates).remove(&source_id);
-        self.pending = kept.filter(|_| version == Version::V3).unwrap_or_default();
+        self.pending = kept.unwrap_or_default();
+        sink(Piece::EtmVersion(version));
         if self.asked.is_none() {
             sink(Piece::Notice(&Notice::EtmFound { source_id, version }));
         }

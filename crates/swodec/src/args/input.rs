@@ -71,6 +71,9 @@ pub struct InputArgs {
     #[arg(long, value_parser = one_of(FORMS), ignore_case = true)]
     #[arg(value_name = "FORM", default_value = "auto")]
     input_format: Chosen<Form>,
+    /// FILE is a dump of a ring in RAM, whose oldest byte is at this offset
+    #[arg(long, value_name = "OFFSET", value_parser = numbers::offset, conflicts_with = "follow")]
+    ring: Option<u64>,
 }
 
 /// Whether a command takes PC samples that are polled through the probe.
@@ -149,6 +152,10 @@ impl InputArgs {
 
     /// Every input but a probe.
     pub fn input(&self, baud: Option<u32>) -> Result<Input> {
+        if let Some(oldest) = self.ring {
+            let path = self.path().ok_or_else(|| usage("--ring needs a FILE"))?;
+            return Ok(Input::ring(path, oldest)?);
+        }
         Ok(match (self.path(), &self.uart, &self.tcp) {
             (Some(path), ..) if self.follow => Input::Follow(path.into()),
             _ if self.follow => return Err(usage("--follow needs a FILE")),
@@ -172,6 +179,7 @@ impl InputArgs {
             self.no_info.then(|| "--no-info".into()),
             typed("framing", self.framing, FRAMINGS),
             typed("input-format", self.input_format, FORMS),
+            self.ring.map(|oldest| format!("--ring {oldest}")),
             self.source_id.map(|id| format!("--source-id {id}")),
             Some(shell_word(&file.to_string_lossy())),
         ];
@@ -180,7 +188,7 @@ impl InputArgs {
 
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.form = self.input_format;
+        options.form = self.input_format.or(self.ring.map(|_| Form::Binary));
         options.framing = self.framing;
         options.source_id = self.source_id;
         options.record = self.record.clone();

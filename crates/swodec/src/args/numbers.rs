@@ -76,3 +76,8 @@ mod tests {
         assert!(range("0x20:0x10").is_err() && range("100:200").is_err());
     }
 }
+
+/// A place in a file: in decimal, or in hex after `0x`.
+pub fn offset(text: &str) -> Result<u64, String> {
+    text.trim().parse().or_else(|_| swo_analysis::words::parse_address(text))
+}

@@ -70,8 +70,7 @@ fn write_text(
     writeln!(out, "input     {}, {framing}", units::count(report.bytes, "byte"))?;
     for (id, bytes) in report.sources.iter().take(8) {
         let chosen = match report.etm.as_ref().filter(|etm| etm.source_id == *id) {
-            Some(etm) if etm.decodable => format!(", {}, for `swodec instructions`", etm.protocol),
-            Some(etm) => format!(", {}, which is not decoded", etm.protocol),
+            Some(etm) => format!(", {}, for `swodec instructions`", etm.protocol),
             None if report.source_id == Some(*id) => ", decoded here".into(),
             None => String::new(),
         };

@@ -4,8 +4,9 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 use anyhow::{Result, anyhow, ensure};
+use swo_analysis::Labels;
 use swo_analysis::instructions::{
-    Counts, Entry, Kind, Observer, Path, Report, Row, Tracer, why_untraced,
+    Counts, Entry, Fault, Kind, Last, Observer, Path, Report, Row, Tracer, why_untraced,
 };
 use swo_analysis::job::{Target, Trace};
 use swo_analysis::profile::By;
@@ -29,6 +30,9 @@ pub struct Args {
     /// Print the flow in place of the table: calls, returns, exceptions and lines
     #[arg(long)]
     path: bool,
+    /// Print the last N steps before the first fault, or before the end, and how that fault came about
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=100_000))]
+    last: Option<u32>,
     /// Also write function, line and branch coverage for genhtml; - is stdout, in place of the table
     #[arg(long, value_name = "OUT")]
     lcov: Option<PathBuf>,
@@ -43,7 +47,11 @@ pub struct Args {
 
 impl Args {
     fn by(&self) -> By {
-        self.by.unwrap_or(if self.path { By::Line } else { By::Function })
+        self.by.unwrap_or(if self.has_table() { By::Function } else { By::Line })
+    }
+
+    fn has_table(&self) -> bool {
+        !self.path && self.last.is_none()
     }
 }
 
@@ -67,36 +75,70 @@ pub fn run(args: Args) -> Result<()> {
     let (target, mut source) = prepare(&args.trace_args, &args.trace_args.job(&[Trace::Etm])?)?;
     source.choose_etm();
     let symbols = program(&target)?;
-    let needs_lines = args.lcov.is_some() || !args.path && matches!(args.by(), By::Line | By::File);
+    let needs_lines =
+        args.lcov.is_some() || args.has_table() && matches!(args.by(), By::Line | By::File);
     ensure!(
         !needs_lines || symbols.has_lines(),
         "the ELF file has no line information; build with -g"
     );
     let labels = target.labels();
-    if args.path || args.format != TableFormat::Text {
+    if !args.has_table() || args.format != TableFormat::Text {
         source.inputs.claim_stdout()?;
     }
     let lcov_file =
         OutputFile::create_if_named(&args.lcov, output::Kind::Lcov, &mut source.inputs)?;
-    if !args.path {
+    if args.has_table() {
         let run = source.read(|| Tracer::new(symbols, Counts::new(symbols)))?;
         return finish(&args, &target, run, lcov_file, |counts| counts);
     }
-    let observers = (Counts::new(symbols), Path::new(symbols, &labels, args.by()));
-    let mut run = source.follow(Tracer::new(symbols, observers))?;
+    let path = || Path::new(symbols, &labels, args.by());
     let csv = table::Csv::of::<Entry>();
+    if let Some(count) = args.last {
+        let observers = || (Counts::new(symbols), Last::new(path(), count as usize));
+        let mut run = source.read(|| Tracer::new(symbols, observers()))?;
+        check_traced(&mut run)?;
+        let ((counts, last), followed) =
+            (&run.engine.analysis.observer, run.engine.analysis.totals());
+        let entries = last.entries().cloned().map(naming(&followed.labels(&labels)));
+        args.format.print_header(&csv)?;
+        args.format.print_records(&csv, entries, write_entry)?;
+        match counts.report(followed, &labels, By::Function).fault {
+            Some(fault) if args.format == TableFormat::Text => {
+                print(|out| write_fault(out, &fault))?
+            }
+            Some(_) => {}
+            None => note("the trace has no fault, so these are its last steps"),
+        }
+        return finish(&args, &target, run, lcov_file, |(counts, _)| counts);
+    }
+    let mut run = source.follow(Tracer::new(symbols, (Counts::new(symbols), path())))?;
     args.format.print_header(&csv)?;
     run.stream(|tracer| {
-        let is_unnamed = tracer.totals().labels(&labels).symbols.is_none();
-        let entries = tracer.observer.1.drain().map(|mut entry| {
-            if is_unnamed {
-                entry.name = Default::default();
-            }
-            entry
-        });
+        let name = naming(&tracer.totals().labels(&labels));
+        let entries = tracer.observer.1.drain().map(name);
         args.format.print_records(&csv, entries, write_entry).and(MORE)
     })?;
     finish(&args, &target, run, lcov_file, |(counts, _)| counts)
+}
+
+/// An ELF file that does not fit names nothing.
+fn naming(labels: &Labels<'_>) -> impl Fn(Entry) -> Entry + use<> {
+    let is_unnamed = labels.symbols.is_none();
+    move |mut entry| {
+        if is_unnamed {
+            entry.name.clear();
+        }
+        entry
+    }
+}
+
+fn write_fault(out: &mut dyn Write, fault: &Fault) -> io::Result<()> {
+    writeln!(out, "\n{}", printable(&fault.message))?;
+    writeln!(
+        out,
+        "The stack, as far as the trace shows it: {}",
+        printable(&fault.stack.join(" > "))
+    )
 }
 
 fn finish<'a, O: Observer>(
@@ -115,7 +157,7 @@ fn finish<'a, O: Observer>(
         carry_on(write_lcov(counts, file));
     }
     let mut about = tracer.totals().about(&labels);
-    if !args.path && !args.lcov.as_deref().is_some_and(is_dash) {
+    if args.has_table() && !args.lcov.as_deref().is_some_and(is_dash) {
         let report = counts.report(tracer.totals(), &labels, args.by());
         print(|out| write_report(out, &report, args))?;
         about = report.about;
@@ -135,6 +177,11 @@ fn write_lcov(counts: &Counts<'_>, mut file: OutputFile) -> Result<()> {
     file.write(|out| coverage.write_lcov(out))?;
     file.commit()?;
     note(format_args!("{run} of {all} lines with code ran while they were traced"));
+    if counts.has_uncertain_ones() {
+        note(
+            "ETMv4 does not show whether an instruction in an IT block ran, so its line counts if it was reached",
+        );
+    }
     Ok(())
 }
 
@@ -150,7 +197,8 @@ fn write_report(out: &mut dyn Write, report: &Report, args: &Args) -> io::Result
     let instructions = units::count(report.totals.instructions, "instruction");
     let exceptions =
         units::count(report.exceptions.iter().map(|taken| taken.count).sum(), "exception");
-    writeln!(out, "\n{instructions}, {exceptions}.")
+    writeln!(out, "\n{instructions}, {exceptions}.")?;
+    report.fault.iter().try_for_each(|fault| write_fault(out, fault))
 }
 
 fn write_entry(out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {
@@ -164,8 +212,10 @@ fn write_entry(out: &mut Vec<u8>, entry: &Entry) -> io::Result<()> {
         Kind::Skipped => ("", " (skipped)"),
         Kind::Unplaced => ("instructions that cannot be placed: ", ""),
         Kind::Gap => ("gap: ", ""),
+        Kind::Lockup => ("the core locks up in ", ""),
         Kind::Mismatch => ("the trace does not fit the code of ", ""),
         Kind::End => ("the trace ends in ", ""),
+        _ if entry.uncertain => ("", " (or skipped)"),
         _ => ("", ""),
     };
     let address = entry.address.map_or(String::new(), |address| format!("{address:#010x}"));

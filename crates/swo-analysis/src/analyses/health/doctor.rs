@@ -7,7 +7,7 @@ use super::fault::FaultWatch;
 use super::flood::Flood;
 use super::global::GlobalClock;
 use super::report::{EtmSource, Link, Report};
-use crate::analyses::instructions::damaged_bytes;
+use crate::analyses::instructions::Packets;
 use crate::analyses::profile::Profiler;
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code};
@@ -61,7 +61,7 @@ pub struct Doctor {
     /// Judges the ELF file and measures the interval as a profile does.
     profiler: Profiler,
     faults: FaultWatch,
-    etm: swo_etm::Decoder,
+    etm: Packets,
     damaged_etm_bytes: u64,
     /// With a window, only events say what is in it, so packets are counted from those.
     has_window: bool,
@@ -165,8 +165,8 @@ impl Doctor {
     }
 
     #[inline(never)]
-    fn read_etm(&mut self, bytes: &[u8]) {
-        self.damaged_etm_bytes += self.etm.feed(bytes).map(damaged_bytes).sum::<u64>();
+    fn read_etm(&mut self, news: News<'_>) {
+        self.damaged_etm_bytes += self.etm.count_damage(news);
     }
 
     #[inline(never)]
@@ -209,8 +209,7 @@ impl Analysis for Doctor {
         match news {
             News::Literal(item) if !self.has_window => self.literal(item.packet, item.length),
             News::ClockMoved(now) => self.clock_moved(now),
-            News::Etm(bytes) => self.read_etm(bytes),
-            News::End(_) => self.damaged_etm_bytes += self.etm.finish().map_or(0, damaged_bytes),
+            News::EtmVersion(_) | News::Etm(_) | News::End(_) => self.read_etm(news),
             News::LiteralBytes(bytes) => {
                 self.start.extend(bytes.iter().take(START_KEPT - self.start.len()))
             }

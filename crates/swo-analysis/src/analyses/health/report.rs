@@ -112,17 +112,13 @@ pub struct EtmSource {
     pub source_id: u8,
     /// `ETMv3` or `ETMv4`.
     pub protocol: String,
-    /// Whether [`instructions`](crate::instructions) can read it.
+    /// Whether [`instructions`](crate::instructions) can read it. An earlier release could not read ETMv4.
     pub decodable: bool,
 }
 
 impl EtmSource {
     pub(super) fn new((source_id, version): (u8, swo_etm::Version)) -> Self {
-        Self {
-            source_id,
-            protocol: version.to_string(),
-            decodable: version == swo_etm::Version::V3,
-        }
+        Self { source_id, protocol: version.to_string(), decodable: true }
     }
 }
 

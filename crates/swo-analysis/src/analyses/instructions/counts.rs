@@ -6,6 +6,7 @@ use std::collections::{BTreeMap, BinaryHeap};
 use swo::ExceptionNumber;
 use swo_etm::Step;
 
+use super::fault::Faults;
 use super::program::Program;
 use super::report::{ExceptionCount, Followed, Report, Row};
 use super::tracer::Observer;
@@ -13,7 +14,7 @@ use crate::analyses::profile::By;
 use crate::analyses::profile::rows::{Interner, Name, group_of};
 use crate::firmware::{Labels, Symbols};
 use crate::ground::{Caveat, Code};
-use crate::report::Doubts;
+use crate::report::{Doubts, Interval, Reason};
 
 /// A table lists so many addresses, which keeps it within a few megabytes. The rest share one row.
 const MOST_ADDRESSES: usize = 100_000;
@@ -24,6 +25,8 @@ const OTHER_ADDRESSES: &str = "[other addresses]";
 pub(super) struct Turns {
     pub(super) executed: u64,
     pub(super) skipped: u64,
+    /// Of `executed`: those that may have been skipped.
+    uncertain: u64,
 }
 
 impl Turns {
@@ -34,6 +37,20 @@ impl Turns {
     fn add(&mut self, more: Self) {
         self.executed += more.executed;
         self.skipped += more.skipped;
+        self.uncertain += more.uncertain;
+    }
+
+    fn doubts(self, has_gaps: bool) -> Doubts {
+        let mut doubts = Doubts::partial_if(has_gaps);
+        let Self { executed, skipped, uncertain } = self;
+        for (key, least) in [("executed", executed - uncertain), ("skipped", skipped)] {
+            doubts.add(
+                key,
+                Interval::new(least as f64, (least + uncertain) as f64),
+                Reason::Unplaced,
+            );
+        }
+        doubts
     }
 }
 
@@ -46,7 +63,10 @@ pub struct Counts<'a> {
     turns: Vec<[u32; 2]>,
     /// What those counters have lost by wrapping round.
     carries: BTreeMap<usize, [u64; 2]>,
+    /// For each halfword: whether the trace hides if its instruction is executed.
+    is_uncertain: Vec<bool>,
     exceptions: BTreeMap<u16, u64>,
+    faults: Faults<'a>,
 }
 
 impl<'a> Counts<'a> {
@@ -57,6 +77,8 @@ impl<'a> Counts<'a> {
             symbols,
             turns: vec![[0; 2]; program.halfwords],
             carries: BTreeMap::new(),
+            is_uncertain: vec![false; program.halfwords],
+            faults: Faults::new(symbols),
             program,
             exceptions: BTreeMap::new(),
         }
@@ -66,7 +88,7 @@ impl<'a> Counts<'a> {
         let carried = self.carries.get(&index).unwrap_or(&[0; 2]);
         let [executed, skipped] =
             [0, 1].map(|way| carried[way] + u64::from(self.turns[index][way]));
-        Turns { executed, skipped }
+        Turns { executed, skipped, uncertain: if self.is_uncertain[index] { executed } else { 0 } }
     }
 
     #[cold]
@@ -109,6 +131,11 @@ impl<'a> Counts<'a> {
         (addresses.chain(named.into_iter().map(|((name, _), turns)| (name, turns))), unlisted)
     }
 
+    /// Whether an instruction counts as executed that was only seen to be reached.
+    pub fn has_uncertain_ones(&self) -> bool {
+        self.is_uncertain.contains(&true)
+    }
+
     /// The table so far, with the tracer's [totals](super::Tracer::totals).
     pub fn report(&self, followed: Followed, labels: &Labels<'_>, by: By) -> Report {
         let totals = followed.totals;
@@ -120,7 +147,7 @@ impl<'a> Counts<'a> {
             executed: turns.executed,
             skipped: turns.skipped,
             share: turns.all() as f64 / totals.instructions.max(1) as f64,
-            bounds: Doubts::partial_if(totals.has_gaps()),
+            bounds: turns.doubts(totals.has_gaps()),
         };
         let (groups, unlisted) = self.groups(by);
         let mut rows = Vec::with_capacity(groups.size_hint().0 + 1);
@@ -144,6 +171,8 @@ impl<'a> Counts<'a> {
             about,
             totals,
             elf_mismatch: totals.is_elf_mismatch(),
+            protocol: followed.version.map(|version| version.to_string()),
+            fault: self.faults.report(labels),
             exceptions: exceptions.collect(),
             rows,
         }
@@ -162,10 +191,21 @@ impl Observer for Counts<'_> {
                     if *count == 0 {
                         self.carry(index, way);
                     }
+                    if ran.is_uncertain {
+                        self.is_uncertain[index] = true;
+                    }
+                }
+                self.faults.last = Some(ran.address);
+                if self.faults.heeds(&ran) && ran.is_executed {
+                    let leaves = ran.next.is_some_and(|to| self.program.index(to).is_none());
+                    self.faults.branch(ran, leaves);
                 }
             }
-            Step::Enter { number, .. } => *self.exceptions.entry(number).or_default() += 1,
-            _ => {}
+            Step::Enter { number, .. } => {
+                *self.exceptions.entry(number).or_default() += 1;
+                self.faults.step(step);
+            }
+            _ => self.faults.step(step),
         }
     }
 }

@@ -1,4 +1,4 @@
-//! Every instruction that the core ran, from the ETMv3 trace of a Cortex-M3 or M4.
+//! Every instruction that the core ran, from the trace of its ETM.
 //!
 //! A [`Tracer`] walks through the ELF file's code as the trace directs, and shows each step to an
 //! [`Observer`]: [`Counts`] for tables and coverage, [`Path`] for the flow, or [`Callers`] for the
@@ -23,7 +23,10 @@
 mod callers;
 mod counts;
 mod coverage;
+mod fault;
+mod last;
 mod listing;
+mod packets;
 mod path;
 mod program;
 mod report;
@@ -33,9 +36,11 @@ mod tracer;
 pub use self::callers::Callers;
 pub use self::counts::Counts;
 pub use self::coverage::Coverage;
+pub use self::fault::Fault;
+pub use self::last::Last;
 pub use self::listing::exits;
+pub(crate) use self::packets::Packets;
 pub use self::path::{Entry, Kind, Path};
 pub use self::program::Program;
 pub use self::report::{ExceptionCount, Followed, Report, Row, Totals, why_untraced};
-pub(crate) use self::tracer::damaged_bytes;
 pub use self::tracer::{Observer, Tracer};

@@ -38,6 +38,8 @@ pub enum Kind {
     Unplaced,
     /// Instructions are missing. The name is the cause: `overflow`, `halt`, `off` or `damage`.
     Gap,
+    /// The core has stopped in this function, on a fault that no handler could take.
+    Lockup,
     /// The trace and the code of this function disagree.
     Mismatch,
     /// The trace ends, and this function ran its last instruction.
@@ -59,6 +61,9 @@ row! {
         /// How many instructions could not be placed.
         #[serde(default, skip_serializing_if = "Option::is_none")]
         count: Option<u64> => Number;
+        /// The instruction was reached, but ETMv4 does not show whether it was executed.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        uncertain: bool => Text.json_only();
     }
 }
 
@@ -108,7 +113,7 @@ impl<'a> Path<'a> {
     fn tell(&mut self, kind: Kind, name: String, address: Option<u32>) {
         let is_start = matches!(kind, Kind::Start | Kind::Call | Kind::Jump | Kind::Enter);
         let depth = self.stack.frames.len().saturating_sub(is_start.into()) as u16;
-        self.entries.push(Entry { kind, name, address, depth, count: None });
+        self.entries.push(Entry { kind, name, address, depth, count: None, uncertain: false });
         self.line = None;
         self.is_in_a_row = false;
     }
@@ -144,6 +149,7 @@ impl<'a> Path<'a> {
     }
 
     fn tell_instruction(&mut self, ran: Ran) {
+        let told = self.entries.len();
         match self.by {
             By::Address => self.tell_place(
                 if ran.is_executed { Kind::Executed } else { Kind::Skipped },
@@ -154,6 +160,7 @@ impl<'a> Path<'a> {
             }
             _ => {}
         }
+        self.entries[told..].iter_mut().for_each(|entry| entry.uncertain = ran.is_uncertain);
         self.is_in_a_row = ran.next == Some(ran.end());
     }
 
@@ -207,10 +214,11 @@ impl Observer for Path<'_> {
                 self.tell(
                     Kind::Enter,
                     self.labels.exception(ExceptionNumber(number)),
-                    Some(handler),
+                    Some(handler).filter(|&handler| handler != Step::UNKNOWN_HANDLER),
                 );
             }
             Step::Exit(to) => self.tell_place(Kind::Exit, to),
+            Step::Lockup(address) => self.tell_place(Kind::Lockup, address),
             Step::Gap(gap) => self.tell(Kind::Gap, cause(gap).into(), None),
             _ => self.tell_last_place(Kind::Mismatch),
         }

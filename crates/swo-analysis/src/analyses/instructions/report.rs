@@ -63,11 +63,7 @@ impl Totals {
 /// Why a capture in which this source and protocol were `found` has no trace to follow, if so.
 pub fn why_untraced(found: Option<(u8, Version)>) -> Option<Caveat> {
     let none = "no instruction trace was found; it needs the ETM and TPIU frames, and about 2 KiB";
-    let Some((_, version)) = found else {
-        return Some(Caveat::new(Code::Empty, none).mended_by(Remedy::Etm));
-    };
-    let other = format!("{version} is not decoded; only the ETMv3 of Cortex-M3 and M4 is");
-    (version != Version::V3).then(|| Caveat::new(Code::Empty, other))
+    found.is_none().then(|| Caveat::new(Code::Empty, none).mended_by(Remedy::Etm))
 }
 
 /// The [`Totals`] of a trace, with what is known of the stream that held it.
@@ -75,6 +71,9 @@ pub fn why_untraced(found: Option<(u8, Version)>) -> Option<Caveat> {
 pub struct Followed {
     pub(super) totals: Totals,
     pub(super) span: Span,
+    pub(super) version: Option<Version>,
+    /// The ETM was set up to send packets that are not decoded.
+    pub(super) has_conditionals: bool,
 }
 
 impl std::ops::Deref for Followed {
@@ -123,7 +122,13 @@ impl Followed {
             Caveat::new(Code::Empty, "no instruction was traced; capture for longer")
                 .mended_by(Remedy::SourceId)
         });
-        vec![missing, misfit, empty]
+        let undecoded = "the ETM traces conditional instructions, in packets that are not decoded; clear bits 10:8 of TRCCONFIGR";
+        vec![
+            missing,
+            misfit,
+            empty,
+            self.has_conditionals.then(|| Caveat::new(Code::Setup, undecoded)),
+        ]
     }
 
     /// What a report on it rests on.
@@ -139,7 +144,7 @@ row! {
     pub struct Row {
         /// The function, line, file or address.
         name: String => Text.text(3);
-        /// Instructions that were carried out.
+        /// Instructions that were carried out. ETMv4 counts those in an IT block so, and then this is a bound.
         executed: u64 => Number, Sum.text(1);
         /// Instructions whose condition failed, such as a branch that was not taken.
         skipped: u64 => Number, Sum.text(2);
@@ -169,6 +174,12 @@ pub struct Report {
     pub totals: Totals,
     /// The ELF file does not seem to be the program that was traced.
     pub elf_mismatch: bool,
+    /// `ETMv3` or `ETMv4`.
+    #[serde(default)]
+    pub protocol: Option<String>,
+    /// The first fault that the core took.
+    #[serde(default)]
+    pub fault: Option<super::Fault>,
     /// By number.
     pub exceptions: Vec<ExceptionCount>,
     /// The most instructions first.

@@ -55,7 +55,7 @@ pub(super) enum Change {
     Pop(Frame),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(super) struct Stack<'a> {
     symbols: &'a Symbols,
     pub(super) frames: Vec<Frame>,
@@ -80,9 +80,14 @@ impl<'a> Stack<'a> {
     /// Makes sure that the innermost function is the one that holds `address`.
     #[inline(always)]
     pub(super) fn reach(&mut self, address: u32) {
-        if !self.frames.last().is_some_and(|top| top.holds(address)) {
+        if !self.is_in(address) {
             self.arrive(address, false);
         }
+    }
+
+    #[inline(always)]
+    pub(super) fn is_in(&self, address: u32) -> bool {
+        self.frames.last().is_some_and(|top| top.holds(address))
     }
 
     /// Follows any step. Call [`Stack::reach`] first for an instruction's own address.

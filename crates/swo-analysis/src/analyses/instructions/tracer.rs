@@ -1,7 +1,8 @@
 //! From the bytes of instruction trace to steps.
 
-use swo_etm::{Decoder, Item, Step, Walker};
+use swo_etm::{Step, Walker, v4};
 
+use super::packets::Packets;
 use super::program::Program;
 use super::report::{Followed, Totals};
 use crate::firmware::Symbols;
@@ -49,7 +50,8 @@ pub struct Tracer<'a, O> {
     /// What is being fed.
     pub observer: O,
     program: Program<'a>,
-    decoder: Decoder,
+    packets: Packets,
+    has_conditionals: bool,
     walker: Walker,
     totals: Totals,
     span: Span,
@@ -78,7 +80,8 @@ impl<'a, O: Observer> Tracer<'a, O> {
         Self {
             observer,
             program,
-            decoder: Decoder::new(),
+            packets: Packets::default(),
+            has_conditionals: false,
             walker: Walker::new(),
             totals: Totals::default(),
             span: Span::default(),
@@ -87,37 +90,57 @@ impl<'a, O: Observer> Tracer<'a, O> {
 
     /// How much has been seen so far, and how sound it was.
     pub fn totals(&self) -> Followed {
-        Followed { totals: self.totals, span: self.span.clone() }
+        let Self { totals, has_conditionals, .. } = *self;
+        Followed {
+            totals,
+            has_conditionals,
+            version: Some(self.packets.version()),
+            span: self.span.clone(),
+        }
     }
 
     #[inline(never)]
     fn feed(&mut self, bytes: &[u8]) {
-        self.decoder.feed(bytes).for_each(
+        let Packets::V3(decoder) = &mut self.packets else { return };
+        decoder.feed(bytes).for_each(
             #[inline(always)]
             |item| {
-                self.totals.damaged_bytes += damaged_bytes(item);
+                self.totals.damaged_bytes += item.damaged_bytes();
                 self.walker.take(item.packet, &mut self.program, visit!(self));
             },
         );
     }
 
+    #[inline(never)]
+    fn feed_v4(&mut self, bytes: &[u8]) {
+        let Packets::V4(decoder) = &mut self.packets else { return };
+        for item in decoder.get_or_insert_with(|| v4::Decoder::suited_to(bytes)).feed(bytes) {
+            self.totals.damaged_bytes += item.damaged_bytes();
+            self.has_conditionals |=
+                matches!(item.packet, v4::Packet::TraceInfo { has_conditionals: true, .. });
+            self.walker.take_v4(item.packet, &mut self.program, visit!(self));
+        }
+    }
+
     fn etm_gap(&mut self) {
         self.cut();
-        self.walker.gap(visit!(self));
+        self.lose_track();
+    }
+
+    fn lose_track(&mut self) {
+        match self.packets {
+            Packets::V3(_) => self.walker.gap(visit!(self)),
+            Packets::V4(_) => self.walker.gap_v4(&mut self.program, visit!(self)),
+        }
     }
 
     /// Damage is reported once it ends, so that at the end of the bytes comes only now.
     fn cut(&mut self) {
-        if let Some(item) = self.decoder.finish().filter(|&item| damaged_bytes(item) > 0) {
-            self.totals.damaged_bytes += item.length;
-            self.walker.gap(visit!(self));
+        if let damaged @ 1.. = self.packets.count_damage(News::EtmGap) {
+            self.totals.damaged_bytes += damaged;
+            self.lose_track();
         }
     }
-}
-
-#[inline(always)]
-pub(crate) fn damaged_bytes(item: Item) -> u64 {
-    if item.packet.shows_damage() { item.length } else { 0 }
 }
 
 impl<O: Observer> Analysis for Tracer<'_, O> {
@@ -141,7 +164,9 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
     #[inline(always)]
     fn news(&mut self, news: News<'_>) {
         match news {
-            News::Etm(bytes) => self.feed(bytes),
+            News::EtmVersion(version) => self.packets = Packets::of(version),
+            News::Etm(bytes) if matches!(self.packets, Packets::V3(_)) => self.feed(bytes),
+            News::Etm(bytes) => self.feed_v4(bytes),
             News::EtmGap => self.etm_gap(),
             News::End(span) => self.span = span.clone(),
             _ => {}
@@ -150,7 +175,10 @@ impl<O: Observer> Analysis for Tracer<'_, O> {
 
     fn finish(&mut self, _: u64) {
         self.cut();
-        self.walker.finish(visit!(self));
+        match self.packets {
+            Packets::V3(_) => self.walker.finish(visit!(self)),
+            Packets::V4(_) => self.walker.finish_v4(&mut self.program, visit!(self)),
+        }
         self.observer.finish();
     }
 }

@@ -67,6 +67,10 @@ pub(super) fn of(report: &Report, checks: &[Judged]) -> Vec<Finding> {
         let stray = |it| Finding::at(Gravity::Warning, "writers", "A write may be stray", it);
         let longest = |table, title, it| Finding::at(Gravity::Note, table, title, it);
         findings.extend(of_fault(report));
+        findings.extend(report.instructions.iter().flat_map(|it| &it.fault).map(|fault| {
+            let message = format!("{} The stack was: {}.", fault.message, fault.stack.join(" > "));
+            Finding::new(Gravity::Failure, "instructions", "How the core came to a fault", message)
+        }));
         findings.extend(of_lateness(&report.exceptions));
         findings.extend(of_waits(&report.threads));
         findings.extend(report.writers.likely_strays().map(stray));
@@ -238,13 +242,8 @@ fn of_trust(report: &Report) -> Finding {
         }
     }
     if let Some(etm) = doctor.etm.as_ref().filter(|_| report.instructions.is_none()) {
-        let why = if etm.decodable {
-            "that needs the ELF file, and no window"
-        } else {
-            "it is not decoded"
-        };
         let message = format!(
-            "Its instruction trace ({}) is in no table and was not checked for gaps: {why}.",
+            "Its instruction trace ({}) is in no table and was not checked for gaps: that needs the ELF file, and no window.",
             etm.protocol
         );
         caveats.push(Caveat::new(Code::Empty, message));
