@@ -49,7 +49,7 @@ JOBS: list[tuple[str, list[str], dict[str, float]]] = [
     ("timeline", [SWODEC, "timeline", "-o", os.devnull], {"rtos": 0.12}),
     ("record --trigger", [SWODEC, "record", "-o", os.devnull, "--trigger", NEVER_MET], {"rtos": 0.30}),
     ("report", [SWODEC, "report", "-o", os.devnull], {"rtos": 0.10}),
-    ("instructions", [SWODEC, "instructions", "--elf", str(ROOT / "testdata" / "demo.elf")], {"etm": ETM_TARGET}),
+    ("instructions", [SWODEC, "instructions", "--elf", str(ROOT / "testdata" / "demo.elf")], {"etm": ETM_TARGET, "etm4": ETM_TARGET}),
 ]
 
 
@@ -64,6 +64,8 @@ def prepare(folder: Path) -> None:
         run(RELEASE / "examples" / "write_workloads", folder)
     if not (folder / "etm.bin").exists():
         run(RELEASE / "examples" / "demo_etm", folder / "etm.bin", ETM_INSTRUCTIONS)
+    if not (folder / "etm4.bin").exists():
+        run(RELEASE / "examples" / "demo_etm", "--v4", folder / "etm4.bin", ETM_INSTRUCTIONS)
 
 
 def cpu_seconds(command: list[str]) -> float:
@@ -95,7 +97,7 @@ def main() -> None:
             pairs = [(cpu_seconds(["md5sum", str(path)]), cpu_seconds(job)) for _ in range(RUNS)]
             md5, ours = (statistics.median(times) for times in zip(*pairs))
             size = path.stat().st_size
-            speed = (ETM_INSTRUCTIONS if stream == "etm" else size) / ours
+            speed = (ETM_INSTRUCTIONS if stream.startswith("etm") else size) / ours
             ratio = speed / (size / md5)
             verdict = "" if ratio >= target else "  MISSED"
             figures = f"{target:6.2f} {ratio:8.2f} {speed / 1e6:6.0f} {peak_mebibytes(job):6.1f}"

@@ -1,7 +1,9 @@
 //! Writes `testdata/etm.bin`: instruction trace of a made-up run through `testdata/demo.elf`.
 //! No processor is emulated. Each condition is decided by chance, and interrupts come at random.
-//! It prints how many instructions ran.
-//! Run it from the repository's root: `cargo run --example demo_etm [OUT [INSTRUCTIONS]]`
+//! It prints how many instructions ran. With `--v4` it writes the same run as ETMv4, for `testdata/etm4.bin`.
+//! Run it from the repository's root: `cargo run --example demo_etm -- [--v4] [OUT [INSTRUCTIONS]]`
+
+mod etm4;
 
 use std::error::Error;
 use std::fs;
@@ -24,6 +26,7 @@ struct Trace {
     encoder: Encoder,
     atoms: Atoms,
     bytes: Vec<u8>,
+    v4: etm4::Trace,
 }
 
 impl Trace {
@@ -48,6 +51,7 @@ impl Trace {
 
     fn branch(&mut self, to: u32, exception: Option<Exception>) -> u32 {
         self.send(Packet::Branch { address: Some(to), exception });
+        self.v4.address(to);
         to
     }
 
@@ -63,7 +67,7 @@ enum Back {
     Interrupted(u32),
 }
 
-fn run(symbols: &Symbols, instructions: u64) -> Option<Vec<u8>> {
+fn run(symbols: &Symbols, instructions: u64) -> Option<Trace> {
     let address = |name| symbols.functions(name).first().map(|function| function.address as u32);
     let mut program = Program::new(symbols);
     let mut rng = Rng::with_seed(1);
@@ -73,6 +77,7 @@ fn run(symbols: &Symbols, instructions: u64) -> Option<Vec<u8>> {
     let mut conditional: u8 = 0;
     let mut next_sync = SYNC_PERIOD;
     trace.sync(pc, Reason::Enabled);
+    trace.v4.begin(pc);
     for _ in 0..instructions {
         if trace.bytes.len() >= next_sync {
             trace.sync(pc, Reason::Periodic);
@@ -86,6 +91,7 @@ fn run(symbols: &Symbols, instructions: u64) -> Option<Vec<u8>> {
                 trace.atom(true);
             }
             stack.push(Back::Interrupted(pc));
+            trace.v4.exception(number, pc);
             pc = trace.branch(address(handler)?, Some(Exception { number, cancels }));
         }
         let instruction = program.instruction(pc)?;
@@ -97,6 +103,9 @@ fn run(symbols: &Symbols, instructions: u64) -> Option<Vec<u8>> {
         };
         conditional = conditional.saturating_sub(1);
         trace.atom(is_executed);
+        if instruction.flow.is_waypoint() {
+            trace.v4.atom(is_executed);
+        }
         pc = match instruction.flow {
             _ if !is_executed => behind,
             Flow::IfThen(count) => {
@@ -116,23 +125,34 @@ fn run(symbols: &Symbols, instructions: u64) -> Option<Vec<u8>> {
                 Back::Caller(to) => trace.branch(to, None),
                 Back::Interrupted(to) => {
                     trace.send(Packet::ExceptionExit);
+                    trace.v4.exception_return();
                     trace.branch(to, None)
                 }
             },
             _ => behind,
         };
+        if instruction.flow.is_waypoint() {
+            trace.v4.sync_if_due(pc);
+        }
     }
     trace.flush();
-    Some(trace.bytes)
+    trace.v4.halt(pc);
+    Some(trace)
 }
 
 fn main() -> Result<(), Box<dyn Error>> {
-    let mut arguments = std::env::args().skip(1);
-    let out = arguments.next().unwrap_or("testdata/etm.bin".into());
+    let mut arguments = std::env::args().skip(1).peekable();
+    let is_v4 = arguments.next_if_eq("--v4").is_some();
+    let out = arguments
+        .next()
+        .unwrap_or(if is_v4 { "testdata/etm4.bin" } else { "testdata/etm.bin" }.into());
     let instructions = arguments.next().map_or(Ok(50_000), |count| count.parse())?;
     let symbols = Symbols::open("testdata/demo.elf")?;
     let trace = run(&symbols, instructions).ok_or("the run has left the firmware's code")?;
-    fs::write(out, workloads::framed(SOURCE_ID, &trace))?;
+    fs::write(
+        out,
+        workloads::framed(SOURCE_ID, if is_v4 { &trace.v4.bytes } else { &trace.bytes }),
+    )?;
     println!("{instructions}");
     Ok(())
 }

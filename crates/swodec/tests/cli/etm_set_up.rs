@@ -43,7 +43,7 @@ fn a_routine_takes_the_comparators_after_the_watches() {
 fn what_cannot_work_is_refused() {
     let watches = "--core m4 --watch speed --watch speed --watch speed";
     for (flags, cause) in [
-        ("--trace etm --core m7", "only Cortex-M3 and M4"),
+        ("--trace etm --chip stm32h743 --trace-clock 72M", "carries only the ITM"),
         ("--trace text --etm-from main", "add etm to --trace"),
         ("--trace etm --etm-from nothing", "no such function"),
         ("--trace etm --etm-from pid_step --etm-to pid_step", "0x080001a6 and 0x080001b2"),
@@ -53,4 +53,20 @@ fn what_cannot_work_is_refused() {
         setup(flags).says(2, cause);
     }
     swodec("setup --clock 72M --baud 2M --trace etm", b"").says(2, "give --core or --chip");
+}
+
+#[test]
+fn newer_cores_get_etmv4() {
+    // TRCPDCR, TRCPRGCTLR, TRCCONFIGR, TRCSTALLCTLR, TRCTRACEIDR, TRCVICTLR and TPIU_FFCR.
+    let registers =
+        [0x1310, 0x1004, 0x1010, 0x102c, 0x1040, 0x1080, 0x0304].map(|it| 0xe004_0000 + it);
+    for (core, function) in [("m7", 8), ("m33", 0x402)] {
+        let script = setup(&format!("--core {core} --trace etm"));
+        assert_eq!(written(&script, registers), [8, 1, 1, 0x10c, 2, 0x201, 0x102]);
+        let script = setup(&format!("--core {core} --trace etm --etm-from crc32 --etm-to main"));
+        assert_eq!(
+            written(&script, [0xe004_1080, 0xe004_108c, 0xe000_1028]),
+            [1, 1 | 1 << 17, function]
+        );
+    }
 }

@@ -56,21 +56,20 @@ fn the_wrong_elf_file_and_the_wrong_capture_are_named() {
 fn doctor_names_both_versions() {
     let v4 = framed(
         3,
-        &hex(&format!("0000000000000000000000 80 01 0100 04 {}", "9d00010008 f7 f6 db".repeat(60))),
+        &hex(&format!("0000000000000000000000 80 01 0100 04 {}", "9b00010008 f7 f6 db".repeat(60))),
     );
     for (stream, id, protocol) in [(read("testdata/etm.bin"), 2, "ETMv3"), (v4.clone(), 3, "ETMv4")]
     {
         let report = swodec("doctor --format json", &stream).json();
         assert_eq!(
             report["etm"],
-            json!({"source_id": id, "protocol": protocol, "decodable": id == 2})
+            json!({"source_id": id, "protocol": protocol, "decodable": true})
         );
     }
     let itm =
         framed(1, &[hex("0000000000000000000000 80"), console(0, &"Hello\n".repeat(50))].concat());
     assert_eq!(swodec("doctor --format json", &itm).json()["etm"], Value::Null);
-    assert!(swodec("doctor", &v4).text().contains("ETMv4, which is not decoded"));
-    swodec("instructions --elf demo.elf", &v4).says(1, "ETMv4 is not decoded");
+    assert!(swodec("doctor", &v4).text().contains("ETMv4, for `swodec instructions`"));
 }
 
 /// At 0x100 a thread calls `work`, which jumps to `leaf`. A kernel's handler is at 0x140.

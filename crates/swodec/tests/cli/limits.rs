@@ -107,6 +107,26 @@ fn instruction_trace_that_leads_anywhere() {
         "calls --etm --trust-elf --elf demo.elf --gmon g --flamegraph f.svg in",
     ];
     check_commands(workloads::framed(2, &etm), &commands);
+
+    // The same in ETMv4: atoms, an address, and an exception with its two addresses or a return.
+    let mut etm = hex("0000000000000000000000 80 010100 04 9b44030008");
+    while etm.len() < LENGTH {
+        let mut address = || [0x96, rng.u8(..) | 0x80, rng.u8(1..4)];
+        let [target, resume, handler] = [address(), address(), address()];
+        etm.extend([0xf6 | rng.u8(..2)].into_iter().chain(target));
+        match rng.u8(..3) {
+            0 => {
+                etm.extend([0x06, rng.u8(2..24) << 1 | 1].into_iter().chain(resume).chain(handler))
+            }
+            1 => etm.push(0x07),
+            _ => {}
+        }
+    }
+    let commands = [
+        "instructions --elf demo.elf --trust-elf in",
+        "instructions --elf demo.elf --last 1000 in",
+    ];
+    check_commands(workloads::framed(2, &etm), &commands);
 }
 
 #[test]

@@ -15,6 +15,7 @@ mod defaults;
 mod defmt;
 #[cfg(feature = "defmt")]
 mod defmt_elf;
+mod etm4;
 mod etm_set_up;
 mod files;
 mod forms;

@@ -213,9 +213,8 @@ fn no_switch_is_lost_or_made_up() {
 #[test]
 #[ignore = "needs shared material"]
 fn instruction_trace_is_known_for_what_it_is() {
-    let asked =
-        in_shared("firmware", "instructions --source-id 2 --elf etm/one.elf etm4/one-m33.swo");
-    asked.says(1, "ETMv4 is not decoded");
+    let call = "instructions --format json --source-id 2 --elf etm/one.elf etm4/one-m33.swo";
+    assert_eq!(in_shared("firmware", call).json()["instructions"], 69_338);
     let report = in_shared("captures", "doctor --format json lpc1769/swo.bin").json();
     assert_eq!((codes(&report), &report["etm"]["protocol"]), (vec![], &json!("ETMv3")));
     assert_eq!(

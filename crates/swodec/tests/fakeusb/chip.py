@@ -3,7 +3,7 @@
 from collections import Counter
 
 from core import C_HALT, Core
-from designs import ID_REGISTERS, M4, ROM_TABLE, ST_DBGMCU_CR, Design
+from designs import ID_REGISTERS, M4, M33, ROM_TABLE, ST_DBGMCU_CR, Design
 from scenario import Scenario
 
 CPUID = 0xE000ED00
@@ -25,6 +25,7 @@ TPIU_DEVID = 0xE0040FC8
 ETM = ETMCR = 0xE0041000
 ETMSR = 0xE0041010
 ETMIDR = 0xE00411E4
+TRCPRGCTLR, TRCSTATR = 0xE0041004, 0xE004100C
 H5_DBGMCU_CR = 0x44024004
 H7_DBGMCU_CR = 0x5C001004
 KINETIS_SCGC5 = 0x40048038
@@ -96,6 +97,9 @@ class Memory:
             self.words[CLOCK_VARIABLE] = 1_000_000 * scenario.stated_mhz
         if scenario.divides_by_16:
             self.words[ITM_TCR] |= 0x202
+        self.has_etm_v4 = design.cpuid == M33 and not scenario.no_etm
+        if self.has_etm_v4:
+            self.words[ETMIDR] = 0x4100F421
         if design.cpuid == M4 and not scenario.no_etm:
             self.words[ETMIDR] = 0x4114F250
             self.words[ETMCR] = ETM_PORT if scenario.etm_left_on else ETM_PROGRAMMING | 1
@@ -169,6 +173,8 @@ class Memory:
         return self.has(ETMCR, ETM_PORT) and not self.has(ETMCR, ETM_PROGRAMMING)
 
     def has_etm_stopped(self) -> bool:
+        if self.has_etm_v4:
+            return not self.has(TRCPRGCTLR, 1)
         return self.has(ETMCR, ETM_PROGRAMMING) and self.reads[ETMSR] >= READS_UNTIL_STOPPED
 
     def sends_text(self) -> bool:
@@ -201,7 +207,9 @@ class Memory:
         self.reads[address] += 1
         if address == DHCSR:
             return self.core.status()
-        if address == ETMSR:
+        if address == TRCSTATR:
+            return int(self.has_etm_v4 and self.has_etm_stopped())
+        if address == ETMSR and not self.has_etm_v4:
             return ETM_HAS_STOPPED * self.has_etm_stopped()
         if self.scenario.sleeps and address in RAM and self.reads[address] <= len(SLEEPY_READS):
             return SLEEPY_READS[self.reads[address] - 1]
@@ -241,7 +249,7 @@ class Memory:
             self.words[unit + LOCK_STATUS] = UNLOCKED if value == KEY else LOCKED
         elif self.has(unit + LOCK_STATUS, LOCKED):
             return
-        elif ETM < address < ETM + LOCK_ACCESS and not self.has_etm_stopped():
+        elif address != TRCPRGCTLR and ETM < address < ETM + LOCK_ACCESS and not self.has_etm_stopped():
             return
         elif address == DWT_CYCCNT:
             self.core.cycles = value
