@@ -52,6 +52,11 @@ pub fn prescaler(text: &str) -> Result<u8, String> {
     text.parse().ok().filter(|n| [1, 4, 16, 64].contains(n)).ok_or("expected 1, 4, 16 or 64".into())
 }
 
+/// A place in a file: in decimal, or in hex after `0x`.
+pub fn offset(text: &str) -> Result<u64, String> {
+    text.trim().parse().or_else(|_| swo_analysis::words::parse_address(text))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -75,9 +80,4 @@ mod tests {
         assert_eq!((range("0x10:0X2_0"), range(":0x8")), (Ok(16..32), Ok(0..8)));
         assert!(range("0x20:0x10").is_err() && range("100:200").is_err());
     }
-}
-
-/// A place in a file: in decimal, or in hex after `0x`.
-pub fn offset(text: &str) -> Result<u64, String> {
-    text.trim().parse().or_else(|_| swo_analysis::words::parse_address(text))
 }

@@ -133,6 +133,7 @@ pub(super) struct Writers {
 
 impl Writers {
     /// An access whose direction was not sent may be a write.
+    #[inline]
     pub(super) fn add(&mut self, access: &Access, variables: &Variables) {
         if access.write == Some(false) {
             return;

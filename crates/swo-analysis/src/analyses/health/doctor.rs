@@ -165,11 +165,6 @@ impl Doctor {
     }
 
     #[inline(never)]
-    fn read_etm(&mut self, news: News<'_>) {
-        self.damaged_etm_bytes += self.etm.count_damage(news);
-    }
-
-    #[inline(never)]
     fn examine(&mut self, event: Event) {
         let is_profiling = self.profiler.samples() < SAMPLES_KEPT;
         if is_profiling {
@@ -209,7 +204,9 @@ impl Analysis for Doctor {
         match news {
             News::Literal(item) if !self.has_window => self.literal(item.packet, item.length),
             News::ClockMoved(now) => self.clock_moved(now),
-            News::EtmVersion(_) | News::Etm(_) | News::End(_) => self.read_etm(news),
+            News::EtmVersion(version) => self.etm = Packets::of(version),
+            News::Etm(bytes) => self.damaged_etm_bytes += self.etm.count_damage(bytes),
+            News::End(_) => self.damaged_etm_bytes += self.etm.finish(),
             News::LiteralBytes(bytes) => {
                 self.start.extend(bytes.iter().take(START_KEPT - self.start.len()))
             }

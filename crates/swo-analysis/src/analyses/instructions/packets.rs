@@ -2,8 +2,6 @@
 
 use swo_etm::{Decoder, Version, v4};
 
-use crate::stream::News;
-
 #[derive(Clone, Debug)]
 pub(crate) enum Packets {
     V3(Decoder),
@@ -26,22 +24,23 @@ impl Packets {
         if version == Version::V3 { Self::default() } else { Self::V4(None) }
     }
 
-    /// Decodes what `news` has, and returns only how many bytes were damaged.
-    pub(crate) fn count_damage(&mut self, news: News<'_>) -> u64 {
-        match (news, self) {
-            (News::EtmVersion(version), packets) => {
-                *packets = Self::of(version);
-                0
-            }
-            (News::Etm(bytes), Self::V3(decoder)) => {
-                decoder.feed(bytes).map(|it| it.damaged_bytes()).sum()
-            }
-            (News::Etm(bytes), Self::V4(decoder)) => {
+    /// Decodes `bytes`, and returns only how many of them were damaged.
+    #[inline(never)]
+    pub(crate) fn count_damage(&mut self, bytes: &[u8]) -> u64 {
+        match self {
+            Self::V3(decoder) => decoder.feed(bytes).map(|item| item.damaged_bytes()).sum(),
+            Self::V4(decoder) => {
                 let decoder = decoder.get_or_insert_with(|| v4::Decoder::suited_to(bytes));
                 decoder.feed(bytes).map(|item| item.damaged_bytes()).sum()
             }
-            (_, Self::V3(decoder)) => decoder.finish().map_or(0, |item| item.damaged_bytes()),
-            (_, Self::V4(decoder)) => decoder
+        }
+    }
+
+    /// The same for what is left at the end, or at a gap.
+    pub(crate) fn finish(&mut self) -> u64 {
+        match self {
+            Self::V3(decoder) => decoder.finish().map_or(0, |item| item.damaged_bytes()),
+            Self::V4(decoder) => decoder
                 .as_mut()
                 .and_then(v4::Decoder::finish)
                 .map_or(0, |item| item.damaged_bytes()),

@@ -136,7 +136,7 @@ impl<'a, O: Observer> Tracer<'a, O> {
 
     /// Damage is reported once it ends, so that at the end of the bytes comes only now.
     fn cut(&mut self) {
-        if let damaged @ 1.. = self.packets.count_damage(News::EtmGap) {
+        if let damaged @ 1.. = self.packets.finish() {
             self.totals.damaged_bytes += damaged;
             self.lose_track();
         }

@@ -78,15 +78,17 @@ impl Endings {
     }
 
     /// The part of `fragment` that belongs to the test, which ends with the line of its ending.
+    #[inline]
     pub fn push<'a>(&mut self, fragment: Fragment<'a>) -> Option<Fragment<'a>> {
+        if self.watched.is_empty() { Some(fragment) } else { self.watch(fragment) }
+    }
+
+    fn watch<'a>(&mut self, fragment: Fragment<'a>) -> Option<Fragment<'a>> {
         if self.has_ended() {
             return None;
         }
         self.has_text |= !fragment.bytes.is_empty() && !self.is_old;
         self.has_loss |= fragment.is_cut || fragment.follows_loss;
-        if self.watched.is_empty() {
-            return Some(fragment);
-        }
         // No test passes on a text with a hole in it. A failure's text is taken seriously even
         // then.
         let first_broken = if fragment.is_cut { 0 } else { self.failures };

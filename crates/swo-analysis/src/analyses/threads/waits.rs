@@ -9,6 +9,9 @@ use crate::stream::{Switch, Thread, Time};
 /// Of those that ran during an absence, only so many are kept.
 pub(super) const MOST_RUNNERS: usize = 16;
 
+/// Only for so many threads, as each needs a number for every other.
+const MOST_EXPLAINED: usize = 128;
+
 /// The longest of some times.
 #[derive(Clone, Copy, Debug, Default)]
 struct Longest {
@@ -106,7 +109,7 @@ impl Waits {
         let cycles = left_at?.until(now).seen;
         own.absences += 1;
         own.all_away = own.all_away.saturating_add(cycles);
-        if own.away.add(left_at?, now) {
+        if own.away.add(left_at?, now) && to.index() < MOST_EXPLAINED {
             self.note_runners(to, last_runner);
         }
         Some(cycles)
@@ -125,6 +128,9 @@ impl Waits {
             woke_at.zip(switch.time).filter(|_| is_counted && switch.has_blocked.is_some())
         {
             own.response.add(since, now);
+        }
+        if thread.index() >= MOST_EXPLAINED {
+            return thread.address;
         }
         let mut others_ran = std::mem::take(&mut own.others_ran);
         others_ran.clear();
@@ -202,7 +208,10 @@ impl Waits {
             address,
             cycles,
         };
-        row.away_max_behind = row.away_max.map(|_| waits.runners.iter().map(runner).collect());
+        row.away_max_behind = row
+            .away_max
+            .filter(|_| thread.index() < MOST_EXPLAINED)
+            .map(|_| waits.runners.iter().map(runner).collect());
         if waits.contradictions == 0 {
             (row.latency_max, row.latency_max_at) =
                 waits.latency.figures("latency_max", &mut row.bounds);

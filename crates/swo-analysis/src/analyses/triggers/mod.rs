@@ -381,8 +381,8 @@ impl Analysis for Triggers<'_> {
             }
             News::Switch(switch) => self.switch(switch),
             News::Second => {
-                self.console.iter_mut().for_each(|(console, _)| console.news(news));
-                self.data.news(news);
+                self.console.iter_mut().for_each(|(console, _)| console.news(News::Second));
+                self.data.news(News::Second);
                 self.name_threads();
                 self.judge_text();
                 self.judge_accesses();

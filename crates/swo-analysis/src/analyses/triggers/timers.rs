@@ -114,6 +114,9 @@ impl Timers {
     }
 
     pub(super) fn switch(&mut self, switch: Switch) {
+        if !self.limits.iter().any(|limit| limit.field.is_of_threads()) {
+            return;
+        }
         let Some(to) = switch.to.map(|thread| thread.address) else {
             self.waits.retain(|(_, field), _| !field.is_of_threads());
             return self.thread = None;

@@ -1,6 +1,7 @@
 //! A flame graph as boxes, which follow the page's colours and width.
 
-use std::collections::BTreeMap;
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, VecDeque};
 
 use swo_analysis::profile::Stack;
 
@@ -21,40 +22,50 @@ pub(super) struct Flame {
     pub(super) depth: usize,
 }
 
-#[derive(Default)]
-struct Node {
-    weight: u64,
-    children: BTreeMap<String, Node>,
+/// Each node's place in `weights`, by that of its parent and its name. The root has the place 0.
+struct Tree {
+    nodes: BTreeMap<(usize, String), usize>,
+    weights: Vec<u64>,
+}
+
+impl Tree {
+    fn add(&mut self, Stack { frames, samples, .. }: Stack) {
+        let mut place = 0;
+        self.weights[0] = self.weights[0].saturating_add(samples);
+        for frame in frames.iter().take(DEEPEST) {
+            let key = (place, printable(frame).chars().take(LONGEST_NAME).collect::<String>());
+            // Rows such as `[sleep]` come last, and are wide.
+            let has_room = self.weights.len() < MOST_NODES || place == 0 && key.1.starts_with('[');
+            if !has_room && !self.nodes.contains_key(&key) {
+                break;
+            }
+            place = *self.nodes.entry(key).or_insert(self.weights.len());
+            self.weights.resize(self.weights.len().max(place + 1), 0);
+            self.weights[place] = self.weights[place].saturating_add(samples);
+        }
+    }
+
+    /// The widest first.
+    fn children(&self, parent: usize) -> Vec<(&String, usize)> {
+        let below = self.nodes.range((parent, String::new())..(parent + 1, String::new()));
+        let mut children: Vec<_> = below.map(|((_, name), &place)| (name, place)).collect();
+        children.sort_by_key(|&(_, place)| Reverse(self.weights[place]));
+        children
+    }
 }
 
 /// The outermost first.
 pub(super) fn boxes(stacks: impl Iterator<Item = Stack>) -> Vec<Flame> {
-    let (mut root, mut nodes) = (Node::default(), 0);
-    for Stack { frames, samples, .. } in stacks {
-        let mut node = &mut root;
-        node.weight = node.weight.saturating_add(samples);
-        for frame in frames.iter().take(DEEPEST) {
-            let name: String = printable(frame).chars().take(LONGEST_NAME).collect();
-            let is_new = !node.children.contains_key(&name);
-            // Rows such as `[sleep]` come last, and are wide.
-            if is_new && nodes >= MOST_NODES && !name.starts_with('[') {
-                break;
-            }
-            nodes += usize::from(is_new);
-            node = node.children.entry(name).or_default();
-            node.weight = node.weight.saturating_add(samples);
-        }
-    }
+    let mut tree = Tree { nodes: BTreeMap::new(), weights: vec![0] };
+    stacks.for_each(|stack| tree.add(stack));
     let mut boxes = Vec::new();
-    let mut waiting = std::collections::VecDeque::from([(&root, 0.0, 0)]);
+    let mut waiting = VecDeque::from([(0, 0.0, 0)]);
     while let Some((parent, mut left, depth)) = waiting.pop_front() {
-        let mut children: Vec<_> = parent.children.iter().collect();
-        children.sort_by_key(|(_, node)| std::cmp::Reverse(node.weight));
-        for (name, node) in children {
-            let share = node.weight as f64 / root.weight as f64;
+        for (name, place) in tree.children(parent) {
+            let share = tree.weights[place] as f64 / tree.weights[0] as f64;
             if share >= NARROWEST && boxes.len() < MOST_BOXES {
                 boxes.push(Flame { name: name.clone(), left, width: 100.0 * share, depth });
-                waiting.push_back((node, left, depth + 1));
+                waiting.push_back((place, left, depth + 1));
             }
             left += 100.0 * share;
         }
