@@ -17,6 +17,8 @@ const ZOOM_STEP = 1.5;
 const PAN_STEP = 0.2;
 /** A moment is shown with at least so many cycles round it. */
 const SURROUNDINGS = 20000;
+/** In pixels. */
+const WIDEST_BUCKET = 30;
 const RUNS = ["handler", "thread", "tag"];
 
 class View {
@@ -142,6 +144,7 @@ class View {
       if (row.track.group === "value") this.drawValues(row);
       else this.drawMarks(row);
     }
+    this.veilCoarseParts();
     this.use("panel");
     pen.fillRect(0, 0, this.gutter, this.height);
     for (const { track, top, height } of this.rows) {
@@ -154,6 +157,22 @@ class View {
     }
     const status = this.section.querySelector("output");
     if (status) status.value = `${this.duration(this.length)} from ${this.moment(this.shown.from)}`;
+  }
+
+  /** Seen from close by, the overview would pass for long runs. */
+  veilCoarseParts() {
+    if (this.x(this.data.bucket) - this.x(0) < WIDEST_BUCKET) return;
+    const { detail, whole } = this.data;
+    const starts = [whole.from, ...detail.map((stretch) => stretch.to)];
+    starts.forEach((from, place) => {
+      const left = Math.max(this.gutter, this.x(from));
+      const right = Math.min(this.width, this.x(detail[place]?.from ?? whole.to));
+      if (left >= right) return;
+      this.use("panel");
+      this.pen.fillRect(left, AXIS_HEIGHT, right - left, this.height);
+      this.use("quiet");
+      this.label("No detail is kept here. Zoom out for the overview.", left, right, AXIS_HEIGHT + ROW_HEIGHT / 2);
+    });
   }
 
   drawAxis() {

@@ -186,7 +186,7 @@ fn of_time(report: &Report) -> Option<Finding> {
             busiest(report.threads.all_rows()).filter(|_| !report.threads.rows.is_empty()),
         ),
         ("calls", "By calls", busiest(report.calls.all_rows())),
-        ("tags", "By tag", busiest(report.tags.all_rows())),
+        ("tags", "By tag", busiest(report.tags.all_rows().filter(|_| report.tags.has_tags()))),
         ("exceptions", "By handler", busiest(report.exceptions.all_rows())),
     ];
     let known = sources.into_iter().filter_map(|(table, by, rows)| Some((table, by, rows?)));

@@ -63,6 +63,11 @@ pub struct Report {
 has_about!(Report);
 
 impl Report {
+    /// Whether any tag has come. Under a kernel, tag 0 has a row all the same.
+    pub fn has_tags(&self) -> bool {
+        self.rows.iter().any(|row| row.tag != 0)
+    }
+
     /// The longest run of any tag.
     pub fn longest_run(&self) -> Option<Highlight> {
         let row = self.rows.iter().max_by_key(|row| row.max)?;

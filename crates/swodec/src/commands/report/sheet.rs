@@ -189,7 +189,7 @@ pub(super) fn all(report: &Report, limit: usize) -> Vec<Sheet> {
             sheet(THREADS, threads.all_rows().filter(|_| has_threads), threads, bounds),
         ),
         Sheet { hidden, ..sheet(PROFILE, functions.iter(), profile, (&report.doctor, usize::MAX)) },
-        with(Group::Tag, sheet(TAGS, tags.all_rows(), tags, bounds)),
+        with(Group::Tag, sheet(TAGS, tags.all_rows().filter(|_| tags.has_tags()), tags, bounds)),
         sheet(CALLS, calls.all_rows(), calls, bounds),
         sheet(WRITERS, writers.all_rows(), writers, bounds),
         sheet(DATA, data.all_rows(), data, bounds),

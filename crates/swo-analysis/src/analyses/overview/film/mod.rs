@@ -19,8 +19,11 @@ use crate::stream::{
 
 /// Of the runs that are open where the detail ends, so many are drawn.
 const MOST_OPEN: usize = 64;
-/// So many firsts are kept in detail: the first gap, the first fault, and each writer's first write.
-const MOST_FIRSTS: usize = 24;
+/// The first write of each writer is kept in detail, and the first gap and fault. Each finds room while there
+/// are fewer firsts than this, so that what matters most still does. A stray write is mostly narrow.
+const ROOM_FOR_WRITES: usize = 8;
+const ROOM_FOR_NARROW_WRITES: usize = 20;
+const ROOM_FOR_TROUBLE: usize = 26;
 
 /// A run that has begun.
 #[derive(Clone, Copy, Debug)]
@@ -91,10 +94,8 @@ impl Film {
         }
     }
 
-    fn note_first(&mut self, kind: (Lane, Option<u32>), time: u64) {
+    fn note_first(&mut self, kind: (Lane, Option<u32>), time: u64, room: usize) {
         let is_new = || self.firsts.iter().all(|(other, _)| *other != kind);
-        // The last places are for what is no write.
-        let room = if kind.1.is_some() { MOST_FIRSTS / 2 } else { MOST_FIRSTS };
         if self.is_rolling && self.firsts.len() < room && is_new() {
             self.firsts.push((kind, time));
         }
@@ -178,7 +179,9 @@ impl Film {
             let lane = Lane::Variable(access.comparator);
             let pc = access.pc.filter(|pc| pc.size == Size::Word).map(|pc| pc.value);
             let value = self.variables.value(&access).map_or(f64::NAN, |value| value.as_f64());
-            self.note_first((lane, pc), cycles);
+            let is_narrow = access.value.is_some_and(|part| part.size != Size::Word);
+            let room = if is_narrow { ROOM_FOR_NARROW_WRITES } else { ROOM_FOR_WRITES };
+            self.note_first((lane, pc), cycles, room);
             self.point(lane, cycles, value, pc.map_or(Note::None, |pc| Note::At(Sample::Pc(pc))));
         }
     }
@@ -209,7 +212,7 @@ impl Analysis for Film {
             Packet::Exception { number, action } => {
                 let lane = Lane::Handler(number.0);
                 if let Some(time) = time.filter(|_| is_fault(number)) {
-                    self.note_first((lane, None), time);
+                    self.note_first((lane, None), time, ROOM_FOR_TROUBLE);
                 }
                 self.exception(lane, action, &event);
             }
@@ -237,7 +240,7 @@ impl Analysis for Film {
         self.strips.gaps += 1;
         // One damaged place may show several signs, and junk at the start is no loss.
         if self.last_gap.replace(gap) != Some(gap) && (gap.overflow || !gap.is_at_start) {
-            self.note_first((Lane::Gaps, None), gap.cycles);
+            self.note_first((Lane::Gaps, None), gap.cycles, ROOM_FOR_TROUBLE);
             self.point(Lane::Gaps, gap.cycles, f64::NAN, Note::Gap(gap.cause));
         }
     }
