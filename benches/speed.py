@@ -30,12 +30,12 @@ def plain(name: str) -> list[str]:
 
 
 JOBS: list[tuple[str, list[str], dict[str, float]]] = [
-    ("for", plain("for_loop"), {"pc": 1.5, "text": 1.1, "rtos": 0.8, "mixed": 0.45}),
+    ("for", plain("for_loop"), {"pc": 3.0, "text": 2.2, "rtos": 1.25, "mixed": 0.72}),
     ("visit", plain("visit"), {"pc": 2.5, "text": 2.0, "rtos": 0.9, "mixed": 0.55}),
     ("fold", plain("fold"), {"pc": 2.5, "text": 2.0, "rtos": 0.9, "mixed": 0.55}),
     ("count", [str(RELEASE / "examples" / "count")], {"pc": 2.0, "text": 1.1, "rtos": 0.8, "mixed": 0.5}),
-    ("listing", [SWODEC], {"pc": 0.70, "text": 0.18, "rtos": 0.33, "mixed": 0.22}),
-    ("--format json", [SWODEC, "--format", "json"], {"pc": 0.25, "text": 0.10, "rtos": 0.17, "mixed": 0.15}),
+    ("listing", [SWODEC], {"pc": 1.0, "text": 0.40, "rtos": 0.55, "mixed": 0.35}),
+    ("--format json", [SWODEC, "--format", "json"], {"pc": 0.38, "text": 0.16, "rtos": 0.25, "mixed": 0.18}),
     ("--filter pc,exc", [SWODEC, "--filter", "pc,exc"], {"pc": 0.70, "rtos": 0.45}),
     ("--dump-inst", [SWODEC, "--dump-inst"], {"text": 0.60}),
     ("--filter of", [SWODEC, "--filter", "of"], {"rtos-tpiu": 0.45}),

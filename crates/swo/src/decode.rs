@@ -3,7 +3,7 @@
 //! Synchronization and port pages span packets, so they are handled here. Appendix D4 of the
 //! ARMv7-M Architecture Reference Manual defines them, and chapter F1 of the Armv8-M one.
 
-use crate::wire::{header, source, sync};
+use crate::wire::{source, sync};
 use crate::{Damage, ExtensionSource, Item, Packet, parse};
 
 pub(crate) const WORD: usize = 8;
@@ -140,12 +140,15 @@ impl Decoder {
     pub(crate) fn next(&mut self, rest: &mut &[u8]) -> Option<Item> {
         if self.is_between_packets()
             && let Some(&bytes) = rest.first_chunk()
-            && let Some(item) =
-                stateless_item(u64::from_le_bytes(bytes), self.offset, self.first_port)
         {
-            self.offset = item.end();
-            *rest = &rest[item.length as usize..];
-            return Some(item);
+            let (word, offset) = (u64::from_le_bytes(bytes), self.offset);
+            let advance = |length: usize| {
+                self.offset = offset.wrapping_add(length as u64);
+                *rest = &rest[length..];
+            };
+            if let Some(item) = stateless_item(word, offset, self.first_port, advance) {
+                return Some(item);
+            }
         }
         self.next_slowly(rest)
     }
@@ -219,13 +222,27 @@ fn is_stateless(packet: &Packet) -> bool {
 }
 
 /// The item at the start of `word`, unless it needs the decoder's state.
+///
+/// `advance` gets its length in each branch of the parser. If the branches had work left to share,
+/// they would meet again before the caller's `match`, and a packet would cost a second dispatch.
 #[inline(always)]
-pub(crate) fn stateless_item(word: u64, offset: u64, first_port: u8) -> Option<Item> {
+pub(crate) fn stateless_item(
+    word: u64,
+    offset: u64,
+    first_port: u8,
+    advance: impl FnOnce(usize),
+) -> Option<Item> {
     parse::packet(
         word,
         first_port,
         #[inline(always)]
-        |packet, length| is_stateless(&packet).then(|| Item::new(offset, length, packet, word)),
+        |packet, length| {
+            if !is_stateless(&packet) {
+                return None;
+            }
+            advance(length);
+            Some(Item::new(offset, length, packet, word))
+        },
     )
 }
 
@@ -234,6 +251,8 @@ struct Cursor<'a> {
     rest: &'a [u8],
     /// The stream offset of the chunk's end.
     end: u64,
+    /// The first byte of `rest`, so that the branch on it need not wait for memory.
+    header: u8,
     first_port: u8,
 }
 
@@ -243,25 +262,25 @@ impl Cursor<'_> {
         self.end - self.rest.len() as u64
     }
 
-    /// Visits the next packet, if its header is `wanted`, it is stateless, and a whole word is left.
+    /// Visits the next packet, if it is stateless and a whole word is left.
     #[inline(always)]
-    fn take(&mut self, wanted: impl Fn(u8) -> bool, visit: &mut impl FnMut(Item)) -> bool {
+    fn take(&mut self, visit: &mut impl FnMut(Item)) -> bool {
         let Some(word) = self.rest.first_chunk().map(|&bytes| u64::from_le_bytes(bytes)) else {
             return false;
         };
-        wanted(word as u8)
-            && parse::packet(
-                word,
-                self.first_port,
-                #[inline(always)]
-                |packet, length| {
-                    if is_stateless(&packet) {
-                        visit(Item::new(self.offset(), length, packet, word));
-                        self.rest = &self.rest[length..];
-                    }
-                    is_stateless(&packet)
-                },
-            )
+        parse::packet(
+            word & !0xff | u64::from(self.header),
+            self.first_port,
+            #[inline(always)]
+            |packet, length| {
+                if is_stateless(&packet) {
+                    visit(Item::new(self.offset(), length, packet, word));
+                    self.rest = &self.rest[length..];
+                    self.header = (word >> (8 * length)) as u8;
+                }
+                is_stateless(&packet)
+            },
+        )
     }
 }
 
@@ -320,12 +339,9 @@ impl Iterator for Items<'_> {
         while let Some(item) = decoder.next_slowly(&mut rest) {
             visit(item);
             let end = decoder.offset + rest.len() as u64;
-            let mut cursor = Cursor { rest, end, first_port: decoder.first_port };
-            while cursor.take(|_| true, &mut visit) {
-                // Samples and text come in runs, which go fastest in loops of their own.
-                while cursor.take(|header| header == header::PC_SAMPLE, &mut visit) {}
-                while cursor.take(|header| header == header::PORT_0_BYTE, &mut visit) {}
-            }
+            let header = rest.first().copied().unwrap_or(0);
+            let mut cursor = Cursor { rest, end, header, first_port: decoder.first_port };
+            while cursor.take(&mut visit) {}
             decoder.offset = cursor.offset();
             rest = cursor.rest;
         }

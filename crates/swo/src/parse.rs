@@ -68,19 +68,19 @@ fn hardware<R>(source: u8, size: Size, value: u32, found: impl FnOnce(Packet, us
             found(Packet::DataAddress { comparator, size, value }, length)
         }
         (DATA_PLACE..=LAST_DATA_PLACE, Size::Byte) if value & MATCH == MATCH => {
-            found(Packet::DataMatch { comparator }, 2)
+            found(Packet::DataMatch { comparator }, length)
         }
         (DATA_PLACE..=LAST_DATA_PLACE, _) => {
             found(Packet::DataPc { comparator, size, value }, length)
         }
-        (PC_SAMPLE, Size::Byte) if value == SLEEP => found(Packet::PcSample(Sample::Sleep), 2),
+        (PC_SAMPLE, Size::Byte) if value == SLEEP => found(Packet::PcSample(Sample::Sleep), length),
         (PC_SAMPLE, Size::Byte) if value == PROHIBITED => {
-            found(Packet::PcSample(Sample::Prohibited), 2)
+            found(Packet::PcSample(Sample::Prohibited), length)
         }
         (EVENT_COUNTER, Size::Byte) => {
-            found(Packet::EventCounter { counters: Counters(value as u8 & COUNTERS_MASK) }, 2)
+            found(Packet::EventCounter { counters: Counters(value as u8 & COUNTERS_MASK) }, length)
         }
-        (PMU_OVERFLOW, Size::Byte) => found(Packet::PmuOverflow { counters: value as u8 }, 2),
+        (PMU_OVERFLOW, Size::Byte) => found(Packet::PmuOverflow { counters: value as u8 }, length),
         _ => found(Packet::Hardware { source, size, value }, length),
     }
 }

@@ -5,7 +5,6 @@ use std::{boxed::Box, vec};
 
 use crate::decode::{WORD, stateless_item};
 use crate::raw_only::RawOnly;
-use crate::wire::header;
 use crate::{Decoder, Item};
 
 const BUFFER_BYTES: usize = 64 << 10;
@@ -40,16 +39,19 @@ struct Place {
     start: usize,
     /// A packet that begins before this index needs nothing but its own bytes.
     plain_end: usize,
-    /// The stream offset of the buffer's first byte.
-    base: u64,
+    /// The word that the last packet came from, and the bit in it where the next one begins.
+    last_word: u64,
+    next_bit: u32,
     first_port: u8,
 }
 
-/// What only the slow path touches.
+/// What a loop seldom touches.
 #[derive(Debug)]
 struct State<R> {
     source: RawOnly<R>,
     decoder: Decoder,
+    /// The stream offset of the buffer's first byte.
+    base: u64,
     end: usize,
 }
 
@@ -62,7 +64,7 @@ impl<R: Read> Reader<R> {
     /// The same, with a decoder that has been configured.
     pub fn with_decoder(source: R, decoder: Decoder) -> Self {
         let buffer = vec![0; BUFFER_BYTES + WORD].try_into().expect("it has that length");
-        let state = State { source: RawOnly::new(source), decoder, end: 0 };
+        let state = State { source: RawOnly::new(source), decoder, base: 0, end: 0 };
         Self { place: Place::default(), buffer, state: Box::new(state) }
     }
 
@@ -73,54 +75,30 @@ impl<R: Read> Reader<R> {
         self
     }
 
-    /// Calls `visit` for every remaining item, on the decoder's fastest path.
+    /// Calls `visit` for every remaining item.
+    ///
+    /// This is as fast as a `for` loop, and faster if `visit` does much before it looks at the kind.
     ///
     /// # Errors
     /// The source's first error.
     #[inline(always)]
     pub fn visit(&mut self, mut visit: impl FnMut(Item)) -> io::Result<()> {
-        self.fold_until_error(
-            (),
-            #[inline(always)]
-            |(), item| visit(item),
-        )
-        .1
-    }
-
-    /// The next packet, if its header is `wanted` and it needs nothing but its own bytes.
-    #[inline(always)]
-    fn take_plain(&mut self, wanted: impl Fn(u8) -> bool) -> Option<Item> {
-        let Place { start, plain_end, base, first_port } = self.place;
-        let word = u64::from_le_bytes(*self.buffer[start % BUFFER_BYTES..].first_chunk()?);
-        if start >= plain_end || !wanted(word as u8) {
-            return None;
-        }
-        let item = stateless_item(word, base.wrapping_add(start as u64), first_port)?;
-        self.place.start += item.length as usize;
-        Some(item)
-    }
-
-    #[inline(always)]
-    #[expect(clippy::redundant_closure, reason = "a call through `&mut add` is not forced inline")]
-    fn fold_until_error<B>(
-        &mut self,
-        mut sum: B,
-        mut add: impl FnMut(B, Item) -> B,
-    ) -> (B, io::Result<()>) {
+        let Place { mut start, plain_end, .. } = std::mem::take(&mut self.place);
         let state = &mut *self.state;
-        state.catch_up(self.place);
-        let mut start = std::mem::take(&mut self.place).start;
+        state.catch_up(start, plain_end);
         loop {
-            sum = state.decoder.feed(&self.buffer[start..state.end]).fold(
-                sum,
+            #[expect(
+                clippy::redundant_closure,
+                reason = "`&mut visit` would not be forced inline"
+            )]
+            state.decoder.feed(&self.buffer[start..state.end]).for_each(
                 #[inline(always)]
-                |sum, item| add(sum, item),
+                |item| visit(item),
             );
             start = 0;
-            match state.refill(&mut self.buffer[..BUFFER_BYTES]) {
-                Ok(true) => {}
-                Ok(false) => return (state.decoder.finish().into_iter().fold(sum, add), Ok(())),
-                Err(error) => return (sum, Err(error)),
+            if !state.refill(&mut self.buffer[..BUFFER_BYTES])? {
+                state.decoder.finish().into_iter().for_each(visit);
+                return Ok(());
             }
         }
     }
@@ -128,9 +106,9 @@ impl<R: Read> Reader<R> {
 
 impl<R: Read> State<R> {
     /// Tells the decoder of the packets that were taken without it.
-    fn catch_up(&mut self, place: Place) {
-        if place.plain_end > 0 {
-            self.decoder.offset = place.base.wrapping_add(place.start as u64);
+    fn catch_up(&mut self, start: usize, plain_end: usize) {
+        if plain_end > 0 {
+            self.decoder.offset = self.base.wrapping_add(start as u64);
         }
     }
 
@@ -154,10 +132,10 @@ impl<R: Read> State<R> {
     fn next_slowly(
         &mut self,
         buffer: &mut [u8],
-        place: Place,
+        mut start: usize,
+        plain_end: usize,
     ) -> (Option<io::Result<Item>>, Place) {
-        self.catch_up(place);
-        let mut start = place.start;
+        self.catch_up(start, plain_end);
         let item = loop {
             let mut rest = &buffer[start..self.end];
             if let Some(item) = self.decoder.next(&mut rest) {
@@ -171,10 +149,16 @@ impl<R: Read> State<R> {
                 Err(error) => return (Some(Err(error)), Place::default()),
             }
         };
+        self.base = self.decoder.offset.wrapping_sub(start as u64);
         let is_plain = self.decoder.is_between_packets();
-        let plain_end = if is_plain { self.end.saturating_sub(WORD - 1) } else { 0 };
-        let base = self.decoder.offset.wrapping_sub(start as u64);
-        (Some(Ok(item)), Place { start, plain_end, base, first_port: self.decoder.first_port })
+        let place = Place {
+            start,
+            plain_end: if is_plain { self.end.saturating_sub(WORD - 1) } else { 0 },
+            last_word: buffer.get(start).map_or(0, |&header| header.into()),
+            next_bit: 0,
+            first_port: self.decoder.first_port,
+        };
+        (Some(Ok(item)), place)
     }
 }
 
@@ -183,32 +167,25 @@ impl<R: Read> Iterator for Reader<R> {
 
     #[inline(always)]
     fn next(&mut self) -> Option<Self::Item> {
-        // With returns of their own, the commonest packets go straight to the caller's `match` arm.
-        if let Some(item) = self.take_plain(|header| header == header::PORT_0_BYTE) {
-            return Some(Ok(item));
+        let Place { start, plain_end, last_word, next_bit, first_port } = self.place;
+        if start < plain_end
+            && let Some(&bytes) = self.buffer[start % BUFFER_BYTES..].first_chunk()
+        {
+            self.place.last_word = u64::from_le_bytes(bytes);
+            // The header is taken from a register, so that the branch on it need not wait for memory.
+            let word = self.place.last_word & !0xff | last_word.wrapping_shr(next_bit) & 0xff;
+            let offset = self.state.base.wrapping_add(start as u64);
+            let advance = |length: usize| {
+                self.place.start += length;
+                self.place.next_bit = 8 * length as u32;
+            };
+            if let Some(item) = stateless_item(word, offset, first_port, advance) {
+                return Some(Ok(item));
+            }
         }
-        if let Some(item) = self.take_plain(|header| header == header::PC_SAMPLE) {
-            return Some(Ok(item));
-        }
-        if let Some(item) = self.take_plain(|_| true) {
-            return Some(Ok(item));
-        }
-        let (item, place) = self.state.next_slowly(&mut self.buffer[..BUFFER_BYTES], self.place);
+        let buffer = &mut self.buffer[..BUFFER_BYTES];
+        let (item, place) = self.state.next_slowly(buffer, start, plain_end);
         self.place = place;
         item
-    }
-
-    #[inline(always)]
-    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut sum: B, mut add: F) -> B {
-        loop {
-            let ending;
-            (sum, ending) = self.fold_until_error(
-                sum,
-                #[inline(always)]
-                |sum, item| add(sum, Ok(item)),
-            );
-            let Err(error) = ending else { return sum };
-            sum = add(sum, Err(error));
-        }
     }
 }
