@@ -53,12 +53,31 @@ const DATA: &str = "\
 Each line has the time, whether the variable was read or written, its name and its value. Where the
 target sends it, the address of the accessing instruction follows, with its function.";
 
+/// The columns of the table, and then the other fields that JSON has and checks take.
 fn explain(columns: &[Column], rest: &str) -> String {
-    let mut columns = shown(columns);
-    columns.retain(|column| !column.heading.is_empty());
-    let width = columns.iter().map(|column| column.heading.len()).max().unwrap_or(0);
-    let lines = columns.iter().map(|it| format!("  {:width$}  {}\n", it.heading, it.meaning()));
-    format!("Columns:\n{}{SIGNS}\n{rest}", lines.collect::<String>()).trim_end().into()
+    let mut in_table = shown(columns);
+    in_table.retain(|column| !column.heading.is_empty());
+    let table = in_table.iter().map(|column| {
+        let Column { heading, key, .. } = column;
+        let meaning = column.meaning();
+        (
+            *heading,
+            if heading == key { meaning.into() } else { format!("{meaning} (field: {key})") },
+        )
+    });
+    let others = columns.iter().filter(|column| !in_table.contains(column));
+    let others =
+        list("\nMore fields, for JSON and checks:", others.map(|it| (it.key, it.meaning().into())));
+    format!("{}{others}{SIGNS}\n{rest}", list("Columns:", table)).trim_end().into()
+}
+
+/// Names and their meanings under a title, or nothing if there are none.
+fn list(title: &str, entries: impl Iterator<Item = (&'static str, String)> + Clone) -> String {
+    let Some(width) = entries.clone().map(|(name, _)| name.len()).max() else {
+        return String::new();
+    };
+    let lines = entries.map(|(name, meaning)| format!("  {name:width$}  {meaning}\n"));
+    format!("{title}\n{}", lines.collect::<String>())
 }
 
 /// `None` for a command whose output explains itself.
