@@ -1,0 +1,180 @@
+//! Lets queued packets happen, once their time is known and nothing can put them in doubt.
+
+use swo::Packet;
+
+use super::integrity::START_JUNK;
+use super::queue::{Entry, Trust};
+use super::state::State;
+use super::{Context, needs_only_trust, reach};
+use crate::stream::analysis::{Analysis, Needs, News};
+use crate::stream::event::{Cause, Time};
+use crate::stream::span::Ending;
+
+/// One timestamp stamps no more exception packets than this. With more, the timestamps have
+/// stopped.
+const MOST_IN_A_BURST: usize = 4;
+
+/// How long the events that have no timestamp yet go on waiting for one.
+#[derive(Clone, Copy)]
+enum Wait {
+    /// Until none could reach back to them.
+    WithinReach,
+    /// Only those that end at this offset or later.
+    From(u64),
+}
+
+impl Context {
+    /// Ends the stream. It may have been cut between some packets and their timestamp, which is no
+    /// loss.
+    pub(crate) fn finish(&mut self, analysis: &mut impl Analysis) {
+        self.release(u64::MAX, Wait::From(0), analysis);
+        let exception = |entry: &Entry| match entry.packet {
+            Packet::Exception { number, action } => Some((number, action)),
+            _ => None,
+        };
+        let untimed: Vec<_> =
+            self.queue.entries[self.happened..].iter().filter_map(exception).collect();
+        self.ending =
+            (untimed.len() <= MOST_IN_A_BURST).then(|| Ending { untimed, ..self.as_ending() });
+        self.release_all(analysis);
+    }
+
+    /// Whether the stream has had a believed timestamp, or has one that is still queued.
+    fn has_timestamps(&self) -> bool {
+        let is_believed_timestamp = |entry: &Entry| {
+            matches!(entry.packet, Packet::LocalTimestamp { .. }) && entry.trust == Trust::Sound
+        };
+        self.state.clock.timestamps > 0 || self.queue.entries.iter().any(is_believed_timestamp)
+    }
+
+    /// Passes on what no byte after `position`, the end of the last whole item, can change.
+    pub(crate) fn release_settled(&mut self, position: u64, analysis: &mut impl Analysis) {
+        self.release(self.queue.settled(position), Wait::WithinReach, analysis);
+        if needs_only_trust(analysis) {
+            self.begin_run(analysis);
+        }
+    }
+
+    /// Empties a queue that holds only sound samples, so that the next ones need not join it.
+    fn begin_run(&mut self, analysis: &impl Analysis) {
+        let may_join = |entry: &Entry| {
+            let is_sample = matches!(entry.packet, Packet::PcSample(_));
+            is_sample && entry.trust == Trust::Sound
+        };
+        if self.happened > 0 || !self.queue.entries.iter().all(may_join) {
+            return;
+        }
+        self.may_run = true;
+        for entry in self.queue.entries.drain(..) {
+            if let Packet::PcSample(sample) = entry.packet
+                && analysis.wants(&entry.packet)
+            {
+                self.samples.push(sample, entry.end);
+            }
+        }
+    }
+
+    /// Passes on what was already here at the last tick.
+    pub(crate) fn tick(&mut self, position: u64, analysis: &mut impl Analysis) {
+        let old = std::mem::replace(&mut self.position_at_tick, position);
+        // A timestamp is given up on only in a stream that has never had one, and that has gone on.
+        let wait = if self.has_timestamps() { Wait::WithinReach } else { Wait::From(position) };
+        self.release(old + 1, wait, analysis);
+    }
+
+    /// Stops waiting, both for a timestamp and for signs of damage.
+    pub(crate) fn release_all(&mut self, analysis: &mut impl Analysis) {
+        self.release(u64::MAX, Wait::From(u64::MAX), analysis);
+    }
+
+    /// Lets the entries that end before `settled` happen, but for those that are to `wait`.
+    #[inline(never)]
+    fn release(&mut self, settled: u64, wait: Wait, analysis: &mut impl Analysis) {
+        self.samples.release(settled, &self.state, analysis);
+        let entries = &self.queue.entries;
+        let count = entries.partition_point(|entry| entry.end < settled).max(self.looked_at);
+        let entries = &entries[..count];
+
+        let has_source_gaps = self.signs.integrity.gaps > 0;
+        let state = &mut self.state;
+        let needs_time = analysis.needs().contains(Needs::TIME);
+        let mut first_waiting = self.happened;
+        for (index, entry) in entries.iter().enumerate().skip(self.looked_at) {
+            let waiting = || &entries[first_waiting..index];
+            match entry.packet {
+                Packet::LocalTimestamp { delta, relation } if entry.trust == Trust::Sound => {
+                    let now = state.clock.advance(delta, relation);
+                    if needs_time {
+                        if now.cycles >= state.follows_until {
+                            state.stop_following();
+                        }
+                        stamp(waiting(), entry, now, state, analysis);
+                    }
+                    analysis.news(News::ClockMoved(now));
+                }
+                Packet::LocalTimestamp { .. } => leave_untimed(waiting(), state, analysis),
+                Packet::Overflow | Packet::Unknown { .. } => {
+                    // The timestamp that they wait for may be among what was lost.
+                    leave_untimed(waiting(), state, analysis);
+                    let is_overflow =
+                        entry.packet == Packet::Overflow && entry.trust != Trust::Junk;
+                    match entry.omen {
+                        Some(omen) if entry.trust == Trust::Sound => state.heed(omen, analysis),
+                        None if is_overflow => state.gap(Cause::Overflow, analysis),
+                        _ => state.gap_or_junk(
+                            Cause::Damage,
+                            entry.end < START_JUNK && !has_source_gaps,
+                            analysis,
+                        ),
+                    }
+                }
+                _ if needs_time => continue,
+                _ => state.happen(entry, None, analysis),
+            }
+            first_waiting = index + 1;
+        }
+
+        let wait_from = match wait {
+            Wait::WithinReach => settled.saturating_sub(reach::TIMESTAMP),
+            Wait::From(offset) => offset,
+        };
+        let waiting = &entries[first_waiting..];
+        let given_up = waiting.partition_point(|entry| entry.end < wait_from);
+        leave_untimed(&waiting[..given_up], state, analysis);
+        self.happened = first_waiting + given_up;
+        self.looked_at = count;
+        self.drop_what_has_happened();
+    }
+
+    /// Entries are dropped only once they fill half of the queue, so that each is moved about once.
+    fn drop_what_has_happened(&mut self) {
+        if 2 * self.happened >= self.queue.entries.len() {
+            self.queue.entries.drain(..self.happened);
+            self.looked_at -= self.happened;
+            self.happened = 0;
+        }
+    }
+}
+
+#[inline(always)]
+fn stamp(
+    waiting: &[Entry],
+    timestamp: &Entry,
+    now: Time,
+    state: &mut State,
+    analysis: &mut impl Analysis,
+) {
+    for entry in waiting {
+        // With a branch for the rare case, the time of all others stays in registers.
+        if entry.trust == Trust::Sound && timestamp.end <= entry.end + reach::TIMESTAMP {
+            state.happen(entry, Some(now), analysis);
+        } else {
+            leave_untimed(std::slice::from_ref(entry), state, analysis);
+        }
+    }
+}
+
+#[inline(never)]
+fn leave_untimed(waiting: &[Entry], state: &mut State, analysis: &mut impl Analysis) {
+    waiting.iter().for_each(|entry| state.happen(entry, None, analysis));
+}
