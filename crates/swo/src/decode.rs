@@ -3,7 +3,7 @@
 //! Synchronization and port pages span packets, so they are handled here. Appendix D4 of the
 //! ARMv7-M Architecture Reference Manual defines them, and chapter F1 of the Armv8-M one.
 
-use crate::wire::{source, sync};
+use crate::wire::{header, source, sync};
 use crate::{Damage, ExtensionSource, Item, Packet, parse};
 
 pub(crate) const WORD: usize = 8;
@@ -341,7 +341,11 @@ impl Iterator for Items<'_> {
             let end = decoder.offset + rest.len() as u64;
             let header = rest.first().copied().unwrap_or(0);
             let mut cursor = Cursor { rest, end, header, first_port: decoder.first_port };
-            while cursor.take(&mut visit) {}
+            while cursor.take(&mut visit) {
+                // Samples and text come in runs, which go fastest in loops of their own.
+                while cursor.header == header::PC_SAMPLE && cursor.take(&mut visit) {}
+                while cursor.header == header::PORT_0_BYTE && cursor.take(&mut visit) {}
+            }
             decoder.offset = cursor.offset();
             rest = cursor.rest;
         }
