@@ -47,7 +47,9 @@ macro_rules! pass_on {
 
             #[inline(always)]
             fn news(&mut $this, news: News<'_>) {
-                $parts_mut.into_iter().for_each(|part| part.news(news));
+                for part in $parts_mut {
+                    part.news(news);
+                }
             }
 
             fn finish(&mut $this, cycles: u64) {

@@ -232,8 +232,8 @@ impl<A: Analysis> Engine<A> {
     }
 
     fn read_bytes(&mut self, chunk: &[u8]) {
-        if let Some(stride) = self.progress.as_ref().map(Progress::stride) {
-            return self.read_in_strides(chunk, stride);
+        if self.progress.is_some() {
+            return self.read_in_strides(chunk);
         }
         if self.analysis.needs().contains(Needs::TRUST) {
             chunk.chunks(SLICE).for_each(|slice| self.read_slice(slice));
@@ -244,8 +244,9 @@ impl<A: Analysis> Engine<A> {
     }
 
     /// Reads no further than the window needs.
-    fn read_in_strides(&mut self, mut rest: &[u8], stride: usize) {
+    fn read_in_strides(&mut self, mut rest: &[u8]) {
         while !rest.is_empty() && !self.is_done() {
+            let stride = self.progress.as_ref().map_or(SLICE, Progress::stride);
             let room = stride - (self.integrity().bytes % stride as u64) as usize;
             let (slice, later) = rest.split_at(room.min(rest.len()));
             self.read_slice(slice);

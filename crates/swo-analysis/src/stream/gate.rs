@@ -4,6 +4,7 @@ use swo::Packet;
 
 use super::analysis::{Analysis, Needs, News, Outside};
 use super::context::Context;
+use super::engine::SLICE;
 use super::event::{Cause, Event, Gap, Switch, Time};
 use super::past::Past;
 use super::settings::Window;
@@ -11,6 +12,11 @@ use super::span::Span;
 
 /// What began in a window is waited for through this many more bytes. So is the first timestamp.
 pub(crate) const PATIENCE: u64 = 4 << 20;
+
+/// Reading stops within so many bytes of a window's end, which keeps a part of a recording small.
+const SHORT_STRIDE: usize = 512;
+/// In a window of this many bytes, a slice too many hardly counts, and longer strides are faster.
+const LONG_WINDOW: usize = 16 * SLICE;
 
 /// A window that never opens.
 const NEVER: Window = Window { from: u64::MAX, to: u64::MAX };
@@ -54,6 +60,8 @@ pub(crate) struct Progress {
     upset_gaps: u64,
     /// The last gap. Outside the window, a timestamp clears it.
     pub(super) last_gap: Option<Gap>,
+    /// About how many bytes have been read in the window.
+    bytes_inside: usize,
     /// How many bytes had been read when the window was first seen to be closed.
     closed_at: Option<u64>,
     /// What the timestamps may have lost up to each edge that has been crossed.
@@ -96,7 +104,11 @@ impl Progress {
     /// The bytes between two reviews. Those come at fixed places, so that the same bytes are read
     /// however they came.
     pub(super) fn stride(&self) -> usize {
-        if self.phase == Phase::Throughout { super::engine::SLICE } else { 512 }
+        if self.phase == Phase::Throughout || self.bytes_inside >= LONG_WINDOW {
+            SLICE
+        } else {
+            SHORT_STRIDE
+        }
     }
 
     /// Goes on after a checkpoint, which was made at `time`.
@@ -127,7 +139,9 @@ impl Progress {
 
     /// Decides, after `bytes` of the stream, whether more could change any result.
     pub(crate) fn review(&mut self, bytes: u64, has_time: bool, analysis: &impl Analysis) {
-        if self.phase == Phase::After {
+        if self.phase == Phase::Inside {
+            self.bytes_inside = self.bytes_inside.saturating_add(SHORT_STRIDE);
+        } else if self.phase == Phase::After {
             let waited = bytes - *self.closed_at.get_or_insert(bytes);
             self.has_given_up = analysis.awaits_more() && waited >= PATIENCE;
             self.is_done = !analysis.awaits_more() || self.has_given_up;
@@ -146,7 +160,7 @@ impl<A: Analysis> Gate<'_, A> {
     #[inline(always)]
     fn reach(&mut self, now: Time) {
         if now.cycles >= self.progress.next_edge {
-            self.cross_edges(now);
+            self.cross_edges(now.cycles, now.unsure);
         }
     }
 
@@ -166,19 +180,21 @@ impl<A: Analysis> Gate<'_, A> {
     #[inline(always)]
     fn clock_moved(&mut self, now: Time) {
         self.reach(now);
-        if matches!(self.progress.phase, Phase::Inside | Phase::Throughout) {
-            self.analysis.news(News::ClockMoved(now));
-        }
-        if self.progress.phase != Phase::Inside {
+        let phase = self.progress.phase;
+        if phase != Phase::Inside {
             self.progress.last_gap = None;
+            if phase == Phase::Before {
+                self.progress.unsure_at_edges[0] = Some(now.unsure);
+            }
+            if phase != Phase::Throughout {
+                return;
+            }
         }
-        if self.progress.phase == Phase::Before {
-            self.progress.unsure_at_edges[0] = Some(now.unsure);
-        }
+        self.analysis.news(News::ClockMoved(now));
     }
 
     #[cold]
-    fn cross_edges(&mut self, now: Time) {
+    fn cross_edges(&mut self, now: u64, unsure_now: u64) {
         // What a gap just before the edge has swallowed may have been in the window.
         if let Some(gap) = self.progress.last_gap.filter(|_| self.progress.phase == Phase::Before) {
             self.progress.count(gap);
@@ -196,11 +212,11 @@ impl<A: Analysis> Gate<'_, A> {
             let unsure = *unsure_at_edges[0].get_or_insert(0);
             self.analysis.outside(Outside::WindowOpens(edge(window.from, unsure)));
         }
-        if *phase == Phase::Inside && now.cycles >= window.to {
+        if *phase == Phase::Inside && now >= window.to {
             *phase = Phase::After;
             *next_edge = u64::MAX;
-            unsure_at_edges[1] = Some(now.unsure);
-            self.analysis.outside(Outside::WindowCloses(edge(window.to, now.unsure)));
+            unsure_at_edges[1] = Some(unsure_now);
+            self.analysis.outside(Outside::WindowCloses(edge(window.to, unsure_now)));
         }
     }
 }

@@ -190,8 +190,8 @@ impl Triggers<'_> {
     }
 
     #[cold]
-    fn judge_overdue(&mut self, now: Time) {
-        if self.firing.is_none() {
+    fn judge_overdue(&mut self) {
+        if let (Some(now), None) = (self.now, &self.firing) {
             self.timers
                 .overdue(now)
                 .into_iter()
@@ -265,7 +265,7 @@ impl Analysis for Triggers<'_> {
             News::ClockMoved(now) => {
                 self.now = Some(now);
                 if now.cycles >= self.timers.deadline {
-                    self.judge_overdue(now);
+                    self.judge_overdue();
                 }
             }
             News::Switch(switch) => self.switch(switch),

@@ -79,8 +79,10 @@ impl Timers {
 
     /// Ends a period and begins the next. Returns the run that begins.
     fn enter(&mut self, subject: Subject, time: Option<Time>) -> Option<Happening> {
-        self.end_wait(subject, Field::Period, time);
-        self.begin_wait(subject, Field::Period, time);
+        if self.limits.iter().any(|limit| limit.field == Field::Period) {
+            self.end_wait(subject, Field::Period, time);
+            self.begin_wait(subject, Field::Period, time);
+        }
         self.begin(subject, Field::Total, time)
     }
 
@@ -88,21 +90,22 @@ impl Timers {
     pub(super) fn exception(&mut self, number: ExceptionNumber, action: Action, event: &Event) {
         let Some(transition) = event.transition else { return self.gap() };
         let kept = usize::from(transition.kept);
-        let mut run = None;
-        if self.is_timed.get(usize::from(number.0)) == Some(&true) {
-            match action {
-                Action::Enter => run = self.enter(Subject::Handler(number), event.time),
-                Action::Exit if transition.finished.is_some() => {
-                    self.ended.extend(self.handlers.get(kept).copied().flatten().zip(event.time));
+        let is_timed = self.is_timed.get(usize::from(number.0)) == Some(&true);
+        if is_timed && action == Action::Exit {
+            match transition.finished {
+                Some(_) => {
+                    self.ended.extend(self.handlers.get(kept).copied().flatten().zip(event.time))
                 }
                 // Its entry may have been lost.
-                Action::Exit => self.end_wait(Subject::Handler(number), Field::Period, None),
-                _ => {}
+                None => self.end_wait(Subject::Handler(number), Field::Period, None),
             }
         }
         self.handlers.truncate(kept);
-        if transition.depth > transition.kept {
+        if is_timed && action == Action::Enter {
+            let run = self.enter(Subject::Handler(number), event.time);
             self.handlers.push(run);
+        } else if transition.depth > transition.kept {
+            self.handlers.push(None);
         }
     }
 

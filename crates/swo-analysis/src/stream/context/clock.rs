@@ -15,6 +15,9 @@ pub(super) struct Clock {
     unsure: u64,
     /// The most cycles that can have passed since the last synchronous timestamp.
     since_synchronous: u64,
+    /// Whether the last timestamp was delayed. It matters only to the packets that it stamps.
+    #[serde(skip)]
+    is_delayed: bool,
     pub(super) cycles_per_tick: u64,
     bias: u64,
     /// What a timestamp may have lost, while the bias is not known.
@@ -82,21 +85,29 @@ impl Clock {
         Time { unsure: self.unsure, ..Time::at(self.cycles) }
     }
 
-    /// Adds a believed timestamp, and returns the time of the packets that it stamps.
+    /// Adds a believed timestamp.
     #[inline(always)]
-    pub(super) fn advance(&mut self, ticks: u32, relation: Relation) -> Time {
+    pub(super) fn advance(&mut self, ticks: u32, relation: Relation) {
         let step = u64::from(ticks) * self.cycles_per_tick + self.bias;
         let step = self.scale.as_mut().map_or(step, |scale| scale.apply(step));
         self.timestamps += 1;
         self.cycles = self.cycles.saturating_add(step);
         self.unsure += self.unsure_per_timestamp;
         // Packets keep their order, so a delayed one happened after the last that was not.
-        let delayed = relation != Relation::Synchronous;
+        self.is_delayed = relation != Relation::Synchronous;
         let waited = self.since_synchronous.saturating_add(step + self.unsure_per_timestamp);
-        self.since_synchronous = if delayed { waited } else { 0 };
+        self.since_synchronous = if self.is_delayed { waited } else { 0 };
+    }
+
+    /// The time of the packets that the last timestamp stamps.
+    ///
+    /// Ask where it is needed. A `Time` that is passed along is copied through memory just after it
+    /// was written, which stalls the processor.
+    #[inline(always)]
+    pub(super) fn stamp(&self) -> Time {
         // A tick does not say in which of its cycles something happened.
         let early = self.since_synchronous.saturating_add(self.cycles_per_tick - 1);
         let early = early.min(u32::MAX.into()) as u32;
-        Time { cycles: self.cycles, delayed, early, unsure: self.unsure }
+        Time { cycles: self.cycles, delayed: self.is_delayed, early, unsure: self.unsure }
     }
 }

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber};
 
+use super::clock::Clock;
 use crate::ground::Length;
 use crate::stream::event::{Run, Time, Transition};
 use crate::stream::nesting::Nesting;
@@ -56,32 +57,34 @@ impl Handlers {
     }
 
     /// The exit of a handler that is not open means that its entry was lost, and ends `stretch`.
+    /// `clock` is `None` if the packet has no time.
     #[inline(always)]
     pub(super) fn apply(
         &mut self,
         number: ExceptionNumber,
         action: Action,
-        time: Option<Time>,
+        clock: Option<&Clock>,
         stretch: &mut u64,
     ) -> Transition {
+        let time = || clock.map(Clock::stamp);
         let change = self.nesting.on_exception(number, action);
         let open = self.nesting.open.len();
         let mut finished = None;
         self.has_exits |= action == Action::Exit;
         if change.keep < open {
             if change.keep + 1 < open {
-                self.end_runs_without_exit(change.keep + 1, time);
+                self.end_runs_without_exit(change.keep + 1, time());
             }
-            finished = self.end_innermost(time).filter(|_| action == Action::Exit);
+            finished = self.end_innermost(time()).filter(|_| action == Action::Exit);
         } else if action == Action::Exit {
             *stretch += 1;
             self.spoil();
         }
         if let Some(id) = change.begin {
-            let start = time.filter(|_| action == Action::Enter);
+            let start = time().filter(|_| action == Action::Enter);
             self.nesting.open.push((id, OpenRun { start, nested: Length::default() }));
         }
-        if time.is_none() {
+        if clock.is_none() {
             self.spoil();
         }
         self.running = Some(ExceptionNumber(self.nesting.current().unwrap_or(0)));

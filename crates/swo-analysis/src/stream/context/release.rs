@@ -7,7 +7,7 @@ use super::queue::{Entry, Trust};
 use super::state::State;
 use super::{Context, needs_only_trust, reach};
 use crate::stream::analysis::{Analysis, Needs, News};
-use crate::stream::event::{Cause, Time};
+use crate::stream::event::Cause;
 use crate::stream::span::Ending;
 
 /// One timestamp stamps no more exception packets than this. With more, the timestamps have
@@ -103,14 +103,14 @@ impl Context {
             let waiting = || &entries[first_waiting..index];
             match entry.packet {
                 Packet::LocalTimestamp { delta, relation } if entry.trust == Trust::Sound => {
-                    let now = state.clock.advance(delta, relation);
+                    state.clock.advance(delta, relation);
                     if needs_time {
-                        if now.cycles >= state.follows_until {
+                        if state.clock.cycles >= state.follows_until {
                             state.stop_following();
                         }
-                        stamp(waiting(), entry, now, state, analysis);
+                        stamp(waiting(), entry, state, analysis);
                     }
-                    analysis.news(News::ClockMoved(now));
+                    analysis.news(News::ClockMoved(state.clock.stamp()));
                 }
                 Packet::LocalTimestamp { .. } => leave_untimed(waiting(), state, analysis),
                 Packet::Overflow | Packet::Unknown { .. } => {
@@ -129,7 +129,7 @@ impl Context {
                     }
                 }
                 _ if needs_time => continue,
-                _ => state.happen(entry, None, analysis),
+                _ => state.happen(entry, false, analysis),
             }
             first_waiting = index + 1;
         }
@@ -157,17 +157,11 @@ impl Context {
 }
 
 #[inline(always)]
-fn stamp(
-    waiting: &[Entry],
-    timestamp: &Entry,
-    now: Time,
-    state: &mut State,
-    analysis: &mut impl Analysis,
-) {
+fn stamp(waiting: &[Entry], timestamp: &Entry, state: &mut State, analysis: &mut impl Analysis) {
     for entry in waiting {
         // With a branch for the rare case, the time of all others stays in registers.
         if entry.trust == Trust::Sound && timestamp.end <= entry.end + reach::TIMESTAMP {
-            state.happen(entry, Some(now), analysis);
+            state.happen(entry, true, analysis);
         } else {
             leave_untimed(std::slice::from_ref(entry), state, analysis);
         }
@@ -176,5 +170,5 @@ fn stamp(
 
 #[inline(never)]
 fn leave_untimed(waiting: &[Entry], state: &mut State, analysis: &mut impl Analysis) {
-    waiting.iter().for_each(|entry| state.happen(entry, None, analysis));
+    waiting.iter().for_each(|entry| state.happen(entry, false, analysis));
 }

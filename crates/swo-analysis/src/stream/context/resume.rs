@@ -43,7 +43,9 @@ impl Context {
         self.resume(stored);
         self.state.scheduler = scheduler;
         for write in writes {
-            self.state.happen(&Entry::new(write.packet, 0), write.time, analysis);
+            if self.state.scheduler.wants(&write.packet) {
+                self.state.follow_threads(&Entry::new(write.packet, 0), write.time, analysis);
+            }
         }
     }
 

@@ -128,41 +128,59 @@ impl State {
         self.gap(if lack == Lack::Value { Cause::Damage } else { Cause::SetupChanged }, analysis);
     }
 
-    /// Lets `entry` happen at `time`, and passes it on if it is wanted. One that is in doubt has no
-    /// time.
     #[inline(always)]
-    pub(super) fn happen(
+    fn time_if(&self, is_timed: bool) -> Option<Time> {
+        if is_timed { Some(self.clock.stamp()) } else { None }
+    }
+
+    /// Lets `entry` happen, at the last timestamp if it `is_timed`, and passes it on if it is wanted.
+    #[inline(always)]
+    pub(super) fn happen(&mut self, entry: &Entry, is_timed: bool, analysis: &mut impl Analysis) {
+        let is_sound = entry.trust == Trust::Sound;
+        // Each common packet has its own copy of what follows, in which most branches fold away.
+        match entry.packet {
+            Packet::PcSample(sample) => {
+                self.pass_on(entry, Packet::PcSample(sample), is_timed, analysis)
+            }
+            Packet::Exception { number, action: Action::Enter } if is_sound => {
+                self.transit(entry, number, Action::Enter, is_timed, analysis);
+            }
+            Packet::Exception { number, action: Action::Exit } if is_sound => {
+                self.transit(entry, number, Action::Exit, is_timed, analysis);
+            }
+            Packet::Exception { number, action: Action::Return } if is_sound => {
+                self.transit(entry, number, Action::Return, is_timed, analysis);
+            }
+            _ => self.happen_apart(entry, is_timed, analysis),
+        }
+    }
+
+    /// With the rarer packets out of line, the common ones need no jump table, which predicts badly.
+    #[inline(never)]
+    fn happen_apart(&mut self, entry: &Entry, is_timed: bool, analysis: &mut impl Analysis) {
+        if self.scheduler.wants(&entry.packet) {
+            return self.follow_threads(entry, self.time_if(is_timed), analysis);
+        }
+        if matches!(entry.packet, Packet::Exception { .. }) && entry.trust != Trust::Sound {
+            self.handlers.forget();
+        }
+        self.pass_on(entry, entry.packet, is_timed, analysis);
+    }
+
+    #[inline(always)]
+    fn pass_on(&self, entry: &Entry, packet: Packet, is_timed: bool, analysis: &mut impl Analysis) {
+        if analysis.wants(&packet) {
+            analysis.event(Event { packet, time: self.time_if(is_timed), ..self.event(entry) });
+        }
+    }
+
+    #[inline(never)]
+    pub(super) fn follow_threads(
         &mut self,
         entry: &Entry,
         time: Option<Time>,
         analysis: &mut impl Analysis,
     ) {
-        let suspect = entry.trust != Trust::Sound;
-
-        // Each action has its own copy of what follows, in which most branches fold away.
-        match entry.packet {
-            Packet::Exception { .. } if suspect => self.handlers.forget(),
-            Packet::Exception { number, action: Action::Enter } => {
-                return self.transit(entry, number, Action::Enter, time, analysis);
-            }
-            Packet::Exception { number, action: Action::Exit } => {
-                return self.transit(entry, number, Action::Exit, time, analysis);
-            }
-            Packet::Exception { number, action: Action::Return } => {
-                return self.transit(entry, number, Action::Return, time, analysis);
-            }
-            packet if self.scheduler.wants(&packet) => {
-                return self.follow_threads(entry, time, analysis);
-            }
-            _ => {}
-        }
-        if analysis.wants(&entry.packet) {
-            analysis.event(Event { time, ..self.event(entry) });
-        }
-    }
-
-    #[inline(never)]
-    fn follow_threads(&mut self, entry: &Entry, time: Option<Time>, analysis: &mut impl Analysis) {
         let is_pointer = entry.trust == Trust::Sound && self.scheduler.is_of_pointer(entry.packet);
         if is_pointer && matches!(entry.packet, Packet::DataValue { .. }) {
             self.scheduler.written_at = Some(self.clock.cycles);
@@ -202,20 +220,22 @@ impl State {
         entry: &Entry,
         number: ExceptionNumber,
         action: Action,
-        time: Option<Time>,
+        is_timed: bool,
         analysis: &mut impl Analysis,
     ) {
         if action == Action::Enter && self.handlers.is_entered_again(number) {
             self.heed(Omen::HandlersVanish, analysis);
         }
         self.last_transit = self.clock.cycles;
-        let transition = Some(self.handlers.apply(number, action, time, &mut self.stretch));
+        let clock = is_timed.then_some(&self.clock);
+        let transition = Some(self.handlers.apply(number, action, clock, &mut self.stretch));
         let packet = Packet::Exception { number, action };
         if analysis.wants(&packet) {
+            let time = self.time_if(is_timed);
             analysis.event(Event { packet, time, transition, ..self.event(entry) });
         }
         if self.scheduler.next.is_some() {
-            self.follow_pend_sv(number, action, time, analysis);
+            self.follow_pend_sv(number, action, self.time_if(is_timed), analysis);
         }
         if number == PEND_SV && action == Action::Enter {
             self.scheduler.written_at = None;
