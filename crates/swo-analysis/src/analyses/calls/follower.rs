@@ -62,6 +62,18 @@ impl<'a> Follower<'a> {
         self.stacks.steps.drain(..)
     }
 
+    /// Takes an exception packet that changes no call's time, and returns whether `event` is one. Most
+    /// streams have no hooks, and so have only these.
+    #[inline(always)]
+    pub(super) fn skip(&mut self, event: &Event) -> bool {
+        let is_idle =
+            self.spent_until.is_none() && matches!(event.packet, Packet::Exception { .. });
+        if is_idle {
+            self.stacks.exception = handler(event.exception);
+        }
+        is_idle
+    }
+
     fn spend(&mut self, amount: Length) {
         self.spent += amount;
         if self.is_untimed {

@@ -147,8 +147,11 @@ impl Analysis for Calls<'_> {
         self.follower.wants(packet)
     }
 
+    #[inline(always)]
     fn event(&mut self, event: Event) {
-        self.follow(true, |follower| follower.event(event));
+        if !self.follower.skip(&event) {
+            self.follow(true, |follower| follower.event(event));
+        }
     }
 
     #[inline(always)]

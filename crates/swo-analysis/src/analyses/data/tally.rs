@@ -2,9 +2,9 @@
 
 use swo::Packet;
 
-use super::Data;
 use super::ranges::{Ranges, VariableReport};
 use super::writers::{WriterReport, Writers};
+use super::{Access, Data};
 use crate::firmware::{Labels, Variables};
 use crate::report::About;
 use crate::stream::{Analysis, Event, Gap, News, Outside, Span};
@@ -49,11 +49,17 @@ impl Tally {
     }
 
     fn count(&mut self, work: impl FnOnce(&mut Data)) {
+        self.data.ready.clear();
         work(&mut self.data);
-        for access in self.data.drain() {
-            self.writers.add(&access, &self.variables);
-            self.ranges.add(&access, &self.variables);
+        for access in &self.data.ready {
+            self.writers.add(access, &self.variables);
+            self.ranges.add(access, &self.variables);
         }
+    }
+
+    /// Takes the accesses that the last call has completed.
+    pub(crate) fn drain(&mut self) -> impl Iterator<Item = Access> + '_ {
+        self.data.drain()
     }
 }
 

@@ -27,8 +27,17 @@ pub struct Distribution {
 
 impl Distribution {
     /// Counts one more.
+    #[inline]
     pub fn add(&mut self, cycles: u64) {
-        *self.counts.entry(cycles >> self.scale).or_default() += 1;
+        match self.counts.get_mut(&(cycles >> self.scale)) {
+            Some(count) => *count += 1,
+            None => self.add_new(cycles),
+        }
+    }
+
+    #[cold]
+    fn add_new(&mut self, cycles: u64) {
+        self.counts.insert(cycles >> self.scale, 1);
         while self.counts.len() > MOST_TIMES {
             self.scale += 1;
             for (time, count) in std::mem::take(&mut self.counts) {

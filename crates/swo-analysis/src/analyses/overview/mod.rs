@@ -146,6 +146,16 @@ impl<'a> Overview<'a> {
     fn pass_lines_on(&mut self) {
         self.transcript.drain(|line| self.film.line(line));
     }
+
+    fn pass_accesses_on(&mut self) {
+        self.data.drain().for_each(|access| self.film.access(&access));
+    }
+
+    /// Gives the film what other analyses have put together from several packets.
+    fn pass_all_on(&mut self) {
+        self.pass_lines_on();
+        self.pass_accesses_on();
+    }
 }
 
 impl Analysis for Overview<'_> {
@@ -165,7 +175,11 @@ impl Analysis for Overview<'_> {
             part.event(event);
         });
         if let Packet::Instrumentation { .. } = event.packet {
-            self.pass_lines_on();
+            if self.transcript.may_have_line {
+                self.pass_lines_on();
+            }
+        } else if self.data.wants(&event.packet) {
+            self.pass_accesses_on();
         }
     }
 
@@ -173,12 +187,13 @@ impl Analysis for Overview<'_> {
     fn news(&mut self, news: News<'_>) {
         each!(&mut *self, |part| part.news(news));
         if let News::SourceGap | News::Second | News::IsOld(_) = news {
-            self.pass_lines_on();
+            self.pass_all_on();
         }
     }
 
     fn gap(&mut self, gap: Gap) {
-        each!(self, |part| part.gap(gap));
+        each!(&mut *self, |part| part.gap(gap));
+        self.pass_accesses_on();
     }
 
     fn outside(&mut self, news: Outside) {
@@ -186,7 +201,7 @@ impl Analysis for Overview<'_> {
             Outside::Event(event) if !part.wants(&event.packet) => {}
             _ => part.outside(news),
         });
-        self.pass_lines_on();
+        self.pass_all_on();
     }
 
     fn join_stream(&mut self, before: &Span) {
@@ -199,6 +214,6 @@ impl Analysis for Overview<'_> {
 
     fn finish(&mut self, cycles: u64) {
         each!(&mut *self, |part| part.finish(cycles));
-        self.pass_lines_on();
+        self.pass_all_on();
     }
 }

@@ -74,6 +74,8 @@ pub(super) struct Transcript<'a> {
     pub(super) endings: Endings,
     kept: Kept,
     is_finished: bool,
+    /// Whether the last write may have ended a line, or met a check.
+    pub(super) may_have_line: bool,
 }
 
 impl<'a> Transcript<'a> {
@@ -85,6 +87,7 @@ impl<'a> Transcript<'a> {
             endings,
             kept: Kept::default(),
             is_finished: false,
+            may_have_line: false,
         }
     }
 
@@ -125,8 +128,14 @@ impl Analysis for Transcript<'_> {
         self.console.wants(packet)
     }
 
+    #[inline(always)]
     fn event(&mut self, event: Event) {
-        self.console.event(event);
+        let Packet::Instrumentation { port, .. } = event.packet else { return };
+        let is_mid_line = self.endings.is_empty() && self.lines.is_open(port);
+        self.may_have_line = !(is_mid_line && self.console.extends_line(event.packet));
+        if self.may_have_line {
+            self.console.event(event);
+        }
     }
 
     fn gap(&mut self, gap: Gap) {

@@ -119,6 +119,11 @@ impl Endings {
         self.has_old_pass
     }
 
+    /// Whether it waits for no text at all.
+    pub(crate) fn is_empty(&self) -> bool {
+        self.watched.is_empty()
+    }
+
     /// Whether one of the texts has come.
     pub fn has_ended(&self) -> bool {
         self.found.is_some()

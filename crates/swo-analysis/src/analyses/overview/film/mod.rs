@@ -9,7 +9,7 @@ use swo::{Action, Packet, Sample, Size};
 pub use self::develop::{Group, Histogram, Timeline, Track};
 use self::reel::{Mark, Note, Reel};
 use self::strips::{Lane, Strips};
-use crate::analyses::data::Data;
+use crate::analyses::data::Access;
 use crate::analyses::exceptions::is_fault;
 use crate::analyses::text::Record;
 use crate::firmware::{Labels, Variables};
@@ -45,7 +45,6 @@ pub(super) struct Film {
     reel: Reel,
     tag_port: u8,
     variables: Variables,
-    data: Data,
     handlers: Vec<Option<Open>>,
     thread: Option<Open>,
     tags: TagLanes<Option<Open>>,
@@ -63,7 +62,6 @@ impl Film {
             reel: Reel::default(),
             tag_port: labels.tag_port,
             variables: labels.variables.clone(),
-            data: Data::new(),
             handlers: Vec::new(),
             thread: None,
             tags: TagLanes::new(false),
@@ -173,17 +171,15 @@ impl Film {
         self.thread = lane.and_then(|lane| Open::new(lane, switch.time, !switch.is_found));
     }
 
-    fn take_accesses(&mut self) {
-        while let Some(access) = self.data.take_next() {
-            let Some(Time { cycles, .. }) = access.time else { continue };
-            let lane = Lane::Variable(access.comparator);
-            let pc = access.pc.filter(|pc| pc.size == Size::Word).map(|pc| pc.value);
-            let value = self.variables.value(&access).map_or(f64::NAN, |value| value.as_f64());
-            let is_narrow = access.value.is_some_and(|part| part.size != Size::Word);
-            let room = if is_narrow { ROOM_FOR_NARROW_WRITES } else { ROOM_FOR_WRITES };
-            self.note_first((lane, pc), cycles, room);
-            self.point(lane, cycles, value, pc.map_or(Note::None, |pc| Note::At(Sample::Pc(pc))));
-        }
+    pub(super) fn access(&mut self, access: &Access) {
+        let Some(Time { cycles, .. }) = access.time else { return };
+        let lane = Lane::Variable(access.comparator);
+        let pc = access.pc.filter(|pc| pc.size == Size::Word).map(|pc| pc.value);
+        let value = self.variables.value(access).map_or(f64::NAN, |value| value.as_f64());
+        let is_narrow = access.value.is_some_and(|part| part.size != Size::Word);
+        let room = if is_narrow { ROOM_FOR_NARROW_WRITES } else { ROOM_FOR_WRITES };
+        self.note_first((lane, pc), cycles, room);
+        self.point(lane, cycles, value, pc.map_or(Note::None, |pc| Note::At(Sample::Pc(pc))));
     }
 }
 
@@ -191,7 +187,6 @@ impl Analysis for Film {
     fn join_stream(&mut self, before: &Span) {
         self.is_rolling = before.settings.window.is_none();
         self.tags = TagLanes::new(before.settings.threads.is_some());
-        self.data.join_stream(before);
     }
 
     #[inline(always)]
@@ -201,7 +196,7 @@ impl Analysis for Film {
             Packet::Instrumentation { port, size, .. } => {
                 port == self.tag_port && size == Size::Byte
             }
-            _ => self.data.wants(packet),
+            _ => false,
         }
     }
 
@@ -223,16 +218,11 @@ impl Analysis for Film {
             }
             Packet::Instrumentation { .. } if event.suspect => {}
             Packet::Instrumentation { value, .. } => self.tag(value as u8, &event),
-            _ => {
-                self.data.take(event, self.is_rolling);
-                self.take_accesses();
-            }
+            _ => {}
         }
     }
 
     fn gap(&mut self, gap: Gap) {
-        self.data.gap(gap);
-        self.take_accesses();
         // Whether the thread goes on is for the next switch to say.
         let thread = self.thread.take().map(|run| Open { is_whole: false, ..run });
         self.end_all();
@@ -276,8 +266,6 @@ impl Analysis for Film {
 
     fn finish(&mut self, cycles: u64) {
         self.now = cycles;
-        self.data.finish(cycles);
-        self.take_accesses();
         self.end_all();
     }
 }

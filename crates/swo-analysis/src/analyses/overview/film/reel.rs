@@ -71,7 +71,7 @@ impl Reel {
         if self.newest.size >= FULL {
             return Note::None;
         }
-        let text: String = text.chars().take(LONGEST_TEXT).collect();
+        let text = text.char_indices().nth(LONGEST_TEXT).map_or(text, |(end, _)| &text[..end]);
         self.newest.size += text.len() / 2;
         self.newest.texts.push(text.into());
         Note::Text(self.newest.texts.len() as u32 - 1)

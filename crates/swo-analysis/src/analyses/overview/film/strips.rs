@@ -107,6 +107,8 @@ impl Strip {
 pub(super) struct Strips {
     pub(super) all: Vec<Strip>,
     places: FxHashMap<u64, u16>,
+    /// Most marks are samples, so they are spared the look-up.
+    place_of_samples: Option<u16>,
     /// When the first bucket begins.
     pub(super) origin: u64,
     /// A bucket is 2 to this power cycles wide.
@@ -120,7 +122,11 @@ pub(super) struct Strips {
 impl Strips {
     #[inline(always)]
     pub(super) fn find(&self, lane: Lane) -> Option<u16> {
-        self.places.get(&lane.key()).copied()
+        if lane == Lane::Samples {
+            self.place_of_samples
+        } else {
+            self.places.get(&lane.key()).copied()
+        }
     }
 
     #[cold]
@@ -132,6 +138,7 @@ impl Strips {
             return None;
         }
         self.places.insert(lane.key(), self.all.len() as u16);
+        self.place_of_samples = self.places.get(&Lane::Samples.key()).copied();
         self.all.push(Strip {
             lane,
             buckets: vec![Bucket::EMPTY; BUCKETS],
@@ -169,7 +176,10 @@ impl Strips {
         let place = self.find(lane).or_else(|| self.begin(lane))?;
         let index = self.bucket(time);
         let bucket = &mut self.all[usize::from(place)].buckets[index];
-        *bucket = bucket.join(Bucket { weight: 1, least: value, greatest: value });
+        bucket.weight = bucket.weight.saturating_add(1);
+        if !value.is_nan() {
+            (bucket.least, bucket.greatest) = (bucket.least.min(value), bucket.greatest.max(value));
+        }
         Some(place)
     }
 
