@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{TcpListener, TcpStream};
 use std::process::{Child, Stdio};
 use std::thread::sleep;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 #[cfg(target_os = "linux")]
 use serialport::{SerialPort, TTYPort};
@@ -30,14 +30,26 @@ pub fn expect(child: &mut Child, text: &str) {
     assert_eq!((String::from_utf8_lossy(&bytes), child.try_wait().unwrap()), (text.into(), None));
 }
 
-pub fn wait_for_recording(folder: &Folder, length: usize) {
-    for _ in 0..3000 {
-        if folder.path("r").metadata().is_ok_and(|file| file.len() == length as u64) {
-            return;
-        }
+/// Fails if `is_so` has not become true within half a minute.
+#[track_caller]
+pub fn wait_until(mut is_so: impl FnMut() -> bool) {
+    let deadline = Instant::now() + Duration::from_secs(30);
+    while !is_so() {
+        assert!(Instant::now() < deadline, "it never came about");
         sleep(Duration::from_millis(10));
     }
-    panic!("the recording never had {length} bytes");
+}
+
+#[track_caller]
+pub fn wait_for_recording(folder: &Folder, length: usize) {
+    wait_until(|| folder.path("r").metadata().is_ok_and(|file| file.len() == length as u64));
+}
+
+/// Whether the child has its source open, and that has not ended.
+#[cfg(target_os = "linux")]
+pub fn is_reading(child: &Child) -> bool {
+    let mut threads = std::fs::read_dir(format!("/proc/{}/task", child.id())).unwrap().flatten();
+    threads.any(|it| std::fs::read(it.path().join("comm")).is_ok_and(|it| it == b"swo-reader\n"))
 }
 
 pub fn signal(child: &Child, name: &str) {
@@ -145,6 +157,7 @@ fn fifty_megabytes_arrive_whole() {
     assert!(read(folder.path("r")) == stream);
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_stalled_consumer_costs_a_counted_gap_but_not_the_recording() {
     let (folder, stream) = (Folder::new(), hex("0341424344").repeat(6_000_000));
@@ -152,8 +165,7 @@ fn a_stalled_consumer_costs_a_counted_gap_but_not_the_recording() {
     socket.write_all(&stream).unwrap();
     drop(socket);
     wait_for_recording(&folder, stream.len());
-    // The last chunk is recorded a moment before it is dropped.
-    sleep(Duration::from_millis(300));
+    wait_until(|| !is_reading(&child));
     let outcome = end(child);
     outcome.says(0, "dropped while the output was too slow");
     let count = outcome.stderr.split(" bytes dropped").next().unwrap().rsplit(' ').next().unwrap();
@@ -227,12 +239,13 @@ fn top_ends_when_its_terminal_is_closed() {
     assert!(matches!(end(child).code, 0 | 1));
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_followed_file_may_appear_grow_and_be_cut_back() {
     let folder = Folder::new();
     let mut child =
         folder.command(SWODEC, "text --follow f --until END --duration 30s").spawn().unwrap();
-    sleep(Duration::from_millis(100));
+    wait_until(|| is_reading(&child));
     let mut file = File::create(folder.path("f")).unwrap();
     for text in ["one ", "two "] {
         file.write_all(&console(0, text)).unwrap();

@@ -8,6 +8,7 @@ use std::time::Duration;
 use crate::live::{end, listen, signal, wait_for_recording};
 use crate::support::*;
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_hangup_that_was_ignored_stays_ignored() {
     let folder = Folder::new();
@@ -16,9 +17,11 @@ fn a_hangup_that_was_ignored_stays_ignored() {
     let child = folder.command("nohup", &call).spawn().unwrap();
     let mut socket = listener.accept().unwrap().0;
     signal(&child, "HUP");
-    sleep(Duration::from_millis(500));
     socket.write_all(&console(0, "alive")).unwrap();
     wait_for_recording(&folder, 10);
+    let status = std::fs::read_to_string(format!("/proc/{}/status", child.id())).unwrap();
+    let ignored = status.lines().find_map(|line| line.strip_prefix("SigIgn:\t")).unwrap();
+    assert_eq!(u64::from_str_radix(ignored, 16).unwrap() & 1, 1, "bit 0 stands for SIGHUP");
     signal(&child, "TERM");
     assert_eq!(end(child).text(), "alive");
 }

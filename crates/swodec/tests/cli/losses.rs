@@ -5,7 +5,7 @@ use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpStream;
 use std::process::Child;
 
-use crate::live::{end, expect, listen, signal, wait_for_recording};
+use crate::live::{end, expect, listen, signal, wait_for_recording, wait_until};
 use crate::support::*;
 
 /// SysTick is entered before the gap, and left after it.
@@ -84,6 +84,7 @@ fn what_a_followed_file_held_at_the_start_ends_no_test() {
     folder.swodec(&format!("{follow} --from-start")).text();
 }
 
+#[cfg(target_os = "linux")]
 #[test]
 fn a_followed_fifo_gives_each_writers_run_with_a_gap_between() {
     let folder = Folder::new();
@@ -93,7 +94,8 @@ fn a_followed_fifo_gives_each_writers_run_with_a_gap_between() {
     folder.write("f", console(0, "one\n"));
     expect(&mut child, "one\n");
     // A FIFO tells of a writer's end only while it has no other.
-    std::thread::sleep(std::time::Duration::from_secs(1));
+    let open_files = || std::fs::read_dir(format!("/proc/{}/fd", child.id())).unwrap().flatten();
+    wait_until(|| !open_files().any(|it| it.path().read_link().is_ok_and(|it| it.ends_with("f"))));
     folder.write("f", console(0, "two"));
     let outcome = end(child);
     outcome.says(0, "1 gap where the source restarted");

@@ -2,8 +2,8 @@
 
 use std::io::Write;
 use std::net::TcpListener;
-use std::time::{Duration, Instant};
 
+use crate::live::wait_until;
 use crate::support::*;
 
 const FLAGS: &str = "--elf demo.elf --clock 72M --comparator 0=speed";
@@ -127,10 +127,7 @@ fn a_run_that_is_killed_has_described_its_recording() {
     let mut child = folder.command(SWODEC, &arguments).spawn().unwrap();
     let (mut link, _) = server.accept().unwrap();
     link.write_all(&samples([0x100; 10])).unwrap();
-    let deadline = Instant::now() + Duration::from_secs(30);
-    while !folder.path("a.bin.info").exists() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(10));
-    }
+    wait_until(|| folder.path("a.bin.info").exists());
     link.write_all(&samples([0x100; 10])).unwrap();
     child.kill().and_then(|()| child.wait()).unwrap();
     assert_eq!(folder.swodec("profile --format json a.bin").json()["clock"], 72_000_000);

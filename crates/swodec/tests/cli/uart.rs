@@ -3,12 +3,10 @@
 use std::fs::File;
 use std::io::Write;
 use std::process::Child;
-use std::thread::sleep;
-use std::time::Duration;
 
 use serialport::{SerialPort, TTYPort};
 
-use crate::live::{end, pty, signal, wait_for_recording};
+use crate::live::{end, is_reading, pty, signal, wait_for_recording, wait_until};
 use crate::support::*;
 
 const BAUD: u32 = 1_234_567;
@@ -16,16 +14,8 @@ const BAUD: u32 = 1_234_567;
 /// Starts `command` with a recording, and waits until bytes that are sent count as its own.
 fn start(folder: &Folder, command: &str, master: &TTYPort, name: &str) -> Child {
     let arguments = format!("{command} --record r --uart {name} --baud {BAUD} --duration 100s");
-    let mut child = folder.command(SWODEC, &arguments).spawn().unwrap();
-    let threads = format!("/proc/{}/task", child.id());
-    let is_reading = || {
-        let mut all = std::fs::read_dir(&threads).unwrap().flatten();
-        all.any(|it| std::fs::read(it.path().join("comm")).is_ok_and(|it| it == b"swo-reader\n"))
-    };
-    while !is_reading() {
-        assert_eq!(child.try_wait().unwrap(), None);
-        sleep(Duration::from_millis(10));
-    }
+    let child = folder.command(SWODEC, &arguments).spawn().unwrap();
+    wait_until(|| is_reading(&child));
     assert_eq!(master.baud_rate().unwrap(), BAUD);
     child
 }
