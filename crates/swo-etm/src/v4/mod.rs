@@ -34,12 +34,15 @@ pub use self::parse::V4;
 use crate::Item;
 use crate::recognise::SOUND_BYTES;
 
+/// So many bytes show how cycle counts are to be read.
+const TELLING_START: usize = 64 << 10;
+
 /// Decodes a stream of ETMv4 that arrives in chunks.
 pub type Decoder = crate::Decoder<V4>;
 
 /// Decodes a whole stream that is in one slice.
 pub fn decode(bytes: &[u8]) -> impl Iterator<Item = Item<Packet>> + '_ {
-    Decoder::suited_to(bytes).all_of(bytes)
+    Decoder::suited_to(&bytes[..bytes.len().min(TELLING_START)]).all_of(bytes)
 }
 
 /// What some bytes hold, read in one way.
