@@ -77,7 +77,7 @@ impl<R: Read> Reader<R> {
 
     /// Calls `visit` for every remaining item.
     ///
-    /// This is as fast as a `for` loop, and faster if `visit` does much before it looks at the kind.
+    /// This is faster than a `for` loop on long runs of samples or text, and else about as fast.
     ///
     /// # Errors
     /// The source's first error.

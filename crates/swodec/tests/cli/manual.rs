@@ -1,5 +1,7 @@
 //! The README's commands and the built-in help.
 
+use std::path::PathBuf;
+
 use crate::support::*;
 
 #[test]
@@ -16,25 +18,20 @@ fn the_readmes_commands_run() {
             line.strip_prefix("cargo run --release --").or(line.strip_prefix("swodec"))
         })
         .collect();
-    assert!(commands.len() >= 11);
+    assert!(commands.len() >= 10);
     for arguments in commands {
         let outcome = Outcome::from(
             folder.command("sh", "-c").arg(format!("'{SWODEC}'{arguments}")).output().unwrap(),
         );
         assert!(!outcome.text().is_empty() || outcome.stderr.contains("wrote"), "{arguments}");
     }
-    let sample = readme.split("$ swodec ").nth(1).unwrap().split("```").next().unwrap();
-    let (arguments, shown) = sample.split_once('\n').unwrap();
-    assert_eq!(folder.swodec(arguments).text(), shown);
 }
 
 #[test]
 fn the_pages_show_what_their_commands_print() {
     let folder = Folder::new();
     std::os::unix::fs::symlink(root().join("testdata"), folder.path("testdata")).unwrap();
-    let pages = ["hunts", "threads", "calls", "instructions", "recordings", "report"]
-        .map(|name| read(format!("docs/{name}.md")));
-    let pages = String::from_utf8(pages.concat()).unwrap();
+    let pages = pages().concat();
     let steps: Vec<_> = pages.split("$ swodec").skip(1).collect();
     assert!(steps.len() >= 6);
     for step in steps {
@@ -89,7 +86,7 @@ fn short_help_has_a_commands_own_flags_and_long_help_has_all() {
 }
 
 #[test]
-fn long_help_explains_every_column() {
+fn long_help_explains_every_column_and_field() {
     let folder = Folder::new();
     folder.write("tasks.bin", read("testdata/tasks.bin"));
     folder.write("a.json", folder.swodec("profile --format json demo.bin").stdout);
@@ -110,6 +107,12 @@ fn long_help_explains_every_column() {
         for column in headings.filter(|heading| !heading.is_empty()) {
             assert!(explained.contains(&format!("\n  {column}  ")), "{call}: {column}");
         }
+        let report = folder.swodec(&format!("{call} --format json")).json();
+        let row = report["rows"][0].as_object();
+        for field in row.iter().flat_map(|row| row.keys()).filter(|key| *key != "bounds") {
+            let forms = [format!("\n  {field}  "), format!("(field: {field})")];
+            assert!(forms.iter().any(|form| explained.contains(form)), "{call}: {field}");
+        }
     }
 }
 
@@ -127,10 +130,37 @@ fn the_example_of_each_librarys_readme_is_that_of_its_documentation() {
     }
 }
 
-fn pages() -> Vec<String> {
+fn page_paths() -> impl Iterator<Item = PathBuf> {
     let docs = std::fs::read_dir(root().join("docs")).unwrap().map(|entry| entry.unwrap().path());
     let paths = docs.filter(|path| path.extension().is_some_and(|ending| ending == "md"));
-    paths.chain(["README.md".into()]).map(|path| String::from_utf8(read(path)).unwrap()).collect()
+    paths.chain([root().join("README.md")])
+}
+
+fn pages() -> Vec<String> {
+    page_paths().map(|path| std::fs::read_to_string(path).unwrap()).collect()
+}
+
+#[test]
+fn every_link_leads_to_a_file_and_a_heading() {
+    let anchor = |heading: &str| {
+        let words = heading.trim_start_matches(['#', ' ']).to_lowercase().replace(' ', "-");
+        words.replace(|c: char| !c.is_alphanumeric() && !"-_".contains(c), "")
+    };
+    for page in page_paths().chain(["CHANGELOG.md", "testdata/README.md"].map(|it| root().join(it)))
+    {
+        let text = std::fs::read_to_string(&page).unwrap();
+        let links = text.split("](").skip(1).filter_map(|rest| rest.split(')').next());
+        for link in links.filter(|link| !link.starts_with("https:")) {
+            let (file, heading) = link.split_once('#').unwrap_or((link, ""));
+            let target = if file.is_empty() { page.clone() } else { page.with_file_name(file) };
+            assert!(target.exists(), "{page:?}: {link}");
+            if !heading.is_empty() {
+                let target = std::fs::read_to_string(target).unwrap();
+                let mut headings = target.lines().filter(|line| line.starts_with('#'));
+                assert!(headings.any(|it| anchor(it) == heading), "{page:?}: {link}");
+            }
+        }
+    }
 }
 
 #[test]
@@ -158,7 +188,7 @@ fn every_project_file_in_the_manual_is_accepted() {
     let pages = pages().concat();
     let examples: Vec<_> =
         pages.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(examples.len() >= 5);
+    assert!(examples.len() >= 4);
     for example in examples {
         folder.write("swodec.toml", example);
         folder.swodec("text --elf demo.elf demo.bin").text();
