@@ -37,11 +37,11 @@ row! {
         first_at: Option<u64> => Moment, Either.text(2).heading("first");
         /// When it made the last.
         last_at: Option<u64> => Moment, Either.text(3).heading("last");
-        /// The instruction that made the first.
+        /// The instruction that made its first write.
         pc: Option<u32> => Address;
         /// The source file of that instruction.
         file: Option<String> => Text.text(5).optional().heading("place");
-        /// The line in that file.
+        /// The source line of that instruction.
         line: Option<u32> => Number;
     } + bounds
 }

@@ -87,7 +87,7 @@ row! {
         /// The change as a part of the old value.
         #[serde(default)]
         relative: Option<f64> => Share, Either.text(4);
-        /// Whether its share has changed by more than sampling error. `None` if nothing was sampled.
+        /// Whether its share has changed by more than sampling error; unknown if nothing was sampled.
         significant: Option<bool> => Text.text(3).heading("");
         /// Which reports have it.
         presence: Presence => Text;

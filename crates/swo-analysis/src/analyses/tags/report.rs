@@ -31,7 +31,7 @@ row! {
         p99: Option<u64> => Time, Either.text(7).optional();
         /// Its longest run.
         max: Option<u64> => Time, Greatest.text(8).optional().live(3);
-        /// When that run began.
+        /// When its longest run began.
         max_at: Option<u64> => Moment, Either.json_only();
     } + bounds
 }

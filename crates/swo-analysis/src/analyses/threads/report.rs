@@ -25,27 +25,27 @@ row! {
         switches: Option<u64> => Number, Sum.text(2).live(2);
         /// How long it ran, without the handlers that interrupted it.
         own as "self": Option<u64> => Time, Sum.text(1);
-        /// The same with those handlers.
+        /// How long it ran, with the handlers that interrupted it.
         total: Option<u64> => Time, Sum;
         /// The thread's self time, as a share of the whole stream.
         share: Option<f64> => Share, Part.text(0).live(0);
         /// Its longest stretch from one switch to the next, with handlers.
         max: Option<u64> => Time, Greatest.text(3).live(1);
-        /// When that stretch began.
+        /// When its longest stretch began.
         max_at: Option<u64> => Moment, Either;
         /// Its longest wait from ready to running; with a watch of its state, or Orbcode's hooks.
         latency_max: Option<u64> => Time, Greatest.text(5).heading("max wait").optional().live(4);
-        /// When that wait began.
+        /// When its longest wait began.
         latency_max_at: Option<u64> => Moment, Either;
         /// Its longest time from losing the processor to having it again.
         away_max: Option<u64> => Time, Greatest.text(4).heading("max away").optional().live(3);
-        /// When that time began.
+        /// When its longest time away began.
         away_max_at: Option<u64> => Moment, Either;
         /// Who ran meanwhile, the longest first.
         away_max_behind: Option<Vec<Runner>> => Text.json_only();
         /// Its longest time from becoming ready until it blocked again.
         response_max: Option<u64> => Time, Greatest.text(6).heading("max response").optional().live(5);
-        /// When that time began.
+        /// When its longest response began.
         response_max_at: Option<u64> => Moment, Either;
         /// How often it gave the processor up to wait; with a watch of its state.
         blocked: Option<u64> => Number, Sum.text(7).optional().live(8);
