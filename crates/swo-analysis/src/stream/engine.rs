@@ -4,7 +4,7 @@ use swo::Decoder;
 use swo::framing::Framing;
 
 use super::analysis::{Analysis, Needs, News};
-use super::context::Context;
+use super::context::{Context, SLICE};
 use super::gate::{Gate, Progress, Recall};
 use super::losses::{self, SourceTrouble};
 use super::settings::Settings;
@@ -12,9 +12,6 @@ use super::span::Span;
 use super::survey::{Clues, Held, Mark, Survey};
 use crate::ground::{Caveat, Code};
 use crate::stream::context::integrity::Integrity;
-
-/// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
-pub(super) const SLICE: usize = 4096;
 
 /// A busy live stream is held up for this many ticks at the most, which is about a second.
 const LONGEST_WAIT: u32 = 25;

@@ -3,8 +3,7 @@
 use swo::Packet;
 
 use super::analysis::{Analysis, Needs, News, Outside};
-use super::context::Context;
-use super::engine::SLICE;
+use super::context::{Context, SLICE};
 use super::event::{Cause, Event, Gap, Switch, Time};
 use super::past::Past;
 use super::settings::Window;

@@ -41,6 +41,9 @@ use crate::stream::settings::Settings;
 use crate::stream::span::{Ending, Span};
 use crate::stream::upset::{Sign, Upset};
 
+/// Events are passed on after this many bytes, so that their queue stays in the processor's cache.
+pub(super) const SLICE: usize = 4096;
+
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Context {
     signs: Signs,

@@ -108,7 +108,7 @@ impl Survey {
     pub(super) fn feed<'a>(&mut self, chunk: &'a [u8]) -> &'a [u8] {
         let (part, rest) = chunk.split_at(chunk.len().min(SURVEYED - self.bytes));
         self.bytes += part.len();
-        for slice in part.chunks(super::engine::SLICE) {
+        for slice in part.chunks(super::context::SLICE) {
             self.decoder.feed(slice).for_each(|item| self.context.take(item, &self.scout));
             self.context.release_settled(self.decoder.offset(), &mut self.scout);
         }
