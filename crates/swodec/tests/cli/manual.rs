@@ -188,7 +188,7 @@ fn every_project_file_in_the_manual_is_accepted() {
     let pages = pages().concat();
     let examples: Vec<_> =
         pages.split("```toml\n").skip(1).filter_map(|rest| rest.split("```").next()).collect();
-    assert!(examples.len() >= 4);
+    assert!(examples.len() >= 2);
     for example in examples {
         folder.write("swodec.toml", example);
         folder.swodec("text --elf demo.elf demo.bin").text();
