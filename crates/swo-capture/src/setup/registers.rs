@@ -54,6 +54,7 @@ registers! {
 registers! {
     CPUID 0xe000_ed00,
     AIRCR 0xe000_ed0c,
+    DFSR 0xe000_ed30,
     DHCSR 0xe000_edf0,
     DWT_CYCCNT 0xe000_1004,
     TPIU_DEVID 0xe004_0fc8,

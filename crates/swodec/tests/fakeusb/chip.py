@@ -8,6 +8,7 @@ from scenario import Scenario
 
 CPUID = 0xE000ED00
 AIRCR = 0xE000ED0C
+DFSR = 0xE000ED30
 DHCSR = 0xE000EDF0
 DEMCR = 0xE000EDFC
 ITM = 0xE0000000
@@ -34,8 +35,9 @@ RAM = range(0x20000000, 0x20010000)
 
 TRCENA = 1 << 24
 VC_CORERESET = 1
+VCATCH = 1 << 3
 RESET_REQUEST = 0x05FA0004
-# With --slow-reset, so many accesses fault after a reset.
+# With --slow-reset, so many accesses fault after a reset, or a request for one.
 ACCESSES_IN_RESET = 25
 # The rate that firmware gives the pin, if it sets trace up itself.
 FIRMWARE_BAUD = 2_000_000
@@ -207,6 +209,8 @@ class Memory:
         self.reads[address] += 1
         if address == DHCSR:
             return self.core.status()
+        if address == DFSR:
+            return VCATCH * self.core.was_caught
         if address == TRCSTATR:
             return int(self.has_etm_v4 and self.has_etm_stopped())
         if address == ETMSR and not self.has_etm_v4:
@@ -242,9 +246,14 @@ class Memory:
                 self.print(b"PASS of the run before\n")
             self.core.control(value)
             self.boot_if_running()
+        elif address == DFSR:
+            self.core.was_caught &= not value & VCATCH
         elif address == AIRCR:
+            self.accesses_to_fail = ACCESSES_IN_RESET * self.scenario.slow_reset
             if value == RESET_REQUEST and not self.scenario.no_reset:
                 self.reset()
+                # Connecting again to a chip that has been away can clear the flag.
+                self.core.was_reset = not self.scenario.slow_reset
         elif unit in (ITM, DWT) and address == unit + LOCK_ACCESS:
             self.words[unit + LOCK_STATUS] = UNLOCKED if value == KEY else LOCKED
         elif self.has(unit + LOCK_STATUS, LOCKED):

@@ -20,6 +20,7 @@ class Core:
         self.is_halted = scenario.halted
         self.can_halt = scenario.halted
         self.was_reset = True
+        self.was_caught = True
         self.resets = 0
         self.looks = 0
         self.cycles = 0.0
@@ -50,3 +51,4 @@ class Core:
         self.resets += 1
         self.was_reset = True
         self.is_halted = self.can_halt and catches and not self.scenario.no_catch
+        self.was_caught |= self.is_halted

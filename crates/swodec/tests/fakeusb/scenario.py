@@ -54,7 +54,7 @@ class Scenario:
     later_mhz: int | None = number("after its second line, the firmware changes the clock to N MHz")
     resets_itself: bool = switch("after its second line, the chip is reset")
     takes_pin: bool = switch("after its second line, the firmware gives the pin its own rate")
-    slow_reset: bool = switch("the chip does not answer for a while after a reset")
+    slow_reset: bool = switch("the chip does not answer for a while after a reset, or a request for one")
     no_catch: bool = switch("the core does not wait after a reset")
     no_reset: bool = switch("the chip ignores a request for a reset")
     stamps: bool = switch("a timestamp says that each line comes 1 ms after the last")

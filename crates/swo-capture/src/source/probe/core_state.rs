@@ -10,7 +10,7 @@ use super::debug_port::DebugPort;
 use super::failure::is_probe_failure;
 use super::info::Info;
 use crate::error::Error;
-use crate::setup::registers::{AIRCR, DEMCR, DHCSR};
+use crate::setup::registers::{AIRCR, DEMCR, DFSR, DHCSR};
 
 /// In DHCSR. A write needs the key.
 const DEBUG_KEY: u32 = 0xa05f_0000;
@@ -21,6 +21,8 @@ const S_SLEEP: u32 = 1 << 18;
 const S_RESET_ST: u32 = 1 << 25;
 /// In DEMCR: halt at the first instruction after a reset.
 const VC_CORERESET: u32 = 1;
+/// In DFSR: the core has halted for that reason. Writing it clears it.
+const VCATCH: u32 = 1 << 3;
 /// For AIRCR: its key, and SYSRESETREQ.
 const RESET_REQUEST: u32 = 0x05fa_0004;
 
@@ -90,6 +92,7 @@ impl DebugPort {
         let failed = |error| info.unreachable(error);
         let control = self.read(DEMCR.address).map_err(failed)?;
         self.write(DEMCR.address, control | VC_CORERESET).map_err(failed)?;
+        self.write(DFSR.address, VCATCH).map_err(failed)?;
         // The chip may be gone before it has answered.
         let _ = self.write(AIRCR.address, RESET_REQUEST);
         self.await_reset().map_err(failed)?.ok_or_else(|| {
@@ -118,7 +121,7 @@ impl DebugPort {
                 Ok(status) if status.was_reset() && !is_late => has_reset = true,
                 Ok(status) => {
                     // Connecting the debug port again can clear the flag.
-                    has_reset |= failures > 0;
+                    has_reset = has_reset || failures > 0 && self.shows_reset(status);
                     if is_late || has_reset && status.is_halted() {
                         return Ok(has_reset.then_some(status.is_halted()));
                     } else if has_reset {
@@ -128,6 +131,11 @@ impl DebugPort {
             }
             thread::sleep(RESET_POLL);
         }
+    }
+
+    /// Whether a core that was halted has been reset since: it then runs, or has been caught.
+    fn shows_reset(&mut self, status: Status) -> bool {
+        !status.is_halted() || self.read(DFSR.address).is_ok_and(|causes| causes & VCATCH != 0)
     }
 
     /// Lets the core run, with halting switched off, so that nothing can halt it again.

@@ -48,9 +48,11 @@ fn a_reset_that_goes_wrong_proves_nothing_and_leaves_the_core_running() {
     let uncaught = run("dap --no-catch", &arguments);
     uncaught.outcome.says(1, "the start of its boot may be missing");
     uncaught.leaves_the_core_running();
-    let ignored = run("dap --no-reset", &arguments);
-    ignored.outcome.says(1, "does not carry out a reset");
-    ignored.leaves_the_core_running();
+    for scenario in ["dap --no-reset", "dap --no-reset --slow-reset"] {
+        let ignored = run(scenario, &arguments);
+        ignored.outcome.says(1, "does not carry out a reset");
+        ignored.leaves_the_core_running();
+    }
 
     let sound = run("dap", &arguments);
     let halting = sound.writes().iter().position(|it| it.starts_with("e000edf0")).unwrap();
