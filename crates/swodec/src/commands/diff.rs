@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use swo_analysis::Labels;
-use swo_analysis::diff::{LARGEST_REPORT_MIB, Presence, Report, Row, Saved, compare};
+use swo_analysis::diff::{
+    DEFAULT_FIELD, LARGEST_REPORT_MIB, Presence, Report, Row, Saved, compare,
+};
 use swo_analysis::files::read_text;
 use swo_analysis::table::{Column, Unit};
 
@@ -23,7 +25,7 @@ pub struct Args {
     #[arg(value_name = "NEW.json")]
     new: PathBuf,
     /// The field of the rows to compare
-    #[arg(long, value_name = "NAME", default_value = "share")]
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_FIELD)]
     field: String,
     /// The core's clock, to show and check times in seconds [default: that of the reports]
     #[arg(long, value_name = "HZ", value_parser = numbers::whole_rate)]

@@ -3,13 +3,17 @@
 //! A check must come out as it does in its own command. So a table with checks is refused if any key would
 //! make that command read the stream in another way than the report does.
 
+use swo_analysis::budget::Check;
+use swo_analysis::diff::DEFAULT_FIELD;
+
 use super::file::{Fault, Setting, Value};
 use crate::output::note;
 
 pub(super) const REPORT: &str = "report";
+const DIFF: &str = "diff";
 
 /// The commands whose checks it runs.
-const CHECKED: &str = "profile exceptions threads tags calls data text";
+const CHECKED: &str = "profile exceptions threads tags calls data text diff";
 const CHECKS: &str = "assert fail-on until";
 /// These add up.
 const SUMS: &str = "assert fail-on allow-gaps-in";
@@ -82,6 +86,8 @@ impl Project<'_> {
 
     fn refuse_differences(&self) -> Result<(), Fault> {
         let checked = CHECKED.split(' ').filter(|command| self.has_checks(command));
+        // It reads no stream.
+        let checked = checked.filter(|&command| command != DIFF);
         for (command, Entry { key, setting, .. }) in
             checked.flat_map(|it| self.0.iter().map(move |entry| (it, entry)))
         {
@@ -106,11 +112,19 @@ impl Project<'_> {
         Ok(())
     }
 
+    /// A `check` of `diff`, with the field that it compares before its own.
+    fn of_change(&self, check: &str) -> String {
+        let compared = self.value(DIFF, "field").pop().unwrap_or_else(|| DEFAULT_FIELD.into());
+        let Ok(Check { name, .. }) = check.parse() else { return check.into() };
+        check.replacen(&name, &format!("{name}.{compared}"), 1)
+    }
+
     /// The words of all checks of one kind, each with its table.
     fn checks(&self, key: &str) -> Vec<String> {
         let aimed = |entry: &Entry<'_>| {
             let table = match entry.command {
                 _ if key != "assert" => "",
+                DIFF => return entry.words().iter().map(|check| self.of_change(check)).collect(),
                 "data" if self.is_by_writer() => "writers",
                 "data" => "variables",
                 REPORT => "",
@@ -154,14 +168,18 @@ impl Project<'_> {
     }
 }
 
-/// Puts them in its own table.
-pub(super) fn for_report(settings: &mut Vec<Setting>) -> Result<(), Fault> {
-    let project = Project(settings.iter().filter_map(Entry::of).collect());
+/// Puts them in its own table. `has_baseline` if one was typed.
+pub(super) fn for_report(settings: &mut Vec<Setting>, has_baseline: bool) -> Result<(), Fault> {
+    let mut project = Project(settings.iter().filter_map(Entry::of).collect());
+    // The run that makes the baseline must be able to pass.
+    if !has_baseline && project.value(REPORT, "baseline").is_empty() {
+        if project.has_checks(DIFF) {
+            note("the checks of [diff] are not run, as there is no --baseline");
+        }
+        project.0.retain(|entry| entry.command != DIFF);
+    }
     project.refuse_differences()?;
     let gathered = project.settings();
-    if settings.iter().any(|it| it.table == ["diff"] && it.key.as_deref() == Some("assert")) {
-        note("the checks of [diff] are not run; `swodec diff` runs them");
-    }
     let is_replaced = |key: &Option<String>| {
         key.as_deref() == Some("allow-gaps") || gathered.iter().any(|it| it.key == *key)
     };

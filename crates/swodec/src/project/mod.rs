@@ -112,7 +112,7 @@ pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsStri
     let mut settings = file::parse(&text).map_err(wrong)?;
     settings.iter().try_for_each(|setting| keys::check(setting, &cli)).map_err(wrong)?;
     if names == [gather::REPORT] {
-        gather::for_report(&mut settings).map_err(wrong)?;
+        gather::for_report(&mut settings, given.contains_id("baseline")).map_err(wrong)?;
     }
     let choice = choose::choose(&settings, &names, command, given).map_err(wrong)?;
     let folder = path.parent().unwrap_or(Path::new(""));

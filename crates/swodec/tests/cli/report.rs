@@ -199,6 +199,35 @@ fn a_baseline_shows_only_what_has_changed_beyond_noise() {
 }
 
 #[test]
+fn a_change_from_the_baseline_can_be_checked() {
+    let folder = Folder::new();
+    folder.swodec_on("report -o old.json", &ticks(400, |_| 100)).text();
+    folder.write("slow.bin", ticks(400, |tick| if tick == 77 { 150 } else { 100 }));
+    folder.write("lossy.bin", [ticks(400, |_| 100), hex("70")].concat());
+    let check = |check: &str, rest: &str| {
+        folder.swodec(&format!("report --baseline old.json --assert {check} {rest}"))
+    };
+    check("SysTick.max.change<10", "slow.bin").says(1, "it is 50");
+    check("exceptions:*.max.relative<60%", "slow.bin").says(0, "SysTick is 50.000%");
+    check("15.min.change<10", "slow.bin").says(0, "SysTick is 0");
+    check("SysTick.mox.change<10", "slow.bin").says(1, "`mox`");
+    check("SysTick.max.change<10", "lossy.bin").says(1, "--allow-gaps");
+    check("SysTick.max.change<10", "--allow-gaps-in exceptions lossy.bin").says(1, "--allow-gaps");
+    check("SysTick.max.change<10", "--allow-gaps lossy.bin").says(0, "it is 0");
+    folder.swodec("report --assert SysTick.max.change<10 slow.bin").says(1, "no baseline");
+
+    let table = "[diff]\nfield = 'max'\nassert = '*.relative < 5%'\n";
+    folder.write("swodec.toml", table);
+    folder.swodec("report --baseline old.json slow.bin").says(1, "SysTick is 50.000%");
+    folder.swodec("report slow.bin").says(0, "[diff] are not run");
+    folder
+        .write("swodec.toml", format!("{table}[report]\nbaseline = 'old.json'\nallow-gaps = true"));
+    folder.swodec("report lossy.bin").says(1, "--allow-gaps");
+    folder.write("swodec.toml", format!("{table}allow-gaps = true"));
+    folder.swodec("report --baseline old.json lossy.bin").says(0, "SysTick is 0.000%");
+}
+
+#[test]
 fn what_is_sent_to_others_has_text_as_text_and_no_folder() {
     let folder = Folder::new();
     let hostile = "</script><img src=x onerror=alert(1)>|[a](http://b)@c";

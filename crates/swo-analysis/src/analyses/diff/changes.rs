@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::{Error, Kind, Presence, Row, Saved, compare};
+use super::{Error, Kind, Presence, Report, Row, Saved, compare};
 use crate::report::{Column, Loss, Reason, Tabular, Unit, bound};
 
 /// The tables of an overview, each with the field that stands for a row that has come or gone.
@@ -75,6 +75,11 @@ impl Baseline {
     fn table(&self, name: &str) -> Result<Option<Saved>, Error> {
         let json = self.0.get(name).filter(|json| !json.is_null());
         json.map(|json| Saved::from_json(json.clone())).transpose()
+    }
+
+    /// `None` unless both have the table with that field.
+    pub(crate) fn compare(&self, new: &Self, table: &str, field: &str) -> Option<Report> {
+        compare(&self.table(table).ok()??, &new.table(table).ok()??, field).ok()
     }
 
     pub(crate) fn has_gaps(&self) -> bool {

@@ -28,6 +28,8 @@ use crate::report::{
     to_cell,
 };
 
+/// What is compared unless another field is asked for.
+pub const DEFAULT_FIELD: &str = "share";
 /// A report takes about ten times its size in memory, so a larger one should be refused.
 pub const LARGEST_REPORT_MIB: u64 = 4;
 /// Two runs of one firmware show a significant row less often than this, however many rows they have.
@@ -141,7 +143,13 @@ impl Table for Report {
 impl Report {
     /// The columns of its rows, in the unit of the field that is compared.
     pub fn columns(&self) -> Vec<Column> {
-        let unit = self.unit.unwrap_or(Unit::Number);
+        Row::columns_in(self.unit.unwrap_or(Unit::Number))
+    }
+}
+
+impl Row {
+    /// Its columns, where what is compared has this `unit`.
+    pub(crate) fn columns_in(unit: Unit) -> Vec<Column> {
         let in_unit = |column: &Column| {
             let mut column = *column;
             if column.unit == Unit::Compared {
@@ -149,7 +157,7 @@ impl Report {
             }
             column
         };
-        Row::COLUMNS.iter().map(in_unit).collect()
+        Self::COLUMNS.iter().map(in_unit).collect()
     }
 }
 

@@ -43,7 +43,8 @@ pub struct Args {
     /// What to print: the findings, all reports as one object, or a summary for a pull request
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
-    /// Also show what has changed since this report, which --format json has printed
+    /// Also show what has changed since this report, which --format json has printed. A check can
+    /// then be on a change, as "SysTick.max.relative < 5%"
     #[arg(long, value_name = "OLD.json")]
     baseline: Option<PathBuf>,
     #[command(flatten)]
@@ -151,7 +152,7 @@ pub fn run(args: Args) -> Result<()> {
     check_port(args.call_port, job.settings.port_pages)?;
     job.labels.call_port = args.call_port;
     let (target, mut source) = prepare(&args.trace_args, &job)?;
-    let checks = args.checks(target.settings.clock)?;
+    let mut checks = args.checks(target.settings.clock)?;
     let written = args
         .budget
         .checks
@@ -160,7 +161,7 @@ pub fn run(args: Args) -> Result<()> {
         .chain(args.endings().checks().collect::<Vec<_>>());
     let verdicts =
         Verdicts::new("report", written.collect(), &args.budget.verdicts, &mut source.inputs)?;
-    let baseline = args.baseline.as_deref().map(load).transpose()?;
+    checks.baseline = args.baseline.as_deref().map(load).transpose()?;
 
     let file_format = args.output.as_deref().and_then(Format::of_file);
     let is_piped = args.output.as_deref().is_some_and(is_dash);
@@ -181,7 +182,7 @@ pub fn run(args: Args) -> Result<()> {
     (link.only_listens, link.has_set_up) = (only_listens, latest.setup.is_some());
     let mut report = Overview::report(&run.engine, &link, &labels, &checks);
     report.doctor.findings.iter_mut().for_each(|it| it.message = hints::caveat(it));
-    baseline.map(|old| report.compare_with(&old)).transpose()?;
+    checks.baseline.map(|old| report.compare_with(&old)).transpose()?;
 
     let input = args.trace_args.input.path().or(args.trace_args.input.record.as_deref());
     let command = |window: Window| {
