@@ -51,8 +51,8 @@ fn the_core_is_found_behind_any_access_port_and_picks_its_own_encoding() {
 #[ignore = "needs umockdev"]
 fn a_tpiu_is_read_only_once_it_has_its_clock() {
     for model in ["dap", "stlink-v3", "jlink"] {
-        let desk = format!("{model} stm32h5");
-        run(&desk, &format!("{TRACE} stm32h5")).prints_every_line();
+        let desk = format!("{model} --chip stm32h5");
+        run(&desk, &format!("{TRACE} --chip stm32h563")).prints_every_line();
         run(&desk, TRACE).prints_every_line();
         let unnamed = run(&format!("{desk} --anonymous"), TRACE);
         unnamed.outcome.says(1, "name the right chip with --chip");
@@ -83,7 +83,7 @@ fn what_cannot_be_done_is_refused_before_the_target_is_touched() {
 #[ignore = "needs umockdev"]
 fn a_fault_at_any_write_puts_every_register_back() {
     // On this chip the order matters too: the TPIU must go back before its clock does.
-    let arguments = format!("{TRACE} --chip stm32h5 --watch 0x20000104");
+    let arguments = format!("{TRACE} --chip stm32h563 --watch 0x20000104");
     let count = run("dap --chip stm32h5", &arguments).writes().len();
     assert!(count >= 17);
     let each_write = (1..=count).map(|write| ("dap", write));
