@@ -43,15 +43,24 @@ fn check_commands(stream: Vec<u8>, commands: &[&str]) {
     }
 }
 
-/// Runs under a cap on address space and processor time, and fails if it uses 64 MiB.
+/// A release build takes 11 MiB for a short capture, so this keeps it under 64. A test build starts
+/// higher, as it has far more code.
+const MOST_ADDED_KIB: usize = 52 << 10;
+
 fn in_little_memory(folder: &Folder, command: &str) -> Outcome {
+    let (_, usual) = with_peak_kib(folder, "profile demo.bin");
+    let (outcome, peak) = with_peak_kib(folder, command);
+    assert!(peak < usual + MOST_ADDED_KIB, "{command}: {peak} KiB, against {usual}");
+    outcome
+}
+
+/// Runs under a cap on address space and processor time.
+fn with_peak_kib(folder: &Folder, command: &str) -> (Outcome, usize) {
     let caps = "prlimit --as=2000000000 --cpu=300";
     let mut timed = folder.command("time", &format!("-q -f %M -o peak {caps} {SWODEC} {command}"));
     let outcome = Outcome::from(timed.stdout(Stdio::null()).output().unwrap());
     let peak = String::from_utf8(read(folder.path("peak"))).unwrap();
-    let kibibytes: usize = peak.trim().parse().unwrap();
-    assert!(kibibytes < 64 << 10, "{command}: {kibibytes} KiB");
-    outcome
+    (outcome, peak.trim().parse().unwrap())
 }
 
 fn repeated(text: &str) -> Vec<u8> {
