@@ -306,3 +306,12 @@ fn a_strict_doctor_fails_on_a_finding() {
     swodec("doctor --strict demo.bin", b"").text();
     swodec("doctor --strict", &hex("0e0f10 0e0f20 0e0030").repeat(9)).says(1, "1 finding");
 }
+
+#[test]
+fn a_variables_change_is_in_doubt_for_its_own_reason() {
+    let folder = Folder::new();
+    let row = r#"{"name":"limit","max":7,"bounds":{"max":[7,null]}}"#;
+    folder.write("a.json", format!(r#"{{"accesses":2,"partial":1,"overflows":0,"rows":[{row}]}}"#));
+    let outcome = folder.swodec("diff a.json a.json --field max --assert limit.change<1");
+    outcome.says(1, "a write has left the value unknown");
+}

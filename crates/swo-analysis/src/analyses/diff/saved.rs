@@ -240,6 +240,8 @@ impl Saved {
             (_, Some(sampled)) if is_partial || is_old => (sampled, Reason::Sampling),
             _ if is_partial => (exact, Reason::Timing),
             (_, Some(_)) => (stated, Reason::Sampling),
+            _ if self.kind == Kind::Variables => (stated, Reason::PartialWrite),
+            _ if self.kind == Kind::Writers => (stated, Reason::Unplaced),
             _ if stated.high.is_infinite() => (stated, Reason::Unfinished),
             _ => (stated, Reason::Timing),
         };
