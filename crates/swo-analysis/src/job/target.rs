@@ -5,7 +5,6 @@ use std::sync::{Arc, OnceLock};
 use swo_capture::setup::Setup;
 use swo_capture::{Capture, Input, Options, TargetMemory};
 
-use crate::firmware::defmt::Defmt;
 use crate::firmware::{Kernel, Labels, Learned, Symbols, read_pointer};
 use crate::ground::Caveat;
 use crate::stream::StateWatches;
@@ -53,9 +52,7 @@ impl Target {
     /// window, `analysis` is told only what was still open and the last event of each kind, and tags
     /// and calls must be on the ports that the job's labels name.
     pub fn engine<A: Analysis>(&self, analysis: A) -> Engine<A> {
-        let has_frames = self.labels.defmt.as_ref().is_none_or(Defmt::has_frames);
-        let recall = if has_frames { Recall::Past } else { Recall::Everything };
-        let mut engine = self.engine_with(self.settings, recall, self.learned(), analysis);
+        let mut engine = self.engine_with(self.settings, Recall::Past, self.learned(), analysis);
         self.origin.iter().for_each(|origin| engine.begin_at(origin));
         engine
     }
@@ -81,6 +78,7 @@ impl Target {
                 calls: self.labels.call_port,
             },
             learned,
+            defmt: self.labels.defmt.clone(),
             states: self.states.clone(),
             ..Span::default()
         };

@@ -11,12 +11,13 @@ use super::context::Context;
 use super::cyccnt::CounterPorts;
 use super::engine::Engine;
 use super::event::Gap;
-use super::gate::{Gate, Recall};
+use super::gate::{Gate, Progress, Recall};
 use super::past::Past;
 use super::settings::Window;
 use super::shown::Shown;
 use super::span::Span;
 use crate::firmware::Source;
+use crate::firmware::defmt::{Beginning, Defmt};
 use crate::firmware::fit::Sightings;
 use crate::ground::{Caveat, Code, point};
 
@@ -27,6 +28,9 @@ pub(crate) struct Checkpoint {
     survey: Option<(Shown, Arc<Sightings>)>,
     /// `None` at that start, and in a stream with no timestamps.
     state: Option<Box<State>>,
+    /// Only without a state, which has that in its past.
+    #[serde(default)]
+    defmt_beginning: Beginning,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,6 +41,13 @@ pub(super) struct State {
     last_gap: Option<Gap>,
     /// The names that the stream has given its threads.
     names: BTreeMap<u32, String>,
+}
+
+impl State {
+    /// Whether its past knows where the defmt messages of a stream like `start` begin.
+    fn has_followed_defmt_of(&self, start: &Span) -> bool {
+        self.terms.defmt == Terms::of(start).defmt && self.past.has_whole_messages()
+    }
 }
 
 /// The settings that a state depends on.
@@ -50,6 +61,8 @@ pub(super) struct Terms {
     /// The threads whose states are watched.
     states: [Option<u32>; 4],
     left_out: u64,
+    /// The table that finds the ends of defmt messages, if they have no frames.
+    defmt: Option<u64>,
 }
 
 impl Terms {
@@ -62,6 +75,7 @@ impl Terms {
             threads: start.threads_of_past(),
             states: start.states.each_ref().map(|watch| watch.as_ref()?.threads.first().copied()),
             left_out: start.left_out,
+            defmt: start.defmt.as_ref().and_then(Defmt::unframed_digest),
         }
     }
 
@@ -78,6 +92,7 @@ impl Terms {
                 threads: own.threads,
                 states: own.states,
                 left_out: own.left_out,
+                defmt: own.defmt,
                 ..self
             };
         let follows = analysis.needs().contains(Needs::THREADS) || start.settings.threads.is_some();
@@ -147,7 +162,23 @@ impl<A: Analysis> Engine<A> {
             }))
         });
         let survey = Some((self.start.shown, self.start.sightings.clone()));
-        Checkpoint { decoder: self.decoder.bookmark(), survey, state }
+        let defmt_beginning =
+            if state.is_some() { Beginning::default() } else { self.defmt_beginning() };
+        Checkpoint { decoder: self.decoder.bookmark(), survey, state, defmt_beginning }
+    }
+
+    /// How a reader of defmt messages would begin after all the packets so far, queued ones too.
+    fn defmt_beginning(&self) -> Beginning {
+        if self.decoder.offset() == 0 {
+            return self.start.defmt_beginning.clone();
+        }
+        let is_followed = |progress: &&Progress| progress.defmt_beginning().is_some();
+        let Some(mut progress) = self.progress.as_ref().filter(is_followed).cloned() else {
+            return Beginning::Unknown;
+        };
+        let nobody: &mut Option<Box<dyn Analysis>> = &mut None;
+        self.context.clone().release_all(&mut Gate { progress: &mut progress, analysis: nobody });
+        progress.defmt_beginning().unwrap_or(Beginning::Unknown)
     }
 
     /// Ends the survey, and adds what it has found to `origin`, where this engine began.
@@ -160,6 +191,11 @@ impl<A: Analysis> Engine<A> {
     /// Has a new engine begin at `origin`, and not at the start of a stream.
     pub(crate) fn begin_at(&mut self, origin: &Checkpoint) {
         let mut bookmark = origin.decoder;
+        self.start.defmt_beginning = match origin.defmt_beginning {
+            // A window is told only some of what came before it.
+            Beginning::After { .. } if self.start.settings.window.is_some() => Beginning::Unknown,
+            ref beginning => beginning.clone(),
+        };
         let survey = self.survey.take_if(|_| origin.survey.is_some());
         let state = origin.state.as_deref().filter(|_| survey.is_some());
         if state.is_none() {
@@ -177,6 +213,9 @@ impl<A: Analysis> Engine<A> {
         self.start.left_out = bookmark.offset;
         let fit = state.terms.fit(&self.start, &self.analysis);
         let mut context = state.context.clone();
+        if fit == Fit::Rough || !state.has_followed_defmt_of(&self.start) {
+            self.start.defmt_beginning = Beginning::Unknown;
+        }
         if fit == Fit::Rough {
             let message = "this part was made with other settings, so what was open at its start is not known";
             self.start.caveats.push(Caveat::new(Code::Setup, message));
@@ -214,6 +253,7 @@ impl<A: Analysis> Engine<A> {
             .iter()
             .for_each(|(&thread, name)| self.start.learned.learn(thread, name.as_bytes()));
         let mut past = Box::new(state.past.clone());
+        past.resume(self.start.defmt.as_ref());
         let writes = if let Fit::ButThreads(comparator) = fit {
             past.take_accesses(comparator)
         } else {

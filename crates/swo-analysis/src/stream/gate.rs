@@ -8,6 +8,8 @@ use super::event::{Cause, Event, Gap, Switch, Time};
 use super::past::Past;
 use super::settings::Window;
 use super::span::Span;
+#[cfg(feature = "capture")]
+use crate::firmware::defmt::Beginning;
 
 /// What began in a window is waited for through this many more bytes. So is the first timestamp.
 pub(crate) const PATIENCE: u64 = 4 << 20;
@@ -92,7 +94,7 @@ impl Progress {
         if !has_threads {
             context.follow_until(window.from);
         }
-        progress.past = Some(Past::new(start.counter_ports, settings.threads.is_some()).into());
+        progress.past = Some(Past::new(start).into());
         (context, Some(progress))
     }
 
@@ -108,6 +110,11 @@ impl Progress {
         } else {
             SHORT_STRIDE
         }
+    }
+
+    #[cfg(feature = "capture")]
+    pub(super) fn defmt_beginning(&self) -> Option<Beginning> {
+        self.past.as_ref()?.defmt_beginning()
     }
 
     /// Goes on after a checkpoint, which was made at `time`.

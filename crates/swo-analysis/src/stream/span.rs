@@ -10,6 +10,7 @@ use super::event::{Run, Time};
 use super::settings::Settings;
 use super::shown::Shown;
 use super::thread::Thread;
+use crate::firmware::defmt::{Beginning, Defmt};
 use crate::firmware::fit::Sightings;
 use crate::firmware::{Labels, Learned, Source, StateWatch};
 use crate::ground::{Caveat, Length};
@@ -57,6 +58,8 @@ pub struct Span {
     pub(crate) likely_threads: Option<Source>,
     /// In a part of a recording: how many bytes of ITM the whole stream had before it.
     pub(crate) left_out: u64,
+    pub(crate) defmt: Option<Defmt>,
+    pub(crate) defmt_beginning: Beginning,
     pub(crate) ending: Ending,
     /// The time that the stream has reached, and the thread that runs there.
     pub(crate) end: Time,

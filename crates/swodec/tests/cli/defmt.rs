@@ -156,6 +156,93 @@ fn a_table_is_used_unless_the_port_carries_text_and_a_missing_one_is_named() {
     folder_with_table("zip").swodec("text --defmt --elf a.elf demo.bin").says(1, "zip");
 }
 
+/// A raw stream of numbered messages, in writes that take no notice of where a message ends. Some
+/// are longer than all that a part keeps of a console. Returns it with each line, and the number of
+/// the write in which that begins. With timestamps, that is its time.
+fn numbered(count: u16, is_timed: bool, rng: &mut fastrand::Rng) -> (Vec<u8>, Vec<(u64, String)>) {
+    let (mut bytes, mut lines) = (Vec::new(), Vec::new());
+    for number in 0..count {
+        let at = bytes.len();
+        if rng.u8(..10) == 0 {
+            let text = "x".repeat(rng.usize(..2000));
+            bytes.extend(
+                [&[3, 0], &(text.len() as u32).to_le_bytes()[..], text.as_bytes()].concat(),
+            );
+            lines.push((at, format!("plain {text}\n")));
+        } else {
+            bytes.extend([[1, 0], number.to_le_bytes()].concat());
+            lines.push((at, format!("INFO  speed {number}  (src/main.rs:12)\n")));
+        }
+    }
+    let (mut stream, mut times, mut rest) = (Vec::new(), Vec::new(), &bytes[..]);
+    while !rest.is_empty() {
+        let (header, size) =
+            [(1, 1), (2, 2), (3, 4)][if rest.len() < 4 { 0 } else { rng.usize(..3) }];
+        stream.push(header);
+        stream.extend(rest.split_off(..size).unwrap());
+        stream.extend(is_timed.then_some(0x10));
+        times.extend(vec![times.last().unwrap_or(&0) + 1; size]);
+    }
+    (stream, lines.into_iter().map(|(at, line)| (times[at], line)).collect())
+}
+
+const RAW_FLAGS: &str = "--elf a.elf --timestamp-bias 0";
+
+#[test]
+fn a_cut_of_raw_messages_has_those_that_begin_in_its_window() {
+    let (folder, mut rng) = (folder_with_table("raw"), fastrand::Rng::with_seed(1));
+    let (stream, lines) = numbered(400, true, &mut rng);
+    folder.write("all.bin", &stream);
+    for _ in 0..8 {
+        let from = rng.u64(1..lines[350].0);
+        let window = format!("--from {from} --to {}", from + 1500);
+        let inside = lines.iter().filter(|(time, _)| (from..from + 1500).contains(time));
+        let expected: String = inside.map(|(_, line)| &line[..]).collect();
+        let wider = format!("--from {} --to {}", from.saturating_sub(700), from + 1500);
+        folder.swodec(&format!("record --force -o a.bin {RAW_FLAGS} {wider} all.bin")).text();
+        folder.swodec(&format!("record --force -o b.bin {window} a.bin")).text();
+        for source in [&format!("{RAW_FLAGS} all.bin"), "a.bin", "b.bin"] {
+            let shown = folder.swodec(&format!("text {window} {source}"));
+            assert!(shown.text() == expected, "{window} {source}: {}", shown.stderr);
+        }
+    }
+    folder
+        .swodec(&format!("record --force -o a.bin {RAW_FLAGS} --trigger text:390 all.bin"))
+        .text();
+}
+
+#[test]
+fn a_part_of_raw_messages_shows_none_that_it_cannot_be_sure_of() {
+    let (folder, mut rng) = (folder_with_table("raw"), fastrand::Rng::with_seed(2));
+    for (is_timed, part) in [(true, "--from 9000"), (false, "--max-size 8k")] {
+        let (stream, _) = numbered(400, is_timed, &mut rng);
+        let after_gap = [&writes(RAW[0])[..], &[0x70], &stream].concat();
+        for (flags, stream) in [("", &stream), (RAW_FLAGS, &after_gap)] {
+            folder.swodec_on(&format!("record --force -o a.bin {part} {flags}"), stream).text();
+            let shown = folder.swodec("text --defmt --elf a.elf a.bin");
+            assert_eq!(shown.text(), "");
+            shown.says(0, "raw encoding cannot go on");
+        }
+    }
+}
+
+#[test]
+fn the_newest_raw_messages_are_read_with_and_without_timestamps() {
+    let (folder, mut rng) = (folder_with_table("raw"), fastrand::Rng::with_seed(3));
+    for is_timed in [false, true, false, false] {
+        let (stream, lines) = numbered(2000, is_timed, &mut rng);
+        let all: String = lines.into_iter().map(|(_, line)| line).collect();
+        let record = format!("record --force -o a.bin --max-size 40k {RAW_FLAGS}");
+        folder.swodec_on(&record, &stream).text();
+        folder.swodec("record --force -o b.bin --max-size 16k a.bin").text();
+        for part in ["a.bin", "b.bin"] {
+            let shown = folder.swodec(&format!("text {part}"));
+            let before = all.strip_suffix(shown.text()).unwrap();
+            assert!(before.ends_with('\n') && shown.text().len() > 2000, "{}", shown.stderr);
+        }
+    }
+}
+
 /// A folder with the table of a capture from the board, and the messages that defmt-print finds.
 fn on_the_board(capture: &str) -> (Folder, Vec<Value>) {
     let text = |ending| String::from_utf8(shared(&format!("firmware/{capture}.{ending}"))).unwrap();

@@ -20,7 +20,7 @@ use self::report::Activity;
 pub use self::until::Endings;
 pub(crate) use self::until::Until;
 use crate::firmware::Labels;
-use crate::firmware::defmt::{self, Message};
+use crate::firmware::defmt::{self, Beginning, Message};
 use crate::ground::ValueType;
 
 use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Time};
@@ -303,7 +303,11 @@ impl Analysis for Console {
     fn join_stream(&mut self, before: &Span) {
         self.has_window = before.settings.window.is_some();
         self.is_untimed &= !self.has_window;
-        self.defmt.iter_mut().filter(|_| before.left_out > 0).for_each(|it| it.begin_anywhere());
+        if let Some(stream) = &mut self.defmt {
+            stream.begin(&before.defmt_beginning, (None, false));
+        }
+        // All that came before the part has been read as messages.
+        self.guess.take_if(|_| matches!(before.defmt_beginning, Beginning::After { .. }));
     }
 
     fn outside(&mut self, news: Outside) {

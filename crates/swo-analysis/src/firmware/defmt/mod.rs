@@ -33,7 +33,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 pub use self::message::{Level, Message};
-pub(crate) use self::stream::Stream;
+pub(crate) use self::stream::{Beginning, Stream};
 #[cfg(feature = "defmt")]
 pub use self::table::Error;
 use self::table::Table;
@@ -50,9 +50,18 @@ const LONGEST_MESSAGE: usize = 16 << 10;
 #[derive(Clone, Debug)]
 pub struct Defmt(Arc<Shared>);
 
+/// Two are equal if one is a clone of the other.
+impl PartialEq for Defmt {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+    }
+}
+
+impl Eq for Defmt {}
+
 #[derive(Debug)]
 struct Shared {
-    edition: Mutex<Edition>,
+    edition: Arc<Mutex<Edition>>,
     dropped: AtomicU64,
     has_given_up: AtomicBool,
     /// The ELF file does not fit the stream, so its texts would be wrong.
@@ -80,12 +89,22 @@ impl Defmt {
     /// If the file has no table, or one that cannot be read.
     #[cfg(feature = "defmt")]
     pub fn parse(elf: &[u8], folder: &std::path::Path) -> Result<Self, Error> {
-        Ok(Self(Arc::new(Shared {
-            edition: Edition(Table::parse(elf, folder)?.into()).into(),
+        let edition = Edition(Table::parse(elf, folder)?.into());
+        Ok(Self::of(Arc::new(edition.into())))
+    }
+
+    fn of(edition: Arc<Mutex<Edition>>) -> Self {
+        Self(Arc::new(Shared {
+            edition,
             dropped: 0.into(),
             has_given_up: false.into(),
             is_distrusted: false.into(),
-        })))
+        }))
+    }
+
+    /// The same table, for a reader whose losses are not to be reported.
+    pub(crate) fn with_own_counts(&self) -> Self {
+        Self::of(self.0.edition.clone())
     }
 
     pub(crate) fn edition(&self) -> Edition {
@@ -98,9 +117,9 @@ impl Defmt {
         *self.0.edition.lock().unwrap_or_else(PoisonError::into_inner) = edition.clone();
     }
 
-    /// Whether a message can be found without reading all that came before it.
-    pub(crate) fn has_frames(&self) -> bool {
-        self.edition().0.has_frames()
+    /// What sets the table apart from others, if it takes the table to find where a message ends.
+    pub(crate) fn unframed_digest(&self) -> Option<u64> {
+        self.edition().0.unframed_digest()
     }
 
     pub(crate) fn set_distrusted(&self, is_distrusted: bool) {
@@ -124,8 +143,9 @@ impl Defmt {
 
     /// Says that decoding [has stopped](Defmt::has_given_up), if it has.
     pub fn stop(&self) -> Option<Caveat> {
-        let message = "defmt's raw encoding cannot go on after a gap or a bad message, so the rest is not \
-                       shown; build the firmware with the default encoding, rzcobs, or check the ELF file";
+        let message = "defmt's raw encoding cannot go on after a gap, a bad message, or a cut that was made \
+                       without this ELF file, so the rest is not shown; build the firmware with the default \
+                       encoding, rzcobs, or check the ELF file";
         self.has_given_up().then(|| Caveat::new(Code::Gaps, message).mended_by(Remedy::Elf))
     }
 

@@ -10,6 +10,10 @@ impl Table {
         match *self {}
     }
 
+    pub(super) fn unframed_digest(&self) -> Option<u64> {
+        match *self {}
+    }
+
     pub(super) fn decode(&self, _: &[u8]) -> Result<(Message, usize), Flaw> {
         match *self {}
     }

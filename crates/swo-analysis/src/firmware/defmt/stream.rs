@@ -3,9 +3,24 @@
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
+use serde::{Deserialize, Serialize};
 use swo::Size;
 
 use super::{Defmt, Edition, Flaw, LONGEST_MESSAGE, Message, rzcobs};
+
+/// Where in its messages a part of a stream begins. That matters only if they have no frames.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub(crate) enum Beginning {
+    /// With the first byte of one.
+    #[default]
+    WithMessage,
+    /// After these `bytes` of one, as the table with this digest reads them.
+    After {
+        table: u64,
+        bytes: Vec<u8>,
+    },
+    Unknown,
+}
 
 /// `S` is what the caller wants to know of the write that began a message, such as its time.
 #[derive(Clone, Debug)]
@@ -80,12 +95,35 @@ impl<S: Copy> Stream<S> {
         }
     }
 
-    /// The stream has been cut, maybe inside a message.
-    pub(crate) fn begin_anywhere(&mut self) {
-        if !self.defmt.has_frames() {
-            self.has_begun = true;
-            self.lose();
+    /// Says where a part of a stream begins. A message that has begun before it gets `start`.
+    pub(crate) fn begin(&mut self, beginning: &Beginning, start: S) {
+        let Some(own_table) = self.edition.0.unframed_digest() else { return };
+        match beginning {
+            Beginning::WithMessage => {}
+            Beginning::After { table, bytes } if *table == own_table => {
+                self.has_begun = true;
+                self.bytes = bytes.iter().copied().take(LONGEST_MESSAGE).collect();
+                self.start = (!bytes.is_empty()).then_some(start);
+            }
+            _ => {
+                self.has_begun = true;
+                self.lose();
+            }
         }
+    }
+
+    /// How a part would begin at the next byte.
+    #[cfg(feature = "capture")]
+    pub(crate) fn beginning(&self) -> Beginning {
+        match self.edition.0.unframed_digest().filter(|_| !self.is_lost) {
+            Some(_) if !self.has_begun => Beginning::WithMessage,
+            Some(table) => Beginning::After { table, bytes: self.bytes.clone() },
+            None => Beginning::Unknown,
+        }
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
+        self.is_lost
     }
 
     /// Damage before the first byte is only the start of the capture.

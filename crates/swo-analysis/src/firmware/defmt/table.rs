@@ -4,6 +4,7 @@ use std::path::Path;
 
 use defmt_decoder::{Encoding, Locations};
 use object::{Object, ObjectSection, ObjectSymbol};
+use sha2::{Digest, Sha256};
 
 use super::measure::{Format, Formats};
 use super::{Flaw, Level, Message};
@@ -30,6 +31,7 @@ pub enum Error {
 pub(super) struct Table {
     decoder: defmt_decoder::Table,
     formats: Formats,
+    digest: u64,
     locations: Locations,
 }
 
@@ -54,11 +56,16 @@ impl Table {
         for location in locations.values_mut() {
             location.file = location.file.strip_prefix(folder).unwrap_or(&location.file).into();
         }
-        Ok(Self { decoder, formats: read_formats(&file), locations })
+        let entries = read_entries(&file);
+        Ok(Self { decoder, formats: formats_of(&entries), digest: digest_of(&entries), locations })
     }
 
     pub(super) fn has_frames(&self) -> bool {
         self.decoder.encoding() != Encoding::Raw
+    }
+
+    pub(super) fn unframed_digest(&self) -> Option<u64> {
+        (!self.has_frames()).then_some(self.digest)
     }
 
     /// The message at the start of `bytes`, and how many bytes it takes.
@@ -113,19 +120,35 @@ fn level(level: defmt_parser::Level) -> Level {
 }
 
 /// The decoder does not hand its format strings out. A symbol's address is its index.
-fn read_formats(file: &object::File<'_>) -> Formats {
-    let mut formats = Formats::default();
+fn read_entries(file: &object::File<'_>) -> Vec<(u64, Entry)> {
+    let mut entries = Vec::new();
     for symbol in file.symbols() {
         let section = symbol.section_index().and_then(|index| file.section_by_index(index).ok());
         if !section.is_some_and(|section| section.name().is_ok_and(is_defmt_section)) {
             continue;
         }
         let name = symbol.name_bytes().unwrap_or_default();
-        let Ok(Entry { tag, data }) = serde_json::from_slice(name) else { continue };
-        match (&tag[..], u16::try_from(symbol.address())) {
-            ("defmt_timestamp", _) => formats.timestamp = Some(Format::new(&data)),
+        entries.extend(serde_json::from_slice(name).map(|entry| (symbol.address(), entry)));
+    }
+    entries
+}
+
+/// It is stored, so it must be the same on every machine.
+fn digest_of(entries: &[(u64, Entry)]) -> u64 {
+    let mut digest = Sha256::new();
+    for (index, Entry { tag, data }) in entries {
+        digest.update(format!("{index} {tag} {data}\0"));
+    }
+    digest.finalize().first_chunk().copied().map_or(0, u64::from_le_bytes)
+}
+
+fn formats_of(entries: &[(u64, Entry)]) -> Formats {
+    let mut formats = Formats::default();
+    for (index, Entry { tag, data }) in entries {
+        match (&tag[..], u16::try_from(*index)) {
+            ("defmt_timestamp", _) => formats.timestamp = Some(Format::new(data)),
             ("defmt_bitflags_value", _) | (_, Err(_)) => {}
-            (_, Ok(index)) => _ = formats.by_index.insert(index, Format::new(&data)),
+            (_, Ok(index)) => _ = formats.by_index.insert(index, Format::new(data)),
         }
     }
     formats

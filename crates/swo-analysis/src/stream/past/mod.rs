@@ -5,6 +5,7 @@
 //! past was read, or was taken from a checkpoint.
 
 mod calls;
+mod messages;
 mod note;
 mod tags;
 
@@ -12,11 +13,15 @@ use serde::{Deserialize, Serialize};
 use swo::{Action, Packet, Size};
 
 use self::calls::Calls;
+use self::messages::Messages;
 use self::note::{Latest, Note, What};
 use self::tags::Tags;
 use super::analysis::{Analysis, Outside};
 use super::cyccnt::CounterPorts;
 use super::event::{Cause, Event, Gap, Switch, Time, Transition};
+use super::span::Span;
+#[cfg(feature = "capture")]
+use crate::firmware::defmt::{Beginning, Defmt};
 
 /// With more notes than this for open tags and calls, their exits must have been lost.
 const MOST_OPEN: usize = 8192;
@@ -49,6 +54,8 @@ pub(crate) struct Past {
     /// By port: the last write, which shows whether a line has begun.
     writes: Vec<Option<Note>>,
     console: Latest<CONSOLE_WRITES>,
+    /// Takes the console's writes, for as long as they are defmt messages with no frames.
+    messages: Option<Box<Messages>>,
     samples: Latest<SAMPLES>,
     data: [Latest<DATA_PACKETS>; 4],
     /// The low and the high part.
@@ -64,9 +71,11 @@ fn slot<T: Default>(table: &mut Vec<T>, index: usize) -> &mut T {
 }
 
 impl Past {
-    pub(super) fn new(ports: CounterPorts, has_threads: bool) -> Self {
+    /// For a stream that begins as `start`.
+    pub(super) fn new(start: &Span) -> Self {
+        let messages = |defmt| Messages::new(defmt, &start.defmt_beginning);
         Self {
-            ports,
+            ports: start.counter_ports,
             order: 0,
             exceptions: Vec::new(),
             handlers: Vec::new(),
@@ -75,10 +84,11 @@ impl Past {
             switch: None,
             threads: Vec::new(),
             marks: 0,
-            tags: Tags::new(has_threads),
+            tags: Tags::new(start.threads_of_past().is_some()),
             calls: Calls::default(),
             writes: Vec::new(),
             console: Latest::default(),
+            messages: start.defmt.as_ref().and_then(messages).map(Box::new),
             samples: Latest::default(),
             data: Default::default(),
             global_time: [None; 2],
@@ -113,6 +123,8 @@ impl Past {
             Packet::Instrumentation { port, size, value } => {
                 if port == self.ports.tags || port == self.ports.calls {
                     self.mark(note(), port, size, value, &{ event });
+                } else if port == 0 && self.messages.is_some() {
+                    self.add_to_messages(size, value, &{ event });
                 } else if port == 0 {
                     self.console.push(note());
                 } else if value != 0 {
@@ -131,6 +143,38 @@ impl Past {
             Packet::GlobalTimestampHigh { .. } => self.global_time[1] = Some(note()),
             _ => {}
         }
+    }
+
+    /// A write may end one message and begin the next, so it is kept as single bytes.
+    #[inline(never)]
+    fn add_to_messages(&mut self, size: Size, value: u32, event: &Event) {
+        for byte in value.to_le_bytes().into_iter().take(size.bytes()) {
+            let packet = Packet::Instrumentation { port: 0, size: Size::Byte, value: byte.into() };
+            let note = self.note(What::of(&Event { packet, ..*event }));
+            if !self.messages.as_mut().is_some_and(|it| it.add(note, byte, event.suspect)) {
+                self.console.push(note);
+            }
+        }
+    }
+
+    /// Goes on after having been stored, with the table of the present job.
+    #[cfg(feature = "capture")]
+    pub(super) fn resume(&mut self, defmt: Option<&Defmt>) {
+        let misfit = self.messages.take_if(|it| !defmt.is_some_and(|defmt| it.resume(defmt)));
+        if let Some(messages) = misfit.filter(|_| self.console.notes.is_empty()) {
+            messages.notes().for_each(|&note| self.console.push(note));
+        }
+    }
+
+    #[cfg(feature = "capture")]
+    pub(super) fn has_whole_messages(&self) -> bool {
+        self.messages.as_ref().is_some_and(|messages| messages.begins_whole)
+    }
+
+    /// How a reader of defmt messages would begin at the next write, if they have been followed.
+    #[cfg(feature = "capture")]
+    pub(super) fn defmt_beginning(&self) -> Option<Beginning> {
+        self.messages.as_ref()?.beginning()
     }
 
     /// Takes a write to the port of tags or to that of calls.
@@ -154,6 +198,7 @@ impl Past {
         self.gaps[usize::from(gap.overflow)] = Some(self.note(What::Gap(gap)));
         self.handlers.clear();
         self.tags.clear();
+        self.messages.iter_mut().for_each(|messages| messages.gap());
         // The hooks wait for the port, so an overflow need not have cost one.
         if !gap.overflow {
             self.calls = Calls::default();
@@ -193,6 +238,7 @@ impl Past {
             slots.chain(&single).chain(&self.gaps).chain(&self.writes).chain(&self.global_time);
         let lists = [&self.handlers, &self.console.notes, &self.samples.notes];
         let lists = lists.into_iter().chain(self.data.iter().map(|it| &it.notes)).flatten();
+        let lists = lists.chain(self.messages.iter().flat_map(|messages| messages.notes()));
         let marks = self.tags.notes().chain(self.calls.notes());
         let mut notes: Vec<Note> = slots.flatten().chain(lists).chain(marks).copied().collect();
         notes.sort_by_key(|note| note.order);
