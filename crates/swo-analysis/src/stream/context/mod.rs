@@ -31,12 +31,12 @@ use swo::{Item, Packet};
 use self::integrity::Integrity;
 use self::queue::{Omen, Queue, Trust};
 use self::restarts::Restarts;
-use self::samples::SampleRun;
+use self::samples::Samples;
 use self::signs::Signs;
 use self::stamps::Stamps;
 use self::state::State;
 use crate::ground::{Caveat, Code, count};
-use crate::stream::analysis::{Analysis, Needs, News};
+use crate::stream::analysis::{Analysis, News};
 use crate::stream::settings::Settings;
 use crate::stream::span::{Ending, Span};
 use crate::stream::upset::{Sign, Upset};
@@ -50,11 +50,8 @@ pub(crate) struct Context {
     restarts: Restarts,
     stamps: Stamps,
     queue: Queue,
-    #[serde(skip)]
-    samples: SampleRun,
-    /// Whether samples may join that run. None may while anything is in the queue.
-    #[serde(skip)]
-    may_run: bool,
+    #[serde(default)]
+    samples: Samples,
     state: State,
     /// What was running at the last timestamp, once the stream has ended.
     #[serde(skip)]
@@ -74,8 +71,7 @@ impl Context {
             restarts: Restarts::new(start.counter_ports),
             stamps: Stamps::default(),
             queue: Queue::default(),
-            samples: SampleRun::default(),
-            may_run: false,
+            samples: Samples::default(),
             state: State::new(start),
             ending: None,
             happened: 0,
@@ -208,8 +204,10 @@ impl Context {
                 self.lose_track(item.offset, item.end());
                 self.queue.push(item);
             }
-            Packet::PcSample(sample) if self.may_join_run(&item, analysis) => {
-                return self.samples.push(sample, item.end());
+            Packet::PcSample(sample) => {
+                if analysis.wants(&item.packet) {
+                    self.samples.push(sample, item.end());
+                }
             }
             // A cut packet is followed by a gap or by the end.
             Packet::Unknown { .. } => {}
@@ -231,27 +229,26 @@ impl Context {
                 }
             }
         }
-        if needs_only_trust(analysis) && !self.queue.entries.is_empty() {
-            self.may_run = false;
-        }
     }
 
-    #[inline(always)]
-    fn may_join_run(&self, sample: &Item, analysis: &impl Analysis) -> bool {
-        needs_only_trust(analysis) && analysis.wants(&sample.packet) && self.may_run
-    }
-
-    /// Only the queue can put a sample in doubt.
-    fn end_run(&mut self) {
-        self.may_run = false;
-        self.queue.entries.splice(..0, self.samples.take_entries());
+    /// Moves the waiting samples into the queue, where they can be put in doubt.
+    fn queue_samples(&mut self) {
+        let entries = &mut self.queue.entries;
+        let last_looked_at = entries[self.happened..self.looked_at].last().map(|entry| entry.end);
+        let mut merged: Vec<_> = self.samples.take_entries().collect();
+        let Some(first) = merged.first().map(|sample| sample.end) else { return };
+        self.looked_at += merged.partition_point(|sample| Some(sample.end) <= last_looked_at);
+        let later = entries.partition_point(|entry| entry.end < first).max(self.happened);
+        merged.extend(entries.drain(later..));
+        merged.sort_by_key(|entry| entry.end);
+        entries.extend(merged);
     }
 
     /// Queues a gap before the packet at `offset`. From `position`, it reaches only as far back as
     /// packets always wait, so that the result does not depend on how the bytes came.
     #[cold]
     fn foretell(&mut self, omen: Omen, offset: u64, position: u64) {
-        self.end_run();
+        self.queue_samples();
         let is_in_reach = offset + reach::FURTHEST >= position;
         self.queue.insert(omen, if is_in_reach { offset } else { position }, self.looked_at);
     }
@@ -265,7 +262,7 @@ impl Context {
     #[cold]
     fn sign(&mut self, offset: u64, end: u64) {
         self.lose_track(offset, end);
-        self.end_run();
+        self.queue_samples();
         if let Some(place) = self.signs.integrity.map.last_place {
             self.queue.sign(offset, place);
         }
@@ -274,7 +271,7 @@ impl Context {
     /// Puts the last frames before `position` in doubt, if they are TPIU frames.
     pub(crate) fn doubt_last_frames(&mut self, position: u64) {
         if self.queue.frame_reach > 0 {
-            self.end_run();
+            self.queue_samples();
             self.queue.doubt_from(position.saturating_sub(reach::MISALIGNED), Trust::Suspect);
         }
     }
@@ -293,9 +290,4 @@ impl Context {
         self.release_all(analysis);
         self.state.upset(sign, analysis);
     }
-}
-
-#[inline(always)]
-fn needs_only_trust(analysis: &impl Analysis) -> bool {
-    analysis.needs() & Needs::TIME == Needs::TRUST
 }

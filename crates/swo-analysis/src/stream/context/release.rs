@@ -4,8 +4,9 @@ use swo::Packet;
 
 use super::integrity::START_JUNK;
 use super::queue::{Entry, Trust};
+use super::samples::Waiting;
 use super::state::State;
-use super::{Context, needs_only_trust, reach};
+use super::{Context, reach};
 use crate::stream::analysis::{Analysis, Needs, News};
 use crate::stream::event::Cause;
 use crate::stream::span::Ending;
@@ -50,28 +51,6 @@ impl Context {
     /// Passes on what no byte after `position`, the end of the last whole item, can change.
     pub(crate) fn release_settled(&mut self, position: u64, analysis: &mut impl Analysis) {
         self.release(self.queue.settled(position), Wait::WithinReach, analysis);
-        if needs_only_trust(analysis) {
-            self.begin_run(analysis);
-        }
-    }
-
-    /// Empties a queue that holds only sound samples, so that the next ones need not join it.
-    fn begin_run(&mut self, analysis: &impl Analysis) {
-        let may_join = |entry: &Entry| {
-            let is_sample = matches!(entry.packet, Packet::PcSample(_));
-            is_sample && entry.trust == Trust::Sound
-        };
-        if self.happened > 0 || !self.queue.entries.iter().all(may_join) {
-            return;
-        }
-        self.may_run = true;
-        for entry in self.queue.entries.drain(..) {
-            if let Packet::PcSample(sample) = entry.packet
-                && analysis.wants(&entry.packet)
-            {
-                self.samples.push(sample, entry.end);
-            }
-        }
     }
 
     /// Passes on what was already here at the last tick.
@@ -90,7 +69,7 @@ impl Context {
     /// Lets the entries that end before `settled` happen, but for those that are to `wait`.
     #[inline(never)]
     fn release(&mut self, settled: u64, wait: Wait, analysis: &mut impl Analysis) {
-        self.samples.release(settled, &self.state, analysis);
+        let samples = &mut self.samples.waiting();
         let entries = &self.queue.entries;
         let count = entries.partition_point(|entry| entry.end < settled).max(self.looked_at);
         let entries = &entries[..count];
@@ -101,6 +80,9 @@ impl Context {
         let mut first_waiting = self.happened;
         for (index, entry) in entries.iter().enumerate().skip(self.looked_at) {
             let waiting = || &entries[first_waiting..index];
+            if !needs_time {
+                samples.leave_untimed(entry.end, state, analysis);
+            }
             match entry.packet {
                 Packet::LocalTimestamp { delta, relation } if entry.trust == Trust::Sound => {
                     state.clock.advance(delta, relation);
@@ -108,14 +90,16 @@ impl Context {
                         if state.clock.cycles >= state.follows_until {
                             state.stop_following();
                         }
-                        stamp(waiting(), entry, state, analysis);
+                        stamp(waiting(), entry, samples, state, analysis);
                     }
                     analysis.news(News::ClockMoved(state.clock.stamp()));
                 }
-                Packet::LocalTimestamp { .. } => leave_untimed(waiting(), state, analysis),
+                Packet::LocalTimestamp { .. } => {
+                    leave_untimed(waiting(), entry.end, samples, state, analysis)
+                }
                 Packet::Overflow | Packet::Unknown { .. } => {
                     // The timestamp that they wait for may be among what was lost.
-                    leave_untimed(waiting(), state, analysis);
+                    leave_untimed(waiting(), entry.end, samples, state, analysis);
                     let is_overflow =
                         entry.packet == Packet::Overflow && entry.trust != Trust::Junk;
                     match entry.omen {
@@ -135,12 +119,16 @@ impl Context {
         }
 
         let wait_from = match wait {
+            _ if !needs_time => u64::MAX,
             Wait::WithinReach => settled.saturating_sub(reach::TIMESTAMP),
             Wait::From(offset) => offset,
         };
         let waiting = &entries[first_waiting..];
         let given_up = waiting.partition_point(|entry| entry.end < wait_from);
-        leave_untimed(&waiting[..given_up], state, analysis);
+        let last_sample = wait_from.min(settled).saturating_sub(1);
+        leave_untimed(&waiting[..given_up], last_sample, samples, state, analysis);
+        let samples_left = samples.len();
+        self.samples.keep_last(samples_left);
         self.happened = first_waiting + given_up;
         self.looked_at = count;
         self.drop_what_has_happened();
@@ -156,19 +144,44 @@ impl Context {
     }
 }
 
+/// Lets `waiting` happen at the time of `timestamp`, each after the samples that came before it.
 #[inline(always)]
-fn stamp(waiting: &[Entry], timestamp: &Entry, state: &mut State, analysis: &mut impl Analysis) {
+fn stamp(
+    waiting: &[Entry],
+    timestamp: &Entry,
+    samples: &mut Waiting<'_>,
+    state: &mut State,
+    analysis: &mut impl Analysis,
+) {
     for entry in waiting {
+        samples.stamp(entry.end, timestamp.end, state, analysis);
         // With a branch for the rare case, the time of all others stays in registers.
         if entry.trust == Trust::Sound && timestamp.end <= entry.end + reach::TIMESTAMP {
             state.happen(entry, true, analysis);
         } else {
-            leave_untimed(std::slice::from_ref(entry), state, analysis);
+            happen_untimed(entry, state, analysis);
         }
     }
+    samples.stamp(timestamp.end, timestamp.end, state, analysis);
+}
+
+/// Lets `waiting` happen with no time, and so the samples up to `offset`.
+#[inline(always)]
+fn leave_untimed(
+    waiting: &[Entry],
+    offset: u64,
+    samples: &mut Waiting<'_>,
+    state: &mut State,
+    analysis: &mut impl Analysis,
+) {
+    for entry in waiting {
+        samples.leave_untimed(entry.end, state, analysis);
+        happen_untimed(entry, state, analysis);
+    }
+    samples.leave_untimed(offset, state, analysis);
 }
 
 #[inline(never)]
-fn leave_untimed(waiting: &[Entry], state: &mut State, analysis: &mut impl Analysis) {
-    waiting.iter().for_each(|entry| state.happen(entry, false, analysis));
+fn happen_untimed(entry: &Entry, state: &mut State, analysis: &mut impl Analysis) {
+    state.happen(entry, false, analysis);
 }

@@ -139,9 +139,6 @@ impl State {
         let is_sound = entry.trust == Trust::Sound;
         // Each common packet has its own copy of what follows, in which most branches fold away.
         match entry.packet {
-            Packet::PcSample(sample) => {
-                self.pass_on(entry, Packet::PcSample(sample), is_timed, analysis)
-            }
             Packet::Exception { number, action: Action::Enter } if is_sound => {
                 self.transit(entry, number, Action::Enter, is_timed, analysis);
             }
@@ -164,13 +161,8 @@ impl State {
         if matches!(entry.packet, Packet::Exception { .. }) && entry.trust != Trust::Sound {
             self.handlers.forget();
         }
-        self.pass_on(entry, entry.packet, is_timed, analysis);
-    }
-
-    #[inline(always)]
-    fn pass_on(&self, entry: &Entry, packet: Packet, is_timed: bool, analysis: &mut impl Analysis) {
-        if analysis.wants(&packet) {
-            analysis.event(Event { packet, time: self.time_if(is_timed), ..self.event(entry) });
+        if analysis.wants(&entry.packet) {
+            analysis.event(Event { time: self.time_if(is_timed), ..self.event(entry) });
         }
     }
 
@@ -237,14 +229,16 @@ impl State {
         if self.scheduler.next.is_some() {
             self.follow_pend_sv(number, action, self.time_if(is_timed), analysis);
         }
-        if number == PEND_SV && action == Action::Enter {
-            self.scheduler.written_at = None;
-        }
-        if number == PEND_SV
-            && let Some(watch) = &mut self.scheduler.watch
-            && let Some(lack) = watch.pend_sv(action, self.clock.cycles)
+        // Which handler comes next is hard to predict, so the number is tested last.
+        if let Some(watch) = &mut self.scheduler.watch
+            && number == PEND_SV
         {
-            self.miss(lack, analysis);
+            if action == Action::Enter {
+                self.scheduler.written_at = None;
+            }
+            if let Some(lack) = watch.pend_sv(action, self.clock.cycles) {
+                self.miss(lack, analysis);
+            }
         }
     }
 
