@@ -12,7 +12,13 @@ macro_rules! pass_on {
         impl<$($generic: Analysis $(+ ?$sized)?),*> Analysis for $holder {
             #[inline(always)]
             fn wants(&$this, packet: &Packet) -> bool {
-                $parts.into_iter().any(|part| part.wants(packet))
+                // `Iterator::any` would not always be inlined.
+                for part in $parts {
+                    if part.wants(packet) {
+                        return true;
+                    }
+                }
+                false
             }
 
             #[inline(always)]

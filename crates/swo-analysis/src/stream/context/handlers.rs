@@ -8,6 +8,12 @@ use crate::ground::Length;
 use crate::stream::event::{Run, Time, Transition};
 use crate::stream::nesting::Nesting;
 
+/// With TrustZone, these numbers stand for two exceptions each.
+#[cold]
+fn is_banked(number: u16) -> bool {
+    matches!(number, 4 | 6 | 11 | 14 | 15)
+}
+
 /// A run that has not ended.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 struct OpenRun {
@@ -43,11 +49,11 @@ impl Handlers {
     }
 
     /// Whether an entry into this handler shows that it is no longer open, as none can interrupt
-    /// itself. With TrustZone, some numbers stand for two exceptions.
+    /// itself.
     #[inline(always)]
     pub(super) fn is_entered_again(&self, ExceptionNumber(number): ExceptionNumber) -> bool {
         let runs = self.nesting.open.iter().filter(|(open, _)| *open == number).count();
-        self.has_exits && runs > usize::from(matches!(number, 4 | 6 | 11 | 14 | 15))
+        runs > 0 && self.has_exits && runs > usize::from(is_banked(number))
     }
 
     /// Gives up on timing the open runs.
@@ -82,7 +88,7 @@ impl Handlers {
         }
         if let Some(id) = change.begin {
             let start = time().filter(|_| action == Action::Enter);
-            self.nesting.open.push((id, OpenRun { start, nested: Length::default() }));
+            self.nesting.open.push((id, OpenRun { start, nested: Length::exact(0) }));
         }
         if clock.is_none() {
             self.spoil();

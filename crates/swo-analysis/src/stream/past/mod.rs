@@ -28,7 +28,7 @@ const MOST_OPEN: usize = 8192;
 const MARKS_PER_COUNT: u64 = 1024;
 
 /// Enough for what the doctor tells of the time before a fault, and for a defmt message.
-const SAMPLES: usize = 64;
+pub(super) const SAMPLES: usize = 64;
 const CONSOLE_WRITES: usize = 256;
 /// Enough to show whether a comparator sends pairs.
 const DATA_PACKETS: usize = 18;
@@ -126,18 +126,18 @@ impl Past {
                 } else if port == 0 && self.messages.is_some() {
                     self.add_to_messages(size, value, &{ event });
                 } else if port == 0 {
-                    self.console.push(note());
+                    self.console.push(note);
                 } else if value != 0 {
                     let last = slot(&mut self.writes, port.into());
                     *last = Some(note());
                 }
             }
-            Packet::PcSample(_) => self.samples.push(note()),
+            Packet::PcSample(_) => self.samples.push(note),
             Packet::DataMatch { comparator }
             | Packet::DataPc { comparator, .. }
             | Packet::DataAddress { comparator, .. }
             | Packet::DataValue { comparator, .. } => {
-                self.data[usize::from(comparator & 3)].push(note())
+                self.data[usize::from(comparator & 3)].push(note)
             }
             Packet::GlobalTimestampLow { .. } => self.global_time[0] = Some(note()),
             Packet::GlobalTimestampHigh { .. } => self.global_time[1] = Some(note()),
@@ -152,7 +152,7 @@ impl Past {
             let packet = Packet::Instrumentation { port: 0, size: Size::Byte, value: byte.into() };
             let note = self.note(What::of(&Event { packet, ..*event }));
             if !self.messages.as_mut().is_some_and(|it| it.add(note, byte, event.suspect)) {
-                self.console.push(note);
+                self.console.push(|| note);
             }
         }
     }
@@ -162,7 +162,7 @@ impl Past {
     pub(super) fn resume(&mut self, defmt: Option<&Defmt>) {
         let misfit = self.messages.take_if(|it| !defmt.is_some_and(|defmt| it.resume(defmt)));
         if let Some(messages) = misfit.filter(|_| self.console.notes.is_empty()) {
-            messages.notes().for_each(|&note| self.console.push(note));
+            messages.notes().for_each(|&note| self.console.push(|| note));
         }
     }
 

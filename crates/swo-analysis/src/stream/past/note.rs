@@ -66,12 +66,22 @@ pub(super) struct Latest<const N: usize> {
 }
 
 impl<const N: usize> Latest<N> {
+    /// The note is made in its place. A copy of fields that have just been written would stall the
+    /// processor.
     #[inline(always)]
-    pub(super) fn push(&mut self, note: Note) {
-        match self.notes.get_mut(self.count % N) {
-            Some(oldest) => *oldest = note,
-            None => self.notes.push(note),
+    pub(super) fn push(&mut self, note: impl FnOnce() -> Note) {
+        let index = self.count % N;
+        if index >= self.notes.len() {
+            self.grow();
+        }
+        if let Some(oldest) = self.notes.get_mut(index) {
+            *oldest = note();
         }
         self.count = self.count.wrapping_add(1);
+    }
+
+    #[cold]
+    fn grow(&mut self) {
+        self.notes.push(Note { order: 0, what: What::Switch(Switch::default()) });
     }
 }
