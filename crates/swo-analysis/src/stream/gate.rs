@@ -5,7 +5,7 @@ use swo::Packet;
 use super::analysis::{Analysis, Needs, News, Outside};
 use super::context::{Context, SLICE};
 use super::event::{Cause, Event, Gap, Switch, Time};
-use super::past::Past;
+use super::past::{self, Past};
 use super::settings::Window;
 use super::span::Span;
 #[cfg(feature = "capture")]
@@ -31,7 +31,8 @@ pub(crate) enum Recall {
     Everything,
     /// Only its [`Past`], so that reading can begin at a checkpoint.
     Past,
-    /// There is no window. The past is kept all the same, to make checkpoints.
+    /// There is no window. The past is kept all the same, to make checkpoints. The analysis gets
+    /// only the PC samples that those need.
     ForCheckpoints,
 }
 
@@ -94,6 +95,7 @@ impl Progress {
         if !has_threads {
             context.follow_until(window.from);
         }
+        context.samples_wanted = (recall == Recall::ForCheckpoints).then_some(past::SAMPLES);
         progress.past = Some(Past::new(start).into());
         (context, Some(progress))
     }

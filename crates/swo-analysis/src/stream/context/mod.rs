@@ -52,6 +52,9 @@ pub(crate) struct Context {
     queue: Queue,
     #[serde(default)]
     samples: Samples,
+    /// Of the samples that are passed on together, only so many of the last are of any use.
+    #[serde(skip)]
+    pub(super) samples_wanted: Option<usize>,
     state: State,
     /// What was running at the last timestamp, once the stream has ended.
     #[serde(skip)]
@@ -72,6 +75,7 @@ impl Context {
             stamps: Stamps::default(),
             queue: Queue::default(),
             samples: Samples::default(),
+            samples_wanted: None,
             state: State::new(start),
             ending: None,
             happened: 0,

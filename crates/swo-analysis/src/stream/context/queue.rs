@@ -32,6 +32,10 @@ impl Entry {
     pub(super) fn new(packet: Packet, end: u64) -> Self {
         Self { packet, end, trust: Trust::Sound, omen: None }
     }
+
+    pub(super) fn is_timestamp(&self) -> bool {
+        matches!(self.packet, Packet::LocalTimestamp { .. })
+    }
 }
 
 /// What a gap is known by that is no loss on the way.

@@ -42,9 +42,8 @@ impl Context {
 
     /// Whether the stream has had a believed timestamp, or has one that is still queued.
     fn has_timestamps(&self) -> bool {
-        let is_believed_timestamp = |entry: &Entry| {
-            matches!(entry.packet, Packet::LocalTimestamp { .. }) && entry.trust == Trust::Sound
-        };
+        let is_believed_timestamp =
+            |entry: &Entry| entry.is_timestamp() && entry.trust == Trust::Sound;
         self.state.clock.timestamps > 0 || self.queue.entries.iter().any(is_believed_timestamp)
     }
 
@@ -73,6 +72,11 @@ impl Context {
         let entries = &self.queue.entries;
         let count = entries.partition_point(|entry| entry.end < settled).max(self.looked_at);
         let entries = &entries[..count];
+        if let Some(count) = self.samples_wanted
+            && let Some(last) = entries[self.looked_at..].iter().rfind(|it| it.is_timestamp())
+        {
+            samples.thin(last.end, count);
+        }
 
         let has_source_gaps = self.signs.integrity.gaps > 0;
         let state = &mut self.state;

@@ -25,6 +25,7 @@ impl Context {
     /// Takes the place of `stored` in the stream, and keeps its own settings.
     pub(crate) fn resume(&mut self, stored: &Self) {
         let fresh = std::mem::replace(self, stored.clone());
+        self.samples_wanted = fresh.samples_wanted;
         self.restarts.ports = fresh.restarts.ports;
         self.state.follows_until = fresh.state.follows_until;
         self.state.settings = fresh.state.settings;

@@ -60,6 +60,12 @@ impl Waiting<'_> {
         self.0.len()
     }
 
+    /// Drops all but the last `count` of those that end at `offset` or earlier.
+    pub(super) fn thin(&mut self, offset: u64, count: usize) {
+        let early = self.0.partition_point(|&(_, end)| end <= offset);
+        self.0 = &self.0[early.saturating_sub(count)..];
+    }
+
     #[inline(always)]
     fn has_any_by(&self, offset: u64) -> bool {
         self.0.first().is_some_and(|&(_, end)| end <= offset)
