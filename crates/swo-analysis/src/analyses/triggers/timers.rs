@@ -15,11 +15,35 @@ pub(super) struct Happening {
     pub(super) start: Time,
 }
 
+/// What the limits on one handler come to. Handlers run so often that this is worked out in advance.
+#[derive(Clone, Copy, Debug)]
+struct HandlerLimits {
+    /// No run of fewer cycles than this can meet one, or seem to.
+    shortest_run: u64,
+    /// A run can meet one before its end, once it has had so many cycles.
+    overdue_after: u64,
+    has_period: bool,
+}
+
+impl HandlerLimits {
+    fn of(number: ExceptionNumber, limits: &[Limit]) -> Option<Self> {
+        let on = |field| limits.iter().filter(move |it| it.covers(Subject::Handler(number), field));
+        let least = |limit: &Limit| limit.check.is_lower_limit().then_some(limit.value as u64);
+        let shortest_run = on(Field::Total).map(|limit| least(limit).unwrap_or(0)).min();
+        let has_period = on(Field::Period).next().is_some();
+        (has_period || shortest_run.is_some()).then(|| Self {
+            shortest_run: shortest_run.unwrap_or(u64::MAX),
+            overdue_after: on(Field::Total).filter_map(least).min().unwrap_or(u64::MAX),
+            has_period,
+        })
+    }
+}
+
 #[derive(Debug)]
 pub(super) struct Timers {
     pub(super) limits: Vec<Limit>,
-    /// By exception number: whether any limit is on it.
-    is_timed: Vec<bool>,
+    /// By exception number, if any limit is on it.
+    handler_limits: Vec<Option<HandlerLimits>>,
     /// The periods and the absences that have begun.
     waits: FxHashMap<(Subject, Field), Time>,
     /// The runs that are open, of those that are timed.
@@ -34,10 +58,9 @@ pub(super) struct Timers {
 
 impl Timers {
     pub(super) fn new(limits: Vec<Limit>) -> Self {
-        let is_timed =
-            |number| limits.iter().any(|it| it.subjects.contains(&Subject::Handler(number)));
+        let on_handler = |number| HandlerLimits::of(ExceptionNumber(number), &limits);
         Self {
-            is_timed: (0..512).map(ExceptionNumber).map(is_timed).collect(),
+            handler_limits: (0..512).map(on_handler).collect(),
             limits,
             waits: FxHashMap::default(),
             handlers: Vec::new(),
@@ -77,32 +100,36 @@ impl Timers {
         self.ended.extend(start.map(|start| Happening { subject, field, start }).zip(time));
     }
 
-    /// Ends a period and begins the next. Returns the run that begins.
-    fn enter(&mut self, subject: Subject, time: Option<Time>) -> Option<Happening> {
-        if self.limits.iter().any(|limit| limit.field == Field::Period) {
-            self.end_wait(subject, Field::Period, time);
-            self.begin_wait(subject, Field::Period, time);
-        }
-        self.begin(subject, Field::Total, time)
+    /// Ends a period and begins the next.
+    fn next_period(&mut self, subject: Subject, time: Option<Time>) {
+        self.end_wait(subject, Field::Period, time);
+        self.begin_wait(subject, Field::Period, time);
     }
 
     #[inline(always)]
     pub(super) fn exception(&mut self, number: ExceptionNumber, action: Action, event: &Event) {
         let Some(transition) = event.transition else { return self.gap() };
         let kept = usize::from(transition.kept);
-        let is_timed = self.is_timed.get(usize::from(number.0)) == Some(&true);
-        if is_timed && action == Action::Exit {
+        let subject = Subject::Handler(number);
+        let limits = self.handler_limits.get(usize::from(number.0)).copied().flatten();
+        if let Some(limits) = limits.filter(|_| action == Action::Exit) {
             match transition.finished {
+                Some(run) if run.total < limits.shortest_run => {}
                 Some(_) => {
                     self.ended.extend(self.handlers.get(kept).copied().flatten().zip(event.time))
                 }
                 // Its entry may have been lost.
-                None => self.end_wait(Subject::Handler(number), Field::Period, None),
+                None => self.end_wait(subject, Field::Period, None),
             }
         }
         self.handlers.truncate(kept);
-        if is_timed && action == Action::Enter {
-            let run = self.enter(Subject::Handler(number), event.time);
+        if let Some(limits) = limits.filter(|_| action == Action::Enter) {
+            if limits.has_period {
+                self.next_period(subject, event.time);
+            }
+            let due = event.time.map(|start| start.cycles.saturating_add(limits.overdue_after));
+            self.deadline = self.deadline.min(due.unwrap_or(u64::MAX));
+            let run = event.time.map(|start| Happening { subject, field: Field::Total, start });
             self.handlers.push(run);
         } else if transition.depth > transition.kept {
             self.handlers.push(None);
@@ -111,7 +138,11 @@ impl Timers {
 
     pub(super) fn tag(&mut self, byte: u8, event: &Event) {
         let (tag, is_entered) = split_tag(byte);
-        let run = is_entered.then(|| self.enter(Subject::Tag(tag), event.time)).flatten();
+        let mut run = None;
+        if is_entered {
+            self.next_period(Subject::Tag(tag), event.time);
+            run = self.begin(Subject::Tag(tag), Field::Total, event.time);
+        }
         let ended = self.tags.change(byte, event.thread, run);
         self.ended.extend(ended.into_iter().filter_map(|(_, run)| run.zip(event.time)));
     }
