@@ -58,7 +58,15 @@ impl Spool {
 
     /// Drops the older segment, and begins one at `origin`.
     pub(super) fn turn(&mut self, origin: Origin) {
-        self.older = Some(std::mem::replace(&mut self.newer, Segment::new(origin, &self.folder)));
+        let mut next = Segment::new(origin, &self.folder);
+        // Fresh memory costs more than the bytes that are copied into it.
+        if let Some(Segment { mut file, .. }) = self.older.take()
+            && !file.is_rolled()
+            && file.rewind().is_ok()
+        {
+            next.file = file;
+        }
+        self.older = Some(std::mem::replace(&mut self.newer, next));
     }
 
     /// Where it begins, and all that it holds.
