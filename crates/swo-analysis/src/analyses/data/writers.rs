@@ -139,8 +139,9 @@ impl Writers {
             return;
         }
         let pc = access.pc.filter(|pc| pc.size == Size::Word).map(|pc| pc.value);
-        let has_room =
-            self.by_pc.len() < MOST_WRITERS || self.by_pc.contains_key(&(access.comparator, pc));
+        let has_room = pc.is_none()
+            || self.by_pc.len() < MOST_WRITERS
+            || self.by_pc.contains_key(&(access.comparator, pc));
         let first = Writes { order: self.count, ..Writes::default() };
         let writes =
             self.by_pc.entry((access.comparator, pc.filter(|_| has_room))).or_insert(first);

@@ -4,6 +4,8 @@ use rustc_hash::FxHashMap;
 
 /// With more distinct times than this, neighbours are counted together.
 const MOST_TIMES: usize = 1024;
+/// Times are counted so many at once, as the table is seldom still in the processor's cache.
+const BATCH: usize = 512;
 
 /// Some of the times of a [`Distribution`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -23,15 +25,26 @@ pub struct Distribution {
     /// By the time without its lowest `scale` bits.
     counts: FxHashMap<u64, u64>,
     scale: u32,
+    uncounted: Vec<u64>,
 }
 
 impl Distribution {
     /// Counts one more.
     #[inline]
     pub fn add(&mut self, cycles: u64) {
-        match self.counts.get_mut(&(cycles >> self.scale)) {
-            Some(count) => *count += 1,
-            None => self.add_new(cycles),
+        self.uncounted.push(cycles);
+        if self.uncounted.len() == BATCH {
+            self.count_batch();
+        }
+    }
+
+    #[inline(never)]
+    fn count_batch(&mut self) {
+        while let Some(cycles) = self.uncounted.pop() {
+            match self.counts.get_mut(&(cycles >> self.scale)) {
+                Some(count) => *count += 1,
+                None => self.add_new(cycles),
+            }
         }
     }
 
@@ -48,15 +61,18 @@ impl Distribution {
 
     /// At most `most` bins of equal width, from the least time to the greatest.
     pub fn bins(&self, most: usize) -> Vec<Bin> {
-        let Some(&least) = self.counts.keys().min() else { return Vec::new() };
-        let range = self.counts.keys().max().map_or(0, |greatest| greatest - least);
+        let mut all = self.clone();
+        all.count_batch();
+        let Self { counts, scale, .. } = all;
+        let Some(&least) = counts.keys().min() else { return Vec::new() };
+        let range = counts.keys().max().map_or(0, |greatest| greatest - least);
         let width = (range / most.max(1) as u64).saturating_add(1);
         let edge = |index: u64| {
-            least.saturating_add(index.saturating_mul(width)).saturating_mul(1 << self.scale)
+            least.saturating_add(index.saturating_mul(width)).saturating_mul(1 << scale)
         };
         let bin = |index| Bin { from: edge(index), to: edge(index + 1), count: 0 };
         let mut bins: Vec<Bin> = (0..=range / width).map(bin).collect();
-        for (time, count) in &self.counts {
+        for (time, count) in &counts {
             bins[((time - least) / width) as usize].count += count;
         }
         bins

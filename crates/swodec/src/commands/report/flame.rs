@@ -32,8 +32,11 @@ impl Tree {
     fn add(&mut self, Stack { frames, samples, .. }: Stack) {
         let mut place = 0;
         self.weights[0] = self.weights[0].saturating_add(samples);
-        for frame in frames.iter().take(DEEPEST) {
-            let key = (place, printable(frame).chars().take(LONGEST_NAME).collect::<String>());
+        for mut frame in frames.into_iter().take(DEEPEST) {
+            if let Some((end, _)) = frame.char_indices().nth(LONGEST_NAME) {
+                frame = frame[..end].into();
+            }
+            let key = (place, frame);
             // Rows such as `[sleep]` come last, and are wide.
             let has_room = self.weights.len() < MOST_NODES || place == 0 && key.1.starts_with('[');
             if !has_room && !self.nodes.contains_key(&key) {
@@ -64,7 +67,12 @@ pub(super) fn boxes(stacks: impl Iterator<Item = Stack>) -> Vec<Flame> {
         for (name, place) in tree.children(parent) {
             let share = tree.weights[place] as f64 / tree.weights[0] as f64;
             if share >= NARROWEST && boxes.len() < MOST_BOXES {
-                boxes.push(Flame { name: name.clone(), left, width: 100.0 * share, depth });
+                boxes.push(Flame {
+                    name: printable(name).into(),
+                    left,
+                    width: 100.0 * share,
+                    depth,
+                });
                 waiting.push_back((place, left, depth + 1));
             }
             left += 100.0 * share;

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use rustc_hash::FxHashMap;
 use serde::Serialize;
-use swo::ExceptionNumber;
+use swo::{ExceptionNumber, Sample};
 
 use super::Film;
 use super::reel::{Frame, Note};
@@ -138,17 +139,32 @@ fn track_of(strip: &Strip, bucket: Option<u64>, labels: &Labels<'_>) -> Track {
 struct Notes {
     all: Vec<String>,
     places: HashMap<String, usize>,
+    /// Most marks are samples, and naming one takes long.
+    places_of_samples: FxHashMap<Sample, usize>,
     names: usize,
 }
 
 impl Notes {
+    fn new() -> Self {
+        let (places, places_of_samples) = Default::default();
+        Self { all: vec![String::new()], places, places_of_samples, names: 0 }
+    }
+
     fn place(&mut self, note: Note, frame: &Frame, labels: &Labels<'_>) -> usize {
-        let text = match note {
+        let Note::At(sample) = note else { return self.place_by_text(note, frame, labels) };
+        let known = self.places_of_samples.get(&sample).copied();
+        let place = known.unwrap_or_else(|| self.place_by_text(note, frame, labels));
+        self.places_of_samples.insert(sample, place);
+        place
+    }
+
+    fn place_by_text(&mut self, note: Note, frame: &Frame, labels: &Labels<'_>) -> usize {
+        let text: String = match note {
             Note::None => return 0,
             Note::Partial => "not all of it was seen".into(),
             Note::At(sample) => labels.sample(sample).chars().take(LONGEST_NAME).collect(),
             Note::Gap(cause) => cause.name().into(),
-            Note::Text(index) => frame.texts[index as usize].to_string(),
+            Note::Text(start, length) => frame.texts[start as usize..][..length.into()].into(),
         };
         let is_name = matches!(note, Note::At(_));
         if let Some(&place) = self.places.get(&text) {
@@ -172,7 +188,7 @@ impl Film {
         let strips = &self.strips.all;
         let mut tracks: Vec<_> =
             strips.iter().map(|it| (it.lane, track_of(it, outlined, labels))).collect();
-        let mut notes = Notes { all: vec![String::new()], places: HashMap::new(), names: 0 };
+        let mut notes = Notes::new();
         for (frame, is_last) in self.reel.frames() {
             for mark in frame.marks.iter().chain(frame.open.iter().filter(|_| is_last)) {
                 let (_, track) = &mut tracks[usize::from(mark.strip)];

@@ -85,8 +85,8 @@ impl Film {
 
     #[inline(always)]
     fn point(&mut self, lane: Lane, time: u64, size: f64, note: Note) {
-        if let Some(strip) =
-            self.is_rolling.then(|| self.strips.add_point(lane, time, size)).flatten()
+        if self.is_rolling
+            && let Some(strip) = self.strips.add_point(lane, time, size)
         {
             self.reel.push(Mark { strip, time, size, note });
         }

@@ -23,8 +23,8 @@ pub(super) enum Note {
     Partial,
     At(Sample),
     Gap(Cause),
-    /// Its place among its frame's texts.
-    Text(u32),
+    /// Its place in its frame's `texts`, and its length, in bytes.
+    Text(u32, u16),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -42,7 +42,7 @@ pub(super) struct Frame {
     pub(super) from: u64,
     pub(super) to: u64,
     pub(super) marks: Vec<Mark>,
-    pub(super) texts: Vec<Box<str>>,
+    pub(super) texts: String,
     /// The runs that were open at its end. They stand in if the next frame is dropped.
     pub(super) open: Vec<Mark>,
     ordinal: u64,
@@ -73,8 +73,9 @@ impl Reel {
         }
         let text = text.char_indices().nth(LONGEST_TEXT).map_or(text, |(end, _)| &text[..end]);
         self.newest.size += text.len() / 2;
-        self.newest.texts.push(text.into());
-        Note::Text(self.newest.texts.len() as u32 - 1)
+        let start = self.newest.texts.len();
+        self.newest.texts.push_str(text);
+        Note::Text(start as u32, text.len() as u16)
     }
 
     #[inline(always)]
