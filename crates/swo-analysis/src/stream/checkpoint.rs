@@ -60,6 +60,7 @@ pub(super) struct Terms {
     threads: Option<Source>,
     /// The threads whose states are watched.
     states: [Option<u32>; 4],
+    /// Where a part begins in the whole stream, which its offsets count from.
     left_out: u64,
     /// The table that finds the ends of defmt messages, if they have no frames.
     defmt: Option<u64>,

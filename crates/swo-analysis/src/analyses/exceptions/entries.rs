@@ -19,7 +19,7 @@ struct Moment {
     cycles: u64,
 }
 
-/// No time is in this stretch.
+/// Stands for an entry that has not happened. No real time has this stretch, so nothing is measured from it.
 const NEVER: Moment = Moment { stretch: u64::MAX, cycles: 0 };
 
 /// What is known of an entry.
