@@ -19,27 +19,40 @@ const SIZES: [Size; 4] = [Size::Byte, Size::Byte, Size::Half, Size::Word];
 pub(crate) fn packet<R>(word: u64, first_port: u8, found: impl FnOnce(Packet, usize) -> R) -> R {
     let header = word as u8;
     let payload = word >> 8;
-    // The commonest headers come first, each with a fixed length, so that the processor can run
-    // ahead to the next packet without waiting for this one's bytes.
-    if header == header::PC_SAMPLE {
-        found(Packet::PcSample(Sample::Pc(payload as u32)), 5)
-    } else if header == header::PORT_0_BYTE {
+    // The processor guesses that each branch goes its usual way. In this order, those guesses lead to
+    // the commonest packet, a PC sample. A fixed length lets it run ahead to the next packet.
+    if header == header::PORT_0_BYTE {
         let (port, value) = (first_port, payload as u8 as u32);
         found(Packet::Instrumentation { port, size: Size::Byte, value }, 2)
+    } else if is_from_a_port(header) {
+        let (size, value, length) = source_payload(header, payload);
+        let port = first_port | header >> source::ID_SHIFT;
+        found(Packet::Instrumentation { port, size, value }, length)
+    } else if header & source::SIZE_MASK == 0 {
+        protocol(word, found)
+    } else if header >> source::ID_SHIFT >= discriminator::DATA_PLACE {
+        hardware(header, payload, found)
+    } else if header == header::PC_SAMPLE {
+        found(Packet::PcSample(Sample::Pc(payload as u32)), 5)
     } else if header == header::EXCEPTION {
         found(exception(payload as u16), 3)
-    } else if header & source::SIZE_MASK == 0 {
-        protocol(header, payload, found)
     } else {
-        let size = SIZES[usize::from(header & source::SIZE_MASK)];
-        let value = (payload & ((1 << (8 * size.bytes())) - 1)) as u32;
-        if header & source::HARDWARE == 0 {
-            let port = first_port | header >> source::ID_SHIFT;
-            found(Packet::Instrumentation { port, size, value }, 1 + size.bytes())
-        } else {
-            hardware(header >> source::ID_SHIFT, size, value, found)
-        }
+        hardware(header, payload, found)
     }
+}
+
+#[inline(always)]
+fn is_from_a_port(header: u8) -> bool {
+    let origin_and_size = header & (source::HARDWARE | source::SIZE_MASK);
+    (source::ONE_BYTE..=source::FOUR_BYTES).contains(&origin_and_size)
+}
+
+/// A source packet's size, its value and its whole length.
+#[inline(always)]
+fn source_payload(header: u8, payload: u64) -> (Size, u32, usize) {
+    let size = SIZES[usize::from(header & source::SIZE_MASK)];
+    let bytes = size.bytes();
+    (size, (payload & ((1 << (8 * bytes)) - 1)) as u32, 1 + bytes)
 }
 
 #[inline(always)]
@@ -53,11 +66,12 @@ fn exception(payload: u16) -> Packet {
 }
 
 #[inline(always)]
-fn hardware<R>(source: u8, size: Size, value: u32, found: impl FnOnce(Packet, usize) -> R) -> R {
+fn hardware<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R) -> R {
     use discriminator::*;
     use wire::payload::{COUNTERS_MASK, MATCH, PROHIBITED, SLEEP};
 
-    let length = 1 + size.bytes();
+    let (size, value, length) = source_payload(header, payload);
+    let source = header >> source::ID_SHIFT;
     let comparator = source >> COMPARATOR_SHIFT & COMPARATOR_MASK;
     let odd = source & ADDRESS_OR_WRITE == ADDRESS_OR_WRITE;
     match (source, size) {
@@ -86,7 +100,7 @@ fn hardware<R>(source: u8, size: Size, value: u32, found: impl FnOnce(Packet, us
 }
 
 #[inline(always)]
-fn protocol<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R) -> R {
+fn protocol<R>(word: u64, found: impl FnOnce(Packet, usize) -> R) -> R {
     const RELATIONS: [Relation; 4] = [
         Relation::Synchronous,
         Relation::TimestampDelayed,
@@ -95,11 +109,12 @@ fn protocol<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R)
     ];
     /// One bit for each high nibble that begins a local timestamp: 1 to 6, and C to F.
     const TIMESTAMPS: u16 = 0xf07e;
-    let count = continued_length(payload);
+    let (header, payload) = (word as u8, word >> 8);
     let nibble = header >> local::FIELD_SHIFT;
     // Short and long timestamps come in no order, so arithmetic tells them apart, not a branch.
     let long = 0u8.wrapping_sub(header >> 7);
-    let stamp_bytes = count & usize::from(long);
+    // The header, too, has its top bit set if another byte follows.
+    let stamp_bytes = continued_length(word) - 1;
     if header & local::ZERO_MASK == 0
         && TIMESTAMPS >> nibble & 1 == 1
         && stamp_bytes <= continued::MOST_BYTES
@@ -108,7 +123,7 @@ fn protocol<R>(header: u8, payload: u64, found: impl FnOnce(Packet, usize) -> R)
         let relation = RELATIONS[usize::from(nibble & long & local::RELATION_MASK)];
         found(Packet::LocalTimestamp { delta, relation }, 1 + stamp_bytes)
     } else {
-        let (packet, length) = rare_protocol(header, payload, count);
+        let (packet, length) = rare_protocol(header, payload, continued_length(payload));
         found(packet, length)
     }
 }

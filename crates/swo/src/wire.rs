@@ -24,7 +24,7 @@ pub(crate) mod header {
     pub(crate) const LOCAL_DATA_DELAYED: u8 = 0xe0;
     pub(crate) const LOCAL_BOTH_DELAYED: u8 = 0xf0;
 
-    // The commonest source packets, which the parser tries first.
+    // The commonest source packets, which the parser knows by their whole header.
     pub(crate) const PORT_0_BYTE: u8 = source::ONE_BYTE;
     pub(crate) const EXCEPTION: u8 = hardware(discriminator::EXCEPTION) | source::TWO_BYTES;
     pub(crate) const PC_SAMPLE: u8 = hardware(discriminator::PC_SAMPLE) | source::FOUR_BYTES;
