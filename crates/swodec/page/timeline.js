@@ -33,8 +33,13 @@ class View {
     this.shown = this.data.whole;
     /** @type {Stretch|undefined} */
     this.marked = undefined;
-    /** @type {number[][]} */
-    this.buckets = [];
+    /** For each column of pixels: its buckets of the overview, which are none where there is detail. */
+    this.firstBuckets = new Int32Array();
+    this.lastBuckets = new Int32Array();
+    /** For each column of pixels: whether it has a gap, or lacks detail. */
+    this.breaks = new Uint8Array();
+    /** @type {Map<string, string>} */
+    this.colours = new Map();
     this.isPrinted = false;
     this.width = 0;
     this.gutter = 0;
@@ -113,7 +118,9 @@ class View {
 
   /** @param {string} name */
   use(name) {
-    this.pen.fillStyle = getComputedStyle(this.canvas).getPropertyValue(`--${name}`);
+    const colour = this.colours.get(name) ?? getComputedStyle(this.canvas).getPropertyValue(`--${name}`);
+    this.colours.set(name, colour);
+    this.pen.fillStyle = colour;
   }
 
   /** Writes as much of the text as fits. @param {string} text @param {number} left @param {number} right @param {number} y */
@@ -135,19 +142,21 @@ class View {
     pen.clearRect(0, 0, this.width, this.height);
     pen.font = "12px ui-monospace, monospace";
     pen.textBaseline = "middle";
-    this.buckets = this.findBuckets();
+    this.colours.clear();
+    this.surveyColumns();
     this.drawAxis();
     // Many rows take too long to draw, so only those near the window are.
     const offset = canvas.getBoundingClientRect().top;
     const isNear = (/** @type {Row} */ { top }) => offset + top > -200 && offset + top < innerHeight + 200;
-    for (const row of this.rows.filter((row) => !this.isTall || this.isPrinted || isNear(row))) {
+    const rows = this.isTall && !this.isPrinted ? this.rows.filter(isNear) : this.rows;
+    for (const row of rows) {
       if (row.track.group === "value") this.drawValues(row);
       else this.drawMarks(row);
     }
     this.veilCoarseParts();
     this.use("panel");
     pen.fillRect(0, 0, this.gutter, this.height);
-    for (const { track, top, height } of this.rows) {
+    for (const { track, top, height } of rows) {
       this.use(track.group);
       pen.fillRect(0, top + 3, 3, height - 5);
       this.use("ink");
@@ -203,33 +212,43 @@ class View {
     this.pen.fillRect(left, top, Math.max(0, Math.min(this.width, this.x(to) + 2) - left), height);
   }
 
-  /** For each column of pixels, the first and the last bucket of the overview, unless the detail has it. */
-  findBuckets() {
-    const { detail, whole, bucket } = this.data;
-    return Array.from({ length: this.width }, (_, x) => {
-      const [from, to] = [this.timeAt(x), this.timeAt(x + 1)];
-      const hasDetail = detail.some((stretch) => stretch.from <= from && to <= stretch.to);
-      return hasDetail ? [0, -1] : [from, to].map((time) => Math.floor((time - whole.from) / bucket));
-    });
+  /** Works out what all rows need to know of each column of pixels. */
+  surveyColumns() {
+    const { detail, whole, bucket, tracks } = this.data;
+    this.firstBuckets = new Int32Array(this.width);
+    this.lastBuckets = new Int32Array(this.width).fill(-1);
+    this.breaks = new Uint8Array(this.width);
+    for (let x = this.gutter, next = 0; x < this.width; x++) {
+      const from = this.timeAt(x);
+      const to = this.timeAt(x + 1);
+      while (next < detail.length && detail[next].to < from) next++;
+      const beginsInDetail = next < detail.length && detail[next].from <= from;
+      if (!beginsInDetail) this.breaks[x] = 1;
+      if (beginsInDetail && to <= detail[next].to) continue;
+      this.firstBuckets[x] = Math.floor((from - whole.from) / bucket);
+      this.lastBuckets[x] = Math.floor((to - whole.from) / bucket);
+    }
+    if (tracks[0].group !== "gaps") return;
+    for (const place of this.visible(tracks[0])) this.breaks[Math.floor(this.x(tracks[0].times[place]))] = 1;
   }
 
-  /** What the overview has at a column of pixels. @param {Track} track @param {number} x */
-  outlineAt(track, x) {
-    const [first, last] = this.buckets[Math.floor(x)] ?? [0, -1];
-    return track.outline.slice(first, last + 1).filter((bucket) => bucket !== null);
+  /** Whether the overview has anything at a column of pixels. @param {Track} track @param {number} x */
+  hasOutlineAt(track, x) {
+    const column = Math.floor(x);
+    return track.outline.slice(this.firstBuckets[column], this.lastBuckets[column] + 1).some((bucket) => bucket !== null);
   }
 
   /** Fills a row's pixels, each as strongly as its level says. @param {Row} row @param {Float32Array} levels */
   shade({ track, top, height }, levels) {
     const isTicks = track.group === "samples";
     const faintest = isTicks || track.group === "gaps" ? 1 : 0.35;
-    const strength = (/** @type {number} */ x) => levels[x] > 0 ? faintest + ((1 - faintest) * Math.round(4 * Math.min(1, levels[x]))) / 4 : 0;
+    const strengths = levels.map((level) => level > 0 ? faintest + ((1 - faintest) * Math.round(4 * Math.min(1, level))) / 4 : 0);
     this.use(track.group);
     // Pixels of one strength in a row are filled at once.
     for (let left = this.gutter, x = left + 1; x <= this.width; x++) {
-      if (x < this.width && strength(x) === strength(left)) continue;
+      if (x < this.width && strengths[x] === strengths[left]) continue;
       if (levels[left] > 0) {
-        this.pen.globalAlpha = strength(left);
+        this.pen.globalAlpha = strengths[left];
         this.pen.fillRect(left, top + (isTicks ? height - 5 : 3), x - left, isTicks ? 5 : height - 5);
       }
       left = x;
@@ -278,7 +297,7 @@ class View {
       }
     });
     for (let x = this.gutter; x < this.width; x++) {
-      for (let bucket = this.buckets[x][0]; bucket <= this.buckets[x][1]; bucket++) {
+      for (let bucket = this.firstBuckets[x]; bucket <= this.lastBuckets[x]; bucket++) {
         fullness[x] = Math.max(fullness[x], track.outline[bucket]?.[0] ?? 0);
       }
     }
@@ -287,40 +306,56 @@ class View {
     for (const [text, left, right] of labels) this.label(text, left, right, top + height / 2 - (isTicks ? 1 : -1));
   }
 
-  /** A line of steps. A write that leaves the value unknown is a red bar. @param {Row} row */
-  drawValues({ track, top, height }) {
-    const { pen } = this;
-    const columns = Array.from({ length: this.width + 1 }, () => ({ low: Infinity, high: -Infinity, last: -1, isUnknown: false }));
-    const places = this.visible(track);
+  /**
+   * For each column of pixels: the least and the greatest value, and whether a write has left the value unknown.
+   * @param {Track} track @param {number[]} places
+   */
+  valueColumns(track, places) {
+    const lows = new Float64Array(this.width + 1).fill(Infinity);
+    const highs = new Float64Array(this.width + 1).fill(-Infinity);
+    const lastWrites = new Int32Array(this.width + 1).fill(-1);
+    const unknown = new Uint8Array(this.width + 1);
+    const include = (/** @type {number} */ x, /** @type {number|null|undefined} */ value) => {
+      lows[x] = Math.min(lows[x], value ?? Infinity);
+      highs[x] = Math.max(highs[x], value ?? -Infinity);
+    };
     for (const place of places) {
-      const column = columns[Math.min(this.width, Math.floor(this.x(track.times[place])))];
-      const value = track.sizes[place];
-      column.last = place;
-      column.isUnknown ||= value === null;
-      column.low = Math.min(column.low, value ?? Infinity);
-      column.high = Math.max(column.high, value ?? -Infinity);
+      const x = Math.min(this.width, Math.floor(this.x(track.times[place])));
+      lastWrites[x] = place;
+      if (track.sizes[place] === null) unknown[x] = 1;
+      include(x, track.sizes[place]);
     }
-    // A value holds until the next write, but not into a stretch that has no detail.
+    // A value holds until the next write, but not across a gap or into a stretch that has no detail.
     const stretch = this.data.detail.find(({ from, to }) => from <= this.shown.from && this.shown.from <= to);
     let held = track.sizes[track.times.findLastIndex((time) => time < this.shown.from && time >= (stretch?.from ?? Infinity))];
-    const gaps = this.data.tracks[0].group === "gaps" ? this.data.tracks[0].times : [];
-    const gapColumns = new Set(gaps.map((time) => Math.floor(this.x(time))));
     for (let x = this.gutter; x < this.width; x++) {
-      const column = columns[x];
-      const time = this.timeAt(x);
-      if (gapColumns.has(x) || !this.data.detail.some(({ from, to }) => from <= time && time <= to)) held = null;
-      const values = [...this.outlineAt(track, x).flat(), held].filter((value) => typeof value === "number");
-      column.low = Math.min(column.low, ...values);
-      column.high = Math.max(column.high, ...values);
-      if (column.last >= 0) held = track.sizes[column.last];
+      if (this.breaks[x]) held = null;
+      include(x, held);
+      for (let bucket = this.firstBuckets[x]; bucket <= this.lastBuckets[x]; bucket++) {
+        include(x, track.outline[bucket]?.[0]);
+        include(x, track.outline[bucket]?.[1]);
+      }
+      if (lastWrites[x] >= 0) held = track.sizes[lastWrites[x]];
     }
-    const low = Math.min(...columns.map((column) => column.low));
-    const range = Math.max(...columns.map((column) => column.high)) - low || 1;
+    return { lows, highs, unknown };
+  }
+
+  /** A line of steps. A write that leaves the value unknown is a red bar. @param {Row} row */
+  drawValues({ track, top, height }) {
+    const places = this.visible(track);
+    const { lows, highs, unknown } = this.valueColumns(track, places);
+    const low = Math.min(...lows);
+    const range = Math.max(...highs) - low || 1;
     const y = (/** @type {number} */ value) => top + height - 6 - ((value - low) / range) * (height - 26);
     this.use("value");
-    columns.forEach((it, x) => it.low <= it.high && pen.fillRect(x, y(it.high), 1, y(it.low) - y(it.high) + 1.5));
+    // Columns that are alike are filled at once.
+    for (let left = this.gutter, x = left + 1; left <= this.width; x++) {
+      if (lows[x] === lows[left] && highs[x] === highs[left]) continue;
+      if (lows[left] <= highs[left]) this.pen.fillRect(left, y(highs[left]), x - left, y(lows[left]) - y(highs[left]) + 1.5);
+      left = x;
+    }
     this.use("failure");
-    columns.forEach((it, x) => it.isUnknown && pen.fillRect(x - 1, top + 3, 3, height - 5));
+    unknown.forEach((isUnknown, x) => isUnknown && this.pen.fillRect(x - 1, top + 3, 3, height - 5));
     this.use("ink");
     places.forEach((place, index) => {
       const left = this.x(track.times[place]);
@@ -349,7 +384,7 @@ class View {
     };
     const near = this.visible(track).filter((place) => distance(place) < 6);
     const nearest = near.sort((a, b) => distance(a) - distance(b))[0];
-    if (nearest === undefined) return this.outlineAt(track, x).length > 0 ? "Only the overview is kept here." : undefined;
+    if (nearest === undefined) return this.hasOutlineAt(track, x) ? "Only the overview is kept here." : undefined;
     return `${track.name} at ${this.moment(track.times[nearest])}: ${this.describe(track, nearest)}`;
   }
 }
