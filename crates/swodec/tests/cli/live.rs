@@ -231,10 +231,16 @@ fn terminals_get_a_hint_instead_of_a_hang_and_only_harmless_text() {
 fn top_ends_when_its_terminal_is_closed() {
     let (folder, (mut master, name)) = (Folder::new(), pty());
     let terminal = File::options().read(true).write(true).open(name).unwrap();
+    let mut resize = folder.command("stty", "rows 40 cols 120");
+    assert!(resize.stdin(terminal.try_clone().unwrap()).status().unwrap().success());
     let mut top = folder.command("timeout", &format!("-s KILL 20 {SWODEC} top demo.bin"));
     let child = top.stdin(terminal.try_clone().unwrap()).stdout(terminal).spawn().unwrap();
-    master.read_exact(&mut [0; 8]).unwrap();
-    sleep(Duration::from_millis(200));
+    let mut shown = Vec::new();
+    while !shown.ends_with(b"SysTick") {
+        let mut byte = [0];
+        master.read_exact(&mut byte).unwrap();
+        shown.extend(byte);
+    }
     drop(master);
     assert!(matches!(end(child).code, 0 | 1));
 }

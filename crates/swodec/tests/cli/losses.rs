@@ -30,11 +30,11 @@ fn a_client_that_is_swodec_learns_of_a_gap_and_another_gets_plain_bytes() {
     let client = folder.command(SWODEC, &format!("{CHECK} --record r --tcp {address}")).spawn();
     // The client has joined once a byte reaches it.
     let mut sent = Vec::new();
-    while !folder.path("r").metadata().is_ok_and(|file| file.len() > 0) {
+    wait_until(|| {
         source.write_all(&[0x10]).unwrap();
         sent.push(0x10);
-        std::thread::sleep(std::time::Duration::from_millis(20));
-    }
+        folder.path("r").metadata().is_ok_and(|file| file.len() > 0)
+    });
     source.write_all(&hex(BEFORE)).unwrap();
     drop(source);
     let mut source = listener.accept().unwrap().0;
@@ -145,19 +145,18 @@ fn orbuculums_slow_frames_are_known_from_the_first() {
 #[test]
 #[ignore = "needs iproute2, and the right to make a network namespace"]
 fn a_host_that_vanishes_is_noticed() {
-    let script = format!(
-        "ip link set lo up
-         python3 -c \"import socket, os, time
+    let script = r"
+import os, socket, subprocess, sys
+os.system('ip link set lo up')
 server = socket.create_server(('127.0.0.1', 3443))
-link = server.accept()
-time.sleep(1)
+reader = subprocess.Popen([sys.argv[1], 'text', '--tcp', '127.0.0.1:3443', '--duration', '50s'], stdout=subprocess.PIPE)
+link, _ = server.accept()
+link.send(b'\x01A')
+assert reader.stdout.read(1) == b'A'
 os.system('ip link set lo down')
-time.sleep(60)\" >/dev/null 2>&1 &
-         sleep 1
-         {SWODEC} text --tcp 127.0.0.1:3443 --duration 50s
-         code=$?; kill $!; exit $code"
-    );
+sys.exit(reader.wait())";
     let folder = Folder::new();
-    let output = folder.command("unshare", "--map-root-user --net sh -c").arg(script).output();
+    let mut python = folder.command("unshare", "--map-root-user --net python3 -c");
+    let output = python.args([script, SWODEC]).output();
     Outcome::from(output.unwrap()).says(1, "timed out");
 }
