@@ -43,24 +43,16 @@ fn check_commands(stream: Vec<u8>, commands: &[&str]) {
     }
 }
 
-/// A release build takes 11 MiB for a short capture, so this keeps it under 64. A test build starts
-/// higher, as it has far more code.
-const MOST_ADDED_KIB: usize = 52 << 10;
-
+/// Runs the release build, as a test build maps far more code. It gets a cap on address space and
+/// processor time.
 fn in_little_memory(folder: &Folder, command: &str) -> Outcome {
-    let (_, usual) = with_peak_kib(folder, "profile demo.bin");
-    let (outcome, peak) = with_peak_kib(folder, command);
-    assert!(peak < usual + MOST_ADDED_KIB, "{command}: {peak} KiB, against {usual}");
-    outcome
-}
-
-/// Runs under a cap on address space and processor time.
-fn with_peak_kib(folder: &Folder, command: &str) -> (Outcome, usize) {
-    let caps = "prlimit --as=2000000000 --cpu=300";
-    let mut timed = folder.command("time", &format!("-q -f %M -o peak {caps} {SWODEC} {command}"));
-    let outcome = Outcome::from(timed.stdout(Stdio::null()).output().unwrap());
+    let swodec = std::env::var("SWODEC_RELEASE").expect("SWODEC_RELEASE must name a release build");
+    let mut timed = folder.command("time", "-q -f %M -o peak prlimit --as=2000000000 --cpu=300");
+    timed.arg(swodec).args(command.split(' ')).stdout(Stdio::null());
+    let outcome = Outcome::from(timed.output().unwrap());
     let peak = String::from_utf8(read(folder.path("peak"))).unwrap();
-    (outcome, peak.trim().parse().unwrap())
+    assert!(peak.trim().parse::<usize>().unwrap() < 64 << 10, "{command}: {peak} KiB");
+    outcome
 }
 
 fn repeated(text: &str) -> Vec<u8> {
@@ -68,7 +60,7 @@ fn repeated(text: &str) -> Vec<u8> {
 }
 
 #[test]
-#[ignore = "needs GNU time, and is slow"]
+#[ignore = "needs GNU time and SWODEC_RELEASE"]
 fn noise_and_random_addresses() {
     let mut rng = fastrand::Rng::with_seed(1);
     check((0..LENGTH).map(|_| rng.u8(..)).collect());
@@ -76,7 +68,7 @@ fn noise_and_random_addresses() {
 }
 
 #[test]
-#[ignore = "needs GNU time, and is slow"]
+#[ignore = "needs GNU time and SWODEC_RELEASE"]
 fn idle_pins_an_endless_line_and_endless_nesting() {
     for unit in ["00", "ff", "0178", "0e0f10 c08101 c105 c08101"] {
         check(repeated(unit));
@@ -84,7 +76,7 @@ fn idle_pins_an_endless_line_and_endless_nesting() {
 }
 
 #[test]
-#[ignore = "needs GNU time, and is slow"]
+#[ignore = "needs GNU time and SWODEC_RELEASE"]
 fn endless_threads_and_call_paths() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut stream = Vec::new();
@@ -100,7 +92,7 @@ fn endless_threads_and_call_paths() {
 }
 
 #[test]
-#[ignore = "needs GNU time, and is slow"]
+#[ignore = "needs GNU time and SWODEC_RELEASE"]
 fn instruction_trace_that_leads_anywhere() {
     let mut rng = fastrand::Rng::with_seed(1);
     let mut etm = hex("000000000080 08 21 89030008");
@@ -139,7 +131,7 @@ fn instruction_trace_that_leads_anywhere() {
 }
 
 #[test]
-#[ignore = "needs GNU time and arm-none-eabi-gcc"]
+#[ignore = "needs GNU time, SWODEC_RELEASE and arm-none-eabi-gcc"]
 fn four_mebibytes_of_code_that_all_runs() {
     const NOPS: usize = 2 << 20;
     let folder = Folder::new();
@@ -159,7 +151,7 @@ fn four_mebibytes_of_code_that_all_runs() {
 }
 
 #[test]
-#[ignore = "needs GNU time and SWODEC_SHARED"]
+#[ignore = "needs GNU time, SWODEC_RELEASE and SWODEC_SHARED"]
 fn files_that_are_made_to_swell() {
     let folder = Folder::new();
     for name in ["defaults/deep", "verdicts/defmt-width"] {
