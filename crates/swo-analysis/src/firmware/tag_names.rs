@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::str::FromStr;
 
 use crate::ground::name_list::{self, NamesError};
+use crate::ground::parse_number;
 
 /// How many tags there are.
 pub(crate) const TAGS: usize = 128;
@@ -16,13 +17,8 @@ impl FromStr for Names {
     type Err = NamesError;
 
     fn from_str(text: &str) -> Result<Self, NamesError> {
-        let tag = |word: &str| {
-            let number = match word.strip_prefix("0x") {
-                Some(digits) => u8::from_str_radix(digits, 16),
-                None => word.parse(),
-            };
-            number.ok().filter(|&tag| usize::from(tag) < TAGS)
-        };
+        let tag =
+            |word: &str| parse_number(word).filter(|&tag| tag < TAGS as u64).map(|tag| tag as u8);
         name_list::parse(text, tag, ["no tag number", "a tag from 0 to 127"]).map(Self)
     }
 }

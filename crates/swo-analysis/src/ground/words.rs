@@ -25,6 +25,11 @@ pub fn parse_address(text: &str) -> Result<u64, String> {
     address.ok_or(format!("{text:?} is no address; write it in hex with 0x, such as 0x08001234"))
 }
 
+/// A whole number in decimal, or in hex after `0x`.
+pub fn parse_number(text: &str) -> Option<u64> {
+    text.trim().parse().ok().or_else(|| parse_address(text).ok())
+}
+
 /// `1 overflow`, `2 overflows`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })

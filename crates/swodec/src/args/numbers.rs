@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use swo_analysis::words::parse_address;
+use swo_analysis::words::{parse_address, parse_number};
 
 /// `72000000`, `72e6`, `72M`, `72MHz`, `2.25M`, `115k`.
 pub fn rate(text: &str) -> Result<f64, String> {
@@ -44,7 +44,7 @@ pub fn range(text: &str) -> Result<Range<u64>, String> {
 
 /// Decimal, or hex with `0x`.
 pub fn byte(text: &str) -> Result<u8, String> {
-    let number = text.trim().parse().ok().or_else(|| u8::try_from(parse_address(text).ok()?).ok());
+    let number = parse_number(text).and_then(|number| number.try_into().ok());
     number.ok_or(format!("{text:?} is not a number from 0 to 255"))
 }
 
@@ -54,7 +54,7 @@ pub fn prescaler(text: &str) -> Result<u8, String> {
 
 /// A place in a file: in decimal, or in hex after `0x`.
 pub fn offset(text: &str) -> Result<u64, String> {
-    text.trim().parse().or_else(|_| swo_analysis::words::parse_address(text))
+    parse_number(text).ok_or("expected a number such as 4096 or 0x1000".into())
 }
 
 #[cfg(test)]

@@ -5,7 +5,7 @@ use swo::Size;
 use super::dwarf::types::{DEEPEST, Member, Shape, TypeId, Types};
 use super::{Image, Owned, Symbol, Symbols, scopes};
 use crate::firmware::variables::{Meaning, Variable};
-use crate::ground::ValueType;
+use crate::ground::{ValueType, parse_number};
 
 /// A variable, or a part of one.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,12 +80,7 @@ struct Cursor {
 }
 
 fn number(text: &str) -> Result<u64, LocateError> {
-    let text = text.trim().to_lowercase();
-    let number = match text.strip_prefix("0x") {
-        Some(digits) => u64::from_str_radix(digits, 16),
-        None => text.parse(),
-    };
-    number.map_err(|_| LocateError::Syntax)
+    parse_number(text).ok_or(LocateError::Syntax)
 }
 
 /// The members of a record, with those of its anonymous parts and base classes.
