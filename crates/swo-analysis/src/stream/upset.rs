@@ -18,10 +18,8 @@ pub(crate) enum Sign {
     /// This handler was running, and no longer is.
     HandlerVanished(ExceptionNumber),
     CounterRestarted,
-    #[cfg_attr(not(feature = "capture"), expect(dead_code, reason = "only a probe sees it"))]
     ProbeSawReset,
     /// The core's clock in Hz, as it was taken to be and as a probe has found it.
-    #[cfg_attr(not(feature = "capture"), expect(dead_code, reason = "only a probe sees it"))]
     ClockChanged(u32, u32),
     TimestampsStopped,
     TimestampsPaused,

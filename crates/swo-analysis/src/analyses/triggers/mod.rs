@@ -112,6 +112,7 @@ impl<'a> Triggers<'a> {
     }
 
     /// The longest that a run or a wait can be without having fired, in cycles.
+    #[cfg(feature = "capture")]
     pub(crate) fn longest_limit(&self) -> u64 {
         let times = self.timers.limits.iter().filter(|limit| limit.field != Field::Value);
         times.map(|limit| limit.value as u64).max().unwrap_or(0)

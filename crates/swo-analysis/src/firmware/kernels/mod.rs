@@ -1,5 +1,6 @@
 //! The kernels whose threads can be followed. To add one, add a row to `table`.
 
+#[cfg_attr(not(feature = "capture"), expect(dead_code, reason = "only a job looks a layout up"))]
 mod layout;
 mod table;
 
