@@ -13,11 +13,11 @@ const SOURCES: [&str; 5] = ["file", "input_file", "uart", "tcp", "probe"];
 /// What is done to the target, which takes a probe.
 const SET_UP: [&str; 8] =
     ["etm_from", "etm_to", "chip", "manchester", "trace_clock", "speed", "pcsr", "reset"];
-/// These are done to it too. With any other source, they say what its comparators hold.
+/// With a probe, these set the target up. With any other source, they say what its comparators hold.
 const TRACED: [&str; 2] = ["trace", "watch"];
 /// A call with one of these means the probe, whatever its stdin is.
 const NEEDS_PROBE: [&str; 2] = ["reset", "flash"];
-/// A check that is typed adds to those of the file, so that it cannot switch one off.
+/// Checks add up, wherever they stand, so that none can switch another off.
 const CHECKS: [&str; 2] = ["checks", "fail_on"];
 /// The listing has no names and no times.
 const NOT_FOR_LISTING: [&str; 5] = ["from", "to", "svd", "thread_names", "ram"];
@@ -101,8 +101,8 @@ pub(super) fn choose<'a>(
     for (setting, flag) in offered.into_iter().filter(|&(_, flag)| applies(flag)) {
         let rival = settings.iter().find(|&&(_, chosen)| excludes(command, chosen, flag));
         match rival {
-            _ if !is_among(flag, &CHECKS)
-                && typed.iter().any(|typed| excludes(command, typed, flag)) => {}
+            _ if is_among(flag, &CHECKS) => settings.push((setting, flag)),
+            _ if typed.iter().any(|typed| excludes(command, typed, flag)) => {}
             Some((rival, _)) if rival.table == setting.table => {
                 return Err(
                     setting.fault(format!("this cannot go with line {}; keep one", rival.line))

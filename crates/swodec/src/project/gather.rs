@@ -19,10 +19,10 @@ const CHECKS: &str = "assert fail-on until";
 const SUMS: &str = "assert fail-on allow-gaps-in";
 /// The report takes these from any of those tables.
 const ADOPTED: &str = "until fail-on port names comparator tag-port call-port defmt threads thread-names \
-                       thread-state kernel ram svd elf clock";
+                       thread-state kernel ram svd elf clock watch interval";
 /// These choose what is captured or how it is shown, and not how it is read.
 const HARMLESS: &str = "format limit runs histogram timestamps wall-clock arcs baseline allow-gaps \
-                        allow-gaps-in trace watch interval duration probe uart tcp input-file follow \
+                        allow-gaps-in trace duration probe uart tcp input-file follow \
                         baud chip reset speed reconnect trace-clock manchester dtr";
 
 fn is_among(word: &str, list: &str) -> bool {
@@ -86,7 +86,7 @@ impl Project<'_> {
 
     fn refuse_differences(&self) -> Result<(), Fault> {
         let checked = CHECKED.split(' ').filter(|command| self.has_checks(command));
-        // It reads no stream.
+        // `diff` reads no stream, so none of its keys can conflict.
         let checked = checked.filter(|&command| command != DIFF);
         for (command, Entry { key, setting, .. }) in
             checked.flat_map(|it| self.0.iter().map(move |entry| (it, entry)))
@@ -168,7 +168,8 @@ impl Project<'_> {
     }
 }
 
-/// Puts them in its own table. `has_baseline` if one was typed.
+/// Moves the checks of other commands, and the keys that they need, into the table `[report]`.
+/// `has_baseline` says that `--baseline` was typed.
 pub(super) fn for_report(settings: &mut Vec<Setting>, has_baseline: bool) -> Result<(), Fault> {
     let mut project = Project(settings.iter().filter_map(Entry::of).collect());
     // The run that makes the baseline must be able to pass.

@@ -203,3 +203,24 @@ fn another_users_file_is_used_only_when_named() {
     std::os::unix::fs::chown(folder.path(""), Some(54_321), None).unwrap();
     folder.swodec("profile demo.bin").json();
 }
+
+#[test]
+fn checks_at_the_top_and_in_a_table_add_up() {
+    let folder = Folder::new();
+    folder.write("swodec.toml", "fail-on = 'PANIC'\n[text]\nfail-on = 'ERROR'");
+    for word in ["PANIC", "ERROR"] {
+        folder.write("in", console(0, word));
+        folder.swodec("text in").says(1, word);
+    }
+}
+
+#[test]
+fn a_report_watches_what_the_table_with_the_checks_does() {
+    let folder = Folder::new();
+    let file =
+        "elf = 'demo.elf'\nwatch = 'ticks'\n[data]\nwatch = 'speed'\nassert = '*.min > 5000'";
+    folder.write("swodec.toml", file);
+    for command in ["data", "report"] {
+        folder.swodec(&format!("{command} demo.bin")).says(1, "speed is");
+    }
+}
