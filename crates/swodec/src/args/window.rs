@@ -38,10 +38,14 @@ impl Time {
         let is_rounded = decimals.is_some_and(|it| {
             it.len() == PRINTED_DECIMALS && it.bytes().all(|it| it.is_ascii_digit())
         });
+        let has_point = decimals.is_some_and(|it| !it.contains(['e', 'E']));
         let amount = match text.parse() {
             // Cycles are whole, so these are seconds.
             Ok(Amount::Plain(number)) if is_rounded || number.fract() != 0.0 => {
                 format!("{text}s").parse()
+            }
+            Ok(Amount::Plain(number)) if has_point && number != 0.0 => {
+                return Err("this could be seconds or cycles; add s, or drop the point");
             }
             other => other,
         };

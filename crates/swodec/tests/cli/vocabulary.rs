@@ -59,7 +59,7 @@ fn a_printed_time_given_to_from_shows_the_line_that_it_came_from() {
     {
         assert_eq!(first(time), 200, "{time}");
     }
-    for time in ["400", "4e2", "400.0", "cycle 400", "400 cycles", "[         400]", "0.000006"] {
+    for time in ["400", "4e2", "4.0e2", "cycle 400", "400 cycles", "[         400]", "0.000006"] {
         assert_eq!(first(time), 400, "{time}");
     }
     folder.swodec("events a.bin --from 0.000003").says(2, "needs --clock");

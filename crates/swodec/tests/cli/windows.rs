@@ -101,3 +101,13 @@ fn a_window_that_cannot_work_is_refused() {
     swodec("profile --from 9 --to 9", b"").says(2, "later than");
     swodec("events --from 9999", &nested_story()).says(0, "ends at cycle 700, before --from");
 }
+
+#[test]
+fn a_whole_number_with_a_point_is_ambiguous() {
+    let count = |flags: &str| {
+        let call = format!("exceptions --format json --clock 100 {flags}");
+        swodec(&call, &nested_story()).json()["rows"].as_array().unwrap().len()
+    };
+    assert_eq!(["--to 3.0s", "--to 3", "--to 3e2", "--to 1.5e2"].map(count), [2, 0, 2, 1]);
+    swodec("exceptions --clock 100 --to 3.0", &nested_story()).says(2, "seconds or cycles");
+}
