@@ -1,6 +1,7 @@
 //! From the outcomes of checks to lines on stderr, a JUnit file and the exit code.
 
 use std::ops::DerefMut;
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use swo_analysis::budget::{Budget, Error, Outcome, Verdict};
@@ -56,7 +57,6 @@ impl Verdicts {
     }
 }
 
-/// The file of an earlier run must not stand for this one.
 impl Drop for Verdicts {
     fn drop(&mut self) {
         let unproven = |check| {
@@ -64,6 +64,27 @@ impl Drop for Verdicts {
         };
         let outcomes: Vec<_> = self.checks.iter().map(unproven).collect();
         self.write_junit(&outcomes).unwrap_or_else(note);
+    }
+}
+
+/// Takes the passes out of an earlier run's JUnit file, as this run may fail before it has checks.
+pub fn void_earlier(junit: &Path) -> Result<()> {
+    if !junit.is_file() || !Kind::Junit.is_that_of(junit) {
+        return Ok(());
+    }
+    let unfinished = [Outcome::new("the run", Verdict::Unproven, "it did not come to its checks")];
+    let mut inputs = Inputs::new(std::iter::empty(), false, false);
+    let mut file = OutputFile::create(junit, Kind::Junit, &mut inputs)?;
+    file.write(|out| junit::write(out, "run", &unfinished))?;
+    file.commit()
+}
+
+pub fn wrong_check(error: Error) -> anyhow::Error {
+    match error {
+        Error::NoClock(check) => {
+            usage(format!("--assert \"{check}\" needs --clock; or give cycles"))
+        }
+        other => usage(format!("--assert {other}")),
     }
 }
 
@@ -81,13 +102,7 @@ impl Checks {
         (columns, clock): (&[Column], Option<u64>),
         inputs: &mut Inputs,
     ) -> Result<Self> {
-        let mut budget =
-            Budget::new(&args.checks, columns, clock).map_err(|error| match error {
-                Error::NoClock(check) => {
-                    usage(format!("--assert \"{check}\" needs --clock; or give cycles"))
-                }
-                other => usage(format!("--assert {other}")),
-            })?;
+        let mut budget = Budget::new(&args.checks, columns, clock).map_err(wrong_check)?;
         budget.allows_gaps = args.verdicts.allow_gaps;
         let checks = args.checks.iter().map(ToString::to_string).collect();
         Ok(Self { budget, verdicts: Verdicts::new(command, checks, &args.verdicts, inputs)? })

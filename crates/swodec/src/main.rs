@@ -1,4 +1,4 @@
-//! The `swodec` command: flags to a job, and reports to text, JSON and CSV.
+//! The `swodec` command: flags to a job, and reports to text, JSON, CSV, HTML and the live screen.
 
 mod args;
 mod checks;
@@ -16,6 +16,8 @@ mod runs;
 mod signals;
 mod source;
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -37,8 +39,16 @@ fn main() -> ExitCode {
     }
 }
 
+/// The file of `--junit`, even in a call that has mistakes.
+fn named_junit(typed: &[OsString]) -> Option<PathBuf> {
+    let matches = Cli::command().ignore_errors(true).try_get_matches_from(typed).ok()?;
+    matches.subcommand()?.1.try_get_one("junit").ok()?.cloned()
+}
+
 fn parse_and_run() -> Result<()> {
-    let arguments = project::complete(std::env::args_os().collect(), Cli::command())?;
+    let typed: Vec<_> = std::env::args_os().collect();
+    named_junit(&typed).as_deref().map_or(Ok(()), checks::void_earlier)?;
+    let arguments = project::complete(typed, Cli::command())?;
     let matches = help::for_terminal(Cli::command()).try_get_matches_from(arguments);
     match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli.run(),

@@ -30,7 +30,7 @@ pub struct Args {
     #[arg(long, value_name = "OUT.svg")]
     plot: Option<PathBuf>,
     /// Print a table in place of the records: who wrote there, or each variable's least and greatest value
-    #[arg(long, value_enum, ignore_case = true, conflicts_with = "plot")]
+    #[arg(long, value_enum, ignore_case = true)]
     by: Option<By>,
     #[command(flatten)]
     budget: BudgetArgs,
@@ -38,6 +38,19 @@ pub struct Args {
     limit: Limit,
     #[command(flatten)]
     trace_args: TraceArgs,
+}
+
+impl Args {
+    fn plot_file(&self, source: &mut Source) -> Result<Option<OutputFile>> {
+        if self.format != TableFormat::Text {
+            source.inputs.claim_stdout()?;
+        }
+        OutputFile::create_if_named(&self.plot, Kind::Svg, &mut source.inputs)
+    }
+
+    fn is_plot_piped(&self) -> bool {
+        self.plot.as_deref().is_some_and(is_dash)
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -133,10 +146,18 @@ fn tabulate<T: Table + Serialize + DerefMut>(
 ) -> Result<()> {
     let clock = target.settings.clock;
     let checks = Checks::new("data", &args.budget, (T::Row::COLUMNS, clock), &mut source.inputs)?;
-    let run = source.read(|| Tally::new(target.labels().variables))?;
+    let svg = args.plot_file(&mut source)?;
+    let tally = || Tally::new(target.labels().variables);
+    let run = source.read(|| if svg.is_some() { tally().with_curves() } else { tally() })?;
     let latest = run.target.clone();
     let labels = latest.labels();
     let report = checks.judge(report(&run.engine.analysis, &run.engine.span(), &labels), &labels);
+    if let Some((file, curves)) = svg.zip(run.engine.analysis.curves()) {
+        carry_on(write_plot(file, curves, &labels.variables, clock));
+    }
+    if args.is_plot_piped() {
+        return checks.conclude(run.conclude(&report), &report);
+    }
     args.format.print_report(&report, |out| {
         let words = |row: &T::Row, column: &Column| match column.key {
             "name" => row.name().into(),
@@ -152,7 +173,8 @@ pub fn run(args: Args) -> Result<()> {
     args.variables.add_to(&mut job);
     let (target, mut source) = prepare(&args.trace_args, &job)?;
     // The records have nothing to check, so a check alone is on the variables.
-    match args.by.or((!args.budget.checks.is_empty()).then_some(By::Variable)) {
+    let has_checks = !args.budget.checks.is_empty() || args.budget.verdicts.junit.is_some();
+    match args.by.or(has_checks.then_some(By::Variable)) {
         Some(By::Writer) => {
             return tabulate(&args, (&target, source), Tally::by_writer, writer_cell);
         }
@@ -162,11 +184,8 @@ pub fn run(args: Args) -> Result<()> {
         None => {}
     }
     let (clock, variables) = (target.settings.clock, target.labels().variables);
-    if args.format != TableFormat::Text {
-        source.inputs.claim_stdout()?;
-    }
-    let svg = OutputFile::create_if_named(&args.plot, Kind::Svg, &mut source.inputs)?;
-    let has_records = !args.plot.as_deref().is_some_and(is_dash);
+    let svg = args.plot_file(&mut source)?;
+    let has_records = !args.is_plot_piped();
     let mut data = Data::new();
     data.curves = svg.is_some().then(|| Curves::new(variables.clone()));
     let mut run = source.follow_builds(data)?;

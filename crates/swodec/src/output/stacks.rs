@@ -18,6 +18,7 @@ const TOO_NARROW: &str = "[too narrow to draw]";
 /// Each stack repeats its callers, so the text grows with the square of the depth.
 const DEEPEST: usize = 200;
 const TOO_DEEP: &str = "[too deep to draw]";
+const EMPTY_GRAPH: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="300" height="40"><text x="10" y="25">Nothing to draw</text></svg>"#;
 
 pub fn write_folded(out: &mut dyn Write, mut all: impl Iterator<Item = Stack>) -> io::Result<()> {
     all.try_for_each(|stack| writeln!(out, "{}", folded(&stack)))
@@ -73,8 +74,9 @@ pub fn write_flame_graph(
     let lines = widest(cut_deep(stacks));
     if lines.is_empty() {
         file.spare_old_if(true)?;
-        note("no flame graph was written, as there is nothing to draw");
-        return Ok(());
+        note("the flame graph is empty, as there is nothing to draw");
+        file.write(|out| out.write_all(EMPTY_GRAPH.as_bytes()))?;
+        return file.commit();
     }
     // Code is drawn in warm colours, so what is no code must not be.
     let mut palette = PaletteMap::default();

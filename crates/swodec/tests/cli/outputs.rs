@@ -88,3 +88,23 @@ fn a_mistaken_call_is_told_what_was_meant() {
         folder.swodec(call).says(code, advice);
     }
 }
+
+#[test]
+fn no_output_of_an_earlier_run_stands_for_this_one() {
+    let folder = Folder::new();
+    let text_of = |name| String::from_utf8(read(folder.path(name))).unwrap();
+    let check = "exceptions --junit j.xml --assert SysTick.count>0 demo.bin";
+    for mistake in ["--elf gone.elf", "--assert SysTick.max<1us", "--no-such-flag"] {
+        folder.swodec(check).text();
+        assert!(text_of("j.xml").contains(r#"failures="0""#));
+        assert_ne!(folder.swodec(&format!("{check} {mistake}")).code, 0);
+        assert!(text_of("j.xml").contains(r#"failures="1""#), "{mistake}");
+    }
+
+    folder.swodec("profile --flamegraph f.svg demo.bin").text();
+    folder.swodec_on("profile --flamegraph f.svg --force", &console(0, "no samples")).text();
+    assert!(text_of("f.svg").contains("Nothing to draw"));
+
+    folder.swodec("data --plot p.svg --assert *.count>0 demo.bin").says(0, "passes");
+    assert!(text_of("p.svg").contains("comparator 0"));
+}

@@ -4,7 +4,7 @@ use swo::Packet;
 
 use super::ranges::{Ranges, VariableReport};
 use super::writers::{WriterReport, Writers};
-use super::{Access, Data};
+use super::{Access, Curves, Data};
 use crate::firmware::{Labels, Variables};
 use crate::report::About;
 use crate::stream::{Analysis, Event, Gap, News, Outside, Span};
@@ -27,6 +27,18 @@ impl Tally {
             writers: Writers::default(),
             ranges: Ranges::default(),
         }
+    }
+
+    /// Also keeps the values over time.
+    #[must_use]
+    pub fn with_curves(mut self) -> Self {
+        self.data.curves = Some(Curves::new(self.variables.clone()));
+        self
+    }
+
+    /// Those values, if they are kept.
+    pub fn curves(&self) -> Option<&Curves> {
+        self.data.curves.as_ref()
     }
 
     /// What both tables rest on, and whether accesses may be missing.
