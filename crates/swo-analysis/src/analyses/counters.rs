@@ -7,7 +7,7 @@ use swo::Packet;
 
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code, Remedy, share};
-use crate::report::{About, Cell, Doubts, Extended, Interval, has_about, row};
+use crate::report::{About, Cell, Doubts, Extended, Interval, Reason, has_about, row};
 use crate::stream::{Analysis, Event, Gap, Needs, Span};
 
 /// The five profiling counters are eight bits wide.
@@ -110,10 +110,23 @@ impl Report {
             cycles: None,
             share: None,
         });
-        let doubts = Some(Doubts::partial_if(self.is_partial()));
-        dwt.chain(pmu)
-            .map(|row| Extended { row, doubts: doubts.clone(), extra: ("", Cell::Unknown) })
-            .collect()
+        let with_doubts =
+            |row| Extended { row, doubts: Some(self.doubts(&row)), extra: ("", Cell::Unknown) };
+        dwt.chain(pmu).map(with_doubts).collect()
+    }
+
+    fn doubts(&self, row: &Row) -> Doubts {
+        let mut doubts = Doubts::partial_if(self.is_partial());
+        let Some((&Interval { low, .. }, seen)) = self.bounds.get(row.name).zip(row.cycles) else {
+            return doubts;
+        };
+        // Without gaps, the bounds reach as far up as down.
+        let high = 2.0 * seen as f64 - low;
+        doubts.add("cycles", Interval::new(low, high), Reason::Timing);
+        if let Some(whole) = self.total_cycles.filter(|&it| it > 0).map(|it| it as f64) {
+            doubts.add("share", Interval::new(low / whole, high / whole), Reason::Timing);
+        }
+        doubts
     }
 }
 

@@ -108,3 +108,55 @@ fn two_runs_of_one_firmware_show_no_significant_change() {
         );
     }
 }
+
+/// Saves the JSON of each call on its stream as `old.json` and `new.json`.
+fn saved(reports: [(&str, &[u8]); 2]) -> Folder {
+    let folder = Folder::new();
+    for (name, (call, stream)) in ["old.json", "new.json"].into_iter().zip(reports) {
+        folder.write(name, folder.swodec_on(&format!("{call} --format json"), stream).text());
+    }
+    folder
+}
+
+#[test]
+fn a_missing_row_is_no_zero_where_it_could_not_have_been() {
+    let (demo, text) = (read("testdata/demo.bin"), timed(&[(10, "0141"), (20, "0142")]));
+    let folder = saved([("exceptions", &demo), ("exceptions", &text)]);
+    folder.swodec("diff old.json new.json --assert SysTick.new<1%").says(1, "no value");
+    for other in ["profile", "profile --elf demo.elf --by file"] {
+        let folder = saved([("profile --elf demo.elf", &demo), (other, &demo)]);
+        folder.swodec("diff old.json new.json --assert crc32.relative<-50%").says(1, "no value");
+    }
+
+    let row = json!({"name": "f", "executed": 5, "skipped": 0, "share": 1.0});
+    let report =
+        json!({"instructions": 5, "unplaced": 0, "gaps": 1, "overflows": 0, "rows": [row]});
+    folder.write("etm.json", report.to_string());
+    folder.swodec("diff etm.json etm.json --field executed --assert f.new==5").says(1, "a gap");
+}
+
+#[test]
+fn a_change_has_its_own_sign_and_may_be_negative_if_the_run_was_cut_short() {
+    let [old, new] = [-10i32, 50].map(|value| word(0x8f, value as u32));
+    let call = "data --by variable --comparator 0=t:i32";
+    let folder = saved([(call, &old), (call, &new)]);
+    folder.swodec("diff old.json new.json --field max --assert t.relative<5%").says(1, "600.000%");
+    folder.swodec("diff old.json new.json --field max --assert t.relative>0").says(0, "passes");
+
+    let mut cut = folder.swodec("exceptions --format json demo.bin").json();
+    cut["caveats"] = json!([{"code": "cut-short", "message": "the run was cut short"}]);
+    folder.write("cut.json", cut.to_string());
+    for check in ["*.change>=0", "*.relative>-5%"] {
+        let call = format!("diff cut.json cut.json --field count --assert {check}");
+        folder.swodec(&call).says(1, "as the run was cut short");
+    }
+}
+
+#[test]
+fn three_wraps_of_a_counter_are_513_to_1023_cycles() {
+    let wraps = timed(&[(5000, "0501"), (10_000, "0501"), (15_000, "0501")]);
+    let folder = saved([("counters", &wraps); 2]);
+    let call = "diff old.json new.json --field cycles --assert";
+    folder.swodec(&format!("{call} cpi.new<800")).says(1, "from 513 to 1023");
+    folder.swodec(&format!("{call} cpi.new<1024")).says(0, "passes");
+}

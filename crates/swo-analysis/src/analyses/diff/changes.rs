@@ -182,7 +182,8 @@ impl Pair {
         let expected = if column.loss == Loss::Sum { old * self.scale } else { old };
         let by_chance = count.filter(|&count| count > 0.0).map_or(0.0, |it| DEVIATIONS / it.sqrt());
         let part = match column.loss {
-            // With few runs, one more or less at the capture's edge matters. Twice as much is no noise.
+            // With few runs, one more at the capture's edge is a large part. So more is allowed, up
+            // to a doubling.
             Loss::Sum | Loss::Part => by_chance.clamp(NOISE, 1.0),
             Loss::Either if column.key != "jitter" => NOISE,
             _ => NOISE_OF_EXTREMES,

@@ -44,11 +44,11 @@ pub enum Error {
     Json(serde_json::Error),
     /// It is JSON, but of something else.
     #[error(
-        "this is no report of profile, exceptions, tags, threads, calls, instructions, counters or data --by; save one of those"
+        "this is no report of profile, exceptions, tags, threads, calls, instructions, counters, writers or variables; save one of those"
     )]
     NoReport,
     /// It is JSON, but not of an overview.
-    #[error("this is no report of all tables; save one with `swodec report --format json`")]
+    #[error("this is no report of all tables; save a whole report as JSON")]
     NoOverview,
     /// The kinds of the old report and the new.
     #[error("one report is from {0} and the other from {1}; compare two of one kind")]
@@ -75,20 +75,21 @@ pub enum Presence {
 }
 
 row! {
-    /// One name. Where a report has no such row, a sum or a share is 0, and anything else is `None`.
+    /// One name. Where a report has no such row, a sum or a share is 0 if the two name their rows
+    /// alike. Anything else is `None`.
     #[derive(Clone, Debug, Deserialize)]
     pub struct Row {
         /// The row.
         name: String => Text.text(5);
         /// The row's value in the first report.
-        old: Option<f64> => Compared, Either.text(0);
+        old: Option<f64> => Compared, Any.text(0);
         /// The same in the second.
-        new: Option<f64> => Compared, Either.text(1);
+        new: Option<f64> => Compared, Any.text(1);
         /// New less old. A * marks a change that is beyond sampling error.
-        change: Option<f64> => Compared, Either.text(2);
-        /// The change as a part of the old value.
+        change: Option<f64> => Compared, Any.text(2);
+        /// The change as a part of the old value, with the sign of the change.
         #[serde(default)]
-        relative: Option<f64> => Share, Either.text(4);
+        relative: Option<f64> => Share, Any.text(4);
         /// Whether its share has changed by more than sampling error; unknown if nothing was sampled.
         significant: Option<bool> => Text.text(3).heading("");
         /// Which reports have it.
@@ -164,12 +165,20 @@ impl Row {
 /// Adds where a change lies, if the two figures lie within these bounds.
 fn doubt_change(doubts: &mut Doubts, [old, new]: [Interval; 2], reason: Reason) {
     doubts.add("change", Interval::new(new.low - old.high, new.high - old.low), reason);
-    let ratio = |new: f64, old: f64| if new == 0.0 { 0.0 } else { new / old };
-    doubts.add(
-        "relative",
-        Interval::new(ratio(new.low, old.high) - 1.0, ratio(new.high, old.low) - 1.0),
-        reason,
-    );
+    doubts.add("relative", relative_change(old, new), reason);
+}
+
+/// Where `(new - old) / |old|` lies. It is at its extremes where both figures are at theirs.
+fn relative_change(old: Interval, new: Interval) -> Interval {
+    if old.low < 0.0 && old.high > 0.0 {
+        return Interval::at_least(f64::NEG_INFINITY);
+    }
+    let sign = if old.low < 0.0 { -1.0 } else { 1.0 };
+    let ratio = |new: f64, old: f64| if new == 0.0 { 0.0 } else { new / old.abs() };
+    let corners =
+        [new.low, new.high].map(|new| [old.low, old.high].map(|old| ratio(new, old) - sign));
+    let corners = corners.as_flattened().iter().copied();
+    Interval::new(corners.clone().fold(f64::NAN, f64::min), corners.fold(f64::NAN, f64::max))
 }
 
 /// The bounds of two sampled figures, narrowed so that they hold for their difference as often as
@@ -244,8 +253,9 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
     let totals = old.samples().zip(new.samples()).filter(|&(old, new)| old > 0.0 && new > 0.0);
     let names: BTreeSet<&str> =
         figures.iter().flat_map(|by_name| by_name.keys().copied()).collect();
+    let is_zero_if_absent = column.loss.adds_up() && old.names_alike(new);
     let absent = reports.map(|report| {
-        column.loss.adds_up().then(|| report.figure(&serde_json::Value::Null, column, 0.0))
+        is_zero_if_absent.then(|| report.figure(&serde_json::Value::Null, column, 0.0))
     });
     let has_gaps = old.has_gaps() || new.has_gaps();
     let row = |&name: &&str| {
@@ -265,7 +275,7 @@ pub fn compare(old: &Saved, new: &Saved, field: &str) -> Result<Report, Error> {
             change,
             relative: change
                 .zip(old)
-                .map(|(change, old)| if change == 0.0 { 0.0 } else { change / old })
+                .map(|(change, old)| if change == 0.0 { 0.0 } else { change / old.abs() })
                 .filter(|it| it.is_finite() && found[0].is_some()),
             significant,
             presence: match found {

@@ -1,6 +1,6 @@
 //! A report as it was saved in JSON, by this release or an earlier one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::str::FromStr;
 
 use serde::Deserialize;
@@ -22,9 +22,9 @@ pub enum Kind {
     Tags,
     Threads,
     Calls,
-    #[strum(serialize = "data --by writer")]
+    #[strum(serialize = "data by writer")]
     Writers,
-    #[strum(serialize = "data --by variable")]
+    #[strum(serialize = "data by variable")]
     Variables,
     Instructions,
     Counters,
@@ -178,11 +178,27 @@ impl Saved {
         } else {
             &["overflows", "losses", "lost"]
         };
-        signs.iter().any(|field| self.number(field) > 0.0)
+        let of_instructions =
+            ["gaps", "unplaced", "mismatches"].iter().filter(|_| self.kind == Kind::Instructions);
+        signs.iter().chain(of_instructions).any(|field| self.number(field) > 0.0)
     }
 
     fn rows(&self) -> impl Iterator<Item = &Value> {
         self.json["rows"].as_array().into_iter().flatten()
+    }
+
+    /// Whether what has a row here would have the same in `other`. That is not so if one of them
+    /// lacks that kind of trace or the ELF file, or has its rows by something else.
+    pub(super) fn names_alike(&self, other: &Self) -> bool {
+        let has_elf = |report: &Self| Some(!report.json["elf"].as_array()?.is_empty());
+        let own: BTreeSet<_> = self.names().collect();
+        has_elf(self).zip(has_elf(other)).is_none_or(|(one, other)| one == other)
+            && other.names().any(|name| own.contains(name))
+    }
+
+    /// Rows such as `[sleep]` are left out, as every report may have them.
+    fn names(&self) -> impl Iterator<Item = &str> {
+        self.rows().filter_map(|row| row["name"].as_str()).filter(|name| !name.starts_with('['))
     }
 
     /// The number and the name of each row that is an exception's.
