@@ -253,3 +253,27 @@ fn a_real_capture_with_orbcodes_hooks_has_three_tasks() {
     );
     assert_eq!((&rows[1]["total"], &rows[2]["total"]), (&json!(152_128), &json!(280_077)));
 }
+
+/// From `start` on, these threads run in turn for 500 cycles each.
+fn turns(start: u32, order: &[u8]) -> Vec<u8> {
+    let switches: Vec<_> = order.iter().map(|thread| format!("8f00{thread:02x}0020")).collect();
+    timed(&Vec::from_iter((start..).step_by(500).zip(switches.iter().map(String::as_str))))
+}
+
+#[test]
+fn time_before_the_first_switch_may_be_a_run_or_an_absence() {
+    let stream = turns(100_000, &[1, 2].repeat(50));
+    for check in ["*.max<1000", "*.away_max<1000"] {
+        swodec(&format!("threads --threads 0 --assert {check}"), &stream).says(1, "not known what");
+    }
+    swodec("threads --threads 0 --assert *.away_max<1000", &turns(10, &[1, 2].repeat(50))).text();
+}
+
+#[test]
+fn a_thread_that_starves_is_away_until_the_end() {
+    let stream = turns(10, &[[1, 2].repeat(5), [3, 2].repeat(50)].concat());
+    let outcome = swodec("threads --threads 0 --assert 0x20000100.away_max<1000", &stream);
+    outcome.says(1, "fails: it is 50000 so far");
+    let table = String::from_utf8(outcome.stdout).unwrap();
+    assert!(table.contains("0x20000100 left at cycle 4510, and was still away"), "{table}");
+}

@@ -152,6 +152,9 @@ impl Threads {
         let own = span.cycles().map(|_| sums.own.seen);
         let mut bounds = self.doubts(sums, span);
         bounds.add("max", sums.max.into(), Reason::Timing);
+        // Some thread ran before the first switch.
+        let lead = self.unplaced_before_gap.unwrap_or(self.unplaced);
+        bounds.add("max", sums.max.max(Length::up_to(lead.most)).into(), Reason::Unplaced);
         if let Some(reason) = sums.cut_by {
             bounds.add("max", Interval::at_least(sums.max.least as f64), reason);
         }
