@@ -5,8 +5,8 @@ use swo::{Kind, Sample};
 use super::flood::Sender;
 use super::patterns;
 use super::report::Link;
-
-use crate::ground::{Caveat, Code, Remedy};
+use crate::analyses::instructions::Losses;
+use crate::ground::{Caveat, Code, Remedy, count};
 use crate::stream::Span;
 use crate::stream::context::integrity::Integrity;
 
@@ -14,6 +14,8 @@ use crate::stream::context::integrity::Integrity;
 const OVERFULL: f64 = 1.25;
 /// Fewer timestamps than this may not span the stream.
 const ENOUGH_TIMESTAMPS: u64 = 100;
+/// `70` is also a common payload byte, so one of this many damaged places may show as an overflow.
+const PLACES_PER_FALSE_OVERFLOW: u64 = 8;
 
 /// What the doctor has seen.
 pub(super) struct Evidence<'a> {
@@ -32,7 +34,7 @@ pub(super) struct Evidence<'a> {
     pub(super) link_use: Option<f64>,
     /// Resets, and changes of the set-up.
     pub(super) upsets: Vec<Caveat>,
-    pub(super) damaged_etm_bytes: u64,
+    pub(super) etm_losses: Losses,
 }
 
 fn percent(part: u64, whole: u64) -> String {
@@ -48,9 +50,9 @@ impl Evidence<'_> {
         }
         // Instruction trace is sound trace too.
         if self.link.foreign_sources.is_some() && self.link.etm.is_some() {
-            return Vec::from_iter(
-                self.probe_overrun().into_iter().chain(self.damage().or(self.etm_damage())),
-            );
+            let findings =
+                [self.probe_overrun(), self.etm_overflow(), self.damage().or(self.etm_damage())];
+            return findings.into_iter().flatten().collect();
         }
         if let Some(cause) = self.nothing_sent().or_else(|| self.not_trace()) {
             return vec![cause];
@@ -59,6 +61,7 @@ impl Evidence<'_> {
             self.falls_idle(),
             self.probe_overrun(),
             self.overflow(),
+            self.etm_overflow(),
             self.damage().or(self.etm_damage()),
             self.elf_mismatch.clone(),
             self.no_timestamps(),
@@ -145,7 +148,9 @@ impl Evidence<'_> {
     fn not_trace(&self) -> Option<Caveat> {
         let integrity = self.integrity;
         // A console on ports 4 to 15 is printable too, but it decodes.
-        if 50 * integrity.map.noise >= integrity.bytes && patterns::is_text(self.start) {
+        if patterns::BYTES_PER_FLAW * integrity.map.noise >= integrity.bytes
+            && patterns::is_text(self.start)
+        {
             return Some(Caveat::new(
                 Code::PlainText,
                 "This is plain text, as from a UART console, not ITM packets. Read it with a \
@@ -193,8 +198,7 @@ impl Evidence<'_> {
 
     fn overflow(&self) -> Option<Caveat> {
         let overflows = self.integrity.overflows;
-        // `70` is also a common payload byte, so each damaged place may show a false overflow.
-        if overflows <= self.integrity.damaged_places / 8 {
+        if overflows <= self.integrity.damaged_places / PLACES_PER_FALSE_OVERFLOW {
             return None;
         }
         let times = if overflows == 1 { "once".into() } else { format!("{overflows} times") };
@@ -287,9 +291,18 @@ impl Evidence<'_> {
         let message = format!(
             "Bytes of the instruction trace were lost or changed on the way, which has cost {} of \
              them. Lower the baud rate, or shorten the wire.",
-            self.damaged_etm_bytes
+            self.etm_losses.damaged_bytes
         );
-        (self.damaged_etm_bytes > 0).then(|| Caveat::new(Code::Damage, message))
+        (self.etm_losses.damaged_bytes > 0).then(|| Caveat::new(Code::Damage, message))
+    }
+
+    fn etm_overflow(&self) -> Option<Caveat> {
+        let message = format!(
+            "The ETM dropped instruction trace {} because the link was full. Trace a smaller part \
+             of the program, let the ETM stall the core, or raise the baud rate.",
+            count(self.etm_losses.overflows, "time")
+        );
+        (self.etm_losses.overflows > 0).then(|| Caveat::new(Code::Overflow, message))
     }
 
     fn no_timestamps(&self) -> Option<Caveat> {

@@ -7,7 +7,7 @@ use super::fault::FaultWatch;
 use super::flood::Flood;
 use super::global::GlobalClock;
 use super::report::{EtmSource, Link, Report};
-use crate::analyses::instructions::Packets;
+use crate::analyses::instructions::{Losses, Packets};
 use crate::analyses::profile::Profiler;
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code};
@@ -17,7 +17,7 @@ use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, Time};
 
 /// How many bytes from the start are kept to judge by.
 const START_KEPT: usize = 64 << 10;
-/// How many PC samples are enough to judge by.
+/// How many PC samples are enough to judge the ELF file by.
 const SAMPLES_KEPT: u64 = 64 << 10;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -62,11 +62,9 @@ pub struct Doctor {
     profiler: Profiler,
     faults: FaultWatch,
     etm: Packets,
-    damaged_etm_bytes: u64,
+    etm_losses: Losses,
     /// With a window, only events say what is in it, so packets are counted from those.
     has_window: bool,
-    /// Samples are no longer needed as events, for the profiler or for a window.
-    has_enough_samples: bool,
 }
 
 impl Doctor {
@@ -111,7 +109,7 @@ impl Doctor {
                 .cloned(),
             link_use,
             upsets,
-            damaged_etm_bytes: self.damaged_etm_bytes,
+            etm_losses: self.etm_losses,
         };
         // Noise decodes as anything.
         let fault = self.faults.fault(labels).filter(|_| !span.is_noise);
@@ -159,21 +157,17 @@ impl Doctor {
     #[inline(always)]
     fn clock_moved(&mut self, now: Time) {
         self.faults.clock_moved(now);
-        if self.profiler.samples() < SAMPLES_KEPT {
-            self.profiler.news(News::ClockMoved(now));
-        }
+        self.profiler.news(News::ClockMoved(now));
     }
 
     #[inline(never)]
     fn examine(&mut self, event: Event) {
-        let is_profiling = self.profiler.samples() < SAMPLES_KEPT;
-        if is_profiling {
-            self.profiler.event(event);
-        }
-        if self.has_window {
-            self.literal(event.packet, event.packet.encode().map_or(0, |bytes| bytes.len() as u64));
-        }
-        self.has_enough_samples = !is_profiling && !self.has_window;
+        self.profiler.event(event);
+    }
+
+    #[inline(never)]
+    fn count_in_window(&mut self, packet: Packet) {
+        self.literal(packet, packet.encode().map_or(0, |bytes| bytes.len() as u64));
     }
 }
 
@@ -205,8 +199,8 @@ impl Analysis for Doctor {
             News::Literal(item) if !self.has_window => self.literal(item.packet, item.length),
             News::ClockMoved(now) => self.clock_moved(now),
             News::EtmVersion(version) => self.etm = Packets::of(version),
-            News::Etm(bytes) => self.damaged_etm_bytes += self.etm.count_damage(bytes),
-            News::End(_) => self.damaged_etm_bytes += self.etm.finish(),
+            News::Etm(bytes) => self.etm.count_losses(bytes, &mut self.etm_losses),
+            News::End(_) => self.etm_losses.damaged_bytes += self.etm.finish(),
             News::LiteralBytes(bytes) => {
                 self.start.extend(bytes.iter().take(START_KEPT - self.start.len()))
             }
@@ -216,17 +210,18 @@ impl Analysis for Doctor {
 
     #[inline(always)]
     fn wants(&self, packet: &Packet) -> bool {
-        match packet {
-            Packet::Exception { .. } => true,
-            Packet::PcSample(_) => !self.has_enough_samples,
-            _ => self.has_window,
-        }
+        matches!(packet, Packet::Exception { .. } | Packet::PcSample(_)) || self.has_window
     }
 
     #[inline(always)]
     fn event(&mut self, event: Event) {
-        if !self.has_enough_samples {
+        if self.profiler.samples() < SAMPLES_KEPT {
             self.examine(event);
+        } else if let Packet::PcSample(_) = event.packet {
+            self.profiler.tick();
+        }
+        if self.has_window {
+            self.count_in_window(event.packet);
         }
         self.faults.event(&event, true);
     }

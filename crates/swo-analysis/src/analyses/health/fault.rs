@@ -5,6 +5,7 @@ use std::collections::VecDeque;
 use serde::{Deserialize, Serialize};
 use swo::{Action, ExceptionNumber, Packet, Sample};
 
+use super::patterns::is_readable;
 use crate::analyses::exceptions::is_fault;
 use crate::firmware::Labels;
 use crate::stream::{Event, Settings, Time};
@@ -27,7 +28,8 @@ pub struct Fault {
     pub name: String,
     /// When it was entered, or else the last time before that.
     pub time: Option<u64>,
-    /// The handler that it interrupted, or `Thread`. `None` if a gap hid that.
+    /// The handler that it interrupted, or `Thread`. `None` after a gap in a handler. A gap in thread
+    /// mode is taken to hide no entry.
     pub inside: Option<String>,
     /// Whether it was ever left. `None` if a gap may have hidden its exit.
     pub left: Option<bool>,
@@ -35,7 +37,7 @@ pub struct Fault {
     pub count: u64,
     /// The last places that were sampled before it, oldest first.
     pub places: Vec<String>,
-    /// The last lines of port 0 before it, oldest first.
+    /// The last lines of port 0 before it, oldest first, if that carries plain text.
     pub console: Vec<String>,
 }
 
@@ -87,7 +89,8 @@ impl Prelude {
     fn lines(&self) -> Vec<String> {
         let bytes = self.writes.oldest_first().flat_map(u32::to_le_bytes);
         let bytes: Vec<u8> = bytes.filter(|&byte| byte != 0).collect();
-        let text = String::from_utf8_lossy(&bytes);
+        // The port may carry defmt messages or numbers.
+        let text = String::from_utf8_lossy(if is_readable(&bytes) { &bytes } else { &[] });
         let mut lines: Vec<String> =
             text.lines().filter(|l| !l.is_empty()).map(Into::into).collect();
         lines.split_off(lines.len().saturating_sub(LINES_TOLD))

@@ -112,7 +112,7 @@ pub struct EtmSource {
     pub source_id: u8,
     /// `ETMv3` or `ETMv4`.
     pub protocol: String,
-    /// Whether [`instructions`](crate::instructions) can read it. An earlier release could not read ETMv4.
+    /// Whether [`instructions`](crate::instructions) can read it. Only a stored report on ETMv4 says no.
     pub decodable: bool,
 }
 

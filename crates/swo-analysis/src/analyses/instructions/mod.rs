@@ -39,7 +39,7 @@ pub use self::coverage::Coverage;
 pub use self::fault::Fault;
 pub use self::last::Last;
 pub use self::listing::exits;
-pub(crate) use self::packets::Packets;
+pub(crate) use self::packets::{Losses, Packets};
 pub use self::path::{Entry, Kind, Path};
 pub use self::program::Program;
 pub use self::report::{ExceptionCount, Followed, Report, Row, Totals, why_untraced};

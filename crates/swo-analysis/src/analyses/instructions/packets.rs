@@ -1,6 +1,13 @@
 //! A decoder for either version of instruction trace.
 
-use swo_etm::{Decoder, Version, v4};
+use swo_etm::{Decoder, Packet, Reason, Version, v4};
+
+/// What packets alone show to be missing.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Losses {
+    pub(crate) damaged_bytes: u64,
+    pub(crate) overflows: u64,
+}
 
 #[derive(Clone, Debug)]
 pub(crate) enum Packets {
@@ -24,19 +31,29 @@ impl Packets {
         if version == Version::V3 { Self::default() } else { Self::V4(None) }
     }
 
-    /// Decodes `bytes`, and returns only how many of them were damaged.
+    /// Decodes `bytes`, only to add to `losses`.
     #[inline(never)]
-    pub(crate) fn count_damage(&mut self, bytes: &[u8]) -> u64 {
+    pub(crate) fn count_losses(&mut self, bytes: &[u8], losses: &mut Losses) {
+        let mut add = |damaged_bytes, is_overflow: bool| {
+            losses.damaged_bytes += damaged_bytes;
+            losses.overflows += u64::from(is_overflow);
+        };
         match self {
-            Self::V3(decoder) => decoder.feed(bytes).map(|item| item.damaged_bytes()).sum(),
+            Self::V3(decoder) => decoder.feed(bytes).for_each(|item| {
+                let is_overflow =
+                    matches!(item.packet, Packet::ISync { reason: Reason::Overflow, .. });
+                add(item.damaged_bytes(), is_overflow);
+            }),
             Self::V4(decoder) => {
                 let decoder = decoder.get_or_insert_with(|| v4::Decoder::suited_to(bytes));
-                decoder.feed(bytes).map(|item| item.damaged_bytes()).sum()
+                decoder.feed(bytes).for_each(|item| {
+                    add(item.damaged_bytes(), item.packet == v4::Packet::Overflow)
+                });
             }
         }
     }
 
-    /// The same for what is left at the end, or at a gap.
+    /// How many bytes are damaged of what is left at the end, or at a gap.
     pub(crate) fn finish(&mut self) -> u64 {
         match self {
             Self::V3(decoder) => decoder.finish().map_or(0, |item| item.damaged_bytes()),

@@ -13,6 +13,8 @@ const TELLING_BREAKS: u64 = 8;
 
 /// An interval that holds for this many timestamps in a row is the one that is set.
 const STEADY: u32 = 16;
+/// It holds while it changes by no more than one part in this many.
+const WOBBLE: u64 = 32;
 
 /// No interval of the DWT is nearly this long. A longer wait for a sample is a pause in sampling.
 const PAUSE: u64 = 2 << 14;
@@ -63,7 +65,7 @@ impl IntervalMeter {
             self.cycles += cycles;
             self.samples += samples;
         }
-        if samples > 1 || cycles.abs_diff(self.step) > self.step / 32 {
+        if samples > 1 || cycles.abs_diff(self.step) > self.step / WOBBLE {
             (self.step, self.repeats, self.step_since) = (cycles, 0, since);
         }
         self.repeats = self.repeats.saturating_add(1);

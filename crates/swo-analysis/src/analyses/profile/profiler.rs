@@ -221,6 +221,12 @@ impl Analysis for Profiler {
 }
 
 impl Profiler {
+    /// Takes a sample only to measure the interval.
+    #[inline(always)]
+    pub(crate) fn tick(&mut self) {
+        self.samples += 1;
+    }
+
     /// Counts no more than so many addresses, to leave memory for other analyses.
     pub(crate) fn with_room_for(addresses: usize) -> Self {
         let mut profiler = Self::new();

@@ -82,7 +82,7 @@ pub struct Report {
     /// If its rows are functions, the addresses that were counted.
     #[serde(skip)]
     pub(super) functions_in: Unsaved<Option<Range<u64>>>,
-    /// The same for each row that was seen to be less in step.
+    /// A smaller `phase_error`, for each row whose samples were seen to be less in step.
     #[serde(skip)]
     pub(super) phase_errors: Unsaved<BTreeMap<Name, f64>>,
     /// The rows of a gmon file that hold a full bin.
@@ -135,7 +135,7 @@ impl Report {
 
         let seconds = self.seconds(samples).map_or(Cell::Unknown, Cell::Real);
         let name = name.into();
-        // A report from before `lost` has that only if it has gaps.
+        // A stored report may lack `lost`. If it shows no gap, no sample was lost.
         let lost = self.lost.or((self.reliable && !self.is_partial()).then_some(0));
         let unplaced = self.suspect.saturating_add(self.unlisted);
         let phase_error = self.phase_errors.0.get(&name).copied().unwrap_or(self.phase_error);
