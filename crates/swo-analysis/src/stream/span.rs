@@ -19,6 +19,10 @@ use crate::ground::{Caveat, Length};
 /// the chip is busiest, so what is left is no fair sample.
 const RECORDS_PER_GAP: u64 = 100;
 
+pub(crate) fn is_fair_draw(records: u64, gaps: u64) -> bool {
+    gaps.saturating_mul(RECORDS_PER_GAP) <= records
+}
+
 /// A part of a stream. Reports take their shares and verdicts from it.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -142,7 +146,6 @@ impl Span {
 
     /// Whether a report that rests on this many records, such as samples or runs, can be trusted.
     pub fn is_reliable(&self, records: u64) -> bool {
-        let gaps = self.overflows.saturating_add(self.losses);
-        !self.is_noise && gaps.saturating_mul(RECORDS_PER_GAP) <= records
+        !self.is_noise && is_fair_draw(records, self.overflows.saturating_add(self.losses))
     }
 }

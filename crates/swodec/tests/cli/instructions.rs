@@ -271,3 +271,15 @@ fn genhtml_renders_the_coverage_and_gprof_the_calls() {
     folder.swodec("calls --etm --elf a.elf --gmon g in").text();
     assert!(folder.tool("arm-none-eabi-gprof", "-b -q a.elf g").text().contains("800/800"));
 }
+
+#[test]
+fn a_trace_that_has_lost_most_of_its_bytes_is_unreliable() {
+    let mut frames = read("testdata/etm.bin");
+    let is_reliable = |frames: &[u8]| {
+        swodec("instructions --format json --elf demo.elf", frames).json()["reliable"].as_bool()
+    };
+    assert_eq!(is_reliable(&frames), Some(true));
+    let mut rng = fastrand::Rng::with_seed(1);
+    frames[2565..].iter_mut().step_by(64).for_each(|byte| *byte = rng.u8(..));
+    assert_eq!(is_reliable(&frames), Some(false));
+}

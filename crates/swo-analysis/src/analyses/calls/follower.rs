@@ -32,7 +32,7 @@ pub(crate) struct Follower<'a> {
     pub(super) first: Option<Time>,
     /// The ELF file, even if it does not fit.
     given_symbols: Option<&'a Symbols>,
-    /// The thread has changed at a time that is not known, so the rest are nobody's.
+    /// A switch had no timestamp, so the cycles up to the next hook go to no function.
     is_untimed: bool,
     /// The time of the last hook.
     pub(crate) time: Option<Time>,

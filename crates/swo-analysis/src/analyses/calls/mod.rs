@@ -37,7 +37,7 @@ pub use crate::firmware::CALL_PORT as DEFAULT_PORT;
 use crate::firmware::{Kernel, Labels, Symbols};
 use crate::ground::{Caveat, Code, Remedy, count};
 use crate::report::{About, unfinished};
-use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span};
+use crate::stream::{Analysis, Event, Gap, Needs, News, Outside, Span, is_fair_draw};
 
 /// Sums up the calls that instrumented firmware reports, in orbstat's format.
 #[derive(Debug)]
@@ -108,9 +108,11 @@ impl<'a> Calls<'a> {
             .into_iter()
             .chain(report.hook_caveats(*port))
             .chain(report.limits());
-        // The hooks wait for the port, so an overflow costs other packets. Lost calls show.
-        let shown = Span { overflows: stacks.lost.saturating_sub(span.upset_gaps), ..span.clone() };
-        let about = About::of(("this table", calls), &shown, labels, caveats);
+        // Hooks wait for the port, so an overflow counts only if hooks are seen to be missing.
+        let lost = stacks.lost.saturating_sub(span.upset_gaps);
+        let shown = Span { overflows: if span.overflows > 0 { lost } else { 0 }, ..span.clone() };
+        let mut about = About::of(("this table", calls), &shown, labels, caveats);
+        about.reliable &= is_fair_draw(calls, lost);
         Report { about: About { overflows: span.overflows, ..about }, ..report }
     }
 

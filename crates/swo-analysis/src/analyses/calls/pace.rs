@@ -16,6 +16,8 @@ const LONGEST_BELIEVED: u64 = 1 << 18;
 
 /// A hook that does not have to wait takes fewer cycles than this, even from slow flash.
 const SLOWEST_HOOK: u64 = 200;
+/// At least this share of the intervals in nested calls hold little but the hook itself.
+const BARE_HOOKS: f64 = 0.25;
 /// The wait is judged only on at least this many intervals.
 const FEWEST_INTERVALS: u64 = 20;
 
@@ -88,7 +90,7 @@ impl Pace {
     /// About what share of the time the hooks spent waiting for the link.
     pub(super) fn link_share(&self) -> Option<f64> {
         let nested = self.nested.as_ref().filter(|nested| nested.len() >= FEWEST_INTERVALS)?;
-        let cost = nested.value_at_quantile(0.25);
+        let cost = nested.value_at_quantile(BARE_HOOKS);
         let waited = if cost < SLOWEST_HOOK { 0.0 } else { cost as f64 * self.intervals as f64 };
         Some((waited / self.cycles.max(1) as f64).min(1.0))
     }

@@ -8,7 +8,7 @@ use super::tracer::Observer;
 use crate::analyses::calls::{self, CallTree, Lane, Report, Unit, Unknowns};
 use crate::firmware::{Labels, Symbols};
 use crate::ground::Length;
-use crate::stream::Span;
+use crate::stream::is_fair_draw;
 
 /// Who calls whom, with instructions as the cost. A tail call counts as a call.
 #[derive(Debug)]
@@ -49,7 +49,7 @@ impl<'a> Callers<'a> {
         report.too_deep = self.stack.too_deep;
         let mut about = followed.about(labels);
         let calls = report.rows.iter().map(|row| row.count).sum();
-        about.reliable &= Span { losses: report.lost, ..Span::default() }.is_reliable(calls);
+        about.reliable &= is_fair_draw(calls, report.lost);
         about.caveats.extend(report.limits().into_iter().flatten());
         report.about = about;
         report

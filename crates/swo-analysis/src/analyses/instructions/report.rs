@@ -6,7 +6,7 @@ use swo_etm::{Step, Version};
 use crate::firmware::Labels;
 use crate::ground::{Caveat, Code, Remedy, count, counts};
 use crate::report::{About, has_about, row};
-use crate::stream::Span;
+use crate::stream::{Span, is_fair_draw};
 
 /// A byte that is lost unseen leaves a mismatch or two. The wrong code leaves one in every few
 /// dozen instructions. So it takes one in this many, and this many in all.
@@ -134,7 +134,11 @@ impl Followed {
     /// What a report on it rests on.
     pub fn about(&self, labels: &Labels<'_>) -> About {
         let about = About::new(&self.span, &self.labels(labels), self.caveats());
-        About { reliable: !self.is_elf_mismatch() && about.spoiler().is_none(), ..about }
+        let Totals { instructions, gaps, mismatches, damaged_bytes, .. } = self.totals;
+        // One gap may be any length, which its damaged bytes show. Those before the first sync are no loss.
+        let losses = gaps + mismatches + if gaps > 0 { damaged_bytes } else { 0 };
+        let is_sound = !self.is_elf_mismatch() && about.spoiler().is_none();
+        About { reliable: is_sound && is_fair_draw(instructions, losses), ..about }
     }
 }
 
