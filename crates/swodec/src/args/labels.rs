@@ -78,11 +78,18 @@ impl LabelArgs {
         })
     }
 
+    /// The port of tags is no part of the console, even with `--port all`.
     pub fn add_to(&self, job: &mut Job) -> Result<()> {
+        self.add_with_every_port(job)?;
+        job.labels.text_ports.retain(|&port| port != self.tag_port);
+        Ok(())
+    }
+
+    /// The same for a command that checks the text of each port that is asked for.
+    pub fn add_with_every_port(&self, job: &mut Job) -> Result<()> {
         check_port(self.tag_port, job.settings.port_pages)?;
         self.console.add_to(job)?;
         self.variables.add_to(job);
-        job.labels.text_ports.retain(|&port| port != self.tag_port);
         job.labels.tag_port = self.tag_port;
         job.tag_names.clone_from(&self.names.path);
         Ok(())

@@ -28,6 +28,11 @@ impl Inputs {
         Self { paths, stdin, stdout: false, force, has_outputs: false }
     }
 
+    /// Adds a file that only this command reads.
+    pub fn add(&mut self, input: Option<&Path>) {
+        self.paths.extend(input.map(Path::to_owned));
+    }
+
     /// Refuses a second use of stdout.
     pub fn claim_stdout(&mut self) -> Result<()> {
         if std::mem::replace(&mut self.stdout, true) {

@@ -195,7 +195,7 @@ fn a_baseline_shows_only_what_has_changed_beyond_noise() {
     let came = json!(["exceptions", "External interrupt 0", "count", null, 1.0]);
     assert_eq!(other, json!([came, ["exceptions", "SysTick", "count", 400.0, null]]));
     folder.write("profile.json", folder.swodec("profile --format json demo.bin").stdout);
-    folder.swodec("report --baseline profile.json demo.bin").says(1, "swodec report --format json");
+    folder.swodec("report --baseline profile.json demo.bin").says(1, "save a whole report as JSON");
 }
 
 #[test]
@@ -276,4 +276,53 @@ fn a_long_capture_keeps_the_detail_round_its_worst_moment() {
     assert!(times.len() < 200_000);
     // The handler runs for a tenth of the time.
     assert!((track["outline"][100][0].as_f64().unwrap() - 0.1).abs() < 0.015);
+}
+
+#[test]
+fn its_checks_see_all_that_was_asked_for() {
+    let folder = Folder::new();
+    folder.write("in", [console(0, "boot\n"), console(24, "PANIC\n")].concat());
+    folder.swodec("report --port all --fail-on PANIC in").says(1, "fails");
+
+    let late_fault = [console(0, "DONE\n"), ticks(50_000, |_| 100), hex("0e0310 10")];
+    folder.write("in", late_fault.concat());
+    let piped = format!("cat in | {SWODEC} report --until DONE --assert HardFault.count==0");
+    let output = folder.command("sh", "-c").arg(piped).output().unwrap();
+    Outcome::from(output).says(1, "fails: it is 1");
+}
+
+#[test]
+fn it_spares_its_baseline_and_names_no_outer_folder() {
+    let folder = Folder::new();
+    folder.swodec(&format!("report -o old.json {DEMO}")).text();
+    folder.swodec(&format!("report --baseline old.json -o old.json {DEMO}")).says(2, "an input");
+
+    let own = folder.path("").file_name().unwrap().to_str().unwrap().to_owned();
+    folder.swodec(&format!("report -o r.html --elf ../{own}/demo.elf ../{own}/demo.bin")).text();
+    assert!(!text_of(&folder, "r.html").contains(&own));
+}
+
+#[test]
+fn an_elf_file_that_late_samples_refute_proves_no_check() {
+    let folder = Folder::new();
+    let elsewhere = samples((0..150_000).map(|count| 0x0804_0000 + 2 * (count % 3000)));
+    folder.write("in", [read("testdata/demo.bin").repeat(9), elsewhere].concat());
+    let call = "report --elf demo.elf --allow-gaps --assert exceptions:ADC_IRQHandler.count>100 in";
+    folder.swodec(call).says(1, "elf-mismatch");
+}
+
+#[test]
+fn lost_hooks_are_a_loss_and_are_not_blamed_on_the_link() {
+    let hook = |kind: u32, time, from, to| [kind << 28 | time, from, to].map(|it| word(0xf3, it));
+    let round = |round: u32| {
+        let time = 1000 * round;
+        let inner_exit = (round % 2 == 1).then(|| hook(5, time + 200, 0x210, 0x300));
+        let entries = [hook(4, time, 0x104, 0x200), hook(4, time + 100, 0x210, 0x300)];
+        entries.into_iter().chain(inner_exit).chain([hook(5, time + 300, 0x104, 0x200)])
+    };
+    let stream: Vec<u8> = (0..200).flat_map(round).flatten().flatten().collect();
+    let report = swodec("report --format json", &stream).json();
+    assert!(titles(&report).contains(&"Parts of the capture are missing"), "{report}");
+    assert_eq!(report["calls"]["reliable"], false);
+    assert!(!report["calls"]["caveats"].to_string().contains("baud"));
 }

@@ -250,6 +250,7 @@ fn of_trust(report: &Report) -> Finding {
     }
     let etm_gaps = report.instructions.as_ref().map_or(0, |it| it.totals.gaps);
     let lost = counts([(doctor.overflows, "overflow"), (doctor.losses + etm_gaps, "other gap")]);
+    let lost = lost.or_else(|| counts([(report.calls.lost, "lost call")]));
     let is_useless = doctor.bytes == 0
         || doctor.has(Code::Noise)
         || caveats.iter().any(|it| it.code.spoils_all());

@@ -113,6 +113,9 @@ impl<'a> Overview<'a> {
             tracer.observer.report(followed.clone(), &followed.labels(labels), By::Function)
         });
         let by = if labels.symbols.is_some() { By::Function } else { By::Address };
+        // The other tables judge the ELF file by the stream's start alone, so they may not know yet.
+        let by_all_samples = all.profiler.labels(labels);
+        let labels = if by_all_samples.misfit().is_some() { &by_all_samples } else { labels };
         let named = &span.labels(labels);
         let mut report = Report {
             swodec_report: report::VERSION,

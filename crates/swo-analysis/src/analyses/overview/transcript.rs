@@ -101,7 +101,10 @@ impl<'a> Transcript<'a> {
         };
         self.console.drain(|fragment| {
             self.endings.push(fragment);
-            self.lines.push(fragment, &mut keep);
+            // Checks see every port that was asked for, but tags make no lines.
+            if fragment.port != self.labels.tag_port {
+                self.lines.push(fragment, &mut keep);
+            }
         });
         self.endings.follow(&self.console);
         if self.is_finished {

@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
-use swo_analysis::budget::Error;
 use swo_analysis::calls::DEFAULT_PORT;
 use swo_analysis::diff::Baseline;
 use swo_analysis::files::read_text;
@@ -26,8 +25,7 @@ use self::privacy::Privacy;
 use self::summary::Summary;
 use crate::args::lists::check_port;
 use crate::args::{BudgetArgs, LabelArgs, TraceArgs, numbers};
-use crate::checks::Verdicts;
-use crate::failure::usage;
+use crate::checks::{Verdicts, wrong_check};
 use crate::output::{self, Kind, OutputFile, hints, is_dash, json_line, note, open_input, print};
 use crate::run::Run;
 use crate::source::{Source, prepare};
@@ -52,7 +50,7 @@ pub struct Args {
     /// The same as --allow-gaps, for the checks of one table
     #[arg(long, value_name = "TABLE", hide_short_help = true)]
     allow_gaps_in: Vec<String>,
-    /// Exit 1 unless the console has this text, which also ends a live run
+    /// Exit 1 unless the console has this text, which also ends a run on a probe, UART or server
     #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new(), allow_hyphen_values = true)]
     until: Option<String>,
     /// Exit 1 if it has this text; may be repeated
@@ -96,12 +94,7 @@ impl Format {
 
 impl Args {
     fn checks(&self, clock: Option<u64>) -> Result<Checks> {
-        let mut checks = Checks::new(&self.budget.checks, clock).map_err(|error| match error {
-            Error::NoClock(check) => {
-                usage(format!("--assert \"{check}\" needs --clock; or give cycles"))
-            }
-            other => usage(format!("--assert {other}")),
-        })?;
+        let mut checks = Checks::new(&self.budget.checks, clock).map_err(wrong_check)?;
         if self.budget.verdicts.allow_gaps {
             checks.allow_gaps(None);
         }
@@ -123,12 +116,12 @@ fn load(path: &Path) -> Result<Baseline> {
     load().with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// Reads to the end, or on a live source until the console has a text that ends the test.
+/// Reads to the end, or on a source that has none until the console has a text that ends the test.
 fn read<'a>(args: &Args, mut source: Source, first: Overview<'a>) -> Result<Run<Overview<'a>>> {
     source.takeover = Takeover::OnProof;
     source.uses("--baud");
     let mut run = source.open(first)?;
-    let (is_live, mut has_broken_off) = (run.is_live(), false);
+    let (is_endless, mut has_broken_off) = (args.trace_args.input.is_endless(), false);
     run.stream_builds(
         &mut |engine, build| {
             // Sums are of one build, whose names they borrow for as long as they live.
@@ -136,7 +129,7 @@ fn read<'a>(args: &Args, mut source: Source, first: Overview<'a>) -> Result<Run<
             *engine = build.engine(Overview::new(&build.labels(), args.endings()));
         },
         &mut |overview| {
-            has_broken_off = is_live && overview.has_ended();
+            has_broken_off = is_endless && overview.has_ended();
             Ok(if has_broken_off { ControlFlow::Break(()) } else { ControlFlow::Continue(()) })
         },
     )?;
@@ -148,10 +141,11 @@ fn read<'a>(args: &Args, mut source: Source, first: Overview<'a>) -> Result<Run<
 
 pub fn run(args: Args) -> Result<()> {
     let mut job = args.trace_args.job(Trace::OVERVIEW)?;
-    args.labels.add_to(&mut job)?;
+    args.labels.add_with_every_port(&mut job)?;
     check_port(args.call_port, job.settings.port_pages)?;
     job.labels.call_port = args.call_port;
     let (target, mut source) = prepare(&args.trace_args, &job)?;
+    source.inputs.add(args.baseline.as_deref());
     let mut checks = args.checks(target.settings.clock)?;
     let written = args
         .budget

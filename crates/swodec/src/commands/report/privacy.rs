@@ -24,12 +24,14 @@ pub(super) fn shorten(path: &str) -> &str {
 
 impl Privacy {
     pub(super) fn new<'a>(files: impl Iterator<Item = &'a Path>) -> Self {
-        let absolute = files.filter_map(|path| std::path::absolute(path).ok());
+        let spellings = files.flat_map(|path| {
+            [std::path::absolute(path).ok(), path.starts_with("..").then(|| path.into())]
+        });
         let folder = |path: std::path::PathBuf| {
             let folder = path.parent().filter(|folder| folder.parent().is_some())?;
             Some(format!("{}{MAIN_SEPARATOR}", folder.display()))
         };
-        let mut folders: Vec<_> = absolute.filter_map(folder).collect();
+        let mut folders: Vec<_> = spellings.flatten().filter_map(folder).collect();
         folders.sort_by_key(|folder| std::cmp::Reverse(folder.len()));
         Self { folders }
     }
@@ -44,7 +46,7 @@ impl Privacy {
         let Some(words) = shlex::split(command).filter(|_| !cfg!(windows)) else {
             return self.text(command);
         };
-        let short = |word: &String| match word.starts_with('/') {
+        let short = |word: &String| match word.starts_with('/') || word.starts_with("../") {
             true => shell_word(word.rsplit('/').next().unwrap_or(word)),
             false
                 if word.contains('=')
