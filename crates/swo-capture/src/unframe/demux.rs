@@ -129,8 +129,13 @@ impl Demux {
             return;
         };
         self.chosen = Some(id);
-        self.batch.0 = std::mem::take(kept);
+        let kept = std::mem::take(kept);
         self.candidates.clear();
+        // Its first bytes were too damaged to be known as ITM, and are gone.
+        if self.bytes[usize::from(id)] > kept.len() as u64 {
+            self.batch.gap(Gap::BadFrame, sink);
+        }
+        self.batch.0 = kept;
         self.announce(id, sink);
     }
 

@@ -9,8 +9,12 @@ use super::etm::EtmSource;
 use crate::piece::{Gap, Sink};
 use crate::summary::Summary;
 
-/// A survey that proves no alignment and has more source IDs than this is noise.
-const NOISE_IDS: u32 = 24;
+/// A whole survey that proves no alignment and has more new source IDs than this is noise.
+const NOISE_IDS: usize = 24;
+/// A chip has no more sources than this. More new ones in a short stretch are shifted bytes.
+const FEW_SOURCES: usize = 3;
+/// Fewer bytes than this are not judged apart from the rest of their survey.
+const SHORTEST_START: usize = 128;
 /// How many bytes are gathered to check a TPIU alignment.
 const SURVEY: usize = 1024;
 /// An OFLOW frame with this many bytes on the wire is dropped, whatever they are.
@@ -68,7 +72,7 @@ impl Frames {
     pub(super) fn gap(&mut self, gap: Gap, sink: Sink<'_>) {
         match &mut self.deframer {
             Deframer::Tpiu(tpiu) => {
-                tpiu.settle(&mut self.demux, sink);
+                tpiu.settle_all(&mut self.demux, sink);
                 *tpiu = Tpiu::new(0);
             }
             Deframer::Oflow(oflow) => **oflow = Oflow::default(),
@@ -81,7 +85,7 @@ impl Frames {
         if let Deframer::Tpiu(tpiu) = &mut self.deframer
             && (insist || tpiu.proven || tpiu.survey.as_deref().and_then(find_alignment).is_some())
         {
-            tpiu.settle(&mut self.demux, sink);
+            tpiu.settle_all(&mut self.demux, sink);
         }
         self.demux.choose(sink);
         self.demux.flush(sink);
@@ -175,11 +179,46 @@ impl Tpiu {
         );
     }
 
+    /// Whether one alignment is proven for `bytes`, and seldom leads to a new source ID in them.
+    fn is_steady(&self, bytes: &[u8]) -> bool {
+        let Some(mut rest) = find_alignment(bytes).and_then(|skip| bytes.get(skip..)) else {
+            return false;
+        };
+        let (mut deframer, mut ids) = (tpiu::Deframer::new(), self.known);
+        let frames = std::iter::from_fn(|| deframer.next_frame(&mut rest));
+        let with_new_ids = frames.filter(|&frame| {
+            let before = ids;
+            ids = add_ids(ids, frame);
+            ids != before
+        });
+        // The first frame may have been cut.
+        with_new_ids.count() <= 1 + FEW_SOURCES
+    }
+
+    fn settle_all(&mut self, demux: &mut Demux, sink: Sink<'_>) {
+        while self.survey.as_ref().is_some_and(|survey| !survey.is_empty()) {
+            self.settle(demux, sink);
+        }
+    }
+
+    /// A byte may have been lost inside the survey. So only its steady start is settled, and the rest
+    /// is read like any later bytes.
     fn settle(&mut self, demux: &mut Demux, sink: Sink<'_>) {
-        let Some(survey) = self.survey.take_if(|survey| !survey.is_empty()) else { return };
-        let found = find_alignment(&survey);
+        let Some(survey) = self.survey.take() else { return };
+        let halves = std::iter::successors(Some(survey.len()), |length| Some(length / 2));
+        let mut lengths = halves.take_while(|&length| length >= SHORTEST_START);
+        let steady = lengths.find(|&length| self.is_steady(&survey[..length]));
+        let (start, rest) = survey.split_at(steady.unwrap_or(survey.len()));
+        self.align(start, demux, sink);
+        self.feed(rest, demux, sink);
+    }
+
+    fn align(&mut self, survey: &[u8], demux: &mut Demux, sink: Sink<'_>) {
+        let found = find_alignment(survey);
         let frames = survey.as_chunks().0.iter().map(|&bytes| tpiu::Frame(bytes));
-        if found.is_none() && self.proven && frames.fold(0, add_ids).count_ones() > NOISE_IDS {
+        let new_ids = (frames.fold(0, add_ids) & !self.known).count_ones() as usize;
+        let most_ids = (NOISE_IDS * survey.len() / SURVEY).max(FEW_SOURCES);
+        if found.is_none() && self.proven && new_ids > most_ids {
             self.survey = Some(Vec::new());
             return demux.noise(survey.len(), sink);
         }
@@ -255,7 +294,7 @@ impl Oflow {
                 Err(_) if self.has_frame => demux.noise(length, sink),
                 Err(_) => {}
             }
-            self.has_frame |= frame.is_ok();
+            self.has_frame = true;
         }
     }
 }

@@ -71,3 +71,54 @@ fn exceptions_equal_the_virtual_boards_truth_and_need_no_bias() {
         }
     }
 }
+
+#[test]
+fn a_byte_that_frames_lose_near_either_end_is_a_gap() {
+    let frames = workloads::framed(1, &read("testdata/demo.bin")[..7000]);
+    let losses = |bytes: &[u8]| swodec("doctor --format json", bytes).json()["losses"].as_u64();
+    assert_eq!(losses(&frames), Some(0));
+    for place in [300, 500, 700, 900, 1010, 7900] {
+        assert!(losses(&[&frames[..place], &frames[place + 1..]].concat()) > Some(0), "{place}");
+    }
+}
+
+#[test]
+fn a_start_that_is_too_damaged_to_choose_a_source_by_is_a_gap() {
+    let itm = [hex("04142444").repeat(375), read("testdata/demo.bin")].concat();
+    let frames = workloads::framed(1, &itm);
+    swodec("exceptions --framing tpiu --assert SysTick.count<999", &frames).says(1, "a gap");
+}
+
+#[test]
+fn only_the_first_oflow_frame_may_be_cut() {
+    // Source 1 with the letter A on port 0. Its checksum is right only with 0xbd.
+    let frame = |checksum: &str| hex(&format!("05 01 0141 {checksum} 00"));
+    let losses = |bad_frames| {
+        let stream = [frame("11").repeat(bad_frames), frame("bd").repeat(50)].concat();
+        swodec("doctor --format json --framing oflow", &stream).json()["losses"].as_u64()
+    };
+    assert_eq!([1, 3].map(losses), [Some(0), Some(1)]);
+}
+
+#[test]
+fn the_doctor_sees_a_late_change_of_the_interval() {
+    let every = |cycles| timed(&[(cycles, "1700010008")]).repeat(70_000);
+    let report = swodec("doctor --format json", &[every(1024), every(4096)].concat()).json();
+    assert_eq!(codes(&report), ["setup-changed"]);
+}
+
+#[test]
+fn binary_on_port_0_is_not_quoted_as_the_last_words_before_a_fault() {
+    let messages = hex("0103 0180 0114 01f2").repeat(20);
+    let report = swodec("doctor --format json", &[messages, hex("0e0310 10")].concat()).json();
+    assert_eq!(report["fault"]["console"], json!([]));
+}
+
+#[test]
+#[ignore = "needs SWODEC_SHARED"]
+fn the_doctor_counts_the_overflows_of_instruction_trace() {
+    for (name, expected) in [("etm4/one-m33-gaps.swo", true), ("etm4/one-m33.swo", false)] {
+        let report = in_shared("firmware", &format!("doctor --format json {name}")).json();
+        assert_eq!(report["findings"].to_string().contains("trace 4 times"), expected, "{name}");
+    }
+}
