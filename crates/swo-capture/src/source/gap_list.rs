@@ -25,21 +25,27 @@ const UNREADABLE: &str = "?";
 
 /// The cause `clock:OLD:NEW` has the two clocks in Hz.
 const CLOCK: &str = "clock:";
+/// The cause `dropped:N` has the number of bytes.
+const DROPPED: &str = "dropped:";
 /// The name in the file, the gap, and whether its source is a link.
-const CAUSES: [(&str, Gap, bool); 6] = [
+const CAUSES: [(&str, Gap, bool); 7] = [
     ("reconnect", Gap::Restart, true),
     ("overrun", Gap::ProbeOverrun, true),
     ("line-error", Gap::LineError, true),
     ("set-up", Gap::SetUpAgain, true),
     ("reset", Gap::TargetReset, true),
     ("cut-back", Gap::Restart, false),
+    ("bad-row", Gap::BadRow, false),
 ];
 
 pub(super) fn cause_name(gap: Gap, is_link: bool) -> String {
     if let Gap::ClockChanged { old, new } = gap {
         return format!("{CLOCK}{old}:{new}");
     }
-    let known = CAUSES.iter().find(|cause| (cause.1, cause.2) == (gap, is_link));
+    if let Gap::Dropped(bytes) = gap {
+        return format!("{DROPPED}{bytes}");
+    }
+    let known = CAUSES.iter().filter(|cause| cause.1 == gap).max_by_key(|cause| cause.2 == is_link);
     known.map_or("lost", |cause| cause.0).into()
 }
 
@@ -49,6 +55,9 @@ pub(super) fn cause(name: &str) -> (Gap, bool) {
     if let Some((Ok(old @ 1..), Ok(new @ 1..))) = rates.map(|(old, new)| (old.parse(), new.parse()))
     {
         return (Gap::ClockChanged { old, new }, true);
+    }
+    if let Some(Ok(bytes)) = name.strip_prefix(DROPPED).map(str::parse::<u32>) {
+        return (Gap::Dropped(bytes.into()), true);
     }
     let known = CAUSES.iter().find(|cause| cause.0 == name);
     known.map_or((Gap::ProbeOverrun, true), |cause| (cause.1, cause.2))

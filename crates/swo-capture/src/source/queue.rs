@@ -104,10 +104,10 @@ impl Sender {
         let is_empty = state.messages.is_empty();
         let deadline = self.pace.as_mut().map(|pace| pace.add(bytes, Instant::now(), is_empty));
         self.is_dropping &= state.cost > self.capacity / 2;
-        // A notice is no lost bytes, so it has some room of its own.
+        // A notice or a gap says more than that bytes are missing, so those have room of their own.
         let room = match message {
             Message::End(_) => usize::MAX,
-            Message::Notice(_) => self.capacity + NOTICE_ROOM,
+            Message::Notice(_) | Message::Gap(_) => self.capacity + NOTICE_ROOM,
             _ if self.is_dropping => 0,
             _ => self.capacity,
         };
@@ -188,5 +188,17 @@ mod tests {
         (0..6).for_each(|_| assert_eq!(next(), Some(0)));
         send(1);
         assert_eq!(Vec::from_iter(std::iter::from_fn(next)), [0, 0, 20, 0]);
+    }
+
+    #[test]
+    fn a_change_of_the_clock_is_not_dropped() {
+        let (mut sender, receiver) = bounded(OVERHEAD, true);
+        let change = Gap::ClockChanged { old: 72, new: 16 };
+        (0..2).for_each(|_| sender.send(Message::Bytes("four".into())));
+        sender.send(Message::Gap(change));
+        let messages = std::iter::from_fn(|| receiver.receive(Duration::ZERO));
+        let gaps =
+            messages.filter_map(|it| if let Message::Gap(gap) = it { Some(gap) } else { None });
+        assert_eq!(Vec::from_iter(gaps), [Gap::Dropped(4), change]);
     }
 }
