@@ -2,6 +2,7 @@
 
 use super::columns::{LONGEST_PREFIX, shows, words};
 use super::hex::{prefixed_byte, push_pairs};
+use super::prices::ROWS_PER_ODD_ROW;
 use super::row::{Fault, Output, quoted};
 use crate::error::Error;
 use crate::hint::Remedy;
@@ -18,6 +19,16 @@ pub(super) struct Dump {
     last_row: Vec<u8>,
     repeating: bool,
     repeated: u64,
+    /// NuttX counts from 0 again in each block. These are where the present block and the next begin.
+    block: u64,
+    next_block: Option<u64>,
+}
+
+/// The offset in a heading such as NuttX's `FILE at OFFSET:`.
+fn heading(line: &str) -> Option<u64> {
+    let lower = line.to_lowercase();
+    let (_, digits) = lower.trim_end().strip_suffix(':')?.rsplit_once(" at ")?;
+    u64::from_str_radix(digits.trim_start_matches("0x"), 16).ok().filter(|_| !is_row(line))
 }
 
 /// A row's offset, whether a colon ends it, and the text after it. A logger's prefix may come first.
@@ -64,7 +75,7 @@ pub(super) fn refuse_words(lines: &[&str]) -> Result<(), Error> {
             has_words && (!colon || row_bytes(text).is_err())
         })
     };
-    if 3 * lines.iter().filter(in_words).count() > lines.len() {
+    if ROWS_PER_ODD_ROW * lines.iter().filter(in_words).count() > lines.len() {
         let cause = "this dump shows words, whose byte order it does not state";
         return Err(Error::bad_input(cause, Remedy::new("dump bytes, with `hexdump -C` or `xxd`")));
     }
@@ -106,24 +117,29 @@ impl Dump {
     }
 
     pub(super) fn row(&mut self, line: &str, output: &mut Output<'_, '_>) -> Result<(), Fault> {
+        if let Some(offset) = heading(line) {
+            self.next_block = Some(offset);
+            return Ok(());
+        }
         let Some((digits, _, text)) = split_offset(line) else {
             self.repeating |= line.trim() == "*";
-            // NuttX heads each block with "FILE at OFFSET:".
-            let heading = line.to_lowercase().contains(" at ") && line.trim_end().ends_with(':');
-            if line.trim() == "*" || heading || line.trim_start().starts_with('#') {
+            if line.trim() == "*" || line.trim_start().starts_with('#') {
                 return Ok(());
             }
             self.expected = None;
             return Err(Fault::Bad(format!("{} is not a row of the dump; skipped", quoted(line))));
         };
-        let offset = self.offset(digits);
+        let mut offset = self.offset(digits);
+        if offset == 0 {
+            self.block = self.next_block.take().unwrap_or(0);
+        }
+        offset = offset.saturating_add(self.block);
         let repeating = std::mem::take(&mut self.repeating);
         match self.expected.take() {
             Some(expected) if repeating && offset > expected => {
                 self.repeat(offset - expected, output)?;
             }
-            // NuttX starts again at 0 in each block.
-            Some(expected) if offset != expected && offset != 0 => {
+            Some(expected) if offset != expected => {
                 output.bad_row(&format!("the offset is {offset:#x} where {expected:#x} was due"));
             }
             _ => {}

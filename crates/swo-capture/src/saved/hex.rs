@@ -10,7 +10,9 @@ const LONG_START: usize = 8;
 pub(super) struct Hex {
     comment: Option<Comment>,
     /// In C, a number without `0x` is decimal.
-    in_braces: bool,
+    open_braces: usize,
+    /// Bytes have stood outside braces, so this is no C. A `{` or a `/*` then counts only in its line.
+    is_log: bool,
     /// A part of this line has been read already.
     in_line: bool,
     pub(super) columns: Columns,
@@ -38,6 +40,13 @@ pub(super) fn prefixed_byte(word: &str) -> Option<u8> {
     let digits = word.strip_prefix('0').unwrap_or(word).strip_prefix(['x', 'X'])?;
     let digits = digits.strip_suffix(['u', 'U']).unwrap_or(digits);
     u8::from_str_radix(digits, 16).ok().filter(|_| digits.len() <= 2 && !digits.starts_with('+'))
+}
+
+/// Whether `rest` begins with a comment, and not with a `#` that has taken the place of a digit.
+fn is_hash_comment(before: &str, rest: &str) -> bool {
+    let word = rest.split(is_separator).next().unwrap_or_default();
+    let is_pair = matches!(word.as_bytes(), [_, digit] if digit.is_ascii_hexdigit());
+    rest.starts_with('#') && before.chars().next_back().is_none_or(is_separator) && !is_pair
 }
 
 impl Hex {
@@ -72,9 +81,13 @@ impl Hex {
             (code, rest) = self.next_code(rest);
             result = result.and_then(|()| self.words(code, out));
         }
-        if whole && self.comment == Some(Comment::Line) {
-            self.comment = None;
+        if whole && self.is_log {
+            self.open_braces = 0;
+            if self.comment.take() == Some(Comment::Block) {
+                result = Err(Fault::Bad("a comment is not closed; the row ends there".into()));
+            }
         }
+        self.comment.take_if(|comment| whole && *comment == Comment::Line);
         if result.is_err() && out.len() - start < LONG_START {
             out.truncate(start);
         }
@@ -97,7 +110,7 @@ impl Hex {
                     self.comment = Some(Comment::Block);
                     (code, &rest[2..])
                 }
-                Some((code, rest)) if rest.starts_with("//") || rest.starts_with('#') => {
+                Some((code, rest)) if rest.starts_with("//") || is_hash_comment(code, rest) => {
                     self.comment = Some(Comment::Line);
                     (code, "")
                 }
@@ -115,22 +128,22 @@ impl Hex {
                 None => {}
             }
         }
-        self.in_braces |= code.contains('{');
+        self.open_braces += code.matches('{').count();
+        let (in_braces, start) = (self.open_braces > 0, out.len());
+        self.open_braces = self.open_braces.saturating_sub(code.matches('}').count());
         for word in code.split(is_separator).filter(|word| !word.is_empty()) {
             if let Some(byte) = prefixed_byte(word) {
                 out.push(byte);
-            } else if self.in_braces || !push_pairs(word, out) {
+            } else if in_braces || !push_pairs(word, out) {
                 // An unbroken run of digits may be cut in the middle of its last byte.
-                push_pairs(
-                    word.get(..word.len() - 1).filter(|_| !self.in_braces).unwrap_or(""),
-                    out,
-                );
+                push_pairs(word.get(..word.len() - 1).filter(|_| !in_braces).unwrap_or(""), out);
                 return Err(Fault::Bad(format!(
                     "{} is not hex bytes; the row ends there",
                     quoted(word)
                 )));
             }
         }
+        self.is_log |= !in_braces && out.len() > start;
         Ok(())
     }
 }

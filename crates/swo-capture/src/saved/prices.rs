@@ -1,4 +1,4 @@
-//! Every threshold of the comparison between saved forms.
+//! The prices and shares by which saved forms are compared.
 //!
 //! The measure is that of [`swo::framing`]: how many bits a reading needs to describe the input. A
 //! text form costs what its bytes cost as trace, and something for the text around them.
@@ -23,7 +23,8 @@ pub(super) const OTHER_TEXT: f64 = 7.0;
 /// A byte of binary that is not sound raw ITM, or a character in a row that its form cannot read.
 pub(super) const UNEXPLAINED: f64 = 10.0;
 
-/// The same in a table, whose header has said what the file is.
+/// A character in a table's row that cannot be read. It costs less, as the header has shown what the
+/// file is.
 pub(super) const UNDER_HEADER: f64 = 5.0;
 /// A character that a form expects: a digit, a blank, an offset or a time.
 pub(super) const EXPECTED: f64 = 0.25;
@@ -33,6 +34,13 @@ pub(super) const GARBLED_BYTE: f64 = 11.0;
 pub(super) const CONTROL: f64 = 256.0;
 /// A byte of text that is not UTF-8, such as Latin-1's `µ`.
 pub(super) const NOT_UTF8: f64 = 16.0;
+
+/// A capture may begin this many bytes before its first whole packet.
+pub(super) const LONGEST_CUT: usize = 5;
+/// What holds for this many tenths of the writes or values holds for the file. The rest is damage.
+pub(super) const MOST_TENTHS: usize = 9;
+/// Titles, prompts and damage make up no more than one in this many rows of a dump.
+pub(super) const ROWS_PER_ODD_ROW: usize = 3;
 
 /// So many rows of `0` and `1` are the levels of a pin.
 pub(super) const LEVEL_ROWS: usize = 8;

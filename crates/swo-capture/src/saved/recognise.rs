@@ -46,7 +46,7 @@ pub(super) fn is_surely_binary(head: &[u8]) -> bool {
 
 /// The first header of `head`, if that is a console.
 fn console_header(head: &[u8]) -> Option<u8> {
-    (0..head.len().min(5)).find_map(|cut| {
+    (0..head.len().min(LONGEST_CUT)).find_map(|cut| {
         let header = |item: Item| match item.packet {
             Packet::Instrumentation { .. } => Some(item.header()),
             _ => None,
@@ -55,13 +55,13 @@ fn console_header(head: &[u8]) -> Option<u8> {
         let is_long = |run: &&[Option<u8>]| run[0].is_some() && run.len() >= CONSOLE_WRITES;
         let runs = || headers.chunk_by(|a, b| a == b).filter(is_long);
         let regular: usize = runs().map(<[_]>::len).sum();
-        runs().next()?[0].filter(|_| 10 * (regular + 1) >= 9 * headers.len())
+        runs().next()?[0].filter(|_| 10 * (regular + 1) >= MOST_TENTHS * headers.len())
     })
 }
 
 /// Whether `head` decodes without a flaw, and as few kinds of packet. Digits often do the first.
 fn is_simple_itm(head: &[u8]) -> bool {
-    (0..head.len().min(5)).any(|cut| {
+    (0..head.len().min(LONGEST_CUT)).any(|cut| {
         let items = || swo::decode(&head[cut..]);
         let headers: BTreeSet<u8> = items().map(|item| item.header()).collect();
         headers.len() <= FEW_HEADERS && !items().any(|item| item.packet.shows_damage())
@@ -123,7 +123,8 @@ fn text_readings(text: &str, forced: Option<Form>) -> Vec<(f64, Verdict)> {
         let has_offsets = lines.iter().any(|line| dump::is_row(line));
         // Offsets that mostly follow each other are no mere prefix, as they show a missing row.
         let is_dump = has_offsets
-            && 3 * trial(text, Layout::Dump(Dump::default())).0.bad_rows() < lines.len() as u64 - 1;
+            && ROWS_PER_ODD_ROW as u64 * trial(text, Layout::Dump(Dump::default())).0.bad_rows()
+                < lines.len() as u64 - 1;
         let hex = Hex::new(if is_dump { Columns::default() } else { Columns::find(&lines) });
         let ambiguity = refuse::stray_column(&hex, &lines).filter(|_| forced.is_none());
         let (cost, verdict) = form(Layout::Hex(hex));

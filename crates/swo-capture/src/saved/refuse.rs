@@ -57,6 +57,7 @@ pub(super) fn is_utf16(head: &[u8]) -> bool {
     let count = |test: fn(&char) -> bool| text.chars().filter(test).count();
     let mapped = count(|c| matches!(c, '\0'..='\u{4ff}' | '\u{2000}'..='\u{25ff}' | '\u{fffd}'));
     let all = count(|_| true);
+    // Binary that begins like a byte-order mark reads as Chinese, and has little ASCII.
     mapped * 50 >= all * 49 && count(char::is_ascii) * 4 >= all && all >= 2
 }
 

@@ -7,6 +7,7 @@ use csv::{Reader, ReaderBuilder, StringRecord};
 use super::annotation::is_frame_part;
 use super::columns::commonest;
 use super::hex::prefixed_byte;
+use super::prices::MOST_TENTHS;
 use super::row::{Fault, quoted};
 use crate::error::Error;
 use crate::hint::Remedy;
@@ -162,7 +163,7 @@ impl Table {
         } else if values.iter().all(decimal) && values.iter().any(|value| value.len() > 1) {
             Some(Radix::Decimal)
         } else {
-            (10 * read_by(Radix::Hex) >= 9 * values.len()).then_some(Radix::Hex)
+            (10 * read_by(Radix::Hex) >= MOST_TENTHS * values.len()).then_some(Radix::Hex)
         };
         table.radix.is_some().then_some(Some(table)).ok_or_else(|| {
             Error::bad_input(

@@ -117,3 +117,48 @@ fn names_files_and_svd_files_are_read_as_they_were_saved() {
         "{names}"
     );
 }
+
+fn hex_rows(bytes: &[u8]) -> Vec<String> {
+    let row = |row: &[u8]| row.iter().map(|byte| format!("{byte:02x} ")).collect();
+    bytes.chunks(16).map(row).collect()
+}
+
+#[test]
+fn a_nuttx_dump_counts_from_each_heading() {
+    let demo = read("testdata/demo.bin");
+    let block = |(start, bytes): (usize, &[u8])| {
+        let rows = (0..).step_by(16).zip(hex_rows(bytes));
+        let rows: String = rows.map(|(offset, row)| format!("{offset:04x}: {row}\n")).collect();
+        format!("/data/swo at {start:08x}:\n{rows}")
+    };
+    let mut blocks: Vec<_> = (0..).step_by(512).zip(demo.chunks(512)).map(block).collect();
+    assert_eq!(swodec("", blocks.concat().as_bytes()).text(), swodec("", &demo).text());
+    blocks.remove(3);
+    swodec("", blocks.concat().as_bytes()).says(0, "0x800 where 0x600 was due");
+}
+
+#[test]
+fn a_stray_comment_mark_in_a_hex_log_costs_one_row_and_is_a_gap() {
+    let rows = hex_rows(&console(0, &"1234567\n".repeat(600)));
+    for stray in ["/* board reset", "{\"event\":1}", "{ z", "01 4# 01 42", "01 #1 01 42"] {
+        let log = [&rows[..300], &[stray.into()], &rows[300..]].concat().join("\n");
+        let outcome = swodec("text", log.as_bytes());
+        assert_eq!(outcome.text().matches("1234567").count(), 600, "{stray}");
+        outcome.says(0, "line 301");
+    }
+    let noted = [&rows[..300], &["# reset /* 01 41".into()], &rows[300..]].concat().join("\n");
+    assert!(!swodec("text", noted.as_bytes()).stderr.contains("line 301"));
+}
+
+#[test]
+fn a_recording_keeps_why_rows_are_missing_and_a_ring_may_be_hex() {
+    let (folder, stream) = (Folder::new(), console(0, &"1234567\n".repeat(600)));
+    let rows = hex_rows(&stream);
+    folder.write("bad.hex", [&rows[..300], &["zz".into()], &rows[300..]].concat().join("\n"));
+    folder.swodec("record -o r --max-size 1M bad.hex").text();
+    let report = folder.swodec("doctor --format json r").json();
+    assert!(report["gaps"] == 1 && !codes(&report).contains(&"probe-overrun"), "{report}");
+
+    folder.write("ring.hex", hex_rows(&[&stream[9594..], &stream[..9594]].concat()).join("\n"));
+    assert_eq!(folder.swodec("text --ring 6 ring.hex").text(), "1234567\n".repeat(600));
+}
