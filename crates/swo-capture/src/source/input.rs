@@ -1,12 +1,15 @@
 //! What to read.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use super::file::FILE_REMEDY;
 use crate::error::Error;
 use crate::hint::Remedy;
+use crate::saved::read_saved;
+
+const LARGEST_RING: usize = 16 << 20;
 
 /// Where the bytes come from.
 #[non_exhaustive]
@@ -37,12 +40,18 @@ impl Input {
     /// A dump of a ring in RAM, read from its `oldest` byte round to its newest.
     ///
     /// # Errors
-    /// If the file cannot be opened, or has no such byte.
+    /// If the file cannot be opened, is larger than 16 MiB, or has no such byte.
     pub fn ring(path: &Path, oldest: u64) -> Result<Self, Error> {
         let failed = |error| Error::io(path.display(), error, FILE_REMEDY);
-        let (mut older, newer) =
-            (File::open(path).map_err(failed)?, File::open(path).map_err(failed)?);
-        let length = older.metadata().map_err(failed)?.len();
+        let mut file = Vec::new();
+        let mut start = File::open(path).map_err(failed)?.take(LARGEST_RING as u64 + 1);
+        if start.read_to_end(&mut file).map_err(failed)? > LARGEST_RING {
+            let cause = format!("{} is larger than {} MiB", path.display(), LARGEST_RING >> 20);
+            return Err(Error::bad_input(cause, Remedy::new("dump only the ring")));
+        }
+        // The offset counts the ring's bytes, and not those of a hex dump.
+        let mut ring = read_saved(file, LARGEST_RING)?;
+        let length = ring.len() as u64;
         if oldest > length {
             let cause =
                 format!("{} has {length} bytes, so its oldest is not at {oldest}", path.display());
@@ -51,8 +60,8 @@ impl Input {
                 Remedy::new("give the write address less the ring's address"),
             ));
         }
-        older.seek(SeekFrom::Start(oldest)).map_err(failed)?;
-        Ok(Self::Reader(Box::new(older.chain(newer.take(oldest)))))
+        ring.rotate_left(oldest as usize);
+        Ok(Self::Reader(Box::new(Cursor::new(ring))))
     }
 
     /// Whether it receives the SWO pin itself.

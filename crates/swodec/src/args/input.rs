@@ -188,7 +188,7 @@ impl InputArgs {
 
     pub fn options(&self) -> Options {
         let mut options = Options::default();
-        options.form = self.input_format.or(self.ring.map(|_| Form::Binary));
+        options.form = self.ring.map(|_| Form::Binary).or(self.input_format);
         options.framing = self.framing;
         options.source_id = self.source_id;
         options.record = self.record.clone();
