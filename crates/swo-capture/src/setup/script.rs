@@ -1,6 +1,6 @@
 //! A list of steps, written for a debugger or for firmware.
 
-use super::registers::DWT_COMP;
+use super::registers::{DWT_COMP, DWT_MASK, comparator_registers};
 use super::request::{Setup, Symbol};
 use super::serving;
 use super::step::{Register, Step};
@@ -66,8 +66,8 @@ fn declarations(setup: &Setup) -> String {
     format!("/* If one of these is static, include this file at the end of its own. */\n{lines}\n")
 }
 
-/// The C that writes a symbol's `address`, if it is one's.
-fn named_write(setup: &Setup, register: Register, address: u32) -> Option<String> {
+/// The C for `address`, if it is a symbol's.
+fn named(setup: &Setup, address: u32) -> Option<String> {
     let index = setup.symbols.iter().position(|symbol| symbol.address == address)?;
     let mut value = format!("(uint32_t)(uintptr_t)swo_symbol_{index}");
     if let offset @ 1.. = setup.symbols[index].offset {
@@ -77,7 +77,24 @@ fn named_write(setup: &Setup, register: Register, address: u32) -> Option<String
     if setup.etm.is_some_and(|etm| [etm.start, etm.stop].contains(&Some(address))) {
         value = format!("({value}) & ~1u");
     }
-    Some(format!("    {} /* {} */", Script::C.assign(register, &value), register.name))
+    Some(value)
+}
+
+/// The C for what `register` must hold to watch a range that begins at a symbol. `has_mask` is for
+/// Armv7-M, which watches the smallest aligned block around the range.
+fn named_range(setup: &Setup, register: Register, has_mask: bool) -> Option<String> {
+    (0..).zip(&setup.watches).find_map(|(comparator, watch)| {
+        let first = named(setup, watch.address)?;
+        let last = format!("{first} + {}", watch.length?.saturating_sub(1));
+        let bits = format!("(32 - __builtin_clz((({first}) ^ ({last})) | 1))");
+        let [place, mask, _] = comparator_registers(comparator);
+        let [limit, ..] = comparator_registers(comparator + 1);
+        match has_mask {
+            true if register == place => Some(format!("({first}) >> {bits} << {bits}")),
+            true => (register == mask).then_some(bits),
+            false => (register == limit).then_some(last),
+        }
+    })
 }
 
 impl Script {
@@ -92,9 +109,17 @@ impl Script {
         if let Ok(Some(interval)) = setup.sampling_interval() {
             title += &format!(", a PC sample every {interval} cycles");
         }
+        let has_mask =
+            steps.iter().any(|step| matches!(step, Step::Write { register: DWT_MASK, .. }));
         let lines = steps.iter().filter_map(|&step| match (self, step) {
-            (Self::C, Step::Write { register, value }) if register.name == DWT_COMP.name => {
-                named_write(setup, register, value).or_else(|| self.line(step))
+            // Building the function into the firmware may move the symbols.
+            (Self::C, Step::Write { register, value }) => {
+                let address = || named(setup, value).filter(|_| register.name == DWT_COMP.name);
+                let value = named_range(setup, register, has_mask).or_else(address);
+                let line = |value: String| {
+                    format!("    {} /* {} */", self.assign(register, &value), register.name)
+                };
+                value.map(line).or_else(|| self.line(step))
             }
             _ => self.line(step),
         });

@@ -228,3 +228,25 @@ fn the_emitted_printf_writes_to_port_0_and_does_not_wait_while_that_is_off() {
     folder.tool("gcc", "-Wall -Wextra -Werror a.c -o a").text();
     assert_eq!(folder.tool("sh", "-c ./a").code, i32::from(b'e'));
 }
+
+#[cfg(all(target_os = "linux", target_arch = "x86_64"))]
+#[test]
+#[ignore = "needs gcc and arm-none-eabi-gcc"]
+fn the_emitted_c_watches_a_whole_object_wherever_that_has_moved() {
+    let folder = Folder::new();
+    folder.compile("char buffer[24] = { 1 };", "-g");
+    // A program of this computer, with memory in the place of the registers.
+    let main = r#"#include <stdio.h>
+        #include <sys/mman.h>
+        int main(void) {
+            unsigned *dwt = mmap((void *)0xe0000000, 1 << 20, 3, MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0) + 0x1020;
+            swo_setup(); printf("%x %x %x", dwt[0], dwt[1], dwt[4]); }"#;
+    for (core, registers) in [("m4", "20000100 6 0"), ("m33", "20000110 0 20000127")] {
+        let call = format!(
+            "setup --emit c --core {core} --clock 72M --baud 2M --elf a.elf --watch buffer"
+        );
+        folder.write("b.c", format!("{}{main}", folder.swodec(&call).text()));
+        folder.tool("gcc", "-Wall -Werror -no-pie -Wl,--defsym=buffer=0x20000110 b.c -o b").text();
+        assert_eq!(folder.tool("sh", "-c ./b").text(), registers);
+    }
+}
