@@ -37,8 +37,8 @@
 //! A [`job::Job`] says what is known of the target, as the flags of the command do.
 //!
 //! Several analyses run in one pass as a tuple or a `Vec`. They count what they cannot time instead
-//! of guessing. Their reports are what the `swodec` command prints as JSON, and can be read back
-//! from it with `serde`.
+//! of guessing. Their reports are what the `swodec` command prints as JSON. All but the overview
+//! can be read back with `serde`.
 //!
 //! Memory never grows with the length of a stream, provided that the streaming analyses (text,
 //! data, events, runs, timeline) are drained as they are fed.

@@ -4,15 +4,12 @@ use std::collections::VecDeque;
 use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
+use crate::setup::registers::{ITM_TCR, TCR_TSENA};
+
 /// The most bytes in one read, which keeps it short beside the capture.
 const LONGEST_READ: usize = 256;
 /// Code, RAM and external RAM, in Arm's memory map. Reading a peripheral can change it.
 const PLAIN_MEMORY: [Range<u64>; 2] = [0..0x4000_0000, 0x6000_0000..0xa000_0000];
-
-/// The ITM's control register (Armv7-M Architecture Reference Manual, ITM_TCR). Reading it changes
-/// nothing.
-const ITM_TCR: u32 = 0xe000_0e80;
-const TSENA: u8 = 1 << 1;
 
 type Read<'a> = &'a mut dyn FnMut(u32, usize) -> Option<Vec<u8>>;
 /// It returns whether it is done.
@@ -60,8 +57,8 @@ impl TargetMemory {
     /// timestamps.
     pub fn read_prescaler(&self, tell: impl FnOnce(u8) + Send + 'static) {
         self.when_free(|read| {
-            if let Some(&[flags, divisors]) = read(ITM_TCR, 2).as_deref()
-                && flags & TSENA != 0
+            if let Some(&[flags, divisors]) = read(ITM_TCR.address, 2).as_deref()
+                && u32::from(flags) & TCR_TSENA != 0
             {
                 tell(1 << (2 * (divisors & 3)));
             }
@@ -79,7 +76,7 @@ impl TargetMemory {
             let end = u64::from(start) + size_of_val(&words[..]) as u64;
             let is_plain = |range: &Range<u64>| range.start <= start.into() && end <= range.end;
             let is_harmless =
-                PLAIN_MEMORY.iter().any(is_plain) || (start, words.len()) == (ITM_TCR, 1);
+                PLAIN_MEMORY.iter().any(is_plain) || (start, words.len()) == (ITM_TCR.address, 1);
             let is_read = is_harmless && read_words(start, &mut words);
             let bytes = words.into_iter().flat_map(u32::to_le_bytes);
             is_read.then(|| bytes.skip(skipped).take(length).collect())

@@ -67,7 +67,8 @@ impl Probe {
             return Ok(Self { config, model });
         }
 
-        // A set-up that needs no answer meets the same error again, once its own mistakes are out.
+        // If the flags say all that the set-up needs, a failed survey is ignored here. Opening the
+        // probe reports the same error later.
         let found = if contact.lacks().is_empty() {
             stop_on_signals()?;
             Ok(probe::survey(&config, &contact.known()).ok())

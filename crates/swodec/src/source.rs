@@ -171,7 +171,7 @@ impl Source {
         Ok(describer)
     }
 
-    /// Opens it for a command that reads the bytes itself, and follows threads.
+    /// Opens the source without an engine, for `record`, which reads the bytes itself.
     pub fn capture(mut self, describer: Option<&mut Describer>) -> Result<Capture> {
         self.connect(Needs::TIME | Needs::THREADS, describer)
     }

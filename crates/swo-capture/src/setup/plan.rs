@@ -7,7 +7,6 @@ use super::registers::*;
 use super::request::{Direction, Etm, Setup, Watch};
 use super::step::Step;
 
-const TCR_TSENA: u32 = 1 << 1;
 const TCR_SYNCENA: u32 = 1 << 2;
 const TCR_TXENA: u32 = 1 << 3;
 const TCR_BUS_ID_1: u32 = 1 << 16;

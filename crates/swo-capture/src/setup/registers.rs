@@ -66,6 +66,7 @@ registers! {
 pub(crate) const TRCENA: u32 = 1 << 24;
 /// In ITM_TCR: the ITM is on.
 pub(crate) const ITMENA: u32 = 1;
+pub(crate) const TCR_TSENA: u32 = 1 << 1;
 /// In DWT_CTRL: the cycle counter runs.
 pub(crate) const CYCCNTENA: u32 = 1;
 /// Written to a lock access register, it opens the unit.

@@ -21,7 +21,7 @@ const SLICE: usize = 2 << 10;
 const STRAY_BYTES: usize = 8;
 /// A pump that is blocked on a pipe never ends, so it is not waited for long.
 const PIPE_GRACE: Duration = Duration::from_millis(250);
-/// That of a link always ends, once it has put the target right and served its clients.
+/// A link's pump always ends, but first restores the target and serves its clients.
 const LINK_GRACE: Duration = Duration::from_secs(5);
 
 pub(crate) struct LiveSource {

@@ -1,5 +1,5 @@
-//! The thread that does nothing but move bytes from a connection to the recording, the clients
-//! and the queue.
+//! The reading thread. It passes bytes to the recording, the clients and the queue, reconnects, and
+//! serves reads of the target's memory.
 
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};

@@ -17,7 +17,7 @@ use crate::piece::Gap;
 
 /// Each takes a thread and two file descriptors.
 const MOST_CLIENTS: usize = 256;
-/// So many notices wait for a source that is silent.
+/// At most this many notices are kept until the pump takes them.
 const MOST_NOTICES: usize = 256;
 /// How often new clients are taken in while the source is silent.
 const POLL: Duration = Duration::from_millis(20);

@@ -13,7 +13,7 @@ const SERIES_0: &[Step] = &[
     modify("GPIO_PF_MODEL", 0x4000_60b8, 0xf00, 0x400),
 ];
 
-/// The same.
+/// On PF2, with AUXHFRCO at the rate that it has after a reset.
 const SERIES_1: &[Step] = &[
     modify("CMU_HFBUSCLKEN0", 0x400e_40b0, 0, 8),
     write("CMU_OSCENCMD", 0x400e_4060, 0x10),

@@ -1,16 +1,17 @@
 //! Keeping a set-up working while the target is reset, changes its clock or takes the pin over.
 //!
-//! Between two reads of trace, a few registers are read now and then. Nothing here waits.
+//! Between two reads of trace, a few registers are read now and then. Looking never waits, but setting
+//! the target up again may.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::{Duration, Instant};
 
 use probe_rs::architecture::arm::ArmError;
-use swo::{Decoder, Kind};
 
 use super::core_state::Status;
 use super::debug_port::DebugPort;
+use super::garble::Garble;
 use super::gauge::{Gauge, Rate};
 use super::journal::apply_all;
 use super::pin::Pin;
@@ -31,43 +32,6 @@ const REST: Duration = Duration::from_secs(1);
 const CLOSE_LOOKS: usize = 4;
 /// A rate is first believed when its bounds are this near, so that it rounds to the true clock.
 const BELIEVED_WIDTH: f64 = TOLERABLE_WIDTH / 2.0;
-
-/// The stream is garbled once so many of its last bytes, and one in eight, are damaged.
-const FEWEST_DAMAGED: usize = 8;
-const RECENT_BYTES: usize = 512;
-
-/// Says whether the last bytes are far from being ITM.
-#[derive(Default)]
-struct Garble {
-    decoder: Decoder,
-    bytes: usize,
-    damaged: usize,
-}
-
-impl Garble {
-    fn take(&mut self, received: &Received) {
-        match received {
-            Received::Bytes(bytes) => {
-                self.bytes += bytes.len();
-                let items = self.decoder.feed(bytes);
-                self.damaged += items.filter(|item| item.packet.kind() == Kind::Unknown).count();
-            }
-            Received::Gap(Gap::LineError) => self.damaged += 1,
-            Received::Gap(Gap::SetUpAgain | Gap::TargetReset | Gap::ClockChanged { .. }) => {
-                *self = Self::default()
-            }
-            _ => {}
-        }
-        while self.bytes > RECENT_BYTES {
-            self.bytes /= 2;
-            self.damaged /= 2;
-        }
-    }
-
-    fn is_seen(&self) -> bool {
-        self.damaged >= FEWEST_DAMAGED && 8 * self.damaged >= self.bytes
-    }
-}
 
 /// What has upset the set-up.
 enum Upset {

@@ -1,6 +1,6 @@
 //! USB debug probes.
 //!
-//! CMSIS-DAP, ST-Link and J-Link go through `probe-rs` as a transport only: the core is halted
+//! ST-Link and J-Link use the drivers of `probe-rs`, and CMSIS-DAP has its own. The core is halted
 //! only for a reset that was asked for. Black Magic Probe and ORBTrace have a trace interface of
 //! their own, which only listens. All of this has been run against simulated USB devices, and never
 //! against a real one.
@@ -12,6 +12,7 @@ mod connect;
 mod core_state;
 mod debug_port;
 mod failure;
+mod garble;
 mod gauge;
 mod info;
 mod jlink;

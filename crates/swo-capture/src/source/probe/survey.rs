@@ -26,9 +26,9 @@ const READINGS_AT_ONCE: usize = 5;
 const GOOD_WIDTH: f64 = 0.004;
 /// A counter that has found no steady rate by then has none.
 const LONGEST_SEARCH: Duration = Duration::from_secs(2);
-/// One that has is read for longer, if USB is slow.
+/// A counter with a steady rate is read for up to this long, if USB is slow.
 const LONGEST_MEASURING: Duration = Duration::from_secs(6);
-/// After that time, these are still near enough for a UART.
+/// When measuring runs out of time, bounds this far apart still serve for a UART.
 pub(super) const TOLERABLE_WIDTH: f64 = 0.02;
 
 /// In the register of the pin's coding.

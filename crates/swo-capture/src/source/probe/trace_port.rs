@@ -16,6 +16,12 @@ use crate::source::stream::READ_TIMEOUT;
 const BLACK_MAGIC_INTERFACE: u8 = 5;
 const ORBTRACE_SUBCLASS: u8 = 0x54;
 const ORBTRACE_SET_MODE: u8 = 1;
+/// The values of that request. One more adds TPIU frames.
+const MODE_MANCHESTER: u16 = 0x10;
+const MODE_UART: u16 = 0x12;
+/// The protocol byte of the trace interface's descriptor.
+const PROTOCOL_OFLOW: u8 = 0x10;
+const PROTOCOL_TPIU: u8 = 0x01;
 const ORBTRACE_SET_BAUD: u8 = 2;
 const ORBTRACE_UART_BAUD: std::ops::RangeInclusive<u32> = 125_000..=62_000_000;
 const ORBTRACE_MANCHESTER_BAUD: std::ops::RangeInclusive<u32> = 1..=48_000_000;
@@ -66,12 +72,12 @@ pub(super) fn open(
         return Err(info.refusal(what, Some(Hint::Baud)));
     }
     let framing = match setting.kind[2] {
-        0x10 => Some(Framing::Oflow),
-        0x01 => Some(Framing::Tpiu),
+        PROTOCOL_OFLOW => Some(Framing::Oflow),
+        PROTOCOL_TPIU => Some(Framing::Tpiu),
         _ => None,
     };
     let port = listen(Lengths::Long, framing)?;
-    let coding = if manchester { 0x10 } else { 0x12 };
+    let coding = if manchester { MODE_MANCHESTER } else { MODE_UART };
     let formatted = u16::from(pin_framing == Some(Framing::Tpiu));
     usb::request(&interface, (ORBTRACE_SET_MODE, coding | formatted), &[]).map_err(failed)?;
     if let Some(baud) = baud.filter(|_| !manchester) {

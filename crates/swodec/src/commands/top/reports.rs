@@ -82,7 +82,7 @@ pub(super) fn threads(shown: &Shown<'_>, labels: &Labels<'_>) -> Table {
     let mut rows: Vec<_> = report.all_rows().filter(|_| !report.rows.is_empty()).collect();
     rows.sort_by_key(|row| Reverse(row.own));
     let mut table = table("Threads", None, rows.iter(), (report.about.clock, report.reliable));
-    // The pane stands above that of the exceptions, whose shares are called so.
+    // The heading is `cpu`, to match the pane of exceptions below it.
     table.columns.iter_mut().filter(|it| it.heading == "share").for_each(|it| it.heading = "cpu");
     table
 }
