@@ -177,10 +177,6 @@ impl Doubts {
         }
     }
 
-    pub(crate) fn has(&self, key: &str, reason: Reason) -> bool {
-        self.stated(key).any(|(_, stated)| stated == reason)
-    }
-
     pub(super) fn drift(&self) -> u64 {
         self.0.as_ref().map_or(0, |known| known.drift)
     }

@@ -270,10 +270,11 @@ fn time_before_the_first_switch_may_be_a_run_or_an_absence() {
 }
 
 #[test]
-fn a_thread_that_starves_is_away_until_the_end() {
+fn a_thread_that_starves_is_named() {
     let stream = turns(10, &[[1, 2].repeat(5), [3, 2].repeat(50)].concat());
     let outcome = swodec("threads --threads 0 --assert 0x20000100.away_max<1000", &stream);
-    outcome.says(1, "fails: it is 50000 so far");
-    let table = String::from_utf8(outcome.stdout).unwrap();
-    assert!(table.contains("0x20000100 left at cycle 4510, and was still away"), "{table}");
+    outcome.says(1, "anything from 500 up");
+    outcome.says(1, "0x20000100 has ended or starves: at the end it had been away for 50000");
+    let findings = &swodec("report --threads 0 --format json", &stream).json()["findings"];
+    assert!(findings.to_string().contains("ended or starves"), "{findings}");
 }

@@ -136,7 +136,8 @@ fn of_lateness(report: &exceptions::Report) -> Option<Finding> {
     Some(Finding::at(gravity, "exceptions", title, Highlight { message, window }))
 }
 
-/// Each likely inversion, or else the most notable absence. Then the longest wait of a ready thread.
+/// Each likely inversion, or else the most notable absence. Then a thread that has stopped, and the
+/// longest wait of a ready one.
 fn of_waits(report: &threads::Report) -> impl Iterator<Item = Finding> {
     let inversions = report.inversions.len();
     let (gravity, title) = match inversions {
@@ -146,7 +147,11 @@ fn of_waits(report: &threads::Report) -> impl Iterator<Item = Finding> {
     let absences = report.absences().take(inversions.max(1));
     let wait = |it| Finding::at(Gravity::Note, "threads", "The longest wait of a ready thread", it);
     let absences = absences.map(move |it| Finding::at(gravity, "threads", title, it));
-    absences.chain(report.longest_wait().map(wait))
+    let stopped = report.caveats.iter().filter(|it| it.code == Code::Unfinished).map(|it| {
+        let message = format!("{}.", it.message);
+        Finding::new(Gravity::Warning, "threads", "A thread has stopped running", message)
+    });
+    absences.chain(stopped).chain(report.longest_wait().map(wait))
 }
 
 /// The rows with the greatest shares, in words.

@@ -6,7 +6,7 @@ use super::report::{Row, Runner};
 use super::waits::{Absence, MOST_RUNNERS};
 use crate::firmware::Labels;
 use crate::ground::{length, point};
-use crate::report::{Highlight, Reason};
+use crate::report::Highlight;
 use crate::stream::Window;
 
 /// An absence stands out if it is this many times as long as the thread's others.
@@ -39,7 +39,7 @@ pub(super) fn inversion(
     let urgency = |address: u32| labels.threads.vitals(address).urgency;
     let runners = row.away_max_behind.as_ref().filter(|it| it.len() < MOST_RUNNERS)?;
     let blocker = runners.first().filter(|it| Some(2 * it.cycles) > row.away_max)?;
-    let holder = runners.iter().find(|runner| Some(runner.address) == absence.last_runner)?;
+    let holder = runners.iter().find(|runner| runner.address == absence.last_runner)?;
     let [high, middle, low] = [row.address?, blocker.address, holder.address].map(urgency);
     let idle = all.iter().filter_map(|row| urgency(row.address?)).min()?;
     let is_inverted = high? > middle? && middle? > low? && low? > idle;
@@ -86,12 +86,8 @@ pub(super) fn tell(
     clock: Option<u64>,
 ) -> Option<Highlight> {
     let (away, from) = row.away_max.zip(row.away_max_at)?;
-    let (name, time, start) = (&row.name, length(away, clock), point(from, clock));
-    let mut message = if row.bounds.has("away_max", Reason::Unfinished) {
-        format!("{name} left at {start}, and was still away {time} later, at the end")
-    } else {
-        format!("{name} was away for {time} at {start}")
-    };
+    let mut message =
+        format!("{} was away for {} at {}", row.name, length(away, clock), point(from, clock));
     let runners = row.away_max_behind.as_deref().unwrap_or_default();
     let told = &runners[..runners.len().min(RUNNERS_TOLD)];
     for (index, Runner { name, cycles, .. }) in told.iter().enumerate() {

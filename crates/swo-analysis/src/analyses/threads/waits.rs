@@ -12,13 +12,16 @@ pub(super) const MOST_RUNNERS: usize = 16;
 /// Only for so many threads, as each needs a number for every other.
 const MOST_EXPLAINED: usize = 128;
 
+/// A thread has stopped running once it has been away this many times as long as ever before.
+const STOPPED: u64 = 10;
+
 /// The longest of some times.
 #[derive(Clone, Copy, Debug, Default)]
 struct Longest {
     length: Length,
     at: Option<u64>,
-    /// The start and the length so far of the longest that had not ended.
-    open: Option<(u64, u64)>,
+    /// How long one has been that had not ended.
+    open: u64,
     /// One that had begun before the stream did may have been this long in it.
     unbegun: u64,
 }
@@ -34,26 +37,17 @@ impl Longest {
     }
 
     fn add_open(&mut self, start: Option<Time>, end: Time) {
-        let open = start.map(|start| (start.cycles, start.until(end).least));
-        self.open = self.open.into_iter().chain(open).max_by_key(|&(_, cycles)| cycles);
-    }
-
-    /// The one that had not ended, if it is already longer than those that have.
-    fn longer_open(self) -> Option<(u64, u64)> {
-        self.open.filter(|&(_, cycles)| self.at.is_some() && cycles > self.length.seen)
+        self.open = self.open.max(start.map_or(0, |start| start.until(end).least));
     }
 
     /// Its length and its start. Its bounds are added as those of `key`.
     fn figures(self, key: &'static str, bounds: &mut Doubts) -> (Option<u64>, Option<u64>) {
-        if let Some((start, cycles)) = self.longer_open() {
-            bounds.open_up(key, Some(cycles), Reason::Unfinished);
-            return (Some(cycles), Some(start));
-        }
         let seen = self.at.map(|_| self.length.seen);
         bounds.add(key, self.length.into(), Reason::Timing);
         if seen.is_some() {
             bounds.add(key, self.length.max(Length::up_to(self.unbegun)).into(), Reason::Unplaced);
         }
+        bounds.open_up(key, seen.filter(|&seen| self.open > seen), Reason::Unfinished);
         (seen, self.at)
     }
 }
@@ -74,7 +68,7 @@ struct ThreadWaits {
     all_away: u64,
     /// Who ran in the longest absence, the longest first, and who ran last.
     runners: Vec<(u32, u64)>,
-    last_runner: Option<u32>,
+    last_runner: u32,
     latency: Longest,
     response: Longest,
     blocked: u64,
@@ -88,8 +82,7 @@ struct ThreadWaits {
 pub(super) struct Absence {
     /// How many times as long as the average of the others it was.
     pub(super) factor: f64,
-    /// `None` if it had not ended.
-    pub(super) last_runner: Option<u32>,
+    pub(super) last_runner: u32,
 }
 
 /// A wait counts if it ends in the window.
@@ -130,7 +123,7 @@ impl Waits {
         own.absences += 1;
         own.all_away = own.all_away.saturating_add(cycles);
         if own.away.add(left_at?, now) && to.index() < MOST_EXPLAINED {
-            self.note_runners(to.index(), Some(last_runner));
+            self.note_runners(to, last_runner);
         }
         Some(cycles)
     }
@@ -160,13 +153,13 @@ impl Waits {
     }
 
     #[cold]
-    fn note_runners(&mut self, index: usize, last_runner: Option<u32>) {
-        let before = self.threads[index].others_ran.iter().chain(std::iter::repeat(&0));
+    fn note_runners(&mut self, thread: Thread, last_runner: u32) {
+        let before = self.threads[thread.index()].others_ran.iter().chain(std::iter::repeat(&0));
         let since =
             self.threads.iter().zip(before).map(|(other, then)| (other.address, other.ran - then));
         let mut runners: Vec<_> = since.filter(|&(_, cycles)| cycles > 0).collect();
         runners.sort_by_key(|&(address, cycles)| (std::cmp::Reverse(cycles), address));
-        let own = &mut self.threads[index];
+        let own = thread.entry(&mut self.threads);
         (own.runners, own.last_runner) =
             (runners.into_iter().take(MOST_RUNNERS).collect(), last_runner);
     }
@@ -189,22 +182,13 @@ impl Waits {
 
     /// Notes the waits that have not ended by `end`, unless it has been closed before.
     pub(super) fn close(&mut self, end: Time) {
-        if self.closed_at.is_some() {
-            return;
-        }
-        self.closed_at = Some(end);
-        if let Some((thread, Some(since))) = self.running {
-            thread.entry(&mut self.threads).ran += since.until(end).seen;
-        }
-        for index in 0..self.threads.len() {
-            let waits = &mut self.threads[index];
+        for waits in self.threads.iter_mut().filter(|_| self.closed_at.is_none()) {
             waits.away.add_open(waits.left_at, end);
-            let woke_at = waits.woke_at.filter(|_| waits.blocked + waits.preempted > 0);
-            waits.response.add_open(woke_at, end);
-            if waits.away.longer_open().is_some() && index < MOST_EXPLAINED {
-                self.note_runners(index, None);
-            }
+            waits
+                .response
+                .add_open(waits.woke_at.filter(|_| waits.blocked + waits.preempted > 0), end);
         }
+        self.closed_at.get_or_insert(end);
     }
 
     /// The same for the threads that are ready and `waiting`.
@@ -217,6 +201,14 @@ impl Waits {
             waits.latency.add_open(since, end);
             waits.response.add_open(since, end);
         }
+    }
+
+    /// The address of each thread that has stopped running, and how long it has been away.
+    pub(super) fn stopped(&self) -> impl Iterator<Item = (u32, u64)> {
+        let has_stopped = |waits: &&ThreadWaits| {
+            waits.absences > 1 && waits.away.open > waits.away.length.seen.saturating_mul(STOPPED)
+        };
+        self.threads.iter().filter(has_stopped).map(|waits| (waits.address, waits.away.open))
     }
 
     /// Whether the comparator that is said to have the state of `thread` has something else.
@@ -250,10 +242,7 @@ impl Waits {
             row.blocked = Some(waits.blocked).filter(|&count| count > 0);
             row.preempted = row.blocked.map(|_| waits.preempted);
         }
-        let usual = match waits.away.longer_open() {
-            Some(_) => waits.all_away as f64 / waits.absences as f64,
-            None => (waits.all_away - row.away_max?) as f64 / (waits.absences - 1) as f64,
-        };
+        let usual = (waits.all_away - row.away_max?) as f64 / (waits.absences - 1) as f64;
         let factor = Some(row.away_max? as f64 / usual).filter(|factor| factor.is_finite());
         Some(Absence { factor: factor.unwrap_or(1.0), last_runner: waits.last_runner })
     }

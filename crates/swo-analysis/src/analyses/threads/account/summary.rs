@@ -7,7 +7,7 @@ use crate::analyses::threads::causes::{inversion, notable};
 use crate::analyses::threads::report::{Report, Row};
 use crate::analyses::threads::waits::Absence;
 use crate::firmware::{Labels, Source};
-use crate::ground::{Caveat, Code, Length, count, number_twins, share};
+use crate::ground::{Caveat, Code, Length, count, length, number_twins, share};
 use crate::report::{About, Doubts, Interval, Reason, Unsaved};
 use crate::stream::Span;
 
@@ -96,6 +96,13 @@ impl Threads {
         );
         let mut caveats =
             vec![(self.harmless_overflows > 0).then(|| Caveat::new(Code::Gaps, held))];
+        let stopped = self.waits.stopped().filter(|&(address, _)| address != 0);
+        caveats.push(stopped.max_by_key(|&(_, cycles)| cycles).map(|(address, cycles)| {
+            let (name, time) = (labels.thread(address), length(cycles, span.settings.clock));
+            let message =
+                format!("{name} has ended or starves: at the end it had been away for {time}");
+            Caveat::new(Code::Unfinished, message)
+        }));
         for (comparator, watch) in span.states.iter().enumerate() {
             let Some(watch) = watch else { continue };
             let mut threads = self.sums.iter().filter_map(|sums| sums.thread);
