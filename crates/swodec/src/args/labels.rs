@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use swo_analysis::calls;
 use swo_analysis::data::Variable;
 use swo_analysis::job::Job;
 use swo_analysis::tags::DEFAULT_PORT;
@@ -25,6 +26,20 @@ pub struct VariableArgs {
     /// variable's in --elf]
     #[arg(long, value_name = "N=NAME[:TYPE]", value_parser = comparator)]
     comparator: Vec<(usize, Variable)>,
+}
+
+#[derive(clap::Args)]
+pub struct CallPortArg {
+    /// The stimulus port that carries calls
+    #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = calls::DEFAULT_PORT, hide_short_help = true)]
+    call_port: u8,
+}
+
+impl CallPortArg {
+    pub fn add_to(&self, job: &mut Job) -> Result<()> {
+        job.labels.call_port = self.call_port;
+        check_port(self.call_port, job.settings.port_pages)
+    }
 }
 
 fn comparator(text: &str) -> Result<(usize, Variable), &'static str> {

@@ -27,7 +27,7 @@ pub use self::budget::{BudgetArgs, VerdictArgs};
 pub use self::console::ConsoleArgs;
 pub use self::errors::{job_error, key_of};
 pub use self::input::{InputArgs, Polling};
-pub use self::labels::{LabelArgs, TagNamesArg, VariableArgs};
+pub use self::labels::{CallPortArg, LabelArgs, TagNamesArg, VariableArgs};
 pub use self::target::TargetArgs;
 pub use self::test_run::TestRunArgs;
 use self::threads::ThreadArgs;

@@ -10,10 +10,9 @@ use swo_analysis::job::{Target, Trace};
 use swo_analysis::threads::Threads;
 use swo_analysis::triggers::{self, Condition, Field};
 use swo_analysis::words::point;
-use swo_analysis::{About, budget, calls};
+use swo_analysis::{About, budget};
 
-use crate::args::lists::check_port;
-use crate::args::{LabelArgs, Time, TraceArgs, numbers};
+use crate::args::{CallPortArg, LabelArgs, Time, TraceArgs};
 use crate::failure::usage;
 use crate::output::{hints, note, units};
 use crate::source::{Source, prepare};
@@ -38,9 +37,8 @@ pub struct Args {
     max_size: Option<ByteSize>,
     #[command(flatten)]
     labels: LabelArgs,
-    /// The stimulus port that carries calls
-    #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = calls::DEFAULT_PORT)]
-    call_port: u8,
+    #[command(flatten)]
+    call_port: CallPortArg,
     #[command(flatten)]
     trace_args: TraceArgs,
 }
@@ -49,8 +47,7 @@ pub fn run(mut args: Args) -> Result<()> {
     args.trace_args.input.record = Some(args.output.clone());
     let mut job = args.trace_args.job(&[Trace::STORY, &[Trace::Pc]].concat())?;
     args.labels.add_to(&mut job)?;
-    check_port(args.call_port, job.settings.port_pages)?;
-    job.labels.call_port = args.call_port;
+    args.call_port.add_to(&mut job)?;
     let is_on_threads = |it: &Condition| it.field().is_some_and(Field::is_of_threads);
     job.settings.expects_threads = args.trigger.iter().any(is_on_threads);
     let (target, source) = prepare(&args.trace_args, &job)?;

@@ -4,12 +4,10 @@ use std::path::PathBuf;
 
 use anyhow::{Result, bail};
 use swo_analysis::About;
-use swo_analysis::calls::DEFAULT_PORT;
 use swo_analysis::job::{Takeover, Trace};
 use swo_analysis::timeline::{Report, Timeline};
 
-use crate::args::lists::check_port;
-use crate::args::{Format, LabelArgs, TraceArgs, numbers};
+use crate::args::{CallPortArg, Format, LabelArgs, TraceArgs};
 use crate::output::{Kind, OutputFile, hints, json_line, note, print};
 use crate::run::MORE;
 use crate::source::prepare;
@@ -21,9 +19,8 @@ pub struct Args {
     output: PathBuf,
     #[command(flatten)]
     labels: LabelArgs,
-    /// The stimulus port that carries calls
-    #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = DEFAULT_PORT)]
-    call_port: u8,
+    #[command(flatten)]
+    call_port: CallPortArg,
     /// With json, also print the counts of what was drawn
     #[arg(long, value_enum, ignore_case = true, default_value = "text")]
     format: Format,
@@ -34,8 +31,7 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let mut job = args.trace_args.job(Trace::STORY)?;
     args.labels.add_to(&mut job)?;
-    check_port(args.call_port, job.settings.port_pages)?;
-    job.labels.call_port = args.call_port;
+    args.call_port.add_to(&mut job)?;
     let (target, mut source) = prepare(&args.trace_args, &job)?;
     if args.format == Format::Json {
         source.inputs.claim_stdout()?;

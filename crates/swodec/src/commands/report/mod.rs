@@ -12,7 +12,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
-use swo_analysis::calls::DEFAULT_PORT;
 use swo_analysis::diff::Baseline;
 use swo_analysis::files::read_text;
 use swo_analysis::health::Link;
@@ -23,8 +22,7 @@ use swo_analysis::{About, Window};
 
 use self::privacy::Privacy;
 use self::summary::Summary;
-use crate::args::lists::check_port;
-use crate::args::{BudgetArgs, LabelArgs, TraceArgs, numbers};
+use crate::args::{BudgetArgs, CallPortArg, LabelArgs, TraceArgs};
 use crate::checks::{Verdicts, wrong_check};
 use crate::output::{self, Kind, OutputFile, hints, is_dash, json_line, note, open_input, print};
 use crate::run::Run;
@@ -58,9 +56,8 @@ pub struct Args {
     fail_on: Vec<String>,
     #[command(flatten)]
     labels: LabelArgs,
-    /// The stimulus port that carries calls
-    #[arg(long, value_name = "N", value_parser = numbers::byte, default_value_t = DEFAULT_PORT, hide_short_help = true)]
-    call_port: u8,
+    #[command(flatten)]
+    call_port: CallPortArg,
     #[command(flatten)]
     trace_args: TraceArgs,
 }
@@ -142,8 +139,7 @@ fn read<'a>(args: &Args, mut source: Source, first: Overview<'a>) -> Result<Run<
 pub fn run(args: Args) -> Result<()> {
     let mut job = args.trace_args.job(Trace::OVERVIEW)?;
     args.labels.add_with_every_port(&mut job)?;
-    check_port(args.call_port, job.settings.port_pages)?;
-    job.labels.call_port = args.call_port;
+    args.call_port.add_to(&mut job)?;
     let (target, mut source) = prepare(&args.trace_args, &job)?;
     source.inputs.add(args.baseline.as_deref());
     let mut checks = args.checks(target.settings.clock)?;
