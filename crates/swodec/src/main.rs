@@ -11,6 +11,7 @@ mod output;
 #[cfg_attr(not(feature = "usb"), path = "no_probe.rs")]
 mod probe;
 mod project;
+mod recording;
 mod run;
 mod runs;
 mod signals;

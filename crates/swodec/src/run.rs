@@ -1,27 +1,18 @@
-//! A run as every command shows it: its progress, its notices, and its caveats.
+//! Steps an engine through its source, and says the notices and the caveats on the way.
 
-use std::io::{self, IsTerminal};
 use std::ops::ControlFlow;
-use std::path::PathBuf;
 use std::rc::Rc;
-use std::time::{Duration, Instant};
 
 use anyhow::{Result, bail};
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use swo_analysis::caveat::{Caveat, Code};
 use swo_analysis::defmt::Defmt;
-use swo_analysis::job::{Builds, Describer, Target};
+use swo_analysis::job::{Builds, Target};
 use swo_analysis::{About, Analysis, Engine, Labels};
 use swo_capture::{Capture, Error, Options, Piece, Stop};
 
 use crate::failure::OutputClosed;
-use crate::output::{carry_on, has_reader_left, hints, note};
-
-/// Shorter files are done before a bar could be read.
-const LONG_FILE: u64 = 16 << 20;
-
-/// A run that is killed loses no more than this of what it has learned about its recording.
-const DESCRIBING: Duration = Duration::from_millis(250);
+use crate::output::{has_reader_left, hints, note, progress};
+use crate::recording::Recording;
 
 pub const MORE: Result<ControlFlow<()>> = Ok(ControlFlow::Continue(()));
 
@@ -49,10 +40,7 @@ pub struct Run<A> {
     /// Nothing but a signal would end it.
     pub is_endless: bool,
     is_over: bool,
-    recording: Option<PathBuf>,
-    pub describer: Option<Describer>,
-    /// When the recording's description was last brought up to date.
-    described_at: Option<Instant>,
+    pub recording: Recording,
     defmt: Option<Defmt>,
 }
 
@@ -67,9 +55,7 @@ impl<A: Analysis> Run<A> {
             is_streaming: options.streaming,
             is_endless: false,
             is_over: false,
-            recording: options.record.clone(),
-            describer: None,
-            described_at: None,
+            recording: Recording::new(options.record.clone()),
             defmt: target.labels().defmt,
             builds: None,
             has_turned: false,
@@ -94,7 +80,7 @@ impl<A: Analysis> Run<A> {
         if self.is_endless && has_reader_left() {
             self.engine.cut_short();
             self.stop.request();
-            self.note_short_recording(tell);
+            self.recording.note_if_short(&self.capture, tell);
         }
         let mut drained = MORE;
         let mut visit = |analysis: Option<&mut A>, piece: Piece<'_>| {
@@ -110,9 +96,7 @@ impl<A: Analysis> Run<A> {
             None => engine.step(capture, |analysis, piece| visit(Some(analysis), piece)),
         };
         let has_ended = !matches!(more, Ok(true));
-        if has_ended || self.described_at.is_none_or(|at| at.elapsed() >= DESCRIBING) {
-            self.describe_recording(has_ended);
-        }
+        self.recording.describe(&self.target, &self.engine, &self.capture, has_ended);
         self.builds.iter_mut().flat_map(Builds::drain_news).for_each(|news| tell(&news));
         if let Some(target) = self.builds.as_mut().and_then(Builds::take_turn) {
             (self.target, self.has_turned) = (target, true);
@@ -126,7 +110,7 @@ impl<A: Analysis> Run<A> {
         // A text that ends a test is the end that was asked for, unless more of a file follows.
         let is_as_asked = matches!(drained, Ok(ControlFlow::Break(()))) && self.is_live();
         if is_reader_gone || is_unread && !is_as_asked {
-            self.note_short_recording(tell);
+            self.recording.note_if_short(&self.capture, tell);
         }
         match (drained?, more) {
             (ControlFlow::Break(()), _) => return Ok(false),
@@ -147,27 +131,6 @@ impl<A: Analysis> Run<A> {
             return Ok(false);
         }
         drain(&mut self.engine.analysis).map(|_| false)
-    }
-
-    fn describe_recording(&mut self, has_ended: bool) {
-        let Some(describer) = &mut self.describer else { return };
-        if self.capture.summary().bytes_read > 0 {
-            let described = describer.update(&self.target, &self.engine.span());
-            // A link that is still open may add a few bytes.
-            describer.index(&self.target, has_ended && self.capture.has_ended());
-            self.described_at = Some(Instant::now());
-            self.describer.take_if(|_| described.is_err());
-            carry_on(described.map_err(Into::into));
-        }
-    }
-
-    fn note_short_recording(&mut self, tell: &mut dyn FnMut(&str)) {
-        let is_whole = self.capture.length() == Some(self.capture.summary().bytes_read);
-        if let Some(path) = self.recording.take().filter(|_| !is_whole && !self.capture.has_ended())
-        {
-            let path = path.display();
-            tell(&format!("the run ends before its source does, so {path} holds only the start"));
-        }
     }
 
     /// Lets `read` [stream](Run::stream) the part of each build, with the names that it has. Those
@@ -210,7 +173,7 @@ impl<A: Analysis> Run<A> {
     }
 
     fn stream_with(&mut self, turn: Turn<'_, A>, drain: Drain<'_, A>) -> Result<()> {
-        let bar = self.progress_bar();
+        let bar = progress::bar(self.capture.length(), self.is_streaming);
         if drain(&mut self.engine.analysis)?.is_break() {
             return Ok(());
         }
@@ -226,19 +189,6 @@ impl<A: Analysis> Run<A> {
 
     pub fn is_live(&self) -> bool {
         self.capture.length().is_none()
-    }
-
-    fn progress_bar(&self) -> ProgressBar {
-        let scrolls = self.is_streaming && io::stdout().is_terminal();
-        let Some(length) = self.capture.length().filter(|&length| length >= LONG_FILE && !scrolls)
-        else {
-            return ProgressBar::hidden();
-        };
-        // It hides itself unless stderr is a terminal.
-        let style =
-            ProgressStyle::with_template("{wide_bar} {percent:>3}% of {total_bytes}, {eta} left");
-        let style = style.unwrap_or_else(|_| ProgressStyle::default_bar());
-        ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear)
     }
 
     /// Ends a run whose report is out: says its caveats, and passes on the source's failure.

@@ -205,7 +205,7 @@ impl Source {
         let mut describer = self.claim_recording()?;
         let capture = self.connect(analysis.needs(), describer.as_mut())?;
         let mut run = Run::new(self.target.clone(), analysis, capture, &self.options);
-        run.describer = describer;
+        run.recording.describer = describer;
         if run.is_live() && !self.job.elf.is_empty() {
             run.builds = Some(Builds::new(self.job, self.target, self.takeover));
         }

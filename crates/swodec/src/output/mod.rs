@@ -9,6 +9,7 @@ pub mod junit;
 mod kind;
 pub mod plot;
 pub mod profile;
+pub mod progress;
 pub mod safe;
 pub mod stacks;
 pub mod table;
