@@ -280,3 +280,18 @@ fn a_newer_wire_format_asks_for_a_newer_swodec() {
     folder.write("a.elf", elf(&symbols, &[]));
     folder.swodec("text --defmt --elf a.elf demo.bin").says(1, "update swodec");
 }
+
+#[test]
+#[ignore = "needs SWODEC_SHARED"]
+fn cuts_of_real_raw_messages_add_up_to_what_defmt_print_gives() {
+    let (folder, theirs) = on_the_board("defmt-raw");
+    folder.write("all.bin", shared("firmware/defmt-raw.swo"));
+    let mut ours = Vec::new();
+    for from in (0..3_000_000).step_by(300_000) {
+        let window = format!("--from {from} --to {}", from + 300_000);
+        folder.swodec(&format!("record --force -o cut.bin --elf a.elf {window} all.bin")).text();
+        let cut = folder.swodec(&format!("text --format json {window} cut.bin")).json();
+        ours.extend(cut["lines"].as_array().unwrap().clone());
+    }
+    assert_eq!(columns(&json!(ours), &["text"]), columns(&json!(theirs), &["data"]));
+}
