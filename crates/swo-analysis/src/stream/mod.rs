@@ -33,8 +33,8 @@ pub(crate) use self::cyccnt::CounterPorts;
 pub(crate) use self::cyccnt::{HOOK_ENTRY, begins_hook, hook_kind};
 #[cfg(feature = "capture")]
 pub(crate) use self::gate::{PATIENCE, Recall};
-#[cfg(feature = "capture")]
 pub(crate) use self::span::is_fair_draw;
+#[cfg(feature = "capture")]
 pub(crate) use self::survey::Clues;
 pub use self::{
     analysis::*, doubt::*, engine::*, event::*, nesting::*, settings::*, span::*, thread::*,
