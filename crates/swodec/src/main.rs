@@ -40,16 +40,22 @@ fn main() -> ExitCode {
     }
 }
 
-/// The file of `--junit`, even in a call that has mistakes.
-fn named_junit(typed: &[OsString]) -> Option<PathBuf> {
-    let matches = Cli::command().ignore_errors(true).try_get_matches_from(typed).ok()?;
-    matches.subcommand()?.1.try_get_one("junit").ok()?.cloned()
+/// This program's arguments, with the project file's settings.
+fn arguments() -> Result<Vec<OsString>> {
+    let typed: Vec<_> = std::env::args_os().collect();
+    // A flag that is missing may yet come from the file. Other mistakes are reported later.
+    let mut cli = Cli::command().ignore_errors(true);
+    let Ok(matches) = cli.try_get_matches_from_mut(&typed) else { return Ok(typed) };
+    if let Some((_, given)) = matches.subcommand()
+        && let Ok(Some(junit)) = given.try_get_one::<PathBuf>("junit")
+    {
+        checks::void_earlier(junit)?;
+    }
+    project::complete(typed, cli, &matches)
 }
 
 fn parse_and_run() -> Result<()> {
-    let typed: Vec<_> = std::env::args_os().collect();
-    named_junit(&typed).as_deref().map_or(Ok(()), checks::void_earlier)?;
-    let arguments = project::complete(typed, Cli::command())?;
+    let arguments = arguments()?;
     let matches = help::for_terminal(Cli::command()).try_get_matches_from(arguments);
     match matches.and_then(|matches| Cli::from_arg_matches(&matches)) {
         Ok(cli) => cli.run(),

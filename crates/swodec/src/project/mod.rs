@@ -85,12 +85,13 @@ fn called(mut matches: &ArgMatches) -> (Vec<&str>, &ArgMatches) {
     (names, matches)
 }
 
-/// This program's `arguments`, with the project file's settings.
-pub fn complete(mut arguments: Vec<OsString>, cli: Command) -> Result<Vec<OsString>> {
-    // A flag that is missing may yet come from the file. Other mistakes are reported later.
-    let mut cli = cli.ignore_errors(true);
-    let Ok(matches) = cli.try_get_matches_from_mut(&arguments) else { return Ok(arguments) };
-    let (names, given) = called(&matches);
+/// Adds the project file's settings to `arguments`, in which `cli` has found these `matches`.
+pub fn complete(
+    mut arguments: Vec<OsString>,
+    mut cli: Command,
+    matches: &ArgMatches,
+) -> Result<Vec<OsString>> {
+    let (names, given) = called(matches);
     // `init` writes the file, and must be able to replace a broken one.
     let is_refused =
         names == ["init"] || given.try_get_one("no_config").ok().flatten() == Some(&true);
