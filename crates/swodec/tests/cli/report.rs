@@ -195,7 +195,7 @@ fn a_baseline_shows_only_what_has_changed_beyond_noise() {
     let came = json!(["exceptions", "External interrupt 0", "count", null, 1.0]);
     assert_eq!(other, json!([came, ["exceptions", "SysTick", "count", 400.0, null]]));
     folder.write("profile.json", folder.swodec("profile --format json demo.bin").stdout);
-    folder.swodec("report --baseline profile.json demo.bin").says(1, "save a whole report as JSON");
+    folder.swodec("report --baseline profile.json demo.bin").says(1, "swodec report --format json");
 }
 
 #[test]

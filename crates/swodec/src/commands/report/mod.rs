@@ -10,9 +10,9 @@ use std::io::{self, Write};
 use std::ops::ControlFlow;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use clap::builder::NonEmptyStringValueParser;
-use swo_analysis::diff::Baseline;
+use swo_analysis::diff::{self, Baseline};
 use swo_analysis::files::read_text;
 use swo_analysis::health::Link;
 use swo_analysis::job::{Takeover, Trace};
@@ -109,7 +109,12 @@ impl Args {
 
 fn load(path: &Path) -> Result<Baseline> {
     let advice = "make it with --elf, so that its profile is by function";
-    let load = || anyhow::Ok(read_text(open_input(path)?, LARGEST_BASELINE_MIB, advice)?.parse()?);
+    let load = || match read_text(open_input(path)?, LARGEST_BASELINE_MIB, advice)?.parse() {
+        Err(error @ diff::Error::NoOverview) => {
+            bail!("{error}, with `swodec report --format json`")
+        }
+        baseline => anyhow::Ok(baseline?),
+    };
     load().with_context(|| format!("cannot read {}", path.display()))
 }
 
