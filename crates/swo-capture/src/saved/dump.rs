@@ -26,8 +26,8 @@ pub(super) struct Dump {
 
 /// The offset in a heading such as NuttX's `FILE at OFFSET:`.
 fn heading(line: &str) -> Option<u64> {
-    let lower = line.to_lowercase();
-    let (_, digits) = lower.trim_end().strip_suffix(':')?.rsplit_once(" at ")?;
+    let lower = line.trim_end().strip_suffix(':')?.to_lowercase();
+    let (_, digits) = lower.rsplit_once(" at ")?;
     u64::from_str_radix(digits.trim_start_matches("0x"), 16).ok().filter(|_| !is_row(line))
 }
 

@@ -179,11 +179,9 @@ impl Tpiu {
         );
     }
 
-    /// Whether one alignment is proven for `bytes`, and seldom leads to a new source ID in them.
-    fn is_steady(&self, bytes: &[u8]) -> bool {
-        let Some(mut rest) = find_alignment(bytes).and_then(|skip| bytes.get(skip..)) else {
-            return false;
-        };
+    /// Whether the frames that begin `skip` bytes into `bytes` seldom have a new source ID.
+    fn is_steady(&self, bytes: &[u8], skip: usize) -> bool {
+        let Some(mut rest) = bytes.get(skip..) else { return false };
         let (mut deframer, mut ids) = (tpiu::Deframer::new(), self.known);
         let frames = std::iter::from_fn(|| deframer.next_frame(&mut rest));
         let with_new_ids = frames.filter(|&frame| {
@@ -205,16 +203,22 @@ impl Tpiu {
     /// is read like any later bytes.
     fn settle(&mut self, demux: &mut Demux, sink: Sink<'_>) {
         let Some(survey) = self.survey.take() else { return };
+        let of_whole = find_alignment(&survey);
+        let steady = |length: usize| {
+            let start = &survey[..length];
+            let skip = if length == survey.len() { of_whole } else { find_alignment(start) }?;
+            self.is_steady(start, skip).then_some((length, Some(skip)))
+        };
         let halves = std::iter::successors(Some(survey.len()), |length| Some(length / 2));
         let mut lengths = halves.take_while(|&length| length >= SHORTEST_START);
-        let steady = lengths.find(|&length| self.is_steady(&survey[..length]));
-        let (start, rest) = survey.split_at(steady.unwrap_or(survey.len()));
-        self.align(start, demux, sink);
+        let (length, found) = lengths.find_map(steady).unwrap_or((survey.len(), of_whole));
+        let (start, rest) = survey.split_at(length);
+        self.align(start, found, demux, sink);
         self.feed(rest, demux, sink);
     }
 
-    fn align(&mut self, survey: &[u8], demux: &mut Demux, sink: Sink<'_>) {
-        let found = find_alignment(survey);
+    /// `found` is the alignment that `survey` proves.
+    fn align(&mut self, survey: &[u8], found: Option<usize>, demux: &mut Demux, sink: Sink<'_>) {
         let frames = survey.as_chunks().0.iter().map(|&bytes| tpiu::Frame(bytes));
         let new_ids = (frames.fold(0, add_ids) & !self.known).count_ones() as usize;
         let most_ids = (NOISE_IDS * survey.len() / SURVEY).max(FEW_SOURCES);

@@ -123,7 +123,7 @@ impl<'a> Overview<'a> {
             checks: Vec::new(),
             changes: None,
             doctor: all.doctor.report(span, engine.integrity(), link, labels),
-            profile: all.profiler.report(span, labels, by),
+            profile: all.profiler.report(span, &by_all_samples, by),
             exceptions: all.exceptions.report(span, labels),
             threads: all.threads.report(span, labels),
             tags: all.tags.report(span, labels),

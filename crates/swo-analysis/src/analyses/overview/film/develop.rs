@@ -152,8 +152,10 @@ impl Notes {
 
     fn place(&mut self, note: Note, frame: &Frame, labels: &Labels<'_>) -> usize {
         let Note::At(sample) = note else { return self.place_by_text(note, frame, labels) };
-        let known = self.places_of_samples.get(&sample).copied();
-        let place = known.unwrap_or_else(|| self.place_by_text(note, frame, labels));
+        if let Some(&place) = self.places_of_samples.get(&sample) {
+            return place;
+        }
+        let place = self.place_by_text(note, frame, labels);
         self.places_of_samples.insert(sample, place);
         place
     }
