@@ -155,16 +155,15 @@ fn tabulate<T: Table + Serialize + DerefMut>(
     if let Some((file, curves)) = svg.zip(run.engine.analysis.curves()) {
         carry_on(write_plot(file, curves, &labels.variables, clock));
     }
-    if args.is_plot_piped() {
-        return checks.conclude(run.conclude(&report), &report);
+    if !args.is_plot_piped() {
+        args.format.print_report(&report, |out| {
+            let words = |row: &T::Row, column: &Column| match column.key {
+                "name" => row.name().into(),
+                _ => cell(row, column, clock),
+            };
+            table::write_first(out, T::Row::COLUMNS, (report.all_rows(), args.limit.rows()), words)
+        })?;
     }
-    args.format.print_report(&report, |out| {
-        let words = |row: &T::Row, column: &Column| match column.key {
-            "name" => row.name().into(),
-            _ => cell(row, column, clock),
-        };
-        table::write_first(out, T::Row::COLUMNS, (report.all_rows(), args.limit.rows()), words)
-    })?;
     checks.conclude(run.conclude(&report), &report)
 }
 

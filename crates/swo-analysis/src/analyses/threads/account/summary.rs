@@ -130,14 +130,18 @@ impl Threads {
         doubts
     }
 
+    /// The most cycles in which some thread ran, before the first switch or gap.
+    fn lead(&self) -> u64 {
+        self.unplaced_before_gap.unwrap_or(self.unplaced).most
+    }
+
     /// The doubts of a thread's times. Any thread may have run in the time that is unplaced.
     fn doubts(&self, sums: &ThreadSums, span: &Span) -> Doubts {
         let mut doubts = Doubts::partial_if(self.is_partial(span));
         doubts.add_drift(span.end.unsure);
-        let lead = self.unplaced_before_gap.unwrap_or(self.unplaced);
         let all = [
             (0, 0, Reason::Timing),
-            (0, lead.most, Reason::Unplaced),
+            (0, self.lead(), Reason::Unplaced),
             (sums.held, self.unplaced.most, Reason::Gap),
         ];
         for (less, more, reason) in all {
@@ -159,9 +163,7 @@ impl Threads {
         let own = span.cycles().map(|_| sums.own.seen);
         let mut bounds = self.doubts(sums, span);
         bounds.add("max", sums.max.into(), Reason::Timing);
-        // Some thread ran before the first switch.
-        let lead = self.unplaced_before_gap.unwrap_or(self.unplaced);
-        bounds.add("max", sums.max.max(Length::up_to(lead.most)).into(), Reason::Unplaced);
+        bounds.add("max", sums.max.max(Length::up_to(self.lead())).into(), Reason::Unplaced);
         if let Some(reason) = sums.cut_by {
             bounds.add("max", Interval::at_least(sums.max.least as f64), reason);
         }
